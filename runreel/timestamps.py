@@ -1,0 +1,75 @@
+"""Times in the spellings that agents use, as epoch milliseconds."""
+
+import re
+import time
+from datetime import UTC, datetime, timedelta
+
+from runreel.errors import InvalidInput
+from runreel.values import Json, as_number, as_text, one_line
+
+DAY_MS = 86_400_000
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+# A year short of datetime's last, so that no time zone overflows it.
+_LATEST_MS = 253_370_764_800_000
+# Epoch seconds from 1973 to 5138. Smaller numbers are milliseconds from a clock that starts at zero.
+_SECONDS = (10**8, 10**11)
+_TIME_OF_DAY = re.compile(r"([01]?[0-9]|2[0-3]):([0-5][0-9]):([0-5][0-9](?:\.[0-9]+)?)")
+_YEAR_FIRST = re.compile(r"([0-9]{4})[-/.]([0-9]{1,2})[-/.]([0-9]{1,2})(?:[T ]+([0-9]{1,2})(?=:))?")
+
+
+def now_ms() -> int:
+    return time.time_ns() // 1_000_000
+
+
+def to_ms(value: Json, field: str = "timestamp") -> int:
+    """Read epoch milliseconds, epoch seconds or a year-first date. A date without a zone is UTC."""
+    number = as_number(value)
+    if number is None:
+        ms = _date_to_ms(value) if isinstance(value, str) else None
+    else:
+        ms = round(number * 1000 if _SECONDS[0] <= number < _SECONDS[1] else number)
+    if ms is None or not 0 <= ms < _LATEST_MS:
+        shown = one_line(as_text(value), 40)
+        raise InvalidInput(f"`{field}` must be epoch milliseconds or an ISO 8601 date from 1970 on, not {shown!r}.")
+    return ms
+
+
+def _date_to_ms(text: str) -> int | None:
+    text = text.strip().upper().removesuffix("UTC").rstrip()
+    if date := _YEAR_FIRST.match(text):
+        year, month, day, hour = date.groups()
+        text = f"{year}-{month:0>2}-{day:0>2}{f'T{hour:0>2}' if hour else ''}{text[date.end() :]}"
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        return None
+    return (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH) // timedelta(milliseconds=1)
+
+
+def time_of_day_ms(value: Json) -> int | None:
+    """Milliseconds since midnight for a bare `HH:MM:SS`; None for anything else."""
+    if not (isinstance(value, str) and (match := _TIME_OF_DAY.fullmatch(value.strip()))):
+        return None
+    return round((int(match[1]) * 3600 + int(match[2]) * 60 + float(match[3])) * 1000)
+
+
+def on_nearest_day(time_of_day: int, near: int) -> int:
+    """Date a bare time so that it lies within twelve hours of `near`, which carries a log over midnight."""
+    return time_of_day + max(0, round((near - time_of_day) / DAY_MS)) * DAY_MS
+
+
+def to_datetime(ms: int) -> datetime:
+    return _EPOCH + timedelta(milliseconds=ms)
+
+
+def to_iso(ms: int) -> str:
+    return to_datetime(ms).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def format_duration(ms: float) -> str:
+    if ms < 1000:
+        return f"{round(ms)} ms"
+    if ms < 59_950:
+        return f"{ms / 1000:.1f} s"
+    minutes, seconds = divmod(round(ms / 1000), 60)
+    return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}" if minutes >= 60 else f"{minutes}:{seconds:02}"

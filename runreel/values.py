@@ -1,0 +1,140 @@
+"""JSON as agents really write it: parsing, cleaning, and reading fields of unknown shape."""
+
+import json
+import math
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import msgspec
+
+from runreel.errors import InvalidInput, LimitExceeded
+
+Json = Any
+Record = dict[str, Any]
+
+MAX_DEPTH = 100
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_NUMBER = re.compile(r"-?[0-9]{1,18}(\.[0-9]{1,18})?")
+# Counts and durations go in 64-bit columns and are added up.
+_LARGEST_COUNT = 2**46
+
+
+def parse(text: str | bytes) -> Json:
+    """Parse JSON, including the NaN and Infinity that Python writes."""
+    try:
+        return json.loads(text)
+    except RecursionError:
+        raise LimitExceeded("The JSON is nested deeper than the depth limit.") from None
+    except ValueError as error:
+        raise InvalidInput(f"Not valid JSON: {error}.") from None
+
+
+def encode(value: Json) -> bytes:
+    """Compact, strict JSON for a value that has been through `clean`."""
+    return msgspec.json.encode(value)
+
+
+def clean_text(text: str) -> str:
+    """Replace what a database or a UTF-8 encoder would refuse with a visible stand-in."""
+    if "\0" in text:
+        text = text.replace("\0", "\u2400")
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+def clean(value: Json, max_depth: int = MAX_DEPTH) -> Json:
+    """A copy of parsed JSON that SQLite, PostgreSQL and a strict parser all hold alike."""
+
+    def visit(item: Json, room: int) -> Json:
+        if isinstance(item, str):
+            return clean_text(item)
+        if isinstance(item, float) and not math.isfinite(item):
+            return json.dumps(item)
+        if not isinstance(item, dict | list):
+            return item
+        if room == 0:
+            raise LimitExceeded(f"The JSON is nested deeper than the limit of {max_depth} levels.")
+        if isinstance(item, list):
+            return [visit(member, room - 1) for member in item]
+        return {clean_text(key): visit(member, room - 1) for key, member in item.items()}
+
+    return visit(value, max_depth)
+
+
+def map_strings(value: Json, change: Callable[[str], Json]) -> Json:
+    if isinstance(value, str):
+        return change(value)
+    if isinstance(value, dict):
+        return {key: map_strings(member, change) for key, member in value.items()}
+    if isinstance(value, list):
+        return [map_strings(member, change) for member in value]
+    return value
+
+
+def strings_in(value: Json) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for member in value.values() if isinstance(value, dict) else value:
+            yield from strings_in(member)
+
+
+def as_dict(value: Json) -> Record:
+    return value if isinstance(value, dict) else {}
+
+
+def as_list(value: Json) -> list[Json]:
+    return value if isinstance(value, list) else []
+
+
+def as_records(value: Json) -> list[Record]:
+    return [member for member in as_list(value) if isinstance(member, dict)]
+
+
+def as_str(value: Json) -> str:
+    return value if isinstance(value, str) else ""
+
+
+def as_text(value: Json, indent: int | None = None) -> str:
+    """A string as it is, nothing as "", and anything else as JSON."""
+    if value is None or isinstance(value, str):
+        return value or ""
+    return json.dumps(value, ensure_ascii=False, indent=indent)
+
+
+def as_number(value: Json) -> int | float | None:
+    if isinstance(value, str) and _NUMBER.fullmatch(value):
+        return float(value) if "." in value else int(value)
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return None
+    return value if abs(value) < 1e300 else None
+
+
+def as_count(value: Json) -> int | None:
+    number = as_number(value)
+    return round(number) if number is not None and 0 <= number < _LARGEST_COUNT else None
+
+
+def unpacked(value: Json) -> Json:
+    """The object or list that a string holds as JSON, as tool arguments often do; otherwise the value itself."""
+    if isinstance(value, str) and value.lstrip()[:1] in ("{", "["):
+        try:
+            return clean(parse(value))
+        except InvalidInput:
+            pass
+    return value
+
+
+def first_of(record: Json, *names: str) -> Json:
+    """The first of these fields that holds something."""
+    fields = as_dict(record)
+    return next((fields[name] for name in names if fields.get(name) not in (None, "", [], {})), None)
+
+
+def present(**fields: Json) -> Record:
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def one_line(text: str, limit: int) -> str:
+    line = " ".join(text[: limit * 8].split())
+    return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
