@@ -1,0 +1,45 @@
+"""Credentials that their surroundings give away: URLs, bearer tokens, curl and XML."""
+
+import re
+
+from runreel.redaction.names import Name, is_secret
+from runreel.redaction.rules import OpeningRule, PatternRule, Rule
+from runreel.redaction.shapes import EAGER_LENGTH, Alphabet, is_placeholder, looks_random
+
+_URL_USER = r""":(?://|\\/\\/)[^\x00-\x20"'`/:<>\[\]\\\x7f-\xff]*:"""
+_URL_PASSWORD = Alphabet.URL_PASSWORD.value
+_PORT = re.compile(rb"[0-9]{1,5}(?:[?#,;.:)\]}|*].*)?")
+_BEARER = r"(?:Bearer|bearer|BEARER)(?: |%20)"
+_CURL_USER = r"""curl (?:[^\n]*? )??(?:-u ?|--user[ =])["']?[\w.@+-]*:"""
+
+
+def _is_filled_in(data: bytes, start: int, end: int) -> bool:
+    value = data[start:end]
+    return not is_placeholder(value) and value.lower() not in (b"password", b"pass", b"passwd", b"pwd")
+
+
+def _is_not_a_port(data: bytes, start: int, end: int) -> bool:
+    value = data[start:end]
+    return _is_filled_in(data, start, end) and not _PORT.fullmatch(value) and not b"password".startswith(value)
+
+
+def _is_random(data: bytes, start: int, end: int) -> bool:
+    return looks_random(data[start:end]) and not is_placeholder(data[start:end])
+
+
+def _is_password(data: bytes, start: int, end: int) -> bool:
+    return is_secret(Name.PASSWORD, data[start:end])
+
+
+_TOKEN = Alphabet.BEARER.value
+_WORD = Alphabet.SHELL_WORD.value
+_ELEMENT = "<(?i:password|passphrase|secret|api_?key)>"
+RULES: tuple[Rule, ...] = (
+    PatternRule("url-password", f"{_URL_USER}({_URL_PASSWORD}+(?:@{_URL_PASSWORD}+)*)@", _is_filled_in),
+    OpeningRule("url-password", f"{_URL_USER}({_URL_PASSWORD}{{3,}})", Alphabet.URL_PASSWORD, _is_not_a_port),
+    PatternRule("bearer-token", f"{_BEARER}({_TOKEN}{{11,}}[A-Za-z0-9=_/+-])", _is_random),
+    OpeningRule("bearer-token", f"{_BEARER}({_TOKEN}{{{EAGER_LENGTH},}})", Alphabet.BEARER, _is_random),
+    PatternRule("password", f"{_CURL_USER}({_WORD}{{3,}})", _is_filled_in),
+    OpeningRule("password", f"{_CURL_USER}({_WORD}{{3,}})", Alphabet.SHELL_WORD, _is_filled_in),
+    PatternRule("password", rf"{_ELEMENT}([^<\r\n]+)</", _is_password),
+)

@@ -1,0 +1,46 @@
+"""The redactor for a policy."""
+
+from collections import Counter
+from functools import lru_cache
+
+from runreel.redaction.documents import ValueMasker, copy_collecting, mask_text
+from runreel.redaction.policy import Policy
+from runreel.redaction.scanner import Scanner
+from runreel.redaction.streams import mask_next_chunk, mask_stored_chunks
+from runreel.values import Json
+
+
+class Redactor:
+    """Takes text that has been through `values.clean`. Where `found` is given, new masks are counted in it by kind."""
+
+    def __init__(self, policy: Policy) -> None:
+        self.policy = policy
+        self._scanner = Scanner(policy)
+
+    def text(self, text: str, found: Counter[str] | None = None) -> str:
+        return mask_text(self._scanner, text, found)
+
+    def value(self, value: Json, found: Counter[str] | None = None) -> Json:
+        """A copy of a JSON value, masked in its strings, its keys and under secret-looking names."""
+        strings: list[str] = []
+        copy = copy_collecting(value, strings)
+        if self._scanner.are_clean(strings):
+            return copy
+        return ValueMasker(self._scanner, self.policy, found).visit(value)
+
+    def chunk(self, chunk: str, state: str, found: Counter[str] | None = None) -> tuple[str, str]:
+        """A stream's next chunk, masked, and the state to pass with the one after it. The first state is ""."""
+        return mask_next_chunk(self._scanner, chunk, state, found)
+
+    def chunks(self, chunks: list[str], before: str = "") -> list[str]:
+        """Stored chunks, masked as one text that follows `before`. A mask goes in the chunk where its secret starts."""
+        return mask_stored_chunks(self._scanner, chunks, before)
+
+
+_DEFAULT_POLICY = Policy()
+
+
+@lru_cache(maxsize=128)
+def redactor_for(policy: Policy = _DEFAULT_POLICY) -> Redactor:
+    """Raises InvalidInput if a pattern or an exception fails `check_pattern`."""
+    return Redactor(policy)

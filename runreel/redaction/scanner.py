@@ -1,0 +1,108 @@
+"""Runs a policy's rules over a text: one pass to learn which rules may match, then only those."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from functools import cache
+
+from runreel.redaction import credentials, personal, phones
+from runreel.redaction.assignments import Assignments
+from runreel.redaction.engine import Regex, RegexSet
+from runreel.redaction.listed import Literals, ProjectPattern
+from runreel.redaction.masks import MASK_START, Span, merged, outside_masks
+from runreel.redaction.names import NAME_ENDING
+from runreel.redaction.policy import Policy, check_pattern
+from runreel.redaction.private_keys import PrivateKeys
+from runreel.redaction.rules import Rule
+from runreel.redaction.tokens import VendorTokens
+
+# Ends each string where many are scanned at once. Cleaned text never holds it.
+STRING_END = "\0"
+_COLOUR = re.compile(rb"(?:\x1b\[[0-9;]{0,40}+[mK])++")
+_ANCHOR = re.compile(r"(?<!\[)\^|\\\[\^|\$|\\[Az]")
+_SECRET_RULES: tuple[Rule, ...] = (PrivateKeys(), VendorTokens(), *credentials.RULES, Assignments(), *phones.RULES)
+
+
+class _RuleSet:
+    def __init__(self, rules: Sequence[Rule], signs: Sequence[str] = (), *, unicode: bool = False) -> None:
+        """`signs` are patterns that belong to no rule, but show that a JSON value needs a closer look."""
+        self.rules = rules
+        self._owners = [rule for rule in rules for _ in rule.triggers]
+        self.triggers = RegexSet([*(trigger for rule in rules for trigger in rule.triggers), *signs], unicode=unicode)
+
+    def triggered_by(self, data: bytes) -> Sequence[Rule]:
+        hits = self.triggers.matching(data)
+        return list(dict.fromkeys(self._owners[hit] for hit in hits if hit < len(self._owners))) if hits else ()
+
+
+@cache
+def _standard_rules(builtin: bool, with_personal: bool) -> _RuleSet:
+    """Shared between policies, so that one project's patterns cost only their own compilation."""
+    rules = (*(_SECRET_RULES if builtin else ()), *(personal.RULES if with_personal else ()))
+    names = f"(?:{NAME_ENDING}|{phones.PHONE_FIELD}|{personal.SANDBOX_FIELD})\\x00"
+    return _RuleSet(rules, [names])
+
+
+class Scanner:
+    def __init__(self, policy: Policy) -> None:
+        for pattern in (*policy.patterns, *policy.exceptions):
+            check_pattern(pattern)
+        self.literals = Literals(policy.literals)
+        listed: list[Rule] = [ProjectPattern(pattern) for pattern in policy.patterns]
+        if self.literals.triggers:
+            listed.append(self.literals)
+        self._standard = _standard_rules(policy.builtin, policy.personal) if policy.builtin or policy.personal else None
+        self._listed = _RuleSet(listed, unicode=True) if listed else None
+        self._rule_sets = [rules for rules in (self._standard, self._listed) if rules]
+        self._exceptions = [Regex(pattern, unicode=True) for pattern in policy.exceptions]
+        self._has_anchors = any(_ANCHOR.search(pattern) for pattern in policy.patterns)
+
+    def are_clean(self, strings: list[str]) -> bool:
+        """True only if none of the strings holds a secret or is the name of one."""
+        if self._has_anchors:
+            return False
+        data = (STRING_END.join(strings) + STRING_END).encode()
+        versions = (data, _COLOUR.sub(b"", data)) if b"\x1b" in data else (data,)
+        return not any(rules.triggers.matching(version) for rules in self._rule_sets for version in versions)
+
+    def spans(self, data: bytes, *, unfinished: bool = False, known: Span | None = None) -> list[Span]:
+        """What to mask, in order. `known` is a secret that the caller has told from its place in a JSON value."""
+        spans = self._find(data, unfinished)
+        if b"\x1b" in data:
+            spans += self._find_across_colours(data, unfinished)
+        if known and not self._is_excepted(data, known):
+            spans.append(known)
+        if not spans:
+            return spans
+        return list(outside_masks(data, merged(spans))) if MASK_START in data else merged(spans)
+
+    def _find(self, data: bytes, unfinished: bool) -> list[Span]:
+        rules = [*self._standard.triggered_by(data)] if self._standard else []
+        if self._listed:
+            # Their triggers match only whole secrets.
+            rules += self._listed.rules if unfinished else self._listed.triggered_by(data)
+        return [span for rule in rules for span in rule.find(data, unfinished) if not self._is_excepted(data, span)]
+
+    def _find_across_colours(self, data: bytes, unfinished: bool) -> list[Span]:
+        """grep and jq put colour codes between a name and its value, and even inside a key."""
+        spans = self._find(_COLOUR.sub(b"", data), unfinished)
+        if not spans:
+            return spans
+        places: list[int] = []
+        removed = [0]
+        for code in _COLOUR.finditer(data):
+            places.append(code.start() - removed[-1])
+            removed.append(removed[-1] + len(code[0]))
+        return [
+            span._replace(
+                start=span.start + removed[bisect_right(places, span.start)],
+                end=span.end + removed[bisect_left(places, span.end)],
+            )
+            for span in spans
+        ]
+
+    def _is_excepted(self, data: bytes, span: Span) -> bool:
+        # Someone asked for this very string to go, which outweighs a general exception.
+        if not self._exceptions or span.kind == "hidden":
+            return False
+        return any(exception.compiled.fullmatch(data[span.start : span.end]) for exception in self._exceptions)
