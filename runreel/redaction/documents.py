@@ -8,6 +8,7 @@ from runreel.redaction.masks import MASK_START, Span, masked
 from runreel.redaction.names import LONGEST_NAME, Name, classify, secret_in
 from runreel.redaction.policy import Policy
 from runreel.redaction.scanner import Scanner
+from runreel.redaction.streams import mask_stored_chunks
 from runreel.values import Json, Record
 
 _BLOB_REFERENCE = re.compile(r"blob:[a-z]+/[a-z0-9.+-]{1,80};sha256,[0-9a-f]{64}")
@@ -68,11 +69,18 @@ class ValueMasker:
         if isinstance(value, dict):
             return self._visit_object(value, name)
         if isinstance(value, list):
-            return [self.visit(member, _name_in_list(value, index) or name) for index, member in enumerate(value)]
+            return self._visit_list(value, name)
         if type(value) is int and self._holds_secret_numbers(name):
             text = self.visit(str(value), name)
             return value if text == str(value) else text
         return value
+
+    def _visit_list(self, members: list[Json], name: str) -> list[Json]:
+        if all(isinstance(line, str) for line in members) and any("PRIVATE KEY" in line for line in members):
+            # A patch or a file can come as a list of lines, none of which gives the key away alone.
+            lines = mask_stored_chunks(self._scanner, [line + "\n" for line in members], found=self._found)
+            members = [line.removesuffix("\n") for line in lines]
+        return [self.visit(member, _name_in_list(members, index) or name) for index, member in enumerate(members)]
 
     def _visit_object(self, record: Record, outer_name: str) -> Record:
         label = next((record[field] for field in _NAME_FIELDS if isinstance(record.get(field), str)), outer_name)

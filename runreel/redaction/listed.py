@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from os.path import commonprefix
+from itertools import takewhile
 from urllib.parse import quote, quote_plus
 
 import re2
@@ -43,7 +43,8 @@ def _opening_of(regex: Regex) -> re.Pattern[bytes] | None:
         lowest, highest = regex.compiled.possiblematchrange(32)
     except re2.error:
         return None
-    prefix = commonprefix([lowest.lower(), highest.lower()])
+    pairs = zip(lowest.lower(), highest.lower(), strict=False)
+    prefix = bytes(low for low, _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
     if len(prefix) < 3:
         return None
     return re.compile(b"(?i:%b)(%b{%d,})\\Z" % (re.escape(prefix), Alphabet.URLSAFE.value.encode(), EAGER_LENGTH))

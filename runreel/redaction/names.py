@@ -18,13 +18,13 @@ class Name(Enum):
     COOKIE = auto()
 
 
-_PASSWORD = "pass(?:word|wd|phrase|code)|[_.-](?:pass|pwd)|密码|口令"
+_PASSWORD = "pass(?:word|wd|phrase|code)|[_.-](?:pass|pwd)|(?-i:[Pp]wd)|密码|口令"
 _KEY = (
     "secret|authorization|secret_key_base|密钥|秘钥|令牌"
     "|(?:api|access|secret|private|auth|account|app|client|master|signing|encryption|license|subscription)[ _.-]?key"
     "|(?:api|access|auth|bearer|refresh|session|security|secret|private|bot)[ _.-]?token"
 )
-_AMBIGUOUS = "token|pwd|credentials?|auth|(?-i:_KEY)|[?&]key|client-key-data"
+_AMBIGUOUS = "token|credentials?|auth|(?-i:_KEY)|[?&]key|client-key-data"
 NAME_ENDING = f"(?i:{_PASSWORD}|{_KEY}|{_AMBIGUOUS}|cookie)"
 LONGEST_NAME = 64
 
@@ -33,7 +33,7 @@ _ENDINGS = [
     for pattern, name in (
         (r"(?:page|next|continuation|cancell?ation|sync|eos|bos|pad|unk|sep|cls|mask|stop)[_-]?token", None),
         (r"(?:public|publishable|primary|foreign|cache|sort|partition|idempotency|gpg)[_-]?key", None),
-        (r"(?:first|second|one|two|single|multi|forward|backward|to|should|must|must_not)[_.-]pass|oldpwd", None),
+        (r"(?:first|second|one|two|single|multi|forward|backward|to|should|must|must_not)[_.-]pass", None),
         (_PASSWORD, Name.PASSWORD),
         (f"{_KEY}|(?-i:[A-Z]_TOKEN|^TOKEN)|^--[a-z-]*token", Name.KEY),
         (_AMBIGUOUS, Name.AMBIGUOUS),
@@ -41,12 +41,15 @@ _ENDINGS = [
     )
 ]
 _SCHEME = re.compile(rb"(?i)(bearer|basic|token|bot|apikey|api-key|negotiate) +")
-_VARIABLE = re.compile(rb"(?:[A-Z0-9]+_)*(?:PASSWORD|SECRET|TOKEN|KEY|PASS)|(?:os\.environ|process\.env|env)[./:].*")
+_VARIABLE = re.compile(
+    rb"(?:[A-Z0-9]+_)*(?:PASSWORD|SECRET|TOKEN|KEY(?:_ID)?|PASS)|(?:os\.environ|process\.env|env)[./:].*"
+)
 _PATH_OR_URL = re.compile(rb"(?:~|\.{0,2})/[a-z_.][a-z0-9_.-]*(?:/|$)|/Users/|[A-Z]:\\|[a-z]+://")
 _ABOUT_A_SECRET = re.compile(rb"(?i)\b(?:password|passphrase)\b.* | .*\b(?:password|passphrase)\b")
+_COOKIE = re.compile(rb"[^ =]++=[^ =]")
 _ORDINARY_WORDS = frozenset(
     b"none null nil true false undefined empty unset required optional string str bytes bool boolean text number "
-    b"object password passwd token bearer basic value option flag argument parameter with when that from will "
+    b"object password passwd token bearer basic value option options flag argument parameter with when that from will "
     b"missing invalid incorrect expired denied failed error unknown enabled disabled todo write read include "
     b"inherit await lambda function".split()
 )
@@ -87,7 +90,7 @@ def is_secret(name: Name, value: bytes, *, is_open: bool = False) -> bool:
     if name is Name.PASSWORD:
         return len(sample) >= (3 if is_open else 4) and not _ABOUT_A_SECRET.search(sample)
     if name is Name.COOKIE:
-        return b"=" in sample.rstrip(b"=")
+        return _COOKIE.match(sample) is not None
     if b" " in sample or not sample.isascii():
         return False
     if name is Name.KEY:

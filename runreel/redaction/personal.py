@@ -3,8 +3,8 @@
 import ipaddress
 import re
 
-from runreel.redaction.rules import PatternRule, Rule
-from runreel.redaction.shapes import BOUNDARY, is_placeholder
+from runreel.redaction.rules import Check, PatternRule, Rule
+from runreel.redaction.shapes import BOUNDARY, Alphabet, is_placeholder
 
 _URL_REST = r"""[^\x00-\x20"'`<>()\[\]\\\x7f-\xff]"""
 _USER = r"""[^\x00-\x20"'`/\\:;,<>()\[\]{}|*?$%&=#\x7f]+"""
@@ -52,33 +52,34 @@ def _is_filled_in(data: bytes, start: int, end: int) -> bool:
     return not is_placeholder(data[start:end])
 
 
+def _rule(kind: str, pattern: str, accept: Check | None = None, trigger: str = "") -> Rule:
+    sequel = Alphabet.SHELL_WORD if kind == "sandbox-link" else Alphabet.DOTTED
+    return PatternRule(kind, pattern, accept, trigger=trigger, sequel=sequel)
+
+
 RULES: tuple[Rule, ...] = (
-    PatternRule("sandbox-link", rf"""{SANDBOX_FIELD}\\*["']? ?[:=] ?\\*["']?([a-z]+://{_URL_REST}+)"""),
-    PatternRule(
+    _rule("sandbox-link", rf"""{SANDBOX_FIELD}\\*["']? ?[:=] ?\\*["']?([a-z]+://{_URL_REST}+)"""),
+    _rule(
         "sandbox-link",
-        rf"{BOUNDARY}((?:[a-z]+://)?(?:[A-Za-z0-9-]+\.)+(?:{_SANDBOX_HOSTS})\b(?:[:/?]{_URL_REST}+)?)",
+        rf"{BOUNDARY}((?:[a-z]+://)?(?:[A-Za-z0-9-]+\.)+(?:{_SANDBOX_HOSTS})\b(?:[:/?]{_URL_REST}+|/)?)",
         trigger=rf"\.(?:{_SANDBOX_HOSTS})",
     ),
-    PatternRule(
+    _rule(
         "url-signature",
         rf"""(?:[?&]|&amp;|\\u0026)(?i:{_SIGNED_PARAMETERS})=([^\x00-\x20"'`<>()\[\]\\&#\x7f-\xff]{{6,}})""",
         _is_filled_in,
     ),
-    PatternRule(
+    _rule(
         "email",
         BOUNDARY + r"([A-Za-z0-9][A-Za-z0-9._+-]*(?:@|%40)(?:[A-Za-z0-9-]+\.)+[A-Za-z]{2,})",
         _is_email,
         trigger=r"[A-Za-z0-9._+-](?:@|%40)[A-Za-z0-9-]+\.",
     ),
-    PatternRule(
-        "user", rf"(?:(?:/|%2[Ff])(?:home|Users)(?:\\*/|%2[Ff])|(?i::{_SLASH}Users){_SLASH})({_USER})", _is_user
-    ),
-    PatternRule("user", rf"(?i::{_SLASH}Users){_SLASH}({_USER}(?: {_USER}){{1,2}})\\+[A-Z.]", _is_user),
+    _rule("user", rf"(?:(?:/|%2[Ff])(?:home|Users)(?:\\*/|%2[Ff])|(?i::{_SLASH}Users){_SLASH})({_USER})", _is_user),
+    _rule("user", rf"(?i::{_SLASH}Users){_SLASH}({_USER}(?: {_USER}){{1,2}})\\+[A-Z.]", _is_user),
     # Claude Code names a project's folder after its path, with dashes for slashes.
-    PatternRule("user", rf"(?:{BOUNDARY}|-mnt-[a-z])-(?:Users|home)-([A-Za-z0-9_]+)", _is_user),
-    PatternRule("ip-address", BOUNDARY + r"((?:[0-9]{1,3}\.){3}[0-9]{1,3})", _is_remote_address),
+    _rule("user", rf"(?:{BOUNDARY}|-mnt-[a-z])-(?:Users|home)-([A-Za-z0-9_]+)", _is_user),
+    _rule("ip-address", BOUNDARY + r"((?:[0-9]{1,3}\.){3}[0-9]{1,3})", _is_remote_address),
     # Only the ranges in use, since `a::b` and `1::2` are valid addresses too.
-    PatternRule(
-        "ip-address", BOUNDARY + r"((?i:[23f][0-9a-f]{3}(?:::?[0-9a-f]{1,4}){1,7}(?:::)?))", _is_remote_address
-    ),
+    _rule("ip-address", BOUNDARY + r"((?i:[23f][0-9a-f]{3}(?:::?[0-9a-f]{1,4}){1,7}(?:::)?))", _is_remote_address),
 )

@@ -11,7 +11,7 @@ _CHINESE_START = "(?:86)?1[3-9][0-9]"
 _CHINESE = _CHINESE_START + "(?:[0-9]{8}| [0-9]{4} [0-9]{4}|-[0-9]{4}-[0-9]{4})"
 _DIGIT = r"(?:(?:[ -]|[ -]?\(|\)[ -]?)?[0-9])"
 _GOES_ON = re.compile(rb"[A-Za-z0-9]|[.:-][0-9]")
-_PART_OF_SOMETHING = re.compile(rb"(?:[0-9][.-]|/(?:runs|jobs?)/|[0-9a-f]{4}-)$")
+_PART_OF_SOMETHING = re.compile(rb"(?:[0-9][.-]|/(?:runs|jobs?|webhooks)/|[0-9a-f]{4}-)$")
 _DATE = re.compile(rb"\+[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _NEAR_PHONE_WORD = re.compile("(?i)phone|mobile|tel|call|电话|手机|号码|联系".encode())
 
@@ -21,7 +21,7 @@ def _digits(number: bytes) -> bytes:
 
 
 def _begins_a_number(data: bytes, start: int) -> bool:
-    return not _PART_OF_SOMETHING.search(data, max(0, start - 6), start)
+    return not _PART_OF_SOMETHING.search(data, max(0, start - 10), start)
 
 
 def _is_chinese_mobile(data: bytes, start: int, end: int) -> bool:
@@ -32,10 +32,11 @@ def _is_chinese_mobile(data: bytes, start: int, end: int) -> bool:
 
 
 def _may_be_chinese_mobile(data: bytes, start: int, end: int) -> bool:
+    if data[max(0, start - 1) : start] in (b"-", b"/", b"_", b"."):
+        return False
     # Unix times begin with 17 or 18 from 2023 to 2030.
-    if data[start:end].isdigit() and data.startswith((b"17", b"18"), start):
-        return _NEAR_PHONE_WORD.search(data, max(0, start - 32), start) is not None
-    return _begins_a_number(data, start)
+    may_be_a_time = data[start:end].isdigit() and data.startswith((b"17", b"18"), start)
+    return not may_be_a_time or _NEAR_PHONE_WORD.search(data, max(0, start - 32), start) is not None
 
 
 def _may_be_international(data: bytes, start: int, end: int) -> bool:

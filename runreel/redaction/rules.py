@@ -7,6 +7,8 @@ from runreel.redaction.engine import Regex
 from runreel.redaction.masks import Span
 from runreel.redaction.shapes import Alphabet
 
+Check = Callable[[bytes, int, int], bool]
+
 
 class Rule(Protocol):
     triggers: tuple[str, ...]
@@ -17,33 +19,32 @@ class Rule(Protocol):
 
 
 class PatternRule:
-    """Masks a pattern's first group, where `accept(data, start, end)` agrees."""
+    """Masks a pattern's first group, where `accept(data, start, end)` agrees.
+
+    If a stream's chunk ends with the match, the run of `sequel` that begins the next chunk goes too.
+    """
 
     def __init__(
-        self, kind: str, pattern: str, accept: Callable[[bytes, int, int], bool] | None = None, trigger: str = ""
+        self, kind: str, pattern: str, accept: Check | None = None, *, trigger: str = "", sequel: Alphabet | None = None
     ) -> None:
         self.triggers: tuple[str, ...] = (trigger or pattern,)
         self._kind = kind
         self._regex = Regex(pattern)
         self._accept = accept
+        self._sequel = sequel.name if sequel else ""
 
     def find(self, data: bytes, unfinished: bool) -> Iterator[Span]:
         for match in self._regex.compiled.finditer(data):
             start, end = match.span(1)
             if self._accept is None or self._accept(data, start, end):
-                yield Span(start, end, self._kind)
+                yield Span(start, end, self._kind, self._sequel if unfinished and end == len(data) else "")
 
 
 class OpeningRule(PatternRule):
-    """Masks the start of a secret at the very end of a stream's chunk. Its sequel is a run of one alphabet."""
+    """Masks what may be the start of a secret, only at the very end of a stream's chunk."""
 
-    def __init__(
-        self, kind: str, pattern: str, sequel: Alphabet, accept: Callable[[bytes, int, int], bool] | None = None
-    ) -> None:
-        super().__init__(kind, pattern + "$", accept)
-        self._sequel = sequel.name
+    def __init__(self, kind: str, pattern: str, sequel: Alphabet, accept: Check | None = None) -> None:
+        super().__init__(kind, pattern + "$", accept, sequel=sequel)
 
     def find(self, data: bytes, unfinished: bool) -> Iterator[Span]:
-        if unfinished:
-            for span in super().find(data, unfinished):
-                yield span._replace(sequel=self._sequel)
+        return super().find(data, unfinished) if unfinished else iter(())

@@ -62,7 +62,9 @@ def _rest_of_secret(scanner: Scanner, data: bytes, sequel: str) -> tuple[int, st
     return end, sequel if end == len(data) else ""
 
 
-def mask_stored_chunks(scanner: Scanner, chunks: list[str], before: str) -> list[str]:
+def mask_stored_chunks(
+    scanner: Scanner, chunks: list[str], before: str = "", found: Counter[str] | None = None
+) -> list[str]:
     encoded = [chunk.encode() for chunk in chunks]
     context = before.encode()
     data = context + b"".join(encoded)
@@ -70,6 +72,8 @@ def mask_stored_chunks(scanner: Scanner, chunks: list[str], before: str) -> list
     waiting = [span for span in reversed(scanner.spans(data)) if span.end > position]
     if not waiting:
         return list(chunks)
+    if found is not None:
+        found.update(span.kind for span in waiting)
     result = []
     for chunk in encoded:
         chunk_end += len(chunk)

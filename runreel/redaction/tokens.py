@@ -11,20 +11,22 @@ from runreel.redaction.vendors import FORMATS, TokenFormat
 
 _LONGEST_PREFIX = 64
 _STARTS = "|".join(f"{form.prefix}{form.alphabet.value}{{{EAGER_LENGTH}}}" for form in FORMATS)
+# No word ends in these, so they count even straight after a letter.
+_UNMISTAKABLE = "sk-ant-api|sk-proj-|sk_live_|ghp_|github_pat_|glpat-|xox[bp]-"
 _BASE64_CONTEXT = 64
 _BASE64_RUN = re.compile(rb"[A-Za-z0-9+/]{%d}[+/][A-Za-z0-9]{8}" % (_BASE64_CONTEXT - 1))
 
 
 class VendorTokens:
     def __init__(self) -> None:
-        self._start = Regex(f"{BOUNDARY}({_STARTS})")
+        self._start = Regex(f"{BOUNDARY}({_STARTS})|({_UNMISTAKABLE})")
         self._prefixes = RegexSet((form.prefix for form in FORMATS), anchored=True)
         self.triggers: tuple[str, ...] = (self._start.pattern,)
 
     def find(self, data: bytes, unfinished: bool) -> Iterator[Span]:
         position = 0
         while match := self._start.compiled.search(data, position):
-            start = match.start(1)
+            start = max(match.start(1), match.start(2))
             position = start + 1
             for index in self._prefixes.matching(data[start : start + _LONGEST_PREFIX]):
                 form = FORMATS[index]

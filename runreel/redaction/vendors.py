@@ -107,7 +107,8 @@ FORMATS = tuple(
         ("slack-webhook", r"hooks\.slack\.com/(?:services|workflows|triggers)/", PATH, 40),
         ("discord-token", r"[MNO][TDjz][A-Za-z0-9]{22,24}\.[A-Za-z0-9_-]{6}\.", URLSAFE, 27),
         ("discord-webhook", r"discord(?:app)?\.com/api/webhooks/[0-9]{17,20}/", URLSAFE, 60),
-        ("telegram-token", "(?:bot)?[0-9]{8,10}:AA", URLSAFE, 32),
+        # In a stream, the bot's number may already have been taken for the start of a mobile number.
+        ("telegram-token", r"(?:(?:bot)?[0-9]{8,10}|phone\]):AA", URLSAFE, 32),
         ("feishu-webhook", r"open\.(?:feishu\.cn|larksuite\.com)/open-apis/bot/v2/hook/", URLSAFE, 32),
         ("twilio-key", "SK", HEX, 32),
         ("sendgrid-key", r"SG\.", DOTTED, 60),
