@@ -25,3 +25,4 @@ class Unavailable(RunreelError):
     """A passing fault: the same request can be sent again."""
 
     code = "unavailable"
+    retry_after: float = 0

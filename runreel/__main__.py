@@ -1,0 +1,3 @@
+from runreel.cli import main
+
+main(prog_name="runreel")

@@ -1,0 +1,108 @@
+"""What makes an event usable, and the one shape in which the rest of Runreel sees it."""
+
+from runreel import runlog, timestamps, tools
+from runreel.errors import InvalidInput
+from runreel.usage import read_usage
+from runreel.values import MAX_DEPTH, Json, Record, as_dict, as_number, as_str, as_text, clean
+
+Event = Record
+
+MAX_NAME_LENGTH = 128
+AGENT_STATUSES = ("running", "stopped", "waiting", "error")
+IDENTIFIERS = ("sessionId", "id", "actionId", "callId", "agentId", "parentActionId", "shellId", "targetEventId")
+_NUMBERS = ("durationMs", "exitCode", "clientSeq")
+
+
+class Normaliser:
+    """Turns what was sent into events. It remembers each session's last time, to date a bare `HH:MM:SS`."""
+
+    def __init__(self, max_depth: int = MAX_DEPTH) -> None:
+        self._max_depth = max_depth
+        self._last_times: dict[str, int] = {}
+        self._arrival = timestamps.now_ms()
+
+    def __call__(self, sent: Json) -> Event:
+        if not isinstance(sent, dict):
+            raise InvalidInput("An event must be a JSON object with `sessionId` and `type`.")
+        event = runlog.translate(clean(sent, self._max_depth))
+        if (client_seq := event.pop("seq", None)) is not None:
+            event.setdefault("clientSeq", client_seq)
+        _coerce(event)
+        require_name(event.get("sessionId"), "sessionId")
+        require_name(event.get("type"), "type")
+        event["timestamp"] = self._last_times[event["sessionId"]] = self._time_of(event)
+        if event["type"] == "toolUsed":
+            _name_tool_by_kind(event)
+        elif event["type"] == "llmCall" and (counts := read_usage(event.get("usage"))):
+            event["usage"].update(counts)
+        return event
+
+    def _time_of(self, event: Event) -> int:
+        sent = event.get("timestamp")
+        if sent is None:
+            return self._arrival
+        time_of_day = timestamps.time_of_day_ms(sent)
+        if time_of_day is None:
+            return timestamps.to_ms(sent)
+        event["sourceTimestamp"] = sent
+        return timestamps.on_nearest_day(time_of_day, self._last_times.get(event["sessionId"], self._arrival))
+
+
+def require_name(value: Json, field: str) -> str:
+    if value is None:
+        raise InvalidInput(f"`{field}` is required.")
+    if not (isinstance(value, str) and value.strip() and len(value) <= MAX_NAME_LENGTH):
+        raise InvalidInput(f"`{field}` must be a string of 1 to {MAX_NAME_LENGTH} characters.")
+    return value
+
+
+def _coerce(event: Event) -> None:
+    for field in IDENTIFIERS:
+        if type(event.get(field)) in (int, float):
+            event[field] = str(event[field])
+    for field in _NUMBERS:
+        if isinstance(event.get(field), str) and (number := as_number(event[field])) is not None:
+            event[field] = number
+
+
+def _name_tool_by_kind(event: Event) -> None:
+    name = event.get("tool") or event.get("toolName")
+    kind = tools.kind_of(name)
+    if kind not in (tools.OTHER, name):
+        if event.setdefault("toolName", name) != name:
+            event["sourceTool"] = name
+        event["tool"] = kind
+
+
+def position(event: Event) -> tuple[int, int]:
+    """Where a stored event falls in replay order."""
+    return event["timestamp"], event["seq"]
+
+
+def stream_of(event: Event) -> tuple[str, Record] | None:
+    """For a piece of streamed text: the stream's name, and the object whose `content` is the piece."""
+    if event["type"] == "terminalUpdate":
+        name, holder = as_text(event.get("actionId") or event.get("shellId")), event
+    elif event["type"] == "chatDelta":
+        name, holder = as_text(event.get("targetEventId")), as_dict(event.get("delta"))
+    else:
+        return None
+    return (f"{event['type']}:{name}", holder) if isinstance(holder.get("content"), str) else None
+
+
+def text_of(content: Json) -> str:
+    """The words of a message, whether it is a string, a list of blocks, or a message that holds either."""
+    if isinstance(content, list):
+        return "\n\n".join(filter(None, map(text_of, content)))
+    if not isinstance(content, dict):
+        return as_text(content)
+    if content.get("type", "text") not in ("text", "input_text", "output_text", "summary_text", "message"):
+        return ""
+    return as_str(content.get("text") or content.get("value")) or text_of(
+        content.get("content") or content.get("parts")
+    )
+
+
+def chat_text(event: Event) -> str:
+    content = event.get("content")
+    return text_of(content) or text_of(event.get("contents")) or as_text(content or None, indent=2)

@@ -1,0 +1,149 @@
+"""Claude Code transcripts: `~/.claude/projects/PROJECT/SESSION.jsonl`, and the files of its subagents."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from runreel.events import Event, text_of
+from runreel.formats.blocks import attachments_in
+from runreel.formats.claude_code_subagents import Subagents, subagent_files
+from runreel.formats.claude_code_tools import Plan, result_fields
+from runreel.formats.reader import Item, Origin, Reader, content_id
+from runreel.usage import read_usage
+from runreel.values import Json, Record, as_dict, as_records, as_str, as_text, first_of
+
+_BOOKKEEPING = {"summary", "file-history-snapshot", "queue-operation", "ai-title", "last-prompt", "attachment"}
+_COMMAND_PART = re.compile(r"<command-(name|args)>(.*?)</command-\1>", re.DOTALL)
+_NOT_TYPED = (
+    "<local-command-",
+    "<system-reminder>",
+    "<task-notification>",
+    "<bash-stdout>",
+    "<ide_",
+    "[Request interrupted",
+    "This session is being continued from a previous conversation",
+)
+
+
+class ClaudeCodeReader(Reader):
+    name = "Claude Code"
+
+    def __init__(self, origin: Origin) -> None:
+        super().__init__(origin)
+        self._first = next(line for line in origin.sample if _is_message(line))
+        self.session_id = as_text(self._first["sessionId"])
+        self._subagents = Subagents(origin.path, self.session_id)
+        self._plan = Plan()
+        self._tool_names: dict[str, str] = {}
+        self._usage_by_reply: dict[str, Record] = {}
+        self._time: Json = self._first.get("timestamp")
+        self._agent: Record = {}
+
+    @classmethod
+    def recognises(cls, sample: list[Json]) -> bool:
+        return any(map(_is_message, sample))
+
+    def companions(self) -> list[Path]:
+        is_main = self.origin.path and not self._first.get("isSidechain")
+        return subagent_files(self.origin.path, self.session_id) if self.origin.path and is_main else []
+
+    def read(self, record: Json) -> Iterator[Item]:
+        if record is self._first:
+            yield self.info(
+                version=record.get("version"), cwd=record.get("cwd"), branch=record.get("gitBranch") or None
+            )
+        line = as_dict(record)
+        line_type = as_str(line.get("type"))
+        data = as_dict(line.get("data"))
+        if line_type == "progress" and data.get("type") == "agent_progress":
+            # A copy of a subagent's message. Its events get the ids that they have in the subagent's own file.
+            parent = {"agentId": data.get("agentId"), "parentActionId": line.get("parentToolUseID")}
+            self._agent = {name: value for name, value in parent.items() if value}
+            line = {"timestamp": line.get("timestamp"), **as_dict(data.get("message"))}
+            line_type = as_str(line.get("type"))
+        else:
+            self._agent = self._subagents.owner_of(line)
+        if line_type in _BOOKKEEPING or line_type in ("progress", ""):
+            self.left_out[line_type or "record with no type"] += 1
+            return
+        self._time = line.get("timestamp", self._time)
+        line_id = as_str(line.get("uuid")) or content_id(line)
+        if line_type == "user":
+            yield from self._user_line(line, line_id)
+        elif line_type == "assistant":
+            yield from self._assistant_line(as_dict(line.get("message")), line_id)
+        elif line_type == "system" and not line.get("content"):
+            self.left_out[as_text(line.get("subtype")) or "system"] += 1
+        elif line_type == "system":
+            yield self._emit("chat", line_id, sender="system", content=line["content"])
+        else:
+            kept = {name: value for name, value in line.items() if name not in ("type", "sessionId", "timestamp")}
+            yield self._emit(line_type, line_id, data=kept, folded=line_type != "pr-link")
+
+    def _emit(self, event_type: str, event_id: str, /, **fields: Json) -> Event:
+        return self.event(event_type, event_id, self._time, **self._agent, **fields)
+
+    def _user_line(self, line: Record, line_id: str) -> Iterator[Event]:
+        content = as_dict(line.get("message")).get("content")
+        for block in as_records(content):
+            if block.get("type") == "tool_result":
+                yield from self._tool_result(block, line.get("toolUseResult"))
+        parts = [content] if isinstance(content, str) else [text_of(block) for block in as_records(content)]
+        injected = line.get("isMeta") or line.get("isCompactSummary")
+        typed = [part for part in parts if part and not injected and not part.lstrip().startswith(_NOT_TYPED)]
+        if context := "\n\n".join(part for part in parts if part and part not in typed):
+            shown = context.startswith("[Request interrupted") or None
+            yield self._emit("chat", f"{line_id}:context", sender="system", content=context, folded=not shown)
+        text, sender = "\n\n".join(typed), "user"
+        if text.lstrip().startswith("<command-"):
+            command = dict(_COMMAND_PART.findall(text))
+            text = f"{command.get('name', '')} {command.get('args', '')}".strip() or text
+            sender = "user" if command.get("args", "").strip() else "system"
+        attachments = attachments_in(content)
+        if text or attachments:
+            yield self._emit("chat", line_id, sender=sender, content=text, attachments=attachments)
+
+    def _tool_result(self, block: Record, details: Json) -> Iterator[Event]:
+        call_id = as_text(block.get("tool_use_id"))
+        tool = self._tool_names.pop(call_id, None)
+        self._subagents.finished(call_id)
+        yield self._emit("toolUsed", f"{call_id}:result", actionId=call_id, tool=tool, **result_fields(block, details))
+
+    def _assistant_line(self, message: Record, line_id: str) -> Iterator[Event]:
+        reply_id = as_str(message.get("id")) or line_id
+        usage = read_usage(message.get("usage"))
+        # A reply is split over lines that each repeat its usage, and only the last figure is true.
+        if self._usage_by_reply.get(reply_id) != usage and message.get("model") != "<synthetic>":
+            self._usage_by_reply[reply_id] = usage
+            yield self._emit(
+                "llmCall", reply_id, callId=reply_id, status="success", model=message.get("model"), usage=usage
+            )
+        content = message.get("content")
+        for number, block in enumerate([{"type": "text", "text": content}] if as_str(content) else as_records(content)):
+            yield from self._assistant_block(block, f"{line_id}:{number}", reply_id)
+
+    def _assistant_block(self, block: Record, block_id: str, reply_id: str) -> Iterator[Event]:
+        block_type = as_text(block.get("type"))
+        if block_type in ("tool_use", "server_tool_use"):
+            call_id, tool, arguments = as_text(block.get("id")), as_text(block.get("name")), block.get("input")
+            self._tool_names[call_id] = tool
+            self._subagents.started(call_id, arguments)
+            fields = {"actionId": call_id, "tool": tool, "arguments": arguments, "callId": reply_id}
+            yield self._emit("toolUsed", f"{call_id}:call", status="start", **fields)
+            if (tasks := self._plan.after(tool, as_dict(arguments))) is not None:
+                yield self._emit("planUpdate", f"{call_id}:plan", tasks=tasks, folded=True)
+        elif block_type.endswith("_tool_result"):
+            yield from self._tool_result(block, None)
+        elif block_type in ("text", "thinking", "redacted_thinking"):
+            if not (words := as_text(first_of(block, "text", "thinking")).strip()):
+                self.left_out[f"empty {block_type}"] += 1
+            elif block_type == "text":
+                yield self._emit("chat", block_id, sender="assistant", content=words)
+            else:
+                yield self._emit("explanation", block_id, content=words)
+        else:
+            yield self._emit(block_type or "block", block_id, data=block)
+
+
+def _is_message(record: Json) -> bool:
+    return isinstance(record, dict) and "parentUuid" in record and bool(record.get("sessionId"))

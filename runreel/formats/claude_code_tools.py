@@ -1,0 +1,64 @@
+"""What Claude Code's own tools record beyond the text that the model saw."""
+
+import re
+
+from runreel.events import text_of
+from runreel.formats.blocks import attachments_in
+from runreel.values import Json, Record, as_dict, as_list, as_records, as_str, as_text, first_of, unpacked
+
+_EXIT_CODE = re.compile(r"Exit code (-?[0-9]{1,9})")
+_LINKS = re.compile(r"^Links: (\[.*\])$", re.MULTILINE)
+_TASK_STATUSES = {"in_progress": "doing", "completed": "done"}
+
+
+def result_fields(block: Record, details: Json) -> Record:
+    content = block.get("content")
+    text = text_of(content)
+    attachments = attachments_in(content)
+    exit_code = _EXIT_CODE.match(text)
+    links = [link for found in _LINKS.findall(text) for link in as_records(unpacked(found))]
+    return {
+        "status": "error" if block.get("is_error") is True else "success",
+        "result": text.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>")
+        if text or attachments
+        else content,
+        "attachments": attachments,
+        "exitCode": int(exit_code[1]) if exit_code else None,
+        "diff": _unified_diff(as_dict(details).get("structuredPatch")) or None,
+        "searchResults": links or None,
+    }
+
+
+def _unified_diff(hunks: Json) -> str:
+    lines = []
+    for hunk in as_records(hunks):
+        old, new = (f"{hunk.get(side + 'Start')},{hunk.get(side + 'Lines')}" for side in ("old", "new"))
+        lines += [f"@@ -{old} +{new} @@", *map(as_text, as_list(hunk.get("lines")))]
+    return "\n".join(lines)
+
+
+class Plan:
+    """The task list, which `TodoWrite` replaces whole and `TaskCreate` and `TaskUpdate` change piece by piece."""
+
+    def __init__(self) -> None:
+        self._tasks: list[Record] = []
+
+    def after(self, tool: str, arguments: Record) -> list[Record] | None:
+        """The plan once this call has run; None if the call does not touch it."""
+        if tool == "TodoWrite":
+            self._tasks = [_task(number, todo) for number, todo in enumerate(as_records(arguments.get("todos")), 1)]
+        elif tool == "TaskCreate":
+            self._tasks = [*self._tasks, _task(len(self._tasks) + 1, arguments)]
+        elif tool == "TaskUpdate" and "status" in arguments:
+            change = {"status": _TASK_STATUSES.get(as_str(arguments["status"]), "todo")}
+            self._tasks = [
+                task | change if task["id"] == as_text(arguments.get("taskId")) else task for task in self._tasks
+            ]
+        else:
+            return None
+        return self._tasks
+
+
+def _task(number: int, fields: Record) -> Record:
+    status = _TASK_STATUSES.get(as_str(fields.get("status")), "todo")
+    return {"id": str(number), "title": first_of(fields, "content", "subject"), "status": status}

@@ -1,0 +1,138 @@
+"""Reads a log file of any known format, whole or as it grows."""
+
+import itertools
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO
+
+from runreel import timestamps
+from runreel.errors import InvalidInput, LimitExceeded
+from runreel.formats.reader import Item, Origin, Reader
+from runreel.formats.registry import READERS
+from runreel.values import Json, parse
+
+MAX_DOCUMENT_BYTES = 256 * 2**20
+_SAMPLE_RECORDS = 200
+_SAMPLE_BYTES = 4 * 2**20
+_LINES_NAMED = 10
+_LOG_SUFFIXES = (".jsonl", ".ndjson", ".json", ".traj", ".cast", ".log", ".zip")
+
+
+class UnknownFormat(InvalidInput):
+    code = "unknown_format"
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(f"{cause} Runreel reads UTF-8 logs in these formats: {', '.join(r.name for r in READERS)}.")
+
+
+class LogFile:
+    """One log. Each call of `read` yields what the file has gained since the last."""
+
+    def __init__(self, path: Path | None = None) -> None:
+        self.path = path
+        self.reader: Reader | None = None
+        self._offset = 0
+        self._line_number = 0
+        self._is_document = False
+        self._bad_lines: list[int] = []
+
+    @property
+    def warnings(self) -> list[str]:
+        notes = [
+            f"Line {number} is not valid UTF-8 JSON and was left out." for number in self._bad_lines[:_LINES_NAMED]
+        ]
+        if len(self._bad_lines) > _LINES_NAMED:
+            notes.append(f"So were {len(self._bad_lines) - _LINES_NAMED} more lines.")
+        if self.reader and self.reader.left_out:
+            counts = ", ".join(f"{count} × {what}" for what, count in self.reader.left_out.most_common())
+            notes.append(f"Left out, as they show nothing of the run: {counts}.")
+        return notes
+
+    def open(self) -> IO[bytes]:
+        assert self.path is not None
+        return self.path.open("rb")
+
+    def read(self, stream: IO[bytes], growing: bool = False) -> Iterator[Item]:
+        """With `growing`, a last line that has no end yet waits for the next call."""
+        if self._is_document or stream.seek(0, 2) < self._offset:
+            self.reader, self._offset, self._line_number, self._bad_lines = None, 0, 0, []
+        stream.seek(self._offset)
+        if self.reader:
+            records = self._lines(stream, growing)
+        else:
+            records = self._all_records(stream, growing)
+            sample = self._sample(records)
+            self.reader = self._choose_reader(sample)
+            records = itertools.chain(sample, records)
+        for record in records:
+            yield from self.reader.read(record)
+        if self._is_document or not growing:
+            yield from self.reader.finish()
+
+    def _sample(self, records: Iterator[Json]) -> list[Json]:
+        sample = []
+        for record in records:
+            sample.append(record)
+            if len(sample) == _SAMPLE_RECORDS or self._offset > _SAMPLE_BYTES:
+                break
+        return sample
+
+    def _all_records(self, stream: IO[bytes], growing: bool) -> Iterator[Json]:
+        document = _as_document(stream)
+        self._is_document = document is not None
+        stream.seek(0)
+        if document is None:
+            return self._lines(stream, growing)
+        return iter(document if isinstance(document, list) else [document])
+
+    def _lines(self, stream: IO[bytes], growing: bool) -> Iterator[Json]:
+        for line in stream:
+            if growing and not line.endswith(b"\n"):
+                return
+            self._offset += len(line)
+            self._line_number += 1
+            if line.strip(b" \t\r\n\xef\xbb\xbf")[:1] in (b"", b"#"):
+                continue
+            try:
+                yield parse(line)
+            except InvalidInput:
+                self._bad_lines.append(self._line_number)
+
+    def _choose_reader(self, sample: list[Json]) -> Reader:
+        reader = next((reader for reader in READERS if sample and reader.recognises(sample)), None)
+        if reader is None:
+            cause = "The file is in no known format." if sample else "The file holds no records."
+            if self._bad_lines:
+                cause = "The file is neither valid JSON nor JSON lines in a known format."
+            self._offset, self._line_number, self._bad_lines = 0, 0, []
+            raise UnknownFormat(cause)
+        modified = self.path.stat().st_mtime_ns // 10**6 if self.path else timestamps.now_ms()
+        return reader(Origin(self.path, modified, sample))
+
+
+def logs_in(path: Path) -> list[Path]:
+    """A file itself, or the files under a folder that may be logs."""
+    if not path.is_dir():
+        return [path]
+    return sorted(found for found in path.rglob("*") if found.suffix in _LOG_SUFFIXES and found.is_file())
+
+
+def _as_document(stream: IO[bytes]) -> Json:
+    """The file as one JSON value, or None if it is to be read line by line."""
+    lines = (line for line in stream if line.strip(b" \t\r\n\xef\xbb\xbf"))
+    first, second = next(lines, b""), next(lines, None)
+    try:
+        value = parse(first)
+    except InvalidInput:
+        # A document's first line opens a bracket; a log's may be torn anywhere.
+        if first.strip(b"\xef\xbb\xbf\xff\xfe\0 \t")[:1] not in (b"{", b"["):
+            return None
+    else:
+        return value if second is None and isinstance(value, list) else None
+    if stream.seek(0, 2) > MAX_DOCUMENT_BYTES:
+        raise LimitExceeded(f"A log that is one JSON document may be {MAX_DOCUMENT_BYTES // 2**20} MiB at most.")
+    stream.seek(0)
+    try:
+        return parse(stream.read())
+    except InvalidInput:
+        return None

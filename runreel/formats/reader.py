@@ -1,0 +1,109 @@
+"""The interface that every log format implements."""
+
+import hashlib
+import json
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import ClassVar
+
+from runreel import timestamps
+from runreel.errors import InvalidInput
+from runreel.events import Event
+from runreel.values import Json, Record, present
+
+# The pace at which a log that has no times is played.
+_INVENTED_GAP_MS = 700
+
+
+@dataclass
+class SessionInfo:
+    """What a log says about its session, in the field names of `POST /api/sessions`."""
+
+    session_id: str
+    fields: Record = field(default_factory=dict)
+
+
+@dataclass
+class BlobData:
+    session_id: str
+    content_type: str
+    data: bytes
+
+
+Item = Event | SessionInfo | BlobData
+
+
+@dataclass
+class Origin:
+    """Where records come from. `path` is None for an upload, whose neighbours on disk mean nothing."""
+
+    path: Path | None
+    modified: int
+    sample: list[Json]
+
+
+class Reader(ABC):
+    """Turns a log's records into events, one record at a time, so that a growing file can be followed.
+
+    A record is one line of a JSONL file, one element of a top-level list, or a whole JSON document.
+    What a record yields may depend on earlier records but not on later ones, and ids must come from the content:
+    then importing a longer copy of a log adds only what is new.
+    """
+
+    name: ClassVar[str]
+    # Whether the log's own events say when the run ended. If not, an imported run counts as finished.
+    reports_status: ClassVar[bool] = False
+
+    def __init__(self, origin: Origin) -> None:
+        self.origin = origin
+        self.session_id = content_id(origin.sample[0])
+        self.left_out: Counter[str] = Counter()
+        self._last_time: int | None = None
+
+    @classmethod
+    @abstractmethod
+    def recognises(cls, sample: list[Json]) -> bool:
+        """Whether a file that begins with these records is in this format."""
+
+    @abstractmethod
+    def read(self, record: Json) -> Iterator[Item]: ...
+
+    def finish(self) -> Iterator[Item]:
+        """What could only be told once the file ended."""
+        return iter(())
+
+    def companions(self) -> list[Path]:
+        """Other files that belong to the same session, such as its subagents' logs."""
+        return []
+
+    def start_session(self, session_id: str) -> None:
+        """Begin another of several runs in one file."""
+        self.session_id, self._last_time = session_id, None
+
+    def info(self, **metadata: Json) -> SessionInfo:
+        return SessionInfo(self.session_id, {"metadata": present(format=self.name, **metadata)})
+
+    def event(self, event_type: str, event_id: str, time: Json = None, /, **fields: Json) -> Event:
+        """An event at the log's `time`. File order is the true order, so a time that goes backwards is moved up."""
+        event = {"sessionId": self.session_id, "type": event_type, "id": event_id, **present(**fields)}
+        try:
+            stated = None if time is None else timestamps.to_ms(time)
+        except InvalidInput:
+            stated, event["sourceTimestamp"] = None, time
+        if stated is None:
+            event["timeEstimated"] = True
+            timestamp = self.origin.modified if self._last_time is None else self._last_time + _INVENTED_GAP_MS
+        else:
+            timestamp = max(stated, self._last_time or 0)
+            if timestamp != stated:
+                event["sourceTimestamp"] = stated
+        event["timestamp"] = self._last_time = timestamp
+        return event
+
+
+def content_id(*parts: Json) -> str:
+    """An id for something that the log does not name."""
+    return hashlib.blake2b(json.dumps(parts, sort_keys=True).encode(), digest_size=12).hexdigest()

@@ -1,0 +1,58 @@
+"""Run logs, and files of events as they would be posted. Ingestion translates both, so lines pass almost untouched."""
+
+from collections.abc import Iterator
+
+from runreel import runlog, timestamps
+from runreel.errors import InvalidInput
+from runreel.formats.reader import Item, Origin, Reader, content_id
+from runreel.values import Json, as_dict, as_str, as_text, first_of
+
+
+class RunLogReader(Reader):
+    name = "Runreel run log"
+    reports_status = True
+
+    def __init__(self, origin: Origin) -> None:
+        super().__init__(origin)
+        self._last_times: dict[str, int] = {}
+        self._count = 0
+
+    @classmethod
+    def recognises(cls, sample: list[Json]) -> bool:
+        lines = map(as_dict, sample)
+        return any(
+            as_str(line.get("type")) in runlog.TYPES or ("type" in line and first_of(line, "run", "sessionId"))
+            for line in lines
+        )
+
+    def read(self, record: Json) -> Iterator[Item]:
+        if not isinstance(record, dict):
+            self.left_out["line that is not an object"] += 1
+            return
+        self._count += 1
+        if first_of(record, "run", "sessionId") is None:
+            record["run"] = self.session_id
+        self.session_id = as_text(first_of(record, "sessionId", "run"))
+        if record.get("id") is None and (record.get("seq") is None or "sessionId" in record):
+            record["id"] = content_id(self._count, record)
+        self._keep_file_order(record)
+        yield record
+
+    def _keep_file_order(self, record: dict[str, Json]) -> None:
+        last = self._last_times.get(self.session_id)
+        near = self.origin.modified if last is None else last
+        stated = first_of(record, "timestamp", "ts")
+        if (time_of_day := timestamps.time_of_day_ms(stated)) is not None:
+            time = timestamps.on_nearest_day(time_of_day, near)
+            record.pop("ts", None)
+            record.update(timestamp=max(time, last or 0), sourceTimestamp=stated)
+        elif stated is None:
+            record.update(timestamp=(time := near), timeEstimated=True)
+        else:
+            try:
+                time = timestamps.to_ms(stated)
+            except InvalidInput:
+                return  # Ingestion rejects the line and says why.
+            if "run" in record and time < (last or 0):
+                record.update(timestamp=last, sourceTimestamp=time)
+        self._last_times[self.session_id] = max(time, last or 0)

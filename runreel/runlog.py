@@ -1,0 +1,46 @@
+"""The run-log dialect: a smaller vocabulary for files that people grep, translated one to one into events."""
+
+from runreel.values import Json, Record, as_text
+
+# Dialect type: the fields it always has as an event, and the fields it renames.
+_TRANSLATIONS: dict[str, tuple[Record, dict[str, str]]] = {
+    "run_started": ({"type": "chat", "sender": "user"}, {"task": "content"}),
+    "llm_call": ({"type": "llmCall", "status": "start"}, {"call_id": "callId"}),
+    "llm_response": ({"type": "llmCall", "status": "success"}, {"call_id": "callId", "content": "output"}),
+    "tool_call": ({"type": "toolUsed", "status": "start"}, {"call_id": "actionId", "args": "arguments"}),
+    "tool_result": (
+        {"type": "toolUsed", "status": "success"},
+        {"call_id": "actionId", "args": "arguments", "ms": "durationMs", "err": "errorMsg"},
+    ),
+    "run_finished": ({"type": "statusUpdate", "agentStatus": "stopped"}, {}),
+    "run_error": ({"type": "statusUpdate", "agentStatus": "error"}, {"err": "errorMsg"}),
+}
+TYPES = frozenset(_TRANSLATIONS)
+
+
+def translate(record: Record) -> Record:
+    """Rewrite a run-log line as an event, in place. An event passes through unchanged."""
+    if "run" in record and record.get("sessionId") is None:
+        record["sessionId"] = record.pop("run")
+        if record.get("seq") is not None and record.get("id") is None:
+            record["id"] = f"{as_text(record['sessionId'])}:{as_text(record['seq'])}"
+    if "ts" in record and record.get("timestamp") is None:
+        record["timestamp"] = record.pop("ts")
+    source_type = record.get("type")
+    if not (isinstance(source_type, str) and source_type in TYPES):
+        return record
+
+    fixed, renames = _TRANSLATIONS[source_type]
+    for old, new in renames.items():
+        if old in record and new not in record:
+            record[new] = record.pop(old)
+    record.update(fixed, sourceType=source_type)
+    if "status" in fixed and _is_false(record.get("ok")):
+        record["status"] = "error"
+    if record["type"] == "llmCall" and record.get("callId") is None and record.get("step") is not None:
+        record["callId"] = f"step-{as_text(record['step'])}"
+    return record
+
+
+def _is_false(value: Json) -> bool:
+    return value.lower() in ("false", "0") if isinstance(value, str) else value == 0
