@@ -1,0 +1,51 @@
+import threading
+from collections.abc import Callable
+
+import click
+
+from replay_project import installation
+
+host_option = click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+port_option = click.option("--port", default=8000, show_default=True, type=click.IntRange(0, 65535))
+
+
+@click.command()
+@host_option
+@port_option
+def serve(host: str, port: int) -> None:
+    """Migrate the database and serve Runreel."""
+    run_server(host, port)
+
+
+def run_server(host: str, port: int, then: Callable[[str], None] | None = None) -> None:
+    """Serve until stopped. `then` runs on a thread of its own, with the server's address, once that is listening."""
+    installation.prepare()
+    from django.conf import settings
+    from django.db import connection
+
+    from replay_project import server, upkeep
+
+    every_address = host in ("0.0.0.0", "::")
+    name = "127.0.0.1" if every_address else f"[{host}]" if ":" in host else host
+    settings.ALLOWED_HOSTS.append(name)
+
+    def announce(port: int) -> None:
+        url = f"http://{name}:{port}"
+        installation.remember_address(url)
+        admin = installation.first_admin()
+        password = installation.issue_first_password(admin)
+        connection.close()
+        login = f"{admin.username} / {password}   (shown only this once)" if password else admin.username
+        forgot = "" if password else f"   (new password: runreel manage changepassword {admin.username})"
+        click.echo(f"  Login  {login}{forgot}\n  Data   {settings.DATA_DIR}")
+        if every_address and not settings.RUNREEL_PUBLIC_URL:
+            click.echo("  Set RUNREEL_PUBLIC_URL to the address that other machines use, or they will be refused.")
+        click.echo(f"Runreel is running at {settings.RUNREEL_PUBLIC_URL or url}")
+        upkeep.start_in_background()
+        if then:
+            then(url)
+
+    connection.close()
+    failure = server.run(host, port, lambda port: threading.Thread(target=announce, args=[port], daemon=True).start())
+    if failure:
+        raise click.ClickException(f"{failure} Choose another with --host or --port.")

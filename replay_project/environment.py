@@ -1,0 +1,99 @@
+"""The parts of the settings that differ between a laptop and a production deployment."""
+
+import os
+import secrets
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import environ
+import platformdirs
+
+env = environ.Env()
+
+_SQLITE_PRAGMAS = (
+    # With the default 4 KB page, a row of 2 to 4 KB would take a page to itself.
+    "page_size=16384",
+    "journal_mode=WAL",
+    # An event is acknowledged only once it would survive a power cut.
+    "synchronous=FULL",
+    # Deleted and scrubbed text is overwritten, not left in free pages.
+    "secure_delete=ON",
+)
+
+
+def data_dir() -> Path:
+    folder = Path(env.str("RUNREEL_DATA_DIR", "") or platformdirs.user_data_dir("runreel")).expanduser().resolve()
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder
+
+
+def secret_key(folder: Path) -> str:
+    if key := env.str("RUNREEL_SECRET_KEY", ""):
+        return key
+    path = folder / "secret_key"
+    if not path.exists():
+        # Linking a finished file means that two first starts at once agree on one key.
+        with tempfile.NamedTemporaryFile("w", dir=folder) as draft, suppress(FileExistsError):
+            draft.write(secrets.token_urlsafe(48))
+            draft.flush()
+            os.fsync(draft.fileno())
+            os.link(draft.name, path)
+    return path.read_text().strip()
+
+
+def database(folder: Path) -> dict[str, Any]:
+    url = env.str("DATABASE_URL", "")
+    config = env.db_url_config(url) if url else {"ENGINE": "django.db.backends.sqlite3", "NAME": folder / "runreel.db"}
+    if "sqlite" in config["ENGINE"]:
+        pragmas = ";".join(f"PRAGMA {pragma}" for pragma in _SQLITE_PRAGMAS)
+        options: dict[str, Any] = {"transaction_mode": "IMMEDIATE", "timeout": 30, "init_command": pragmas}
+    else:
+        pool = {"min_size": 1, "max_size": env.int("RUNREEL_DB_POOL_SIZE", 16), "timeout": 10}
+        options = {"pool": pool, "connect_timeout": 5}
+    return {**config, "OPTIONS": options | config.get("OPTIONS", {}), "CONN_HEALTH_CHECKS": True}
+
+
+def channel_layer(redis_url: str) -> dict[str, Any]:
+    if not redis_url:
+        return {"BACKEND": "channels.layers.InMemoryChannelLayer"}
+    hosts = [{"address": redis_url, "socket_connect_timeout": 2}]
+    return {"BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer", "CONFIG": {"hosts": hosts, "prefix": "runreel"}}
+
+
+def cache(redis_url: str) -> dict[str, Any]:
+    if not redis_url:
+        return {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"}
+    options = {"socket_connect_timeout": 1, "socket_timeout": 1}
+    return {"BACKEND": "django.core.cache.backends.redis.RedisCache", "LOCATION": redis_url, "OPTIONS": options}
+
+
+def blob_storage(folder: Path) -> dict[str, Any]:
+    bucket = env.str("RUNREEL_S3_BUCKET", "")
+    if not bucket:
+        return {"BACKEND": "events_app.folder_storage.DurableFolder", "OPTIONS": {"location": folder / "blobs"}}
+    from botocore.config import Config
+
+    endpoint = env.str("RUNREEL_S3_ENDPOINT_URL", "") or None
+    client_config = Config(
+        signature_version="s3v4",
+        s3={"addressing_style": "path" if endpoint else "auto"},
+        # Some S3-compatible servers reject the checksums that boto3 sends by default.
+        request_checksum_calculation="when_required",
+        response_checksum_validation="when_required",
+        connect_timeout=3,
+        read_timeout=20,
+        retries={"max_attempts": 1},
+    )
+    options = {
+        "bucket_name": bucket,
+        "endpoint_url": endpoint,
+        "region_name": env.str("RUNREEL_S3_REGION", "us-east-1"),
+        "access_key": env.str("RUNREEL_S3_ACCESS_KEY_ID", "") or None,
+        "secret_key": env.str("RUNREEL_S3_SECRET_ACCESS_KEY", "") or None,
+        "location": env.str("RUNREEL_S3_PREFIX", ""),
+        "max_memory_size": 8 * 2**20,
+        "client_config": client_config,
+    }
+    return {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": options}

@@ -1,0 +1,90 @@
+"""Brings an installation up from nothing: Django, the schema, and the first admin."""
+
+import os
+import secrets
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from django.contrib.auth.models import User
+
+_MIGRATION_LOCK = 0x52554E5245454C
+
+
+def set_up_django() -> None:
+    import django
+
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "replay_project.settings")
+    django.setup()
+
+
+def prepare() -> None:
+    """Set Django up and bring the database up to date."""
+    set_up_django()
+    from django.core.management import call_command
+    from django.db import OperationalError, connection
+    from django.db.migrations.executor import MigrationExecutor
+
+    try:
+        executor = MigrationExecutor(connection)
+    except OperationalError as error:
+        raise click.ClickException(f"The database cannot be reached (check DATABASE_URL): {error}") from None
+    if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        return
+    with connection.cursor() as cursor:
+        # Servers that start together take turns.
+        if shared := connection.vendor == "postgresql":
+            cursor.execute("SELECT pg_advisory_lock(%s)", [_MIGRATION_LOCK])
+        call_command("migrate", verbosity=0, skip_checks=True)
+        if shared:
+            cursor.execute("SELECT pg_advisory_unlock(%s)", [_MIGRATION_LOCK])
+
+
+def first_admin() -> "User":
+    """The oldest admin. One made here has no password until `issue_first_password` shows it."""
+    from django.contrib.auth.models import User
+
+    if admin := User.objects.filter(is_superuser=True, is_active=True).order_by("pk").first():
+        return admin
+    admin, _ = User.objects.get_or_create(username="admin", defaults={"is_superuser": True, "is_staff": True})
+    if not admin.is_superuser:
+        raise click.ClickException("There is no admin. Make one with `runreel manage createsuperuser`.")
+    return admin
+
+
+def issue_first_password(admin: "User") -> str | None:
+    """Give the first admin a password if they have none, and return it, this once."""
+    from django.contrib.auth.hashers import make_password
+
+    if admin.password:
+        return None
+    chosen = os.environ.get("RUNREEL_ADMIN_PASSWORD")
+    password = chosen or secrets.token_urlsafe(12)
+    if not type(admin).objects.filter(pk=admin.pk, password="").update(password=make_password(password)):
+        return None
+    return "(from RUNREEL_ADMIN_PASSWORD)" if chosen else password
+
+
+def user_named(username: str | None) -> "User":
+    from django.contrib.auth.models import User
+
+    if username is None:
+        return first_admin()
+    if user := User.objects.filter(username=username, is_active=True).first():
+        return user
+    raise click.ClickException(f"There is no active user named {username!r}.")
+
+
+def remember_address(url: str) -> None:
+    from django.conf import settings
+
+    (settings.DATA_DIR / "address").write_text(url)
+
+
+def address() -> str:
+    """Where this installation is served, or was last."""
+    from django.conf import settings
+
+    remembered = settings.DATA_DIR / "address"
+    return settings.RUNREEL_PUBLIC_URL or (remembered.read_text() if remembered.exists() else "http://127.0.0.1:8000")

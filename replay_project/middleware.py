@@ -1,0 +1,27 @@
+from collections.abc import Callable
+
+from csp.constants import SELF, UNSAFE_EVAL, UNSAFE_INLINE
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, QueryDict
+
+from runreel.values import clean_text
+
+
+class FrontDoor:
+    """Cleans query strings, and gives the admin the looser script policy that its theme needs.
+
+    Being synchronous and innermost, it also makes Django run the other middleware on one thread, without a hop each.
+    """
+
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponseBase]) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponseBase:
+        if "\0" in request.path_info:
+            request.path_info = clean_text(request.path_info)
+        if "%00" in (query := request.META.get("QUERY_STRING", "")):
+            request.GET = QueryDict(query.replace("%00", clean_text("\0")))
+        response = self.get_response(request)
+        if request.path_info.startswith("/admin/") and isinstance(response, HttpResponse):
+            scripts = {"script-src": [SELF, UNSAFE_EVAL, UNSAFE_INLINE], "img-src": [SELF, "data:"]}
+            response._csp_replace = scripts  # type: ignore[attr-defined]
+        return response

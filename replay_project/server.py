@@ -1,0 +1,97 @@
+"""daphne, with the two guards that it needs when no proxy stands before it: a body limit, and back-pressure."""
+
+import asyncio
+import io
+import json
+from collections.abc import Callable
+from typing import Any
+
+import daphne.server  # isort: skip (it installs the reactor that the other imports use)
+from daphne import http_protocol
+from daphne.endpoints import build_endpoint_description_strings
+from django.conf import settings
+
+from sessions_app.api.body import too_large
+
+_SLOW_READER_SECONDS = 60
+_DRAIN_CHECK_SECONDS = 0.02
+# Room for the multipart wrapping of a file that is itself within the limit.
+_ENVELOPE_BYTES = 2**16
+
+
+class LimitedRequest(http_protocol.WebRequest):
+    """Refuses an oversized body as it arrives. daphne alone would buffer all of it before Django saw the request."""
+
+    _refused = False
+
+    def gotLength(self, length: int | None) -> None:
+        # Twisted would spool a large body to a file, before it is redacted.
+        self.content = io.BytesIO()
+        path = self.channel._path.partition(b"?")[0].rstrip(b"/")
+        is_upload = path.endswith((b"/blobs", b"/import"))
+        self._limit_name = "RUNREEL_MAX_FILE_BYTES" if is_upload else "RUNREEL_MAX_REQUEST_BYTES"
+        self._room = getattr(settings, self._limit_name) + (_ENVELOPE_BYTES if is_upload else 0)
+        if length is not None and length > self._room:
+            self._refuse()
+
+    def handleContentChunk(self, data: bytes) -> None:
+        if self._refused:
+            return
+        if self.content.tell() + len(data) > self._room:
+            self._refuse()
+        else:
+            self.content.write(data)
+
+    def requestReceived(self, command: bytes, path: bytes, version: bytes) -> None:
+        if self._refused:
+            self.channel.loseConnection()
+        else:
+            super().requestReceived(command, path, version)
+
+    def _refuse(self) -> None:
+        self._refused, self.content = True, io.BytesIO()
+        self.requestHeaders.removeHeader(b"expect")
+        error = too_large(self._limit_name)
+        body = json.dumps({"error": {"code": error.code, "message": str(error)}}).encode()
+        head = b"HTTP/1.1 413 Content Too Large\r\nContent-Type: application/json\r\nConnection: close\r\n"
+        transport = self.channel.transport
+        transport.write(b"%sContent-Length: %d\r\n\r\n%s" % (head, len(body), body))
+        # Closing at once would reset the connection under a client that is still sending, and it would miss the reply.
+        asyncio.get_event_loop().call_later(10, transport.abortConnection)
+
+
+class Server(daphne.server.Server):
+    async def handle_reply(self, protocol: Any, message: dict[str, Any]) -> None:
+        """Make a sender wait for a slow reader, so that what it has not read does not pile up in memory."""
+        await super().handle_reply(protocol, message)
+        if not (message.get("more_body") or message["type"] == "websocket.send"):
+            return
+        transport = protocol.transport
+        for _ in range(int(_SLOW_READER_SECONDS / _DRAIN_CHECK_SECONDS)):
+            if not (getattr(transport, "producerPaused", False) and transport.connected):
+                return
+            await asyncio.sleep(_DRAIN_CHECK_SECONDS)
+        transport.abortConnection()
+
+    def listen_error(self, failure: Any) -> None:
+        self.failure = failure.getErrorMessage()
+        self.stop()
+
+
+def run(host: str, port: int, on_ready: Callable[[int], None]) -> str | None:
+    """Serve until stopped. `on_ready` runs on the event loop, with the port. Returns the reason if it could not listen."""
+    from replay_project.asgi import application
+
+    http_protocol.WebRequest = LimitedRequest
+    behind_proxy = settings.RUNREEL_BEHIND_PROXY
+    server = Server(
+        application,
+        endpoints=build_endpoint_description_strings(host=host, port=port),
+        request_buffer_size=2**20,
+        proxy_forwarded_address_header="X-Forwarded-For" if behind_proxy else None,
+        proxy_forwarded_proto_header="X-Forwarded-Proto" if behind_proxy else None,
+        server_name="runreel",
+        ready_callable=lambda: asyncio.get_event_loop().call_soon(lambda: on_ready(server.listening_addresses[0][1])),
+    )
+    server.run()
+    return getattr(server, "failure", None)

@@ -1,0 +1,36 @@
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.template.response import TemplateResponse
+from unfold.admin import ModelAdmin
+
+
+class MemberAdmin(ModelAdmin):
+    """Open to every user, with a queryset that limits it to their projects. Django's model permissions play no part."""
+
+    show_full_result_count = False
+
+    def has_module_permission(self, request: HttpRequest) -> bool:
+        return request.user.is_active
+
+    def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return request.user.is_active
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> tuple[list[str], dict[str, int], set[str], list]:
+        """Name only what was chosen. Django would list every event that goes with it."""
+        refused = {str(obj) for obj in objs if not self.has_delete_permission(request, obj)}
+        return [str(obj) for obj in objs], {str(self.opts.verbose_name_plural): len(objs)}, refused, []
+
+    def page(self, request: HttpRequest, template: str, **context: Any) -> HttpResponse:
+        return TemplateResponse(
+            request, f"admin/runreel/{template}.html", self.admin_site.each_context(request) | context
+        )

@@ -1,0 +1,185 @@
+"""The session list and a session's page. The higher apps each extend this class with their own part."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.contrib.humanize.templatetags.humanize import naturaltime
+from django.db.models import F, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.utils.html import format_html
+from django.utils.translation import gettext_lazy as _
+from unfold.decorators import display
+from unfold.widgets import UnfoldAdminTextInputWidget
+
+from runreel.timestamps import format_duration
+from runreel.values import format_count, format_dollars
+from sessions_app import sessions
+from sessions_app.access import caller_of, owns_session, visible_projects, visible_sessions
+from sessions_app.admin.base import MemberAdmin
+from sessions_app.api.base import base_url
+from sessions_app.filtering import filter_sessions
+from sessions_app.models import Session, Status
+
+_STATUS_COLOURS = {"running": "info", "waiting": "info", "stopped": "success", "error": "danger", "stale": "warning"}
+
+
+class ProjectFilter(admin.SimpleListFilter):
+    title = _("project")
+    parameter_name = "project"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [(project.name, project.name) for project in visible_projects(caller_of(request))]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet) -> QuerySet:
+        return filter_sessions(queryset, {"project": self.value()} if self.value() else {})
+
+
+class FailureFilter(admin.SimpleListFilter):
+    title = _("failed steps")
+    parameter_name = "failed"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
+        return [("true", _("Some")), ("false", _("None"))]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet) -> QuerySet:
+        return filter_sessions(queryset, {"failed": self.value() == "true"} if self.value() else {})
+
+
+class TagFilter(admin.SimpleListFilter):
+    title = _("tag")
+    parameter_name = "tag"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        recent = visible_sessions(caller_of(request)).order_by("-created_at").values_list("tags", flat=True)[:500]
+        tags = sorted({tag for tags in recent for tag in tags})[:30]
+        return [(tag, tag) for tag in dict.fromkeys([*tags, *request.GET.getlist("tag")])]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet) -> QuerySet:
+        return filter_sessions(queryset, {"tag": self.value()})
+
+
+class SessionForm(forms.ModelForm):
+    tags = forms.CharField(
+        required=False, max_length=2000, widget=UnfoldAdminTextInputWidget, help_text=_("With commas.")
+    )
+
+    class Meta:
+        model = Session
+        fields = ("title", "tags", "pinned")
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.initial["tags"] = ", ".join(self.instance.tags)
+
+    def clean_tags(self) -> list[str]:
+        return [tag.strip()[:64] for tag in self.cleaned_data["tags"].split(",") if tag.strip()]
+
+
+@admin.register(Session)
+class SessionAdmin(MemberAdmin):
+    form = SessionForm
+    list_display: tuple[str, ...] = (
+        "session",
+        "state",
+        "length",
+        "steps",
+        "failures",
+        "tokens",
+        "price",
+        "when",
+        "replay",
+    )
+    list_filter: tuple[Any, ...] = ("status", FailureFilter, ProjectFilter, TagFilter, "pinned", "created_at")
+    list_per_page = 50
+    list_fullwidth = True
+    search_fields = ("title", "external_id")
+    search_help_text = _("Search titles and ids")
+    ordering = ("-created_at",)
+    actions: list[str] = ["pin", "unpin"]
+    fieldsets: tuple[Any, ...] = ((_("Details"), {"fields": ("title", "tags", "pinned")}),)
+    change_list_template = "admin/runreel/session_list.html"
+    change_form_outer_before_template = "admin/runreel/session_summary.html"
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Session]:
+        return visible_sessions(caller_of(request)).select_related("project").defer("streams")
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return True
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return obj is None or owns_session(caller_of(request).user, obj)
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        context = {"base_url": base_url(request), "has_sessions": visible_sessions(caller_of(request)).exists()}
+        return super().changelist_view(request, context | (extra_context or {}))
+
+    def save_model(self, request: HttpRequest, obj: Session, form: Any, change: bool) -> None:
+        sessions.describe(
+            obj, {name: form.cleaned_data[name] for name in form.changed_data if name in form.Meta.fields}
+        )
+        # The admin goes on to log the title, which is now redacted.
+        obj.refresh_from_db()
+
+    def delete_model(self, request: HttpRequest, obj: Session) -> None:
+        sessions.delete(obj)
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Session]) -> None:
+        for session in queryset:
+            sessions.delete(session)
+
+    def log_deletions(self, request: HttpRequest, queryset: Any) -> list:
+        """A deleted session's title must not live on in the admin's log."""
+        return []
+
+    @admin.action(description=_("Pin, to keep from retention"))
+    def pin(self, request: HttpRequest, queryset: QuerySet[Session]) -> None:
+        queryset.update(pinned=True)
+
+    @admin.action(description=_("Unpin"))
+    def unpin(self, request: HttpRequest, queryset: QuerySet[Session]) -> None:
+        queryset.update(pinned=False)
+
+    @display(description=_("Session"), ordering="title")
+    def session(self, session: Session) -> str:
+        details = [*[_("Pinned")] * session.pinned, session.project.name, *(f"#{tag}" for tag in session.tags)]
+        markup = '<span class="rr-title">{}</span><span class="rr-title rr-muted">{}</span>'
+        return format_html(markup, session, " · ".join(map(str, details)))
+
+    @display(description=_("Status"), ordering="status", label=_STATUS_COLOURS)
+    def state(self, session: Session) -> tuple[str, str]:
+        return session.status, Status(session.status).label
+
+    @display(description=_("Length"), ordering=F("last_time") - F("first_time"))
+    def length(self, session: Session) -> str:
+        return format_duration(session.duration_ms)
+
+    @display(description=_("Steps"), ordering="tool_calls")
+    def steps(self, session: Session) -> int:
+        return session.tool_calls
+
+    @display(description=_("Failures"), ordering="failed_tool_calls")
+    def failures(self, session: Session) -> str:
+        count = session.failed_tool_calls
+        return format_html('<span class="{}">{}</span>', "rr-bad" if count else "rr-muted", count)
+
+    @display(description=_("Tokens"), ordering="input_tokens")
+    def tokens(self, session: Session) -> str:
+        counts = [count for count in (session.input_tokens, session.output_tokens) if count is not None]
+        return format_count(sum(counts) if counts else None)
+
+    @display(description=_("Cost"), ordering="cost")
+    def price(self, session: Session) -> str:
+        return format_dollars(session.cost)
+
+    @display(description=_("Created"), ordering="created_at")
+    def when(self, session: Session) -> str:
+        return format_html(
+            '<time title="{}">{}</time>', f"{session.created_at:%Y-%m-%d %H:%M %Z}", naturaltime(session.created_at)
+        )
+
+    @display(description=" ")
+    def replay(self, session: Session) -> str:
+        return format_html(
+            '<a class="rr-button primary small" href="{}">▶ {}</a>', session.get_absolute_url(), _("Replay")
+        )

@@ -1,0 +1,57 @@
+"""What every API view shares."""
+
+from collections.abc import Mapping
+from typing import Any, cast
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.http import HttpRequest
+from rest_framework.parsers import JSONParser
+from rest_framework.request import Request
+from rest_framework.serializers import Serializer
+from rest_framework.views import APIView
+
+from runreel import values
+from runreel.errors import InvalidInput
+from sessions_app.access import Caller
+from sessions_app.api.body import read_body
+from sessions_app.models import ApiKey
+
+
+class ApiView(APIView):
+    # Only for the schema: bodies are read by `read_body`, which copes with gzip, chunks and any Content-Type.
+    parser_classes = [JSONParser]
+    # The scope that a key needs for anything but reading.
+    write_scope = "write"
+    read_scope = "read"
+
+    @property
+    def caller(self) -> Caller:
+        key = self.request.auth
+        return Caller(cast(User, self.request.user), key if isinstance(key, ApiKey) else None)
+
+    def valid_body(self, serializer: type[Serializer]) -> dict[str, Any]:
+        body = values.clean(values.parse(read_body(self.request) or b"{}"), settings.RUNREEL_MAX_JSON_DEPTH)
+        if not isinstance(body, dict):
+            raise InvalidInput("The body must be a JSON object.")
+        return validated(serializer, body)
+
+    def valid_query(self, serializer: type[Serializer]) -> dict[str, Any]:
+        return validated(serializer, {name: value for name, value in self.request.GET.dict().items() if value})
+
+
+def validated(serializer: type[Serializer], data: Mapping[str, Any]) -> dict[str, Any]:
+    form = serializer(data=data)
+    form.is_valid(raise_exception=True)
+    return dict(form.validated_data)
+
+
+def base_url(request: HttpRequest | Request) -> str:
+    return settings.RUNREEL_PUBLIC_URL or request.build_absolute_uri("/").rstrip("/")
+
+
+def next_page_url(request: Request, **changes: object) -> str:
+    query = request.GET.copy()
+    for name, value in changes.items():
+        query[name] = str(value)
+    return f"{base_url(request)}{request.get_full_path().partition('?')[0]}?{query.urlencode()}"

@@ -1,0 +1,162 @@
+import uuid
+
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+from rest_framework_api_key.models import AbstractAPIKey
+
+from runreel.errors import InvalidInput
+from runreel.events import MAX_NAME_LENGTH
+from runreel.redaction import Policy, check_pattern
+
+SCOPES = ("write", "read", "share")
+MAX_TITLE_LENGTH = 200
+
+
+def lines_of(text: str) -> tuple[str, ...]:
+    return tuple(filter(None, map(str.strip, text.splitlines())))
+
+
+def validate_patterns(text: str) -> None:
+    for pattern in lines_of(text):
+        try:
+            check_pattern(pattern)
+        except InvalidInput as error:
+            raise ValidationError(str(error)) from None
+
+
+class Project(models.Model):
+    name = models.CharField(max_length=100, unique=True)
+    members = models.ManyToManyField(settings.AUTH_USER_MODEL, through="Membership", related_name="projects")
+    allow_sharing = models.BooleanField(
+        default=True, help_text="Switching this off makes every session private and ends its links for good."
+    )
+    retention_days = models.PositiveIntegerField(
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(1), MaxValueValidator(36_500)],
+        help_text="Delete unpinned sessions this many days after their last event. 14 suits most teams; "
+        "empty keeps everything.",
+    )
+    redact = models.BooleanField("mask known secrets", default=True, help_text="Keys, passwords and mobile numbers.")
+    redaction_patterns = models.TextField(
+        "also mask", blank=True, validators=[validate_patterns], help_text="One RE2 pattern a line."
+    )
+    redaction_exceptions = models.TextField(
+        "never mask", blank=True, validators=[validate_patterns], help_text="One RE2 pattern a line, matched in full."
+    )
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def redaction_policy(self) -> Policy:
+        patterns, exceptions = lines_of(self.redaction_patterns), lines_of(self.redaction_exceptions)
+        return Policy(patterns=patterns, exceptions=exceptions, builtin=self.redact)
+
+
+class Membership(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="memberships")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="memberships")
+    is_owner = models.BooleanField("owner", default=False)
+
+    class Meta:
+        verbose_name = "member"
+        constraints = [models.UniqueConstraint(fields=["project", "user"], name="one_membership")]
+
+    def __str__(self) -> str:
+        return f"{self.user} in {self.project}"
+
+
+class ApiKey(AbstractAPIKey):
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="api_keys")
+    project = models.ForeignKey(Project, models.CASCADE, related_name="api_keys")
+    scopes = models.JSONField(default=list)
+
+    class Meta(AbstractAPIKey.Meta):
+        pass
+
+
+class Status(models.TextChoices):
+    RUNNING = "running", _("Running")
+    WAITING = "waiting", _("Waiting")
+    STOPPED = "stopped", _("Finished")
+    ERROR = "error", _("Failed")
+    STALE = "stale", _("Stale")
+
+
+class Session(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    project = models.ForeignKey(Project, models.CASCADE, related_name="sessions", db_index=False)
+    creator = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="recorded_sessions")
+    # Longer than a client may send, since masking a secret in an id can lengthen it.
+    external_id = models.CharField(max_length=MAX_NAME_LENGTH * 4)
+    title = models.CharField(max_length=MAX_TITLE_LENGTH, blank=True)
+    title_is_given = models.BooleanField(default=False)
+    agent_task_mode = models.CharField(max_length=MAX_TITLE_LENGTH, blank=True)
+    tags = models.JSONField(default=list, blank=True)
+    metadata = models.JSONField(default=dict, blank=True)
+    pinned = models.BooleanField(default=False, help_text="Retention never deletes a pinned session.")
+    created_at = models.DateTimeField(default=timezone.now)
+    updated_at = models.DateTimeField(default=timezone.now)
+
+    # Kept up from the log as it grows. The times are the events' own, in epoch milliseconds.
+    status = models.CharField(max_length=10, choices=Status, default=Status.RUNNING)
+    status_time = models.BigIntegerField(null=True)
+    title_time = models.BigIntegerField(null=True)
+    first_time = models.BigIntegerField(null=True)
+    last_time = models.BigIntegerField(null=True)
+    times_estimated = models.BooleanField(default=False)
+    last_seq = models.IntegerField(default=0)
+    canvas_seq = models.IntegerField(default=0)
+    message_count = models.IntegerField(default=0)
+    client_seq_count = models.BigIntegerField(default=0)
+    client_seq_max = models.BigIntegerField(default=0)
+    tool_calls = models.IntegerField(default=0)
+    failed_tool_calls = models.IntegerField(default=0)
+    model_calls = models.IntegerField(default=0)
+    input_tokens = models.BigIntegerField(null=True)
+    output_tokens = models.BigIntegerField(null=True)
+    cost = models.FloatField(null=True)
+    masks = models.JSONField(default=dict)
+    # Where redaction stands in each stream of chunks, so that a secret split over two is caught.
+    streams = models.JSONField(default=dict)
+    # How often stored events have been rewritten by a scrub, so that anything made from them can tell it is out of date.
+    rewrites = models.IntegerField(default=0)
+    # The last event that the search index holds.
+    indexed_seq = models.IntegerField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "external_id"], name="one_external_id")]
+        indexes = [
+            models.Index(fields=["-created_at"], name="session_newest"),
+            models.Index(fields=["external_id"], name="session_external_id"),
+            models.Index(fields=["status", "updated_at"], name="session_activity"),
+            models.Index(
+                fields=["updated_at"],
+                name="session_unindexed",
+                condition=models.Q(indexed_seq__lt=models.F("last_seq")),
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.title or self.external_id
+
+    def get_absolute_url(self) -> str:
+        return reverse("player", args=[self.id])
+
+    @property
+    def duration_ms(self) -> int:
+        return (self.last_time or 0) - (self.first_time or 0)
+
+    @property
+    def missing_events(self) -> int:
+        """How many numbers are missing from the client's own `seq`."""
+        return max(0, self.client_seq_max - self.client_seq_count)

@@ -1,0 +1,47 @@
+"""Projects and their API keys."""
+
+from collections.abc import Iterable
+
+from django.contrib.auth.models import User
+
+from runreel.errors import InvalidInput
+from sessions_app.models import ApiKey, Membership, Project
+
+# Lets redaction, ours and other people's, recognise a leaked key.
+KEY_MARK = "rr_"
+
+
+def join_or_create(name: str, user: User) -> Project:
+    """For the command line, which is trusted. Whoever makes a project owns it."""
+    if not 0 < len(name.strip()) <= 100:
+        raise InvalidInput("A project's name must have 1 to 100 characters.")
+    project, is_new = Project.objects.get_or_create(name=name.strip())
+    Membership.objects.get_or_create(project=project, user=user, defaults={"is_owner": is_new})
+    return project
+
+
+def issue_key(key: ApiKey) -> str:
+    """Save a new key, and return the only copy of its secret."""
+    secret = ApiKey.objects.assign_key(key)
+    key.save()
+    return KEY_MARK + secret
+
+
+def create_key(name: str, user: User, project: Project, scopes: Iterable[str]) -> str:
+    if not 0 < len(name) <= 50:
+        raise InvalidInput("A key's name must have 1 to 50 characters.")
+    return issue_key(ApiKey(name=name, user=user, project=project, scopes=list(scopes)))
+
+
+def find_key(text: str) -> ApiKey | None:
+    """The key that `text` is, if it is in force and its owner is still in its project."""
+    secret = text.removeprefix(KEY_MARK)
+    if not (secret.isascii() and secret.isprintable()):
+        return None
+    key = (
+        ApiKey.objects.select_related("user", "project").filter(prefix=secret.partition(".")[0], revoked=False).first()
+    )
+    if not (key and key.is_valid(secret) and not key.has_expired and key.user.is_active):
+        return None
+    is_member = key.user.is_superuser or Membership.objects.filter(user=key.user, project=key.project).exists()
+    return key if is_member else None

@@ -1,0 +1,70 @@
+"""Creating, describing and deleting sessions."""
+
+import uuid
+
+from django.contrib.auth.models import User
+from django.db import IntegrityError, transaction
+from django.utils.crypto import salted_hmac
+
+from runreel.events import MAX_NAME_LENGTH
+from runreel.redaction import Redactor, redactor_for
+from runreel.values import Record, one_line
+from sessions_app.access import as_uuid, named
+from sessions_app.models import MAX_TITLE_LENGTH, Project, Session, Status
+from sessions_app.writing import lock, write_transaction
+
+
+def masked_identifier(redactor: Redactor, identifier: str) -> str:
+    """An id with any secret masked. A keyed suffix keeps two such ids apart."""
+    masked = redactor.text(identifier)
+    if masked == identifier:
+        return identifier
+    suffix = salted_hmac("identifier", identifier, algorithm="sha256").hexdigest()[:16]
+    return f"{masked[: MAX_NAME_LENGTH - len(suffix) - 1]}-{suffix}"
+
+
+def find_or_create(project: Project, creator: User | None, external_id: str) -> tuple[Session, bool]:
+    """Within a write transaction: the session, locked. `external_id` must already be masked."""
+    locked = project.sessions.select_for_update()
+    for session_id in (as_uuid(external_id), None):
+        if session := named(locked, external_id):
+            return session, False
+        try:
+            with transaction.atomic():
+                fields = {"id": session_id or uuid.uuid4(), "creator": creator, "external_id": external_id}
+                return project.sessions.create(**fields), True
+        except IntegrityError:
+            # Another writer made it first, or another project's session has this UUID.
+            continue
+    return locked.get(external_id=external_id), False
+
+
+def open_session(project: Project, creator: User | None, session_id: str) -> tuple[Session, bool]:
+    with write_transaction():
+        return find_or_create(project, creator, masked_identifier(redactor_for(project.redaction_policy), session_id))
+
+
+def describe(session: Session, fields: Record) -> Session:
+    """Apply validated fields of `SessionFields`. Metadata is merged, and a null removes its key."""
+    fields = redactor_for(session.project.redaction_policy).value(dict(fields))
+    with write_transaction():
+        session = lock(session)
+        if "title" in fields:
+            session.title = one_line(fields["title"], MAX_TITLE_LENGTH)
+            session.title_is_given = bool(session.title)
+        session.agent_task_mode = fields.get("agentTaskMode", session.agent_task_mode)[:MAX_TITLE_LENGTH]
+        session.tags = list(dict.fromkeys(fields.get("tags", session.tags)))
+        session.pinned = fields.get("pinned", session.pinned)
+        merged = session.metadata | fields.get("metadata", {})
+        session.metadata = {name: value for name, value in merged.items() if value is not None}
+        if fields.get("ended") and session.status in (Status.RUNNING, Status.STALE):
+            session.status = Status.STOPPED
+        session.save()
+    return session
+
+
+def delete(session: Session) -> None:
+    """The other apps clear up after a session through Django's delete signals."""
+    with write_transaction():
+        for locked in Session.objects.select_for_update().filter(pk=session.pk):
+            locked.delete()

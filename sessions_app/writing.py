@@ -1,0 +1,25 @@
+"""Write transactions."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+
+from django.db import connection, transaction
+
+from sessions_app.models import Session
+
+# SQLite has one writer, and makes the others sleep and retry. Queueing here instead keeps their waits short and fair.
+_sqlite_writer = threading.RLock()
+
+
+@contextmanager
+def write_transaction() -> Iterator[None]:
+    with _sqlite_writer if connection.vendor == "sqlite" else nullcontext(), transaction.atomic():
+        yield
+
+
+def lock(session: Session) -> Session:
+    """Within a write transaction: the session as it stands, held against other writers."""
+    locked = Session.objects.select_for_update().get(pk=session.pk)
+    locked.project = session.project
+    return locked
