@@ -1,0 +1,98 @@
+"""Responses that stream."""
+
+import re
+from collections.abc import AsyncIterator, Iterator
+
+from asgiref.sync import sync_to_async
+from django.core.handlers.asgi import ASGIRequest
+from django.http import HttpResponse, HttpResponseBase, HttpResponseNotModified, StreamingHttpResponse
+from django.utils.http import content_disposition_header
+from rest_framework.request import Request
+
+from events_app import previews
+from events_app.reading.files import VisibleBlob
+from runreel.blobrefs import UNKNOWN_TYPE
+from runreel.values import one_line
+
+_PIECE_BYTES = 256 * 1024
+_RANGE = re.compile(r"bytes=([0-9]{0,18})-([0-9]{0,18})")
+_SHOWN_INLINE = re.compile(r"image/(png|jpe?g|gif|webp|avif|bmp)|(audio|video)/[a-z0-9.-]+")
+
+
+def streaming_response(request: Request, pieces: Iterator[bytes], content_type: str) -> StreamingHttpResponse:
+    """Under ASGI, Django would read a synchronous iterator to its end before sending anything."""
+
+    async def one_at_a_time() -> AsyncIterator[bytes]:
+        while (piece := await sync_to_async(next)(pieces, None)) is not None:
+            yield piece
+
+    is_asgi = isinstance(request._request, ASGIRequest)
+    return StreamingHttpResponse(one_at_a_time() if is_asgi else pieces, content_type=content_type)
+
+
+def as_download(response: HttpResponseBase, name: str) -> None:
+    printable = "".join(character for character in one_line(name, 150) if character.isprintable())
+    response["Content-Disposition"] = content_disposition_header(True, printable.replace("/", "_")) or "attachment"
+
+
+def safe_content_type(stated: str) -> str:
+    # An SVG keeps its type so that <img> can draw it, which runs no script. Opened directly, it downloads.
+    return stated if _SHOWN_INLINE.fullmatch(stated) or stated == "image/svg+xml" else UNKNOWN_TYPE
+
+
+def blob_response(request: Request, blob: VisibleBlob) -> HttpResponseBase:
+    wants_small = "small" in request.GET and blob.content_type.startswith("image/")
+    etag = f'"{blob.digest[:32]}-{blob.size}-{wants_small:d}"'
+    response: HttpResponseBase
+    if etag in request.headers.get("If-None-Match", ""):
+        response = HttpResponseNotModified()
+    elif wants_small and blob.masked is None and (preview := previews.preview_of(blob.digest)):
+        response = HttpResponse(preview, content_type=previews.CONTENT_TYPE)
+    else:
+        response = _bytes_response(request, blob)
+    response["ETag"] = etag
+    # The browser asks each time, so that a revoked link loses its images too.
+    response["Cache-Control"] = "private, no-cache"
+    response["Content-Security-Policy"] = "sandbox; default-src 'none'; media-src 'self'; style-src 'unsafe-inline'"
+    return response
+
+
+def _bytes_response(request: Request, blob: VisibleBlob) -> HttpResponseBase:
+    wanted = _range_in(request.headers.get("Range", ""), blob.size)
+    if wanted is not None and not wanted:
+        return HttpResponse(status=416, headers={"Content-Range": f"bytes */{blob.size}"})
+    span = range(blob.size) if wanted is None else wanted
+    is_inline = bool(_SHOWN_INLINE.fullmatch(blob.content_type))
+    response = streaming_response(request, _pieces(blob, span), safe_content_type(blob.content_type))
+    response["Content-Length"] = len(span)
+    response["Accept-Ranges"] = "bytes"
+    if wanted is not None:
+        response.status_code = 206
+        response["Content-Range"] = f"bytes {span.start}-{span.stop - 1}/{blob.size}"
+    if "name" in request.GET or not is_inline:
+        as_download(response, request.GET.get("name") or blob.digest[:12])
+    return response
+
+
+def _range_in(header: str, size: int) -> range | None:
+    """The bytes asked for; empty if they lie outside the file; None to send it all."""
+    match = _RANGE.fullmatch(header)
+    if match is None or not any(match.groups()):
+        return None
+    first, last = match.groups()
+    if not first:
+        return range(max(0, size - int(last)), size)
+    return range(int(first), min(size, int(last) + 1) if last else size)
+
+
+def _pieces(blob: VisibleBlob, span: range) -> Iterator[bytes]:
+    # Opened before the response begins, so that a failure of storage can still be answered as one.
+    stream = blob.open()
+
+    def read() -> Iterator[bytes]:
+        with stream:
+            stream.seek(span.start)
+            for start in span[::_PIECE_BYTES]:
+                yield stream.read(min(_PIECE_BYTES, span.stop - start))
+
+    return read()

@@ -1,0 +1,92 @@
+"""The routes that write to sessions."""
+
+import io
+
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from events_app import blobs
+from events_app.api import serializers
+from events_app.ingest.destination import import_upload
+from events_app.ingest.service import check_count, ingest
+from events_app.scrub import scrub
+from runreel.errors import InvalidInput, LimitExceeded
+from runreel.values import Json, parse
+from sessions_app.access import access_project, access_session, require_owner
+from sessions_app.api.base import ApiView, base_url
+from sessions_app.api.body import read_body, read_upload
+from sessions_app.api.errors import describe
+
+_A_FILE = {"application/octet-stream": OpenApiTypes.BINARY}
+
+
+def events_in(body: bytes) -> list[Json]:
+    """One event, a list, `{"events": […]}`, or an event on each line. A bad line is returned as its error."""
+    try:
+        sent = parse(body)
+    except LimitExceeded:
+        raise
+    except InvalidInput as error:
+        return _lines_in(body, error)
+    if isinstance(sent, dict) and "type" not in sent and isinstance(sent.get("events"), list):
+        defaults = {"sessionId": sent["sessionId"]} if "sessionId" in sent else {}
+        return [defaults | event if isinstance(event, dict) else event for event in sent["events"]]
+    return sent if isinstance(sent, list) else [sent]
+
+
+def _lines_in(body: bytes, as_a_whole: InvalidInput) -> list[Json]:
+    items: list[Json] = []
+    for number, line in enumerate(io.BytesIO(body), 1):
+        if not line.strip(b" \t\r\n\xef\xbb\xbf"):
+            continue
+        if not items and line.strip() in (b"[", b"{"):
+            raise as_a_whole
+        try:
+            items.append(parse(line))
+        except InvalidInput as error:
+            items.append(InvalidInput(f"Line {number}: {error}"))
+        check_count(len(items))
+    return items
+
+
+class Events(ApiView):
+    @extend_schema(request=serializers.EventShape(many=True), responses=serializers.Receipt)
+    def post(self, request: Request) -> Response:
+        """Record one event, an array, `{"events": […]}` or NDJSON. Good events survive bad neighbours."""
+        project = access_project(self.caller, request.GET.get("project"))
+        sent = events_in(read_body(request))
+        check_count(len(sent))
+        receipt = ingest(project, self.caller.user, sent)
+        reply = receipt.as_json(base_url(request))
+        if receipt.sessions:
+            return Response(reply)
+        error = next(iter(receipt.rejected.values()), InvalidInput("The request holds no events."))
+        return Response({"error": describe(error), **reply}, 413 if isinstance(error, LimitExceeded) else 400)
+
+
+class Imports(ApiView):
+    @extend_schema(request=_A_FILE, responses=serializers.ImportReceipt)
+    def post(self, request: Request) -> Response:
+        """Import a log file, sent as the raw body or multipart. Its format is told from its content."""
+        project = access_project(self.caller, request.GET.get("project"))
+        return Response(import_upload(project, self.caller.user, read_upload(request).data, base_url(request)))
+
+
+class BlobUploads(ApiView):
+    @extend_schema(request=_A_FILE, responses={201: serializers.BlobReceipt})
+    def post(self, request: Request, id: str) -> Response:
+        """Upload a file, as the raw body or multipart, and get the reference to put in an event."""
+        session = access_session(self.caller, id)
+        ref = blobs.upload(session, *read_upload(request))
+        return Response({"ref": str(ref), "contentType": ref.content_type}, 201)
+
+
+class Scrubbing(ApiView):
+    @extend_schema(request=serializers.ScrubRequest, responses=serializers.ScrubReply)
+    def post(self, request: Request, id: str) -> Response:
+        """Remove a string from a session for good: its events, steps, search index and text files."""
+        session = access_session(self.caller, id)
+        require_owner(self.caller, session)
+        return Response({"changed": scrub(session, self.valid_body(serializers.ScrubRequest)["text"])})

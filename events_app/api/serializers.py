@@ -1,0 +1,118 @@
+"""Query parameters, and the shapes that the API reference shows."""
+
+from rest_framework import serializers
+
+from runreel.events import MAX_NAME_LENGTH
+from sessions_app.api.errors import Problem
+from sessions_app.api.serializers import SessionReply
+
+LARGEST_SEQ = 2**31 - 1
+
+
+class EventShape(serializers.Serializer):
+    """One flat object. Its other fields depend on `type`; unknown fields and types are kept."""
+
+    sessionId = serializers.CharField(max_length=MAX_NAME_LENGTH)
+    type = serializers.CharField(help_text="Such as chat, explanation, toolUsed, terminalUpdate or statusUpdate.")
+    id = serializers.CharField(required=False, help_text="Sent again: a duplicate, or with new content a revision.")
+    timestamp = serializers.IntegerField(required=False, help_text="Epoch milliseconds. ISO 8601 is accepted too.")
+    sender = serializers.ChoiceField(["user", "assistant", "system"], required=False)
+    content = serializers.CharField(required=False)
+    seq = serializers.IntegerField(read_only=True)
+
+
+class Rejection(serializers.Serializer):
+    index = serializers.IntegerField()
+    error = Problem()
+
+
+class SessionAddress(serializers.Serializer):
+    id = serializers.UUIDField(allow_null=True)
+    externalId = serializers.CharField()
+    lastSeq = serializers.IntegerField(allow_null=True)
+    url = serializers.URLField()
+
+
+class Receipt(serializers.Serializer):
+    accepted = serializers.IntegerField()
+    duplicates = serializers.IntegerField(allow_null=True)
+    rejected = Rejection(many=True)
+    sessions = SessionAddress(many=True)
+
+
+class ImportReceipt(serializers.Serializer):
+    format = serializers.CharField()
+    accepted = serializers.IntegerField()
+    duplicates = serializers.IntegerField()
+    sessions = SessionAddress(many=True)
+    warnings = serializers.ListField(child=serializers.CharField())
+
+
+class BlobReceipt(serializers.Serializer):
+    ref = serializers.CharField(help_text="Put this in any media field of an event.")
+    contentType = serializers.CharField()
+
+
+class ReplayQuery(serializers.Serializer):
+    startEventId = serializers.CharField(required=False, trim_whitespace=False)
+    endEventId = serializers.CharField(required=False, trim_whitespace=False)
+    limit = serializers.IntegerField(min_value=1, max_value=5000, default=1000)
+    type = serializers.CharField(required=False, max_length=2000, help_text="One type, or several with commas.")
+    whole = serializers.BooleanField(default=False, help_text="Put long values back from their blobs.")
+    cursor = serializers.RegexField(r"^[0-9]{1,15}_[0-9]{1,9}$", required=False, help_text="As given in `next`.")
+
+
+class Page(serializers.Serializer):
+    hasMore = serializers.BooleanField()
+    next = serializers.URLField(allow_null=True)
+
+
+class ReplayPage(Page):
+    session = SessionReply()
+    events = EventShape(many=True)
+    lastSeq = serializers.IntegerField()
+
+
+class StepsQuery(serializers.Serializer):
+    failed = serializers.BooleanField(required=False)
+    tool = serializers.CharField(required=False, help_text="A tool's name or kind.")
+    minMs = serializers.FloatField(required=False, min_value=0)
+    context = serializers.IntegerField(min_value=0, max_value=1000, default=0, help_text="Steps around each match.")
+    limit = serializers.IntegerField(min_value=1, max_value=5000, default=1000)
+    offset = serializers.IntegerField(min_value=0, default=0)
+
+
+class StepShape(serializers.Serializer):
+    number = serializers.IntegerField()
+    seq = serializers.IntegerField()
+    endSeq = serializers.IntegerField(allow_null=True)
+    tool = serializers.CharField()
+    toolName = serializers.CharField()
+    status = serializers.ChoiceField(["running", "success", "error", "fallback"])
+    startedAt = serializers.IntegerField()
+    endedAt = serializers.IntegerField(allow_null=True)
+    durationMs = serializers.IntegerField(allow_null=True)
+    summary = serializers.CharField()
+    arguments = serializers.JSONField()
+    result = serializers.JSONField()
+    errorMsg = serializers.CharField(allow_null=True)
+    matched = serializers.BooleanField(help_text="False for a step that is there as context.")
+
+
+class StepsPage(Page):
+    steps = StepShape(many=True)
+
+
+class CanvasReply(serializers.Serializer):
+    sessionUid = serializers.UUIDField()
+    artifacts = serializers.ListField(child=serializers.DictField())
+    shapes = serializers.ListField(child=serializers.DictField())
+    s3UpdateAt = serializers.IntegerField(allow_null=True, help_text="When the canvas last changed.")
+
+
+class ScrubRequest(serializers.Serializer):
+    text = serializers.CharField(max_length=10_000)
+
+
+class ScrubReply(serializers.Serializer):
+    changed = serializers.IntegerField(help_text="How many events, messages and files held the text.")

@@ -1,0 +1,13 @@
+from django.apps import AppConfig
+from django.db.models.signals import pre_delete
+
+
+class EventsConfig(AppConfig):
+    name = "events_app"
+    verbose_name = "Recordings"
+
+    def ready(self) -> None:
+        from events_app.cleanup import clear_up_after
+        from sessions_app.models import Session
+
+        pre_delete.connect(clear_up_after, sender=Session)

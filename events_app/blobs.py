@@ -1,0 +1,112 @@
+"""Content-addressed files, and which sessions hold them."""
+
+import logging
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import IO
+
+from botocore.exceptions import BotoCoreError, ClientError
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+
+from events_app.models import Blob, Holding
+from runreel.blobrefs import BlobRef, ref_to
+from runreel.errors import Unavailable
+from runreel.redaction import Redactor, redactor_for
+from sessions_app.models import Session
+from sessions_app.writing import lock, write_transaction
+
+logger = logging.getLogger(__name__)
+
+Files = dict[BlobRef, bytes]
+
+
+def path_of(digest: str) -> str:
+    return f"{digest[:2]}/{digest}"
+
+
+def preview_path_of(digest: str) -> str:
+    return f"{path_of(digest)}.preview"
+
+
+@contextmanager
+def storage_errors() -> Iterator[None]:
+    try:
+        yield
+    except (OSError, BotoCoreError, ClientError) as error:
+        logger.warning("Blob storage failed: %s", error)
+        raise Unavailable("Blob storage is unavailable. Send the request again.") from error
+
+
+def redact_file(data: bytes, redactor: Redactor, found: Counter[str] | None = None) -> bytes:
+    """Mask secrets in a file if it is text, whatever type it claims. Bytes that are not UTF-8 are kept as they are."""
+    if b"\0" in data[:8192]:
+        return data
+    try:
+        return redactor.text(data.decode(), found).encode()
+    except UnicodeDecodeError:
+        is_text = not data.startswith((b"%PDF", b"\xff", b"\x89PNG", b"ID3"))
+        masked = redactor.text(data.decode("latin-1"), found) if is_text else None
+        return data if masked is None else masked.encode("latin-1", "replace")
+
+
+def write(files: Mapping[BlobRef, bytes]) -> None:
+    """Put in storage what is not there yet."""
+    with storage_errors():
+        for ref, data in files.items():
+            if not default_storage.exists(path_of(ref.digest)):
+                default_storage.save(path_of(ref.digest), ContentFile(data))
+
+
+def hold(session: Session, files: Mapping[BlobRef, bytes]) -> None:
+    """Within a write transaction: record that the session has these files. Call `write` first, outside it."""
+    if not files:
+        return
+    refs = {ref.digest: ref for ref in sorted(files, key=lambda ref: ref.digest)}
+    # The lock keeps `delete_unheld` away. A blob with no row may have lost its file to it since `write`.
+    known = set(Blob.objects.select_for_update().filter(pk__in=refs).order_by("pk").values_list("pk", flat=True))
+    new = {ref: files[ref] for digest, ref in refs.items() if digest not in known}
+    Blob.objects.bulk_create([Blob(ref.digest, len(data)) for ref, data in new.items()], ignore_conflicts=True)
+    write(new)
+    holdings = [Holding(session=session, blob_id=ref.digest, content_type=ref.content_type) for ref in refs.values()]
+    Holding.objects.bulk_create(holdings, ignore_conflicts=True)
+
+
+def upload(session: Session, data: bytes, content_type: str) -> BlobRef:
+    found: Counter[str] = Counter()
+    data = redact_file(data, redactor_for(session.project.redaction_policy), found)
+    ref = ref_to(data, content_type)
+    write({ref: data})
+    with write_transaction():
+        session = lock(session)
+        hold(session, {ref: data})
+        if found:
+            session.masks = dict(found + Counter(session.masks))
+            session.save(update_fields=["masks"])
+    return ref
+
+
+def held(session: Session, digests: Collection[str]) -> dict[str, Holding]:
+    holdings = Holding.objects.filter(session=session, blob__in=digests).select_related("blob")
+    return {holding.blob_id: holding for holding in holdings}
+
+
+def open_blob(digest: str) -> IO[bytes]:
+    with storage_errors():
+        return default_storage.open(path_of(digest))
+
+
+def read(digest: str) -> bytes:
+    with storage_errors(), open_blob(digest) as stream:
+        return stream.read()
+
+
+def delete_unheld(digests: Iterable[str]) -> None:
+    for digest in digests:
+        with write_transaction(), storage_errors():
+            blob = Blob.objects.select_for_update().filter(pk=digest).first()
+            if blob and not blob.holdings.exists():
+                default_storage.delete(path_of(digest))
+                default_storage.delete(preview_path_of(digest))
+                blob.delete()

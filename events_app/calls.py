@@ -1,0 +1,35 @@
+"""Loads and saves a session's tool calls and model calls."""
+
+import dataclasses
+from collections.abc import Iterable
+from operator import attrgetter
+
+from django.db.models import Q
+
+from events_app import bulk
+from events_app.models import ModelCall, Step
+from runreel.steps import MODEL, Call
+from sessions_app.models import Session
+
+Table = type[Step] | type[ModelCall]
+
+_CALL_FIELDS = [field.name for field in dataclasses.fields(Call)]
+_COLUMNS = {table: [name for name in _CALL_FIELDS if hasattr(table, name)] for table in (Step, ModelCall)}
+
+
+def load(table: Table, session: Session, *conditions: Q) -> list[Call]:
+    """The calls that meet any of the conditions, or all of them, in replay order."""
+    columns = _COLUMNS[table]
+    # A union lets each condition use its own index; SQLite would scan the session for an OR.
+    first, *others = (table.objects.filter(each, session=session).values_list(*columns) for each in conditions or [Q()])
+    rows = first.union(*others) if others else first
+    return sorted((Call(**dict(zip(columns, row, strict=True))) for row in rows), key=attrgetter("started", "seq"))
+
+
+def save(session: Session, calls: Iterable[Call], are_new: bool) -> None:
+    by_table: dict[Table, list[Call]] = {Step: [], ModelCall: []}
+    for call in calls:
+        by_table[ModelCall if call.kind == MODEL else Step].append(call)
+    for table, group in by_table.items():
+        rows = list(map(attrgetter(*_COLUMNS[table]), group))
+        bulk.insert(table, session.pk, _COLUMNS[table], rows, replacing_on=None if are_new else "row")

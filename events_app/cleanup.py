@@ -1,0 +1,17 @@
+from typing import Any
+
+from django.db import transaction
+
+from events_app import blobs
+from events_app.live import news
+from events_app.models import Holding
+from events_app.search import index
+from sessions_app.models import Session
+
+
+def clear_up_after(instance: Session, **kwargs: Any) -> None:
+    """Remove what deleting a session's rows would leave behind."""
+    index.remove(instance)
+    digests = list(Holding.objects.filter(session=instance).values_list("blob", flat=True))
+    transaction.on_commit(lambda: blobs.delete_unheld(digests), robust=True)
+    news.announce(instance.pk)

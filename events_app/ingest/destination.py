@@ -1,0 +1,52 @@
+"""Lets an import write straight into a project."""
+
+import io
+from dataclasses import dataclass
+
+from django.contrib.auth.models import User
+
+from events_app import blobs
+from events_app.ingest.service import ingest
+from runreel.errors import InvalidInput
+from runreel.events import Event, require_name
+from runreel.formats.logfile import LogFile
+from runreel.importing import Import
+from runreel.values import Record, clean, clean_text
+from sessions_app import sessions
+from sessions_app.api.base import validated
+from sessions_app.api.serializers import SessionFields
+from sessions_app.models import Project, Session
+
+
+@dataclass
+class ProjectDestination:
+    project: Project
+    user: User
+    base_url: str
+
+    def send_events(self, events: list[Event]) -> Record:
+        return ingest(self.project, self.user, events).as_json(self.base_url)
+
+    def describe_session(self, session_id: str, fields: Record) -> None:
+        sessions.describe(self._session(session_id), validated(SessionFields, clean(fields)))
+
+    def send_blob(self, session_id: str, content_type: str, data: bytes) -> None:
+        blobs.upload(self._session(session_id), data, content_type)
+
+    def _session(self, session_id: str) -> Session:
+        return sessions.open_session(self.project, self.user, require_name(clean_text(session_id), "sessionId"))[0]
+
+
+def import_upload(project: Project, user: User, data: bytes, base_url: str) -> Record:
+    job = Import(ProjectDestination(project, user, base_url), LogFile())
+    job.take(job.log.read(io.BytesIO(data)))
+    job.close()
+    if not job.sessions:
+        raise InvalidInput(" ".join(["The file holds no usable event.", *job.warnings]))
+    return {
+        "format": job.log.reader and job.log.reader.name,
+        "accepted": job.accepted,
+        "duplicates": job.duplicates,
+        "sessions": list(job.sessions.values()),
+        "warnings": [clean_text(warning) for warning in job.warnings],
+    }

@@ -1,0 +1,99 @@
+"""The one way in. REST, OTLP and imports all end here."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from django.conf import settings
+from django.contrib.auth.models import User
+
+from events_app import blobs
+from events_app.ingest.prepare import Prepared, Preparer
+from events_app.ingest.store import store
+from runreel.errors import InvalidInput, LimitExceeded
+from runreel.redaction import Redactor
+from runreel.values import Json, Record
+from sessions_app import sessions
+from sessions_app.api.errors import describe
+from sessions_app.models import Project, Session
+from sessions_app.writing import write_transaction
+
+Batches = dict[str, list[Prepared]]
+
+
+@dataclass
+class Receipt:
+    accepted: int = 0
+    duplicates: int = 0
+    rejected: dict[int, InvalidInput] = field(default_factory=dict)
+    sessions: list[Session] = field(default_factory=list)
+
+    def as_json(self, base_url: str) -> Record:
+        return {
+            "accepted": self.accepted,
+            "duplicates": self.duplicates,
+            "rejected": [{"index": index, "error": describe(error)} for index, error in self.rejected.items()],
+            "sessions": [
+                {
+                    "id": str(session.id),
+                    "externalId": session.external_id,
+                    "lastSeq": session.last_seq,
+                    "url": base_url + session.get_absolute_url(),
+                }
+                for session in self.sessions
+            ],
+        }
+
+
+def check_count(count: int) -> None:
+    if count > (limit := settings.RUNREEL_MAX_EVENTS_PER_REQUEST):
+        raise LimitExceeded(f"A request may hold {limit:,} events at most (RUNREEL_MAX_EVENTS_PER_REQUEST).")
+
+
+def ingest(project: Project, user: User | None, sent: Iterable[Json]) -> Receipt:
+    """Store what is usable, durably, and say what was not. An item that could not be parsed is passed as its error."""
+    preparer = Preparer(project)
+    receipt = Receipt()
+    batches = prepare_all(preparer, sent, receipt)
+    commit(project, user, batches, preparer.redactor, receipt)
+    return receipt
+
+
+def prepare_all(preparer: Preparer, sent: Iterable[Json], receipt: Receipt) -> Batches:
+    batches: Batches = defaultdict(list)
+    for index, item in enumerate(sent):
+        try:
+            if isinstance(item, InvalidInput):
+                raise item
+            prepared = preparer(item)
+        except InvalidInput as error:
+            receipt.rejected[index] = error
+        else:
+            batches[prepared.event["sessionId"]].append(prepared)
+    return batches
+
+
+def commit(project: Project, user: User | None, batches: Batches, redactor: Redactor | None, receipt: Receipt) -> None:
+    if not batches:
+        return
+    # Slow storage must not hold the transaction open.
+    blobs.write({ref: data for batch in batches.values() for each in batch for ref, data in each.files.items()})
+    with write_transaction():
+        # In one order for every writer, so that two requests cannot deadlock.
+        stored = {name: _append(project, user, name, batches[name], redactor, receipt) for name in sorted(batches)}
+    receipt.sessions = [stored[name] for name in batches]
+
+
+def _append(
+    project: Project,
+    user: User | None,
+    name: str,
+    batch: Sequence[Prepared],
+    redactor: Redactor | None,
+    receipt: Receipt,
+) -> Session:
+    session, _ = sessions.find_or_create(project, user, name)
+    accepted = store(session, batch, redactor)
+    receipt.accepted += accepted
+    receipt.duplicates += len(batch) - accepted
+    return session

@@ -1,0 +1,79 @@
+"""The half of ingestion that runs in the transaction: drop duplicates, number the rest, and write them."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from django.utils import timezone
+
+from events_app import blobs, bulk, long_values, message_pool
+from events_app.blobs import Files
+from events_app.ingest.derive import derive
+from events_app.ingest.prepare import Prepared
+from events_app.ingest.streams import mask_chunks
+from events_app.live import news
+from events_app.models import Citation, Event
+from runreel import blobrefs, events
+from runreel.redaction import Redactor
+from runreel.steps import Placement, event_key
+from runreel.values import Json, encode
+from sessions_app.models import Session
+
+_EVENT_COLUMNS = ("seq", "type", "timestamp", "sender", "key", "digest", *Placement._fields, "payload")
+_IN_COLUMNS = ("sessionId", "seq", "type", "timestamp")
+_SENDERS = ("user", "assistant", "system")
+
+
+def store(session: Session, batch: Sequence[Prepared], redactor: Redactor | None) -> int:
+    """Append to a locked session's log, and return how many events were new. No `redactor`: chunks are already masked."""
+    keys = [event_key(prepared.event["id"]) for prepared in batch]
+    stored = Event.objects.filter(session=session, key__in=set(keys)).values_list("key", "digest", "row")
+    earlier = list(stored) if session.last_seq else []
+    seen = {(key, digest) for key, digest, _ in earlier}
+    fresh = []
+    for key, prepared in zip(keys, batch, strict=True):
+        if (key, prepared.digest) not in seen:
+            seen.add((key, prepared.digest))
+            prepared.event["seq"] = session.last_seq + len(fresh) + 1
+            fresh.append((key, prepared))
+    if not fresh:
+        return 0
+
+    if redactor:
+        mask_chunks((prepared for _, prepared in fresh), session.streams, redactor)
+    new_events = [prepared.event for _, prepared in fresh]
+    placements = derive(session, new_events, {key: row for key, _, row in earlier})
+    _write(session, fresh, placements)
+    if masks := [prepared.masks for _, prepared in fresh if prepared.masks]:
+        session.masks = dict(sum(masks, Counter(session.masks)))
+    session.updated_at = timezone.now()
+    session.save()
+    news.announce(session.pk)
+    return len(fresh)
+
+
+def _write(session: Session, fresh: list[tuple[int, Prepared]], placements: list[Placement]) -> None:
+    files: Files = {}
+    new_messages = message_pool.pool(session, [prepared.event for _, prepared in fresh], files)
+    rows, citations = [], []
+    for (key, prepared), placement in zip(fresh, placements, strict=True):
+        event, seq = prepared.event, prepared.event["seq"]
+        files |= prepared.files
+        payload, cited = stored_form(event, files, new_messages.get(seq))
+        citations += [(digest, seq) for digest in cited]
+        sender = event["sender"] if event.get("sender") in _SENDERS else ""
+        rows.append((seq, event["type"], event["timestamp"], sender, key, prepared.digest, *placement, payload))
+    blobs.hold(session, files)
+    bulk.insert(Event, session.pk, _EVENT_COLUMNS, rows)
+    bulk.insert(Citation, session.pk, ("digest", "seq"), citations)
+
+
+def stored_form(event: events.Event, files: Files, messages: Json = None) -> tuple[str, set[str]]:
+    """An event's payload as JSON text, and the blobs that it, or the messages that it brought, refer to."""
+    fields = {name: value for name, value in event.items() if name not in _IN_COLUMNS}
+    payload = whole = encode(fields).decode()
+    if len(whole) > long_values.LONG_TEXT:
+        payload = encode(long_values.shorten(fields, files)).decode()
+        whole += payload
+    if messages:
+        whole += encode(messages).decode()
+    return payload, {digest for _, digest in blobrefs.PATTERN.findall(whole)} if "blob:" in whole else set()

@@ -1,0 +1,24 @@
+"""Masks streamed chunks, each with what came before it in its stream."""
+
+from collections.abc import Iterable
+
+from events_app.ingest.prepare import Prepared
+from runreel.events import stream_of
+from runreel.redaction import Redactor
+from runreel.steps import short_hash
+
+_STREAMS_REMEMBERED = 32
+
+
+def mask_chunks(batch: Iterable[Prepared], states: dict[str, list], redactor: Redactor) -> None:
+    """Mask the batch's chunks in place. `states` holds each stream's last use and redaction state, and is updated."""
+    turn = max((used for used, _ in states.values()), default=0)
+    for prepared in batch:
+        if stream := stream_of(prepared.event):
+            name, holder = str(short_hash(stream[0])), stream[1]
+            state = states[name][1] if name in states else ""
+            holder["content"], state = redactor.chunk(holder["content"], state, prepared.masks)
+            turn += 1
+            states[name] = [turn, state]
+    for name in sorted(states, key=lambda name: states[name][0])[:-_STREAMS_REMEMBERED]:
+        del states[name]

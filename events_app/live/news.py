@@ -1,0 +1,27 @@
+"""Tells a session's viewers that it has news. What the news is, they read from the database."""
+
+import logging
+import uuid
+
+from asgiref.sync import async_to_sync
+from channels.layers import get_channel_layer
+from django.db import transaction
+
+logger = logging.getLogger(__name__)
+
+
+def group_of(session_id: uuid.UUID) -> str:
+    return f"session.{session_id.hex}"
+
+
+def announce(session_id: uuid.UUID) -> None:
+    """Once the current transaction commits."""
+    transaction.on_commit(lambda: _send(session_id))
+
+
+def _send(session_id: uuid.UUID) -> None:
+    try:
+        async_to_sync(get_channel_layer().group_send)(group_of(session_id), {"type": "news", "id": uuid.uuid4().hex})
+    except Exception as error:
+        # The write is durable, and viewers also poll.
+        logger.warning("Viewers could not be woken: %s", error)

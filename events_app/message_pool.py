@@ -1,0 +1,85 @@
+"""Stores each message of a session's model inputs once, so that storage grows with what is new.
+
+A stored call has `messageRanges`, pairs of first and last message numbers, in place of `messages`.
+"""
+
+from collections.abc import Sequence
+from itertools import islice
+
+import msgspec
+from django.db.models import Q, TextField
+from django.db.models.functions import Cast
+
+from events_app import bulk, long_values
+from events_app.blobs import Files
+from events_app.models import ModelMessage
+from runreel.events import Event
+from runreel.steps import short_hash
+from runreel.values import Json, Record, encode
+from sessions_app.models import Session
+
+FIELD = "messageRanges"
+_LOOKUPS_A_QUERY = 10_000
+
+
+def pool(session: Session, events: Sequence[Event], files: Files) -> dict[int, list[Json]]:
+    """Within a write transaction: replace each call's `messages`. Returns the new messages by the seq that brought them."""
+    calls = [event for event in events if event["type"] == "llmCall" and isinstance(event.get("messages"), list)]
+    digests = [[short_hash(message) for message in call["messages"]] for call in calls]
+    numbers = _numbers_of(session, {digest for call in digests for digest in call})
+    rows, introduced = [], {}
+    for call, call_digests in zip(calls, digests, strict=True):
+        ranges: list[list[int]] = []
+        introduced[call["seq"]] = new = []
+        for message, digest in zip(call.pop("messages"), call_digests, strict=True):
+            if digest not in numbers:
+                numbers[digest] = session.message_count = session.message_count + 1
+                body = encode({"message": message})
+                if len(body) > long_values.LONG_TEXT:
+                    body = encode(long_values.shorten({"message": message}, files))
+                rows.append((numbers[digest], digest, body.decode()))
+                new.append(message)
+            if ranges and ranges[-1][1] + 1 == numbers[digest]:
+                ranges[-1][1] += 1
+            else:
+                ranges.append([numbers[digest], numbers[digest]])
+        call[FIELD] = ranges
+    bulk.insert(ModelMessage, session.pk, ("number", "digest", "body"), rows)
+    return introduced
+
+
+def _numbers_of(session: Session, digests: set[int]) -> dict[int, int]:
+    numbers: dict[int, int] = {}
+    remaining = iter(digests if session.message_count else ())
+    while some := list(islice(remaining, _LOOKUPS_A_QUERY)):
+        numbers.update(ModelMessage.objects.filter(session=session, digest__in=some).values_list("digest", "number"))
+    return numbers
+
+
+def unpool(session: Session, events: Sequence[Event], whole: bool) -> None:
+    """Put `messages` back, in place. Calls share the message objects, so do not change them."""
+    calls = [event for event in events if FIELD in event]
+    spans = sorted({(first, last) for call in calls for first, last in call[FIELD]})
+    bodies: dict[int, Record] = {}
+    if spans:
+        stored = ModelMessage.objects.filter(_covering(spans), session=session)
+        texts = stored.values_list("number", Cast("body", TextField()))
+        bodies = {number: msgspec.json.decode(text) for number, text in texts}
+    if whole:
+        long_values.restore(session, list(bodies.values()))
+    for call in calls:
+        found = [bodies[number] for first, last in call.pop(FIELD) for number in range(first, last + 1)]
+        call["messages"] = [body.get("message") for body in found]
+        if any(long_values.FIELD in body for body in found):
+            call["cut"] = True
+
+
+def _covering(spans: list[tuple[int, int]]) -> Q:
+    """A condition that takes in all these sorted ranges, and is short enough for SQLite."""
+    joined = [list(spans[0])]
+    for first, last in spans:
+        if first <= joined[-1][1] + 1 or len(joined) == 100:
+            joined[-1][1] = max(joined[-1][1], last)
+        else:
+            joined.append([first, last])
+    return Q(*(Q(number__range=span) for span in joined), _connector=Q.OR)

@@ -1,0 +1,144 @@
+from django.db import models
+
+from runreel.events import MAX_NAME_LENGTH
+from sessions_app.models import Session
+
+
+class SessionPart(models.Model):
+    # Each table has a composite index that begins with the session.
+    session = models.ForeignKey(Session, models.CASCADE, related_name="+", db_index=False)
+
+    class Meta:
+        abstract = True
+
+
+class Event(SessionPart):
+    """One entry of a session's append-only log."""
+
+    seq = models.IntegerField()
+    type = models.CharField(max_length=MAX_NAME_LENGTH)
+    timestamp = models.BigIntegerField()
+    sender = models.CharField(max_length=16, blank=True)
+    # Hashes of the event's id and of its content as sent, which tell a duplicate from a revision.
+    key = models.BigIntegerField()
+    digest = models.BigIntegerField()
+    # Its `steps.Placement`, which can be rebuilt from the log.
+    row = models.BigIntegerField()
+    lane = models.BigIntegerField()
+    kind = models.CharField(max_length=16)
+    phase = models.CharField(max_length=8, blank=True)
+    folded = models.BooleanField()
+    # Last, so that SQLite reads the other columns without following a long value.
+    payload = models.JSONField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["session", "seq"], name="one_seq")]
+        indexes = [
+            # Covers the player's index, which then loads without touching a payload.
+            models.Index(
+                fields=["session", "timestamp", "seq", "row", "lane", "kind", "phase", "folded"], name="event_replay"
+            ),
+            models.Index(fields=["session", "key"], name="event_key"),
+            models.Index(fields=["session", "row"], name="event_row"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.type} {self.seq}"
+
+
+class StoredCall(SessionPart):
+    """The columns of a `steps.Call`."""
+
+    row = models.BigIntegerField()
+    key = models.BigIntegerField()
+    kind = models.CharField(max_length=16)
+    seq = models.IntegerField()
+    started = models.BigIntegerField()
+    name = models.CharField(max_length=MAX_NAME_LENGTH)
+    status = models.CharField(max_length=8)
+    has_start = models.BooleanField()
+    lane = models.BigIntegerField()
+    end_seq = models.IntegerField(null=True)
+    ended = models.BigIntegerField(null=True)
+    reported_ms = models.BigIntegerField(null=True)
+    duration_ms = models.BigIntegerField(null=True)
+
+    class Meta:
+        abstract = True
+        constraints = [models.UniqueConstraint(fields=["session", "row"], name="one_%(class)s_row")]
+        indexes = [
+            models.Index(fields=["session", "key"], name="%(class)s_key"),
+            models.Index(fields=["session", "status"], name="%(class)s_status"),
+        ]
+
+
+class Step(StoredCall):
+    """One tool call."""
+
+    input_digest = models.BigIntegerField()
+    output_digest = models.BigIntegerField()
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class ModelCall(StoredCall):
+    input_tokens = models.BigIntegerField(null=True)
+    output_tokens = models.BigIntegerField(null=True)
+    cache_read_tokens = models.BigIntegerField(null=True)
+    cache_write_tokens = models.BigIntegerField(null=True)
+    cost = models.FloatField(null=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class ModelMessage(SessionPart):
+    """One message of the history that model calls repeat. A call stores ranges of these numbers."""
+
+    number = models.IntegerField()
+    digest = models.BigIntegerField()
+    body = models.JSONField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["session", "number"], name="one_message_number")]
+        indexes = [models.Index(fields=["session", "digest"], name="message_digest")]
+
+    def __str__(self) -> str:
+        return f"message {self.number}"
+
+
+class Blob(models.Model):
+    """A file in storage, named by the SHA-256 of its bytes."""
+
+    digest = models.CharField(max_length=64, primary_key=True)
+    size = models.BigIntegerField()
+
+    def __str__(self) -> str:
+        return self.digest
+
+
+class Holding(SessionPart):
+    """A session has this blob's bytes, having uploaded them."""
+
+    blob = models.ForeignKey(Blob, models.PROTECT, related_name="holdings")
+    content_type = models.CharField(max_length=150)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["session", "blob"], name="one_holding")]
+
+    def __str__(self) -> str:
+        return self.blob_id
+
+
+class Citation(SessionPart):
+    """An event refers to a blob. That proves nothing about holding it."""
+
+    digest = models.CharField(max_length=64)
+    seq = models.IntegerField()
+
+    class Meta:
+        indexes = [models.Index(fields=["session", "digest"], name="citation_digest")]
+
+    def __str__(self) -> str:
+        return self.digest

@@ -1,0 +1,27 @@
+from dataclasses import dataclass
+
+from runreel.redaction import Policy
+
+TERMINAL, FILES, THINKING, IMAGES = "terminal", "files", "thinking", "images"
+
+Position = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Audience:
+    """Who is reading: a member, who sees everything, or an outsider with a link's flags and range."""
+
+    is_member: bool = False
+    hidden: frozenset[str] = frozenset()
+    # Redaction to apply again on the way out.
+    secrets: Policy | None = None
+    # The first and last positions, in replay order, of a clip.
+    clip: tuple[Position, Position] | None = None
+    sees_comments: bool = False
+
+    @property
+    def is_restricted(self) -> bool:
+        return bool(self.hidden or self.clip)
+
+
+MEMBER = Audience(is_member=True, sees_comments=True)

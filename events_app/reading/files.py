@@ -1,0 +1,57 @@
+"""Decides whether an audience may have a blob."""
+
+import io
+from dataclasses import dataclass
+from typing import IO
+
+from django.http import Http404
+
+from events_app import blobs
+from events_app.models import Citation
+from events_app.reading.audience import IMAGES
+from events_app.reading.replay import Replay
+from runreel.values import encode
+
+_CITATIONS_A_QUERY = 20
+
+
+@dataclass
+class VisibleBlob:
+    digest: str
+    content_type: str
+    size: int
+    # Set if the audience gets a masked copy, not the stored bytes.
+    masked: bytes | None = None
+
+    def open(self) -> IO[bytes]:
+        return blobs.open_blob(self.digest) if self.masked is None else io.BytesIO(self.masked)
+
+
+def access_blob(replay: Replay, digest: str) -> VisibleBlob:
+    """A blob that the session holds, and that an event refers to in a field which the audience sees."""
+    holding = blobs.held(replay.session, [digest]).get(digest)
+    is_picture = holding is not None and holding.content_type.startswith(("image/", "video/"))
+    if holding is None or (is_picture and IMAGES in replay.audience.hidden) or not _is_cited(replay, digest):
+        raise Http404("There is no such file, or you may not see it.")
+    blob = VisibleBlob(digest, holding.content_type, holding.blob.size)
+    if replay.redactor and not _is_binary(blob):
+        blob.masked = blobs.redact_file(blobs.read(digest), replay.redactor)
+        blob.size = len(blob.masked)
+    return blob
+
+
+def _is_binary(blob: VisibleBlob) -> bool:
+    with blobs.storage_errors(), blob.open() as stream:
+        return b"\0" in stream.read(8192)
+
+
+def _is_cited(replay: Replay, digest: str) -> bool:
+    citations = Citation.objects.filter(session=replay.session, digest=digest)
+    if replay.audience.is_member:
+        return citations.exists()
+    seqs = list(citations.values_list("seq", flat=True))
+    for start in range(0, len(seqs), _CITATIONS_A_QUERY):
+        citing = replay.events().filter(seq__in=seqs[start : start + _CITATIONS_A_QUERY])
+        if any(digest.encode() in encode(event) for event, _ in replay.read(citing, whole=True, inputs=True)):
+            return True
+    return False

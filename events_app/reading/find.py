@@ -1,0 +1,43 @@
+"""The words of an event, and finding them in one session."""
+
+import re
+
+from django.db.models import Q, TextField
+from django.db.models.functions import Cast
+
+from events_app.reading.replay import Replay
+from runreel import blobrefs
+from runreel.ansi import without_escape_codes
+from runreel.events import IDENTIFIERS, Event
+from runreel.values import strings_in, unpacked
+
+MAX_HITS = 500
+_NOT_WORDS = {*IDENTIFIERS, "type", "sender", "status", "sourceType", "longValues", "messages", "spanId", "traceId"}
+
+
+def searchable_text(event: Event) -> str:
+    """What was said, run and returned. Fields come in one order on every database."""
+    parts = []
+    for name in sorted(event.keys() - _NOT_WORDS):
+        for text in strings_in(event[name]):
+            # Arguments often come as a string of JSON, with other scripts escaped.
+            parts += strings_in(unpacked(text)) if "\\" in text else [text]
+    text = without_escape_codes("\n".join(parts))
+    return blobrefs.PATTERN.sub("", text) if "blob:" in text else text
+
+
+def find(replay: Replay, query: str) -> list[int]:
+    """The seqs, in replay order, of the first events that hold this text, in any case."""
+    needle = query.casefold()
+    conditions = []
+    # An outsider's search never touches unprojected text, not even to narrow it down.
+    if replay.audience.is_member and (word := max(re.findall("[a-z0-9]+", needle), key=len, default="")):
+        stored = replay.events().annotate(text=Cast("payload", TextField()))
+        likely = stored.filter(Q(text__icontains=word) | Q(text__contains='"longValues"'))
+        conditions.append(Q(seq__in=likely.values("seq")))
+    hits: list[int] = []
+    for page in replay.pages(*conditions, size=2000, whole=True):
+        hits += [event["seq"] for event, _ in page if needle in searchable_text(event).casefold()]
+        if len(hits) >= MAX_HITS:
+            break
+    return hits[:MAX_HITS]

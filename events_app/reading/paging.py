@@ -1,0 +1,64 @@
+"""Pages of a replay, for the API and for live viewers."""
+
+from collections.abc import Sequence
+
+import msgspec
+from django.http import Http404
+
+from events_app.reading.audience import Position
+from events_app.reading.replay import REPLAY_ORDER, Entry, Replay, from_position, up_to_position
+from runreel.events import position
+from runreel.steps import event_key
+from runreel.values import Record, encode
+
+_PAGE_BYTES = 32 * 2**20
+# Many websocket clients refuse a message of 1 MiB.
+_FRAME_BYTES = 900 * 1024
+_FRAME_EVENTS = 500
+
+
+def replay_page(replay: Replay, query: Record) -> tuple[list[msgspec.Raw], Position | None]:
+    """A page in replay order, and the position at which the next begins, if there is one."""
+    events = replay.events().order_by(*REPLAY_ORDER)
+    if "startEventId" in query:
+        events = events.filter(from_position(min(_positions_of(replay, query, "startEventId"))))
+    if "endEventId" in query:
+        events = events.filter(up_to_position(max(_positions_of(replay, query, "endEventId"))))
+    if "cursor" in query:
+        timestamp, seq = map(int, query["cursor"].split("_"))
+        events = events.filter(from_position((timestamp, seq)))
+    if "type" in query:
+        events = events.filter(type__in=query["type"].split(","))
+    entries = replay.read(events[: query["limit"] + 1], whole=query["whole"], inputs=True)
+    page = _fitting(entries[: query["limit"]], _PAGE_BYTES)
+    return page, position(entries[len(page)].event) if len(entries) > len(page) else None
+
+
+def _positions_of(replay: Replay, query: Record, parameter: str) -> list[Position]:
+    revisions = replay.events().filter(key=event_key(query[parameter]))
+    if positions := list(revisions.values_list(*REPLAY_ORDER)):
+        return positions
+    raise Http404(f"`{parameter}` names no event of this session.")
+
+
+def frame_after(replay: Replay, cursor: int) -> tuple[list[msgspec.Raw], int]:
+    """The events that arrived next after a cursor, as many as fit one frame, and the cursor after them."""
+    entries = replay.read(replay.events().filter(seq__gt=cursor).order_by("seq")[:_FRAME_EVENTS], inputs=True)
+    frame = _fitting(entries, _FRAME_BYTES)
+    if frame and len(frame[0]) > _FRAME_BYTES:
+        # Only a model call's history can be this large.
+        frame = [msgspec.Raw(encode({**entries[0].event, "messages": None, "cut": True}))]
+    is_caught_up = len(frame) == len(entries) < _FRAME_EVENTS
+    return frame, replay.session.last_seq if is_caught_up else entries[len(frame) - 1].event["seq"]
+
+
+def _fitting(entries: Sequence[Entry], room: int) -> list[msgspec.Raw]:
+    """The first events that fit, encoded; always at least one."""
+    fitting: list[msgspec.Raw] = []
+    for event, _ in entries:
+        encoded = encode(event)
+        room -= len(encoded) + 1
+        if room < 0 and fitting:
+            break
+        fitting.append(msgspec.Raw(encoded))
+    return fitting

@@ -1,0 +1,182 @@
+"""The one way out: a session as one audience sees it. Nothing else reads an event's payload for a viewer."""
+
+import dataclasses
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+from urllib.parse import urlencode
+
+import msgspec
+from django.db.models import Q, QuerySet, TextField
+from django.db.models.functions import Cast
+
+from events_app import calls, long_values, message_pool, models, pricing
+from events_app.ingest.derive import count_calls, note_event
+from events_app.reading.audience import MEMBER, Audience, Position
+from events_app.reading.projection import project
+from runreel.blobrefs import BlobRef
+from runreel.events import Event, chat_text, position, stream_of
+from runreel.redaction import Redactor, redactor_for
+from runreel.steps import MODEL, Call, Placement, update_call
+from runreel.values import Record, one_line
+from sessions_app.api.serializers import session_json
+from sessions_app.models import MAX_TITLE_LENGTH, Session, Status
+
+REPLAY_ORDER = ("timestamp", "seq")
+_OUTSIDERS_NEVER_SEE = ("project", "tags", "metadata", "pinned", "masks", "missingEvents")
+_CHUNKS_OF_CONTEXT = 256
+
+
+class Entry(NamedTuple):
+    event: Event
+    place: Placement
+
+
+def from_position(start: Position) -> Q:
+    return Q(timestamp__gte=start[0]) & (Q(timestamp__gt=start[0]) | Q(seq__gte=start[1]))
+
+
+def up_to_position(end: Position) -> Q:
+    return Q(timestamp__lte=end[0]) & (Q(timestamp__lt=end[0]) | Q(seq__lte=end[1]))
+
+
+def stored_entries(events: QuerySet[models.Event], session_name: str) -> list[Entry]:
+    """Events as they are stored, unprojected. For the write side and the members' index only."""
+    columns = events.values_list("seq", "type", "timestamp", Cast("payload", TextField()), *Placement._fields)
+    entries = []
+    for seq, event_type, timestamp, payload, *place in columns:
+        event = msgspec.json.decode(payload)
+        event.update(sessionId=session_name, seq=seq, type=event_type, timestamp=timestamp)
+        entries.append(Entry(event, Placement(*place)))
+    return entries
+
+
+class Replay:
+    def __init__(self, session: Session, audience: Audience = MEMBER, route: str = "session", **query: str) -> None:
+        """`route` and `query` say where this audience's API is: `/api/ROUTE/ID/…?QUERY`."""
+        self.session = session
+        self.audience = audience
+        self.route = route
+        self.query = query
+
+    def url(self, path: str, **query: object) -> str:
+        parameters = urlencode(self.query | query)
+        return f"/api/{self.route}/{self.session.id}/{path}{'?' if parameters else ''}{parameters}"
+
+    def blob_url(self, ref: BlobRef, **query: object) -> str:
+        return self.url(f"blobs/{ref.digest}", **query)
+
+    @cached_property
+    def redactor(self) -> Redactor | None:
+        return redactor_for(self.audience.secrets) if self.audience.secrets else None
+
+    def mask(self, text: str) -> str:
+        return self.redactor.text(text) if self.redactor else text
+
+    def events(self) -> QuerySet[models.Event]:
+        """The events in range, to filter by their columns and hand to `read`."""
+        events = models.Event.objects.filter(session=self.session, seq__lte=self.session.last_seq)
+        if clip := self.audience.clip:
+            events = events.filter(from_position(clip[0]), up_to_position(clip[1]))
+        return events
+
+    def read(self, events: QuerySet[models.Event], whole: bool = False, inputs: bool = False) -> list[Entry]:
+        """Project events. `whole` puts long values back, and `inputs` the messages of model calls."""
+        name = self.session.external_id if self.audience.is_member else str(self.session.id)
+        entries = stored_entries(events, name)
+        stored = [entry.event for entry in entries]
+        if whole:
+            long_values.restore(self.session, stored)
+        if inputs and not self.audience.is_restricted:
+            message_pool.unpool(self.session, stored, whole)
+        if self.audience.is_member:
+            return entries
+        entries = [Entry(project(event, place.kind, self.audience), place) for event, place in entries]
+        return self._mask_secrets(entries, self.redactor) if self.redactor else entries
+
+    def pages(
+        self, *conditions: Q, size: int = 500, whole: bool = False, inputs: bool = False
+    ) -> Iterator[list[Entry]]:
+        """Every event that meets the conditions, in replay order, a page at a time."""
+        remaining = events = self.events().filter(*conditions).order_by(*REPLAY_ORDER)
+        while page := self.read(remaining[:size], whole, inputs):
+            timestamp, seq = position(page[-1].event)
+            yield page
+            if len(page) < size:
+                return
+            remaining = events.filter(from_position((timestamp, seq + 1)))
+
+    def _mask_secrets(self, entries: list[Entry], redactor: Redactor) -> list[Entry]:
+        streams: dict[int, list[Entry]] = defaultdict(list)
+        for entry in entries:
+            if stream_of(entry.event):
+                streams[entry.place.row].append(entry)
+        for row, chunks in streams.items():
+            chunks.sort(key=lambda entry: position(entry.event))
+            holders = [stream[1] for entry in chunks if (stream := stream_of(entry.event))]
+            texts = redactor.chunks([holder["content"] for holder in holders], self._text_before(row, chunks[0].event))
+            for holder, text in zip(holders, texts, strict=True):
+                holder["content"] = text
+        # The fields that order a replay must survive a listed string that happens to match them.
+        fixed = ("sessionId", "seq", "type", "timestamp")
+        masked = [redactor.value(event) | {name: event[name] for name in fixed} for event, _ in entries]
+        return [
+            Entry({"id": str(event["seq"])} | event, entry.place) for event, entry in zip(masked, entries, strict=True)
+        ]
+
+    def _text_before(self, row: int, chunk: Event) -> str:
+        """The end of a stream ahead of a chunk, so that a secret which straddles two pages is still seen."""
+        earlier = models.Event.objects.filter(session=self.session, row=row, type=chunk["type"], seq__lt=chunk["seq"])
+        latest = stored_entries(earlier.order_by("-pk")[:_CHUNKS_OF_CONTEXT], "")
+        return "".join(stream[1]["content"] for event, _ in reversed(latest) if (stream := stream_of(event)))[-1024:]
+
+    def steps(self) -> list[Call]:
+        """The tool calls, in replay order."""
+        found = self._clip[1] if self.audience.clip else calls.load(models.Step, self.session)
+        return [self._named_safely(call) for call in found if call.kind != MODEL]
+
+    def model_calls(self) -> list[Call]:
+        found = self._clip[1] if self.audience.clip else calls.load(models.ModelCall, self.session)
+        return [self._named_safely(call) for call in found if call.kind == MODEL]
+
+    def _named_safely(self, call: Call) -> Call:
+        return dataclasses.replace(call, name=self.mask(call.name)) if self.redactor else call
+
+    def summary(self) -> Record:
+        """The session, in the shape of `SessionReply`."""
+        if self.audience.is_member:
+            return session_json(self.session)
+        summary = session_json(self._clip[0] if self.audience.clip else self.session)
+        summary.update(externalId=summary["id"], title=self._outside_title())
+        summary["agentTaskMode"] = summary["agentTaskMode"] and self.mask(summary["agentTaskMode"])
+        return {name: value for name, value in summary.items() if name not in _OUTSIDERS_NEVER_SEE}
+
+    def _outside_title(self) -> str:
+        """The stored title may be cut in the middle of something to hide, so it is made again from the prompt."""
+        if self.session.title_is_given and not self.audience.clip:
+            return self.mask(self.session.title)
+        prompts = self.read(self.events().filter(kind="user").order_by(*REPLAY_ORDER)[:3])
+        return next(filter(None, (one_line(chat_text(event), MAX_TITLE_LENGTH * 3 // 5) for event, _ in prompts)), "")
+
+    @cached_property
+    def _clip(self) -> tuple[Session, list[Call]]:
+        """The totals and calls of a clip, from the events in its range alone."""
+        real = self.session
+        totals = Session(id=real.id, project=real.project, created_at=real.created_at, updated_at=real.created_at)
+        by_row: dict[int, Call] = {}
+        count = 0
+        for page in self.pages():
+            for event, place in page:
+                count += 1
+                note_event(totals, event, place, is_revision=False)
+                if event["type"] in ("toolUsed", "llmCall"):
+                    blank = Call(place.row, 0, place.kind, event["seq"], event["timestamp"], lane=place.lane)
+                    update_call(by_row.setdefault(place.row, blank), event)
+        for call in by_row.values():
+            call.cost = pricing.cost_of(call) if call.kind == MODEL else None
+        count_calls(totals, by_row.values())
+        totals.last_seq = count
+        if totals.status == Status.RUNNING:
+            totals.status = Status.STOPPED
+        return totals, list(by_row.values())

@@ -1,0 +1,43 @@
+"""Steps with their arguments and results."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+
+from events_app.reading.replay import REPLAY_ORDER, Replay
+from runreel.events import Event
+from runreel.steps import CHUNK, Call, merge
+from runreel.toolcalls import ToolCall
+from runreel.values import Record
+
+_PASSED_ON = ("actionId", "agentId", "parentActionId", "arguments", "result", "errorMsg", "hidden")
+
+
+def merged_calls(replay: Replay, rows: Collection[int], whole: bool = False) -> dict[int, Event]:
+    """Each call's events as one, by row."""
+    events = replay.events().filter(row__in=rows).exclude(phase=CHUNK)
+    by_row: dict[int, list[Event]] = defaultdict(list)
+    # Sorted here, or SQLite would walk the whole session in replay order to spare itself the sort.
+    for event, place in sorted(replay.read(events, whole), key=lambda entry: [entry.event[n] for n in REPLAY_ORDER]):
+        by_row[place.row].append(event)
+    return {row: merge(by_row[row]) for row in rows}
+
+
+def describe_steps(replay: Replay, numbered: Sequence[tuple[int, Call]]) -> list[Record]:
+    merged = merged_calls(replay, [call.row for _, call in numbered])
+    return [_describe(number, call, merged[call.row]) for number, call in numbered]
+
+
+def _describe(number: int, call: Call, event: Event) -> Record:
+    return {
+        "number": number,
+        "seq": call.seq,
+        "endSeq": call.end_seq,
+        "tool": event.get("tool"),
+        "toolName": call.name,
+        "status": call.status,
+        "startedAt": call.started,
+        "endedAt": call.ended,
+        "durationMs": call.duration_ms,
+        "summary": ToolCall(event).summary,
+        **{name: event.get(name) for name in _PASSED_ON},
+    }

@@ -1,0 +1,133 @@
+"""Highlighted listings and diffs."""
+
+import difflib
+import html
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from django.utils.safestring import SafeString, mark_safe
+from pygments.lexer import Lexer
+from pygments.lexers import find_lexer_class_by_name, find_lexer_class_for_filename
+from pygments.token import Token
+from pygments.util import ClassNotFound
+
+# Past these, lexers and difflib can take seconds, so text is shown plain.
+_MOST_HIGHLIGHTED = 100_000
+_LONGEST_HIGHLIGHTED_LINE = 1000
+_MOST_LINES_COMPARED = 3000
+
+_CLASSES = (
+    (Token.Comment, "c"),
+    (Token.Keyword, "k"),
+    (Token.Operator.Word, "k"),
+    (Token.Literal.String, "s"),
+    (Token.Literal.Number, "n"),
+    (Token.Name.Function, "f"),
+    (Token.Name.Class, "f"),
+    (Token.Name.Tag, "f"),
+    (Token.Name.Builtin, "n"),
+    (Token.Generic.Heading, "k"),
+    (Token.Generic.Subheading, "k"),
+)
+_HUNK = re.compile(r"@@ -([0-9]{1,9})(?:,[0-9]+)? \+([0-9]{1,9})")
+_NUMBERED_LINE = re.compile(r" *([0-9]{1,9})[→\t]")
+_PATCH_HEADERS = ("*** ", "diff ", "index ", "Index: ", "====", "\\ ")
+
+
+class Line(NamedTuple):
+    change: str
+    number: int | str
+    html: str
+
+
+@dataclass
+class Listing:
+    lines: list[Line]
+    is_cut: bool
+
+
+@lru_cache(maxsize=256)
+def lexer_named(name: str) -> Lexer | None:
+    try:
+        return find_lexer_class_by_name(name)(stripnl=False)
+    except ClassNotFound:
+        return None
+
+
+def lexer_for(path: str) -> Lexer | None:
+    file = PurePosixPath(path[-200:])
+    return _lexer_for_name(f"file{file.suffix}" if file.suffix else file.name)
+
+
+@lru_cache(maxsize=256)
+def _lexer_for_name(name: str) -> Lexer | None:
+    lexer = find_lexer_class_for_filename(name) if name else None
+    return lexer(stripnl=False) if lexer else None
+
+
+def highlight(lines: list[str], lexer: Lexer | None) -> list[SafeString]:
+    """The HTML of each line."""
+    text = "\n".join(lines).replace("\r", "")
+    if lexer is None or len(text) > _MOST_HIGHLIGHTED or max(map(len, lines), default=0) > _LONGEST_HIGHLIGHTED_LINE:
+        return [mark_safe(html.escape(line)) for line in lines]
+    marked = [""]
+    for token, value in lexer.get_tokens(text):
+        name = next((name for kind, name in _CLASSES if token in kind), None)
+        first, *rest = (
+            f'<span class="t{name}">{html.escape(part)}</span>' if name and part.strip() else html.escape(part)
+            for part in value.split("\n")
+        )
+        marked[-1] += first
+        marked += rest
+    return [mark_safe(line) for line in (marked + [""] * len(lines))[: len(lines)]]
+
+
+def highlight_block(code: str, language: str) -> SafeString:
+    return mark_safe("\n".join(highlight(code.split("\n"), lexer_named(language[:40]) if language else None)))
+
+
+def listing(text: str, path: str, most_lines: int) -> Listing:
+    """A file's text. Line numbers that a tool put before each line move to the gutter."""
+    lines = text.removesuffix("\n").split("\n")
+    shown = lines[:most_lines]
+    prefixes = [_NUMBERED_LINE.match(line) for line in shown]
+    numbers: list[int | str] = list(range(1, len(shown) + 1))
+    if any(prefixes[:2]):
+        numbers = [prefix[1] if prefix else "" for prefix in prefixes]
+        shown = [line[prefix.end() :] if prefix else line for line, prefix in zip(shown, prefixes, strict=True)]
+    marked = highlight(shown, lexer_for(path))
+    return Listing([Line("", *line) for line in zip(numbers, marked, strict=True)], len(lines) > most_lines)
+
+
+def patch_between(before: str, after: str) -> str:
+    old, new = before.splitlines(), after.splitlines()
+    if len(old) + len(new) > _MOST_LINES_COMPARED:
+        return "\n".join(["@@ -1 +1 @@", *(f"-{line}" for line in old), *(f"+{line}" for line in new)])
+    return "\n".join(list(difflib.unified_diff(old, new, lineterm=""))[2:])
+
+
+def patch_listing(patch: str, path: str, most_lines: int) -> Listing:
+    """A unified diff, or an `apply_patch` patch."""
+    lines = [line for line in patch.splitlines() if line not in ("*** Begin Patch", "*** End Patch")]
+    parsed: list[tuple[str, int | str, str]] = []
+    old = new = 0
+    for index, line in enumerate(lines[:most_lines]):
+        pair = lines[index : index + 2] if line.startswith("--- ") else lines[max(0, index - 1) : index + 1]
+        if line.startswith(("@@", *_PATCH_HEADERS)) or [each[:4] for each in pair] == ["--- ", "+++ "]:
+            hunk = _HUNK.match(line)
+            old, new = map(int, hunk.groups()) if hunk else (0, 0)
+            parsed.append(("hunk", "", line))
+            continue
+        change = {"+": "added", "-": "removed"}.get(line[:1], "")
+        parsed.append((change, (old if change == "removed" else new) or "", line[1:]))
+        old += bool(old) and change != "added"
+        new += bool(new) and change != "removed"
+    marked = highlight(["" if change == "hunk" else text for change, _, text in parsed], lexer_for(path))
+    shown = [
+        Line(change, number, text if change == "hunk" else code)
+        for (change, number, text), code in zip(parsed, marked, strict=True)
+    ]
+    return Listing(shown, len(lines) > most_lines)

@@ -1,0 +1,58 @@
+"""Template filters, available in every template."""
+
+from functools import cache
+
+from django import template
+from django.conf import settings
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+
+from events_app.rendering.code import highlight_block
+from events_app.rendering.markdown import render_markdown, web_url
+from runreel import timestamps, values
+from runreel.values import Json
+
+register = template.Library()
+register.filter("web_url", web_url)
+register.filter("amount", values.format_count)
+register.filter("dollars", values.format_dollars)
+
+
+@register.filter
+def markdown(value: Json) -> SafeString:
+    return render_markdown(values.as_text(value, indent=2))
+
+
+@register.filter
+def line(value: Json, limit: int = 200) -> str:
+    return values.one_line(values.as_text(value), limit)
+
+
+@register.filter
+def highlighted(code: str, language: str) -> SafeString:
+    return highlight_block(code, language)
+
+
+@register.filter
+def duration(ms: Json) -> str:
+    count = values.as_count(ms)
+    return "" if count is None else timestamps.format_duration(count)
+
+
+@register.simple_tag
+def icon(name: str) -> SafeString:
+    return format_html('<svg class="icon" aria-hidden="true"><use href="#i-{}"/></svg>', name)
+
+
+@register.simple_tag
+@cache
+def asset(name: str) -> str:
+    """A built file's URL, which changes with the file so that no browser runs an old script against a new server."""
+    path = settings.ASSETS_DIR / "static" / "dist" / name
+    return f"{settings.STATIC_URL}dist/{name}?v={int(path.stat().st_mtime):x}"
+
+
+@register.filter
+def pairs(mapping: Json) -> list[tuple[str, Json]]:
+    """`mapping.items` in a template would find a key named "items" first."""
+    return list(values.as_dict(mapping).items())

@@ -1,0 +1,54 @@
+"""Pictures, sound, video and downloads, from whatever a media field holds."""
+
+import mimetypes
+from dataclasses import dataclass
+
+from django.conf import settings
+
+from events_app.reading.replay import Replay
+from events_app.rendering.markdown import web_url
+from runreel.blobrefs import parse_ref
+from runreel.values import Json, as_list, as_str, first_of, one_line, strings_in
+
+_TAGS = {"image": "img", "audio": "audio", "video": "video"}
+_MOST_SHOWN = 24
+
+
+@dataclass
+class Media:
+    name: str
+    tag: str
+    src: str = ""
+    small_src: str = ""
+    download: str = ""
+    # Another host has it, so it is fetched only on a click.
+    needs_click: bool = False
+
+
+def media_of(replay: Replay, value: Json, kind: str = "", is_screenshot: bool = False) -> Media | None:
+    """From a reference or URL, or from an object that describes a file. `kind` is `image`, `audio` or `video`, if known."""
+    source = value if isinstance(value, str) else first_of(value, "url", "src", "image", "blob", "content")
+    name = one_line(as_str(first_of(value, "fileName", "filename", "title", "path")), 120)
+    if ref := parse_ref(source):
+        tag = _TAGS.get(ref.content_type.partition("/")[0], "")
+        name = name or f"{ref.digest[:8]}{mimetypes.guess_extension(ref.content_type) or ''}"
+        return Media(name, tag, replay.blob_url(ref), replay.blob_url(ref, small=1), replay.blob_url(ref, name=name))
+    if url := web_url(source):
+        path = url.partition("?")[0].partition("#")[0]
+        name = name or one_line(path.rpartition("/")[2] or path, 120)
+        stated = (
+            as_str(first_of(value, "contentType")) or mimetypes.guess_type(name)[0] or as_str(first_of(value, "type"))
+        )
+        may_load = is_screenshot and settings.RUNREEL_REMOTE_SCREENSHOTS
+        return Media(name, _TAGS.get(kind or stated.partition("/")[0], ""), url, url, url, not may_load)
+    return Media(name, "") if name else None
+
+
+def attachments_of(replay: Replay, attachments: Json) -> list[Media]:
+    return [media for item in as_list(attachments)[:_MOST_SHOWN] if (media := media_of(replay, item))]
+
+
+def blobs_in(replay: Replay, *values: Json) -> list[Media]:
+    """Every stored file that these values refer to, however deep."""
+    refs = dict.fromkeys(text for text in strings_in(list(values)) if parse_ref(text))
+    return attachments_of(replay, list(refs))

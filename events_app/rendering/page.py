@@ -1,0 +1,48 @@
+"""The player's page, for members and for share links alike."""
+
+import re
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.template.loader import render_to_string
+from django.utils import translation
+
+from events_app.export.formats import EXPORTERS
+from events_app.reading.index import whole_index
+from events_app.reading.replay import Replay
+from events_app.rendering.transcript import transcript_page
+from runreel.values import Record
+from sessions_app.models import Status
+
+_CURSOR = re.compile(r"([0-9]{1,15})_([0-9]{1,9})")
+
+
+def render_facts(summary: Record) -> str:
+    return render_to_string(
+        "replay/parts/facts.html", {"summary": summary, "status_name": Status(summary["status"]).label}
+    )
+
+
+def player_index(replay: Replay) -> Record:
+    return {"index": whole_index(replay), "lastSeq": replay.session.last_seq}
+
+
+def player_context(replay: Replay) -> Record:
+    summary = replay.summary()
+    config = {
+        "api": f"/api/{replay.route}/{replay.session.id}/",
+        "socket": f"/ws/{replay.route}/{replay.session.id}",
+        "query": replay.query,
+        "status": summary["status"],
+        "language": translation.get_language(),
+    }
+    exports = [(exporter.label, replay.url("export", format=name)) for name, exporter in EXPORTERS.items()]
+    return {"exports": exports, "replay": replay, "summary": summary, "facts": render_facts(summary), "config": config}
+
+
+def render_player(request: HttpRequest, replay: Replay, **context: object) -> HttpResponse:
+    cursor = _CURSOR.fullmatch(request.GET.get("transcript", ""))
+    start = (int(cursor[1]), int(cursor[2])) if cursor else (0, 0)
+    is_transcript = "transcript" in request.GET
+    page = player_context(replay) | {"transcript": transcript_page(replay, start, is_transcript), **context}
+    return render(request, "replay/transcript.html" if is_transcript else "replay/player.html", page)

@@ -1,0 +1,267 @@
+"""The panel beside the timeline: one builder and one template for each kind of work."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from events_app.reading.canvas import canvas_at
+from events_app.reading.replay import Replay, up_to_position
+from events_app.rendering import code
+from events_app.rendering.canvas import lay_out
+from events_app.rendering.markdown import web_url
+from events_app.rendering.media import Media, attachments_of, blobs_in, media_of
+from events_app.rendering.moments import STEP_KINDS, Moment, moments
+from events_app.rendering.rows import own_fields, render_guarded
+from events_app.rendering.subagents import children_of
+from runreel.ansi import without_escape_codes
+from runreel.events import chat_text, text_of
+from runreel.steps import CHUNK
+from runreel.toolcalls import short_path
+from runreel.values import Json, Record, as_dict, as_list, as_records, as_str, as_text, first_of, unpacked
+
+# Characters, lines and list items: on first sight, and after "Show all".
+_FIRST_SIGHT = (12_000, 120, 30)
+_WHOLE = (16_000_000, 20_000, 1000)
+_RECENT_STEPS = 40
+_MOST_TERMINAL_TEXT = 64_000
+
+
+@dataclass
+class Panel:
+    replay: Replay
+    moment: Moment
+    whole: bool
+    is_cut: bool = False
+
+    def __post_init__(self) -> None:
+        self.most_text, self.most_lines, self.most_items = _WHOLE if self.whole else _FIRST_SIGHT
+        self.event, self.call = self.moment.event, self.moment.call
+
+    def cut(self, text: str, most: int = 0) -> str:
+        most = max(most, self.most_text)
+        self.is_cut |= len(text) > most
+        return text[:most]
+
+    def some(self, items: list[Json]) -> list[Json]:
+        self.is_cut |= len(items) > self.most_items
+        return items[: self.most_items]
+
+    def data(self, value: Json) -> Record | None:
+        """Any value, for the part that shows JSON or raw text."""
+        if value in (None, "", {}):
+            return None
+        value = unpacked(value)
+        text = self.cut(without_escape_codes(as_text(value, indent=2)))
+        lines = text.split("\n")
+        self.is_cut |= len(lines) > self.most_lines
+        return {"text": "\n".join(lines[: self.most_lines]), "language": "" if isinstance(value, str) else "json"}
+
+    def listing(self, text: str, path: str, is_patch: bool = False) -> code.Listing:
+        shown = (code.patch_listing if is_patch else code.listing)(self.cut(text), path, self.most_lines)
+        self.is_cut |= shown.is_cut
+        return shown
+
+    def recent(self) -> list[Moment]:
+        """The latest steps of this kind up to now, each as it last stood."""
+        events = self.replay.events().filter(up_to_position(self.moment.position), kind=self.moment.place.kind)
+        latest = events.exclude(phase=CHUNK).order_by("-timestamp", "-seq").values_list("row", "seq")
+        return moments(self.replay, list(dict(list(latest[: _RECENT_STEPS * 2])[::-1]).values()))
+
+    def screenshot(self, moment: Moment) -> Media | None:
+        attached = (
+            media for media in attachments_of(self.replay, moment.event.get("attachments")) if media.tag == "img"
+        )
+        return media_of(self.replay, moment.call.find("screenshot"), "image", is_screenshot=True) or next(
+            attached, None
+        )
+
+    def arguments(self) -> Record | None:
+        """What the call was given, unless that is already on show beside the error."""
+        return None if self.call.error else self.data(first_of(self.event, "arguments", "argumentsDetail"))
+
+    def result(self) -> Record | None:
+        """What came back, unless it is already on show as the error."""
+        return None if self.call.error else self.data(self.call.output or first_of(self.event, "result", "detail"))
+
+
+def _terminal(panel: Panel) -> tuple[str, Record]:
+    call = panel.call
+    output = panel.cut(call.output or call.error or as_text(panel.event.get("result"), 2), _MOST_TERMINAL_TEXT)
+    stated = as_text(panel.event.get("errorMsg"))
+    return "terminal", {
+        "command": panel.cut(call.command),
+        "output": output,
+        "plain_output": without_escape_codes(output[-_FIRST_SIGHT[0] :]),
+        "failure": None,
+        "stated_error": panel.cut(stated) if call.error and stated not in call.output else "",
+    }
+
+
+def _browser(panel: Panel) -> tuple[str, Record]:
+    recent = panel.recent()
+    shots = [(moment.seq, shot) for moment in recent if (shot := panel.screenshot(moment))]
+    messages = [
+        {"level": as_text(first_of(item, "type", "level")), "text": as_text(first_of(item, "text", "message") or item)}
+        for item in panel.some(as_list(panel.call.find("consoleMessages")))
+    ]
+    return "browser", {
+        "url": next((moment.call.url for moment in reversed(recent) if moment.call.url), ""),
+        "screenshot": panel.screenshot(panel.moment),
+        "film": [(seq, shot) for seq, shot in shots[-12:] if not shot.needs_click],
+        "console": messages,
+        "arguments": panel.arguments(),
+        "result": panel.result(),
+    }
+
+
+def _editor(panel: Panel) -> tuple[str, Record]:
+    call, path = panel.call, panel.call.path
+    edits = panel.some(call.edits)
+    patch = call.patch or "\n".join(code.patch_between(edit.before, edit.after) for edit in edits)
+    views = {"diff": panel.listing(patch, path, is_patch=True)} if patch else {}
+    if any(edit.before for edit in edits):
+        views["before"] = panel.listing("\n⋯\n".join(edit.before for edit in edits), path)
+    if edits:
+        views["after"] = panel.listing("\n⋯\n".join(edit.after for edit in edits), path)
+    text = "" if views or call.error else call.output or as_str(call.detail.get("content"))
+    touched: dict[str, list[int]] = {}
+    for moment in panel.recent():
+        if moment.call.path and (moment.call.patch or moment.call.edits):
+            touched.setdefault(short_path(moment.call.path), []).append(moment.seq)
+    return "editor", {
+        "path": path,
+        "views": views,
+        "text": text and panel.listing(text, "" if call.query else path),
+        "result": None if text or views else panel.result(),
+        "arguments": None if views else panel.arguments(),
+        "touched": list(touched.items()),
+        "media": attachments_of(panel.replay, panel.event.get("attachments")),
+    }
+
+
+def _search(panel: Panel) -> tuple[str, Record]:
+    is_images = panel.moment.place.kind == "search_image"
+    hits = [
+        {
+            "title": first_of(hit, "title"),
+            "url": web_url(first_of(hit, "url", "link")),
+            "snippet": first_of(hit, "snippet", "description", "content"),
+            "image": is_images and media_of(panel.replay, first_of(hit, "thumbnail", "image", "src", "url"), "image"),
+        }
+        for hit in panel.some(panel.call.search_results)
+    ]
+    return "search", {"query": panel.call.query, "hits": hits, "is_images": is_images, "result": panel.result()}
+
+
+def _file(panel: Panel) -> tuple[str, Record]:
+    event = panel.event
+    kind = {"speechGenerationUpdate": "audio", "videoGenerationUpdate": "video"}.get(event["type"], "")
+    media = media_of(panel.replay, event, kind)
+    text = "" if media and media.src and not event.get("url") else as_text(event.get("content"), indent=2)
+    path = as_text(first_of(event, "path", "fileName"))
+    return "file", {
+        "path": path,
+        "media": [media] if media and media.src else [],
+        "text": text and panel.listing(text, path),
+    }
+
+
+def _subagent(panel: Panel) -> tuple[str, Record]:
+    call = panel.call
+    return "subagent", {
+        "task": panel.cut(as_text(call.find("prompt", "task", "message", "description") or call.arguments, indent=2)),
+        "children": panel.some(children_of(panel.replay, panel.moment)),
+        "answer": "" if call.error else panel.cut(call.output),
+        "result": None if call.output else panel.result(),
+    }
+
+
+def _plan(panel: Panel) -> tuple[str, Record]:
+    tasks = first_of(panel.event, "tasks") or panel.call.find("todos", "plan", "tasks", "task_list")
+    if not as_records(tasks):
+        updates = panel.replay.events().filter(up_to_position(panel.moment.position), kind="tasks")
+        latest = panel.replay.read(updates.order_by("-timestamp", "-seq")[:1])
+        tasks = latest[0].event.get("tasks") if latest else None
+    states = {"in_progress": "doing", "doing": "doing", "completed": "done", "done": "done"}
+    shown = [
+        {"title": first_of(task, "title", "content", "step"), "state": states.get(as_str(task.get("status")), "todo")}
+        for task in panel.some(as_records(tasks))
+    ]
+    return ("plan", {"tasks": shown}) if shown else _plain(panel)
+
+
+def _approval(panel: Panel) -> tuple[str, Record]:
+    call = panel.call
+    asked = call.find("question", "plan", "prompt", "description", "content") or call.arguments
+    questions = [
+        {
+            "text": panel.cut(as_text(question.get("question"), indent=2)),
+            "options": [first_of(option, "label") or option for option in panel.some(as_list(question.get("options")))],
+        }
+        for question in panel.some(as_records(call.find("questions")) or [{"question": asked}])
+    ]
+    answer = "" if call.error else as_text(first_of(panel.event, "feedback", "result"), indent=2)
+    return "approval", {"questions": questions, "answer": panel.cut(answer)}
+
+
+def _canvas(panel: Panel) -> tuple[str, Record]:
+    return "canvas", lay_out(panel.replay, canvas_at(panel.replay, panel.moment.position))
+
+
+def _model(panel: Panel) -> tuple[str, Record]:
+    messages = as_list(panel.event.get("messages"))
+    shown = [
+        {"role": first_of(message, "role"), "body": panel.data(_words_if_plain(message))}
+        for message in panel.some(messages[::-1])[::-1]
+    ]
+    output = panel.data(_words_if_plain(panel.event.get("output")))
+    return "model", {"usage": as_dict(panel.event.get("usage")), "messages": shown, "output": output}
+
+
+def _words_if_plain(message: Json) -> Json:
+    return message["content"] if set(as_dict(message)) == {"role", "content"} else message
+
+
+def _message(panel: Panel) -> tuple[str, Record]:
+    text = chat_text(panel.event) or text_of(panel.event.get("output"))
+    is_long = len(text) > _FIRST_SIGHT[0] * 10
+    return "message", {"text": "" if is_long else text, "result": panel.data(text) if is_long else None}
+
+
+def _plain(panel: Panel) -> tuple[str, Record]:
+    event = panel.event
+    if panel.moment.place.kind not in STEP_KINDS:
+        return "plain", {"fields": panel.data(own_fields(panel.moment)), "media": blobs_in(panel.replay, event)}
+    media = attachments_of(panel.replay, event.get("attachments")) or blobs_in(
+        panel.replay, *(event.get(name) for name in ("arguments", "result", "detail", "url", "screenshot", "content"))
+    )
+    if not media and panel.moment.place.kind in ("media_viewer", "slides"):
+        media = attachments_of(panel.replay, panel.call.find("slides", "images", "files") or [panel.call.url])
+    return "plain", {"arguments": panel.arguments(), "result": panel.result(), "media": media}
+
+
+_BUILDERS: dict[str, Callable[[Panel], tuple[str, Record]]] = {
+    "terminal": _terminal,
+    "text_editor": _editor,
+    "need_accept": _approval,
+    "model": _model,
+    **dict.fromkeys(("browser", "computer_use"), _browser),
+    **dict.fromkeys(("search", "search_scholar", "search_image"), _search),
+    **dict.fromkeys(("file", "media"), _file),
+    **dict.fromkeys(("subagent", "map_reduce"), _subagent),
+    **dict.fromkeys(("plan", "tasks"), _plan),
+    **dict.fromkeys(("canvas", "artifact"), _canvas),
+    **dict.fromkeys(("user", "assistant", "system", "thinking"), _message),
+}
+
+
+def render_panel(replay: Replay, moment: Moment, whole: bool = False) -> str:
+    def build() -> tuple[str, Record]:
+        if moment.event.get("hidden"):
+            return "hidden", {}
+        panel = Panel(replay, moment, whole, is_cut=moment.is_cut and not whole)
+        name, context = _BUILDERS.get(moment.place.kind, _plain)(panel)
+        if "failure" not in context and (error := panel.call.error) and moment.status:
+            context["failure"] = {"arguments": panel.data(panel.call.arguments), "error": panel.data(error)}
+        return name, context | {"is_cut": panel.is_cut and not whole, "exit_code": panel.call.exit_code}
+
+    return render_guarded("panels", moment, build)

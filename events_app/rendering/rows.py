@@ -1,0 +1,130 @@
+"""The timeline's rows."""
+
+import logging
+import re
+from collections.abc import Callable, Sequence
+
+from django.template.loader import render_to_string
+from django.utils.translation import gettext_lazy as _
+
+from events_app.reading.replay import Replay
+from events_app.rendering.media import attachments_of, media_of
+from events_app.rendering.moments import STEP_KINDS, Moment, moments
+from runreel.ansi import without_escape_codes
+from runreel.errors import Unavailable
+from runreel.events import chat_text, text_of
+from runreel.values import Record, as_records, as_text, first_of, one_line, strings_in
+
+logger = logging.getLogger(__name__)
+
+_MOST_ROW_TEXT = 6000
+_ENVELOPE = {"id", "sessionId", "seq", "type", "timestamp", "sender", "clientSeq", "folded", "hidden", "cut"}
+_ENVELOPE |= {"agentId", "parentActionId", "sourceTimestamp", "timeEstimated", "longValues", "spanId", "traceId"}
+_TYPE_NAMES = {
+    "queueStatusChange": _("Queue"),
+    "deploy": _("Deployment"),
+    "sandbox": _("Sandbox"),
+    "sandboxUpdate": _("Sandbox"),
+    "space": _("Space"),
+    "collaborationStatusUpdate": _("Collaboration"),
+    "resourceAccessed": _("Resource"),
+    "newPlanStep": _("Next in the plan"),
+    "planUpdate": _("Plan"),
+    "canvas": _("Canvas"),
+    "canvasImage": _("Image"),
+    "file": _("File"),
+    "attachment": _("Attachment"),
+    "speechGenerationUpdate": _("Speech"),
+    "videoGenerationUpdate": _("Video"),
+    "llmCall": _("Model call"),
+    "chat": _("Message"),
+    "chatDelta": _("Message"),
+    "explanation": _("Thinking"),
+}
+_STATUS_NAMES = {
+    "running": _("Running"),
+    "success": _("Succeeded"),
+    "error": _("Failed"),
+    "fallback": _("Fell back"),
+    "stopped": _("Finished"),
+    "waiting": _("Waiting"),
+}
+_PHASE_NAMES = {"argumentsFinished": _("About to run"), "streaming": _("Streaming")}
+
+
+def own_fields(moment: Moment) -> Record:
+    return {name: value for name, value in sorted(moment.event.items()) if name not in _ENVELOPE}
+
+
+def heading(moment: Moment) -> Record:
+    """The name and one-line summary that a row, its panel and its entry in the step list share."""
+    event = moment.event
+    if moment.place.kind in STEP_KINDS:
+        name, summary = moment.call.name, as_text(event.get("shellId")) if moment.is_shell else moment.call.summary
+    else:
+        words = re.sub(r"(?<=[a-z])(?=[A-Z])|[_-]", " ", event["type"]).capitalize()
+        name, summary = str(_TYPE_NAMES.get(event["type"], words)), _summary(moment)
+    status = moment.status
+    phase = _PHASE_NAMES.get(as_text(moment.events[-1].get("status"))) if status == "running" else None
+    return {"name": name, "summary": one_line(summary, 160), "status_name": phase or _STATUS_NAMES.get(status, "")}
+
+
+def _summary(moment: Moment) -> str:
+    event = moment.event
+    if moment.place.kind == "tasks":
+        tasks = as_records(event.get("tasks"))
+        doing = next((as_text(task.get("title")) for task in tasks if task.get("status") == "doing"), "")
+        return f"{sum(task.get('status') == 'done' for task in tasks)}/{len(tasks)} {doing}"
+    if moment.place.kind == "canvas":
+        shapes = event.get("shapes")
+        return _("Shapes: %(count)d") % {"count": len(shapes)} if isinstance(shapes, dict | list) else ""
+    named = first_of(event, "model", "fileName", "path", "title", "brief", "description", "name", "text", "content")
+    state = first_of(event, "queueStatus", "status") if event["type"] != "llmCall" else None
+    parts = [as_text(part) for part in (named, state) if part]
+    return " · ".join(parts or [text[:160] for text in list(strings_in(own_fields(moment)))[:3]])
+
+
+def _row(replay: Replay, moment: Moment) -> tuple[str, Record]:
+    event, kind = moment.event, moment.place.kind
+    if kind in ("user", "assistant", "system", "thinking", "model"):
+        text = text_of(event.get("output")) if kind == "model" else chat_text(event)
+        context = {
+            "text": text[:_MOST_ROW_TEXT],
+            "is_cut": len(text) > _MOST_ROW_TEXT or (moment.is_cut and kind != "model"),
+            "attachments": attachments_of(replay, event.get("attachments")),
+        }
+        return {"thinking": "aside", "system": "aside", "model": "model"}.get(kind, "message"), context
+    if kind in STEP_KINDS:
+        return "step", {"error": _last_line(moment.call.error) if kind == "terminal" else moment.call.error}
+    if kind == "status":
+        state = as_text(event.get("agentStatus"))
+        detail = first_of(event, "errorMsg", "description", "brief")
+        return "status", {"state": state, "state_name": _STATUS_NAMES.get(state, state), "detail": detail}
+    if kind == "live":
+        return "live", {}
+    return "note", {"thumbnail": media_of(replay, event) if kind in ("artifact", "file") else None}
+
+
+def _last_line(text: str) -> str:
+    return without_escape_codes(text[-2000:]).strip().rpartition("\n")[2]
+
+
+def render_guarded(folder: str, moment: Moment, build: Callable[[], tuple[str, Record]]) -> str:
+    """Render a row or panel, so that an event which defeats its template spoils only its own card."""
+    try:
+        name, context = build()
+        shared = {"moment": moment, "event": moment.event, "kind": moment.place.kind, **heading(moment)}
+        return render_to_string(f"replay/{folder}/{name}.html", shared | context)
+    except Unavailable:
+        raise
+    except Exception:
+        logger.exception("Event %s could not be rendered.", moment.seq)
+        return render_to_string("replay/parts/unreadable.html", {"moment": moment})
+
+
+def render_row(replay: Replay, moment: Moment) -> str:
+    return render_guarded("rows", moment, lambda: _row(replay, moment))
+
+
+def render_rows(replay: Replay, seqs: Sequence[int]) -> dict[int, str]:
+    return {moment.seq: render_row(replay, moment) for moment in moments(replay, seqs)}

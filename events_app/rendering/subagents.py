@@ -1,0 +1,48 @@
+"""The children of a call that started subagents."""
+
+from dataclasses import dataclass
+
+from events_app.reading.replay import REPLAY_ORDER, Replay, up_to_position
+from events_app.rendering.moments import Moment
+from runreel.events import chat_text
+from runreel.steps import CHUNK
+from runreel.values import as_text
+
+_MOST_EVENTS_READ = 5000
+
+
+@dataclass
+class Child:
+    first_seq: int
+    started: int
+    ended: int = 0
+    task: str = ""
+    answer: str = ""
+    steps: int = 0
+    cost: float | None = None
+
+    @property
+    def duration_ms(self) -> int:
+        return self.ended - self.started
+
+
+def children_of(replay: Replay, moment: Moment) -> list[Child]:
+    lane = replay.events().filter(up_to_position(moment.position), lane=moment.place.row).exclude(phase=CHUNK)
+    entries = replay.read(lane.order_by(*REPLAY_ORDER)[:_MOST_EVENTS_READ])
+    has_model_calls = any(event["type"] == "llmCall" for event, _ in entries)
+    costs = {call.row: call.cost for call in replay.model_calls()} if has_model_calls else {}
+    children: dict[str, Child] = {}
+    counted = set()
+    for event, place in entries:
+        child = children.setdefault(as_text(event.get("agentId")), Child(event["seq"], event["timestamp"]))
+        child.ended = event["timestamp"]
+        if place.kind == "user":
+            child.task = child.task or chat_text(event)
+        elif place.kind == "assistant":
+            child.answer = chat_text(event)
+        elif place.row not in counted:
+            counted.add(place.row)
+            child.steps += event["type"] == "toolUsed"
+            if (cost := costs.get(place.row)) is not None:
+                child.cost = (child.cost or 0) + cost
+    return list(children.values())

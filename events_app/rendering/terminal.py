@@ -1,0 +1,21 @@
+"""A row's terminal output, for the emulator."""
+
+from events_app.reading.replay import Replay
+from runreel.steps import CHUNK
+from runreel.values import Record, as_count, as_text
+
+_CHUNKS_A_PAGE = 20_000
+_LARGEST_SIDE = 500
+
+
+def terminal_chunks(replay: Replay, row: int, after: int = 0) -> Record:
+    """Chunks in order of arrival, each `[seq, id, text, cols, rows]`. `next` is the `after` of the following page."""
+    events = replay.events().filter(row=row, phase=CHUNK)
+    # Two queries, since SQLite would otherwise walk the session by seq and ignore the index on the row.
+    seqs = sorted(seq for seq in events.values_list("seq", flat=True) if seq > after)
+    page = seqs[:_CHUNKS_A_PAGE]
+    chunks = []
+    for event, _ in replay.read(replay.events().filter(seq__in=page), whole=True):
+        size = [min(as_count(event.get(side)) or 0, _LARGEST_SIDE) for side in ("cols", "rows")]
+        chunks.append([event["seq"], event["id"], as_text(event.get("content")), *size])
+    return {"chunks": chunks, "next": page[-1] if len(seqs) > len(page) else None}

@@ -1,0 +1,142 @@
+"""Removes a string from a stored session for good."""
+
+from collections import Counter, defaultdict
+
+from django.contrib.admin.models import LogEntry
+from django.db import transaction
+from django.dispatch import Signal
+
+from events_app import blobs, bulk, long_values
+from events_app.blobs import Files
+from events_app.ingest.store import stored_form
+from events_app.live import news
+from events_app.models import Citation, Event, Holding, ModelCall, ModelMessage, Step
+from events_app.reading.replay import REPLAY_ORDER, Entry, stored_entries
+from events_app.search import index
+from runreel import blobrefs
+from runreel.errors import InvalidInput
+from runreel.events import MAX_NAME_LENGTH, stream_of
+from runreel.redaction import Policy, redactor_for
+from runreel.values import Json, map_strings, parse
+from sessions_app.models import MAX_TITLE_LENGTH, Session
+from sessions_app.sessions import masked_identifier
+from sessions_app.writing import lock, write_transaction
+
+SHORTEST_TEXT = 4
+_EVENTS_A_PAGE = 500
+
+# Sent within the transaction, with `session` and `redactor`, so that other apps can scrub what they keep.
+scrubbed = Signal()
+
+
+def scrub(session: Session, text: str) -> int:
+    """Returns how many events, messages and files held the text."""
+    if len(text) < SHORTEST_TEXT:
+        raise InvalidInput(f"`text` must have at least {SHORTEST_TEXT} characters.")
+    with write_transaction():
+        count = _Scrub(lock(session), text).run()
+        transaction.on_commit(index.purge_removed)
+    return count
+
+
+class _Scrub:
+    def __init__(self, session: Session, text: str) -> None:
+        self.session = session
+        self.text = text
+        self.redactor = redactor_for(Policy(literals=(text,), builtin=False))
+        self.files: Files = {}
+        self.new_digests: dict[str, str] = {}
+        self.count = 0
+
+    def run(self) -> int:
+        index.remove(self.session)
+        self._files()
+        self._events()
+        self._messages()
+        self._labels()
+        blobs.write(self.files)
+        blobs.hold(self.session, self.files)
+        for old, new in self.new_digests.items():
+            Citation.objects.filter(session=self.session, digest=old).update(digest=new)
+        Holding.objects.filter(session=self.session, blob__in=self.new_digests).delete()
+        transaction.on_commit(lambda: blobs.delete_unheld(self.new_digests))
+        scrubbed.send(Session, session=self.session, redactor=self.redactor)
+        news.announce(self.session.pk)
+        return self.count
+
+    def _files(self) -> None:
+        for holding in Holding.objects.filter(session=self.session):
+            data = blobs.read(holding.blob_id)
+            if (masked := blobs.redact_file(data, self.redactor)) != data:
+                self.new_digests[holding.blob_id] = long_values.keep(masked, holding.content_type, self.files).digest
+                self.count += 1
+
+    def _masked(self, value: Json) -> Json:
+        def with_new_refs(text: str) -> str:
+            return blobrefs.PATTERN.sub(lambda ref: ref[0].replace(ref[2], self.new_digests.get(ref[2], ref[2])), text)
+
+        return map_strings(self.redactor.value(value), with_new_refs)
+
+    def _read(self, after: int) -> list[Entry]:
+        page = Event.objects.filter(session=self.session, seq__gt=after, seq__lte=after + _EVENTS_A_PAGE)
+        entries = stored_entries(page, "")
+        long_values.restore(self.session, [event for event, _ in entries])
+        return entries
+
+    def _masked_chunks(self, pages: range) -> dict[int, str]:
+        """The chunks that change when each stream is read as one text, by seq."""
+        streams = defaultdict(list)
+        for after in pages:
+            for event, place in self._read(after):
+                if stream := stream_of(event):
+                    streams[place.row].append((*(event[name] for name in REPLAY_ORDER), stream[1]["content"]))
+        changed = {}
+        for chunks in map(sorted, streams.values()):
+            masked = self.redactor.chunks([text for _, _, text in chunks])
+            changed |= {seq: new for (_, seq, old), new in zip(chunks, masked, strict=True) if new != old}
+        return changed
+
+    def _events(self) -> None:
+        pages = range(0, self.session.last_seq, _EVENTS_A_PAGE)
+        chunks = self._masked_chunks(pages)
+        for event in (event for after in pages for event, _ in self._read(after)):
+            seq = event["seq"]
+            if seq in chunks and (stream := stream_of(event)):
+                stream[1]["content"] = chunks[seq]
+            masked = self._masked(event)
+            if masked != event or seq in chunks:
+                masked["id"] = masked_identifier(self.redactor, event["id"])
+                payload, cited = stored_form(masked, self.files)
+                event_type = masked.get("type", event["type"])[:MAX_NAME_LENGTH]
+                Event.objects.filter(session=self.session, seq=seq).update(payload=parse(payload), type=event_type)
+                bulk.insert(Citation, self.session.pk, ("digest", "seq"), [(digest, seq) for digest in cited])
+                self.count += 1
+
+    def _messages(self) -> None:
+        for message in ModelMessage.objects.filter(session=self.session):
+            long_values.restore(self.session, [message.body])
+            if (masked := self._masked(message.body.get("message"))) != message.body.get("message"):
+                message.body = long_values.shorten({"message": masked}, self.files)
+                message.save(update_fields=["body"])
+                self.count += 1
+
+    def _labels(self) -> None:
+        session, mask = self.session, self.redactor.text
+        for table in (Step, ModelCall):
+            for name in set(table.objects.filter(session=session).values_list("name", flat=True)):
+                if mask(name) != name:
+                    table.objects.filter(session=session, name=name).update(name=mask(name)[:MAX_NAME_LENGTH])
+        session.title = mask(self._without_cut_start(session.title))[:MAX_TITLE_LENGTH]
+        session.agent_task_mode = mask(session.agent_task_mode)[:MAX_TITLE_LENGTH]
+        session.external_id = masked_identifier(self.redactor, session.external_id)
+        session.tags, session.metadata = self.redactor.value([session.tags, session.metadata])
+        session.masks = dict(Counter(session.masks) + Counter(hidden=self.count))
+        session.streams = {}
+        session.rewrites += 1
+        session.save()
+        LogEntry.objects.filter(object_id=str(session.pk)).update(object_repr=str(session)[:200])
+
+    def _without_cut_start(self, title: str) -> str:
+        """A title that was cut short may end in the first part of the text."""
+        starts = (self.text[:length] + "…" for length in range(min(len(self.text), len(title)), SHORTEST_TEXT - 1, -1))
+        return next((title.removesuffix(start) + "…" for start in starts if title.endswith(start)), title)

@@ -1,0 +1,108 @@
+"""The members' word index: FTS5 on SQLite, a GIN index on PostgreSQL. It holds words and event ids, and no text.
+
+It is filled behind ingestion, off the path of the acknowledgement.
+"""
+
+from collections.abc import Collection
+
+from django.db import connection
+from django.db.models import F, QuerySet
+
+from events_app import long_values
+from events_app.models import Event
+from events_app.reading.find import searchable_text
+from events_app.reading.replay import stored_entries
+from events_app.search.words import words_in
+from sessions_app.models import Session
+from sessions_app.writing import write_transaction
+
+_EVENTS_A_ROUND = 1000
+_SESSIONS_A_ROUND = 100
+_MOST_TEXT = 1_000_000
+_MOST_WORDS = 20_000
+
+
+def _documents(session: Session, after: int, last: int) -> list[tuple[int, str]]:
+    """Each event's id and words. SQLite deletes by these, so changing how they are made needs a migration that reindexes."""
+    events = Event.objects.filter(session=session, seq__gt=after, seq__lte=last).order_by("seq")
+    stored = [event for event, _ in stored_entries(events, "")]
+    long_values.restore(session, stored)
+    documents = []
+    for event_id, event in zip(events.values_list("pk", flat=True), stored, strict=False):
+        if words := words_in(searchable_text(event)[:_MOST_TEXT]):
+            documents.append((event_id, " ".join(words if len(words) <= _MOST_WORDS else sorted(words)[:_MOST_WORDS])))
+    return documents
+
+
+def catch_up(sessions: QuerySet[Session] | None = None) -> bool:
+    """Index some of what is waiting, and say whether there was any."""
+    waiting = (Session.objects.all() if sessions is None else sessions).filter(indexed_seq__lt=F("last_seq"))
+    work, room = [], _EVENTS_A_ROUND
+    for session in waiting.only("indexed_seq", "last_seq", "rewrites").order_by("updated_at")[:_SESSIONS_A_ROUND]:
+        last = min(session.last_seq, session.indexed_seq + room)
+        work.append((session, last, _documents(session, session.indexed_seq, last)))
+        if not (room := room - (last - session.indexed_seq)):
+            break
+    # One transaction on SQLite, where each costs a flush; one each on PostgreSQL, where holding two locks could deadlock.
+    for group in [work] if connection.vendor == "sqlite" and work else [[each] for each in work]:
+        with write_transaction():
+            for session, last, documents in group:
+                unchanged = Session.objects.filter(
+                    pk=session.pk, indexed_seq=session.indexed_seq, rewrites=session.rewrites
+                )
+                if unchanged.update(indexed_seq=last):
+                    _add(documents)
+    return bool(work)
+
+
+def _add(documents: list[tuple[int, str]]) -> None:
+    with connection.cursor() as cursor:
+        if connection.vendor == "sqlite":
+            cursor.executemany("INSERT INTO event_words (rowid, words) VALUES (%s, %s)", documents)
+        elif documents:
+            cursor.execute(
+                "INSERT INTO event_words SELECT id, array_to_tsvector(string_to_array(words, ' ')) "
+                "FROM unnest(%s::bigint[], %s::text[]) AS document (id, words)",
+                [list(column) for column in zip(*documents, strict=True)],
+            )
+
+
+def remove(session: Session) -> None:
+    """Within a write transaction, while the session's events are still as they were indexed."""
+    stored = Session.objects.select_for_update().filter(pk=session.pk)
+    indexed = stored.values_list("indexed_seq", flat=True).first() or 0
+    with connection.cursor() as cursor:
+        if connection.vendor == "sqlite":
+            for after in range(0, indexed, _EVENTS_A_ROUND):
+                documents = _documents(session, after, min(indexed, after + _EVENTS_A_ROUND))
+                cursor.executemany(
+                    "INSERT INTO event_words (event_words, rowid, words) VALUES ('delete', %s, %s)", documents
+                )
+        else:
+            owned = "SELECT id FROM events_app_event WHERE session_id = %s"
+            cursor.execute(f"DELETE FROM event_words WHERE event_id IN ({owned})", [session.pk])
+    stored.update(indexed_seq=0)
+    session.indexed_seq = 0
+
+
+def purge_removed() -> None:
+    """Make SQLite forget removed words now, on disk too. It would otherwise keep them until it next merges."""
+    if connection.vendor != "sqlite":
+        return
+    with connection.cursor() as cursor:
+        with write_transaction():
+            cursor.execute("INSERT INTO event_words (event_words) VALUES ('optimize')")
+        if not connection.in_atomic_block:
+            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def matching(events: QuerySet[Event], words: Collection[str], prefixes: Collection[str]) -> QuerySet[Event]:
+    """The events that hold all the words, newest first. Words are letters and digits only, so they cannot be syntax."""
+    if connection.vendor == "sqlite":
+        query = " ".join(f'"{word}"{"*" * (word in prefixes)}' for word in words)
+        # The plus keeps the word index as the outer loop, which can stop at the first page of hits.
+        where = ["event_words MATCH %s", "events_app_event.id = +event_words.rowid"]
+        return events.extra(tables=["event_words"], where=where, params=[query], order_by=["-event_words.rowid"])
+    query = " & ".join(f"'{word}'{':*' * (word in prefixes)}" for word in words)
+    where = ["event_words.words @@ %s::tsquery", "events_app_event.id = event_words.event_id"]
+    return events.extra(tables=["event_words"], where=where, params=[query], order_by=["-event_words.event_id"])
