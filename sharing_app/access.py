@@ -1,0 +1,80 @@
+"""What a link lets an outsider see."""
+
+from django.db.models import Q, QuerySet
+from django.http import Http404, HttpRequest
+from django.utils import timezone
+from django.utils.crypto import constant_time_compare
+
+from events_app.reading.audience import FILES, IMAGES, TERMINAL, THINKING, Audience
+from events_app.reading.replay import Replay
+from runreel.redaction import Policy
+from sessions_app.access import Caller, access_session, as_uuid, caller_of
+from sessions_app.models import Session
+from sharing_app.models import Mode, ShareLink
+
+
+def main_link(session: Session) -> ShareLink:
+    """Unsaved, with the defaults, until the session's sharing is first changed."""
+    link = ShareLink.objects.filter(session=session, is_main=True).first() or ShareLink(is_main=True)
+    link.session = session
+    return link
+
+
+def live_links() -> QuerySet[ShareLink]:
+    unexpired = Q(expires_at=None) | Q(expires_at__gt=timezone.now())
+    return ShareLink.objects.filter(
+        unexpired, mode__in=[Mode.SHARED, Mode.PUBLIC], session__project__allow_sharing=True
+    )
+
+
+def access_link(session_name: str, key: str) -> ShareLink:
+    """The live link that a request holds. Every way of failing looks the same from outside."""
+    for link in live_links().filter(session=as_uuid(session_name)).select_related("session__project"):
+        if link.mode == Mode.PUBLIC or (key and constant_time_compare(key, link.key)):
+            return link
+    raise Http404("This link is incomplete, expired or revoked, or its session is private or deleted.")
+
+
+def audience_of(link: ShareLink) -> Audience:
+    flags = {
+        TERMINAL: link.hide_terminal,
+        FILES: link.hide_files,
+        THINKING: link.hide_thinking,
+        IMAGES: link.hide_images,
+    }
+    own, literals = link.session.project.redaction_policy, tuple(link.hidden_strings)
+    secrets = None
+    if link.hide_secrets:
+        secrets = Policy(patterns=own.patterns, exceptions=own.exceptions, literals=literals, personal=True)
+    elif literals:
+        secrets = Policy(literals=literals, builtin=False)
+    return Audience(
+        hidden=frozenset(flag for flag, is_set in flags.items() if is_set),
+        secrets=secrets,
+        clip=(tuple(link.clip[0]), tuple(link.clip[1])) if link.clip else None,
+        sees_comments=link.include_comments,
+    )
+
+
+def replay_of(link: ShareLink) -> Replay:
+    return Replay(link.session, audience_of(link), "share", **({"key": link.key} if link.key else {}))
+
+
+def preview(caller: Caller, session_name: str, which: str) -> Replay:
+    """A member's look through one of a session's links, whether or not it is live yet."""
+    session = access_session(caller, session_name)
+    link = main_link(session) if which == "main" else extra_link(session, which)
+    return Replay(session, audience_of(link), "share", preview=which)
+
+
+def extra_link(session: Session, number: str | int) -> ShareLink:
+    if str(number).isascii() and str(number).isdigit() and (link := session.links.filter(pk=number).first()):
+        return link
+    raise Http404("The session has no such link.")
+
+
+def open_shared(request: HttpRequest, session_name: str) -> Replay:
+    request = getattr(request, "_request", request)
+    if (which := request.GET.get("preview")) and request.user.is_authenticated:
+        return preview(caller_of(request), session_name, which)
+    return replay_of(access_link(session_name, request.GET.get("key", "")))

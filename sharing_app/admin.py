@@ -1,0 +1,185 @@
+"""Adds sharing to the admin: on a session's page, as bulk actions, and as lists of links and changes."""
+
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.contrib import admin, messages
+from django.db.models import Prefetch, Q, QuerySet
+from django.http import HttpRequest
+from django.shortcuts import redirect
+from django.template.loader import render_to_string
+from django.urls import reverse
+from django.utils.html import format_html
+from django.utils.translation import gettext_lazy as _
+from unfold.decorators import display
+from unfold.widgets import UnfoldAdminRadioSelectWidget, UnfoldBooleanSwitchWidget
+
+from events_app.admin import RecordedSessionAdmin
+from runreel.errors import RunreelError
+from runreel.values import Record
+from sessions_app.access import caller_of, visible_sessions
+from sessions_app.admin.base import MemberAdmin
+from sessions_app.admin.sessions import SessionForm
+from sessions_app.models import Session
+from sharing_app import links
+from sharing_app.access import live_links, main_link
+from sharing_app.forms import FLAGS
+from sharing_app.models import Mode, ShareLink, SharingChange
+
+_SHARING_FIELDS = ("mode", *FLAGS)
+
+admin.site.unregister(Session)
+
+
+def _copy_button(link: ShareLink) -> str:
+    markup = '<button type="button" class="rr-link" data-copy="{}{}" data-done="{}">{}</button>'
+    return format_html(markup, settings.RUNREEL_PUBLIC_URL, link.path, _("Copied"), _("Copy link")) if link.path else ""
+
+
+def _flag(name: str) -> forms.BooleanField:
+    return forms.BooleanField(required=False, widget=UnfoldBooleanSwitchWidget, help_text=FLAGS[name])
+
+
+class SharedSessionForm(SessionForm):
+    mode = forms.ChoiceField(
+        label=_("Who can see it"),
+        choices=Mode.choices,
+        widget=UnfoldAdminRadioSelectWidget(radio_style=admin.HORIZONTAL),
+    )
+    hide_secrets, hide_terminal, hide_files, hide_thinking, hide_images = map(_flag, FLAGS)
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        link = main_link(self.instance)
+        self.initial = {**self.initial, **{name: getattr(link, name) for name in _SHARING_FIELDS}}
+
+
+class ModeFilter(admin.SimpleListFilter):
+    title = _("sharing")
+    parameter_name = "mode"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
+        return Mode.choices
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet) -> QuerySet:
+        opened = ShareLink.objects.filter(is_main=True).exclude(mode=Mode.PRIVATE)
+        if self.value() == Mode.PRIVATE:
+            return queryset.exclude(pk__in=opened.values("session"))
+        return queryset.filter(Q(pk__in=opened.filter(mode=self.value()).values("session")) if self.value() else Q())
+
+
+@admin.register(Session)
+class SharedSessionAdmin(RecordedSessionAdmin):
+    form = SharedSessionForm
+    list_display = (*RecordedSessionAdmin.list_display[:-2], "sharing", *RecordedSessionAdmin.list_display[-2:])
+    list_filter = (*RecordedSessionAdmin.list_filter, ModeFilter)
+    actions = [*RecordedSessionAdmin.actions, "make_private", "make_shared", "make_public"]
+    readonly_fields = ("link",)
+    fieldsets = (
+        (_("Sharing"), {"fields": ("mode", tuple(FLAGS)[:3], tuple(FLAGS)[3:], "link")}),
+        *RecordedSessionAdmin.fieldsets,
+    )
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Session]:
+        main = Prefetch("links", ShareLink.objects.filter(is_main=True), to_attr="main_links")
+        return super().get_queryset(request).prefetch_related(main)
+
+    def save_model(self, request: HttpRequest, obj: Session, form: Any, change: bool) -> None:
+        super().save_model(request, obj, form, change)
+        if changed := {name: form.cleaned_data[name] for name in form.changed_data if name in _SHARING_FIELDS}:
+            self._share(request, [obj], changed)
+
+    def response_change(self, request: HttpRequest, obj: Session) -> Any:
+        """Stay on the page, where the new link is."""
+        return redirect(request.get_full_path())
+
+    def _share(self, request: HttpRequest, sessions: Any, fields: Record) -> None:
+        done = 0
+        for session in sessions:
+            try:
+                links.set_sharing(session, caller_of(request), fields)
+                done += 1
+            except RunreelError as error:
+                messages.error(request, f"{session.external_id}: {error}")
+        if done:
+            messages.success(request, _("Sessions whose sharing was changed: %d.") % done)
+
+    @admin.action(description=_("Make private"))
+    def make_private(self, request: HttpRequest, queryset: QuerySet[Session]) -> None:
+        self._share(request, queryset, {"mode": Mode.PRIVATE})
+
+    @admin.action(description=_("Share by link"))
+    def make_shared(self, request: HttpRequest, queryset: QuerySet[Session]) -> None:
+        self._share(request, queryset, {"mode": Mode.SHARED})
+
+    @admin.action(description=_("Make public"))
+    def make_public(self, request: HttpRequest, queryset: QuerySet[Session]) -> None:
+        self._share(request, queryset, {"mode": Mode.PUBLIC})
+
+    @display(description=_("Sharing"))
+    def sharing(self, session: Any) -> str:
+        link = session.main_links[0] if session.main_links else ShareLink()
+        if link.path is None or link.has_expired:
+            return format_html('<span class="rr-muted">{}</span>', _("Expired") if link.path else Mode.PRIVATE.label)
+        return format_html("{}<br>{}", link.get_mode_display(), _copy_button(link))
+
+    @display(description=_("Link"))
+    def link(self, session: Session) -> str:
+        context = {"link": main_link(session), "session": session, "public_url": settings.RUNREEL_PUBLIC_URL}
+        return render_to_string("admin/runreel/main_link.html", context)
+
+
+class _SessionColumn:
+    @display(description=_("Session"))
+    def of_session(self, row: ShareLink | SharingChange) -> str:
+        return format_html(
+            '<a class="rr-title" href="{}">{}</a>', reverse("sharing", args=[row.session_id]), row.session
+        )
+
+
+@admin.register(ShareLink)
+class LinkAdmin(_SessionColumn, MemberAdmin):
+    list_display = ("of_session", "name", "mode", "hides", "steps", "views", "expires_at", "copy")
+    list_display_links = None
+    list_filter = ("mode",)
+    ordering = ("-created_at",)
+    actions = ["rotate", "revoke"]
+    fields = ("label", "mode", "views", "expires_at")
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[ShareLink]:
+        return live_links().filter(session__in=visible_sessions(caller_of(request))).select_related("session__project")
+
+    @admin.action(description=_("Give selected links new keys"))
+    def rotate(self, request: HttpRequest, queryset: QuerySet[ShareLink]) -> None:
+        for link in queryset.filter(mode=Mode.SHARED):
+            links.rotate(link.session, link.pk, caller_of(request))
+
+    @admin.action(description=_("Revoke selected links"))
+    def revoke(self, request: HttpRequest, queryset: QuerySet[ShareLink]) -> None:
+        # A main link takes the others with it, so it goes last.
+        for link in queryset.order_by("is_main"):
+            links.revoke(link.session, link.pk, caller_of(request))
+
+    def name(self, link: ShareLink) -> str:
+        return str(link)
+
+    def hides(self, link: ShareLink) -> str:
+        return ", ".join(flag.removeprefix("hide_") for flag in FLAGS if getattr(link, flag)) or "nothing"
+
+    def steps(self, link: ShareLink) -> str:
+        return f"{link.first_step}–{link.last_step}" if link.clip else "all"
+
+    @display(description=" ")
+    def copy(self, link: ShareLink) -> str:
+        return _copy_button(link)
+
+
+@admin.register(SharingChange)
+class ChangeAdmin(_SessionColumn, MemberAdmin):
+    list_display = ("at", "author", "of_session", "description")
+    list_display_links = None
+    fields = ("at", "author", "description")
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[SharingChange]:
+        return SharingChange.objects.filter(session__in=visible_sessions(caller_of(request))).select_related("session")

@@ -1,0 +1,101 @@
+from drf_spectacular.utils import extend_schema, inline_serializer
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from sessions_app.access import access_session
+from sessions_app.api.base import ApiView, base_url
+from sharing_app import links
+from sharing_app.access import main_link
+from sharing_app.models import Mode, ShareLink
+
+
+class _Settings(serializers.Serializer):
+    hideSecrets = serializers.BooleanField(source="hide_secrets", required=False)
+    hideTerminal = serializers.BooleanField(source="hide_terminal", required=False)
+    hideFiles = serializers.BooleanField(source="hide_files", required=False)
+    hideThinking = serializers.BooleanField(source="hide_thinking", required=False)
+    hideImages = serializers.BooleanField(source="hide_images", required=False)
+    hiddenStrings = serializers.ListField(
+        child=serializers.CharField(min_length=2, max_length=500),
+        source="hidden_strings",
+        max_length=200,
+        required=False,
+    )
+    includeComments = serializers.BooleanField(source="include_comments", required=False)
+    expiresAt = serializers.DateTimeField(source="expires_at", required=False, allow_null=True)
+    views = serializers.IntegerField(read_only=True)
+    url = serializers.SerializerMethodField()
+
+    def get_url(self, link: ShareLink) -> str | None:
+        return link.path and base_url(self.context["request"]) + link.path
+
+    def validate(self, attrs: dict) -> dict:
+        # A misspelt flag must not leave on show what it was meant to hide.
+        if unknown := self.initial_data.keys() - self.fields.keys():
+            raise serializers.ValidationError(dict.fromkeys(sorted(unknown), "There is no such setting."))
+        return attrs
+
+
+class Sharing(_Settings):
+    mode = serializers.ChoiceField(Mode.values, required=False)
+
+
+class Link(_Settings):
+    id = serializers.IntegerField(read_only=True)
+    label = serializers.CharField(max_length=100, required=False, allow_blank=True)  # type: ignore[assignment]
+    firstStep = serializers.IntegerField(source="first_step", min_value=1, required=False, allow_null=True)
+    lastStep = serializers.IntegerField(source="last_step", min_value=1, required=False, allow_null=True)
+
+
+class _SharingView(ApiView):
+    # A reply holds the link's key, so reading needs this scope too.
+    read_scope = write_scope = "share"
+
+    def reply(self, link: ShareLink, status: int = 200) -> Response:
+        return Response((Sharing if link.is_main else Link)(link, context={"request": self.request}).data, status)
+
+
+class SharingSettings(_SharingView):
+    @extend_schema(responses=Sharing)
+    def get(self, request: Request, id: str) -> Response:
+        """A session's share mode and main link."""
+        return self.reply(main_link(access_session(self.caller, id)))
+
+    @extend_schema(request=Sharing, responses=Sharing)
+    def put(self, request: Request, id: str) -> Response:
+        """Change the share mode or what the main link hides. An omitted field keeps its value."""
+        return self.reply(links.set_sharing(access_session(self.caller, id), self.caller, self.valid_body(Sharing)))
+
+
+class LinkList(_SharingView):
+    @extend_schema(operation_id="session_links_list", responses=inline_serializer("Links", {"links": Link(many=True)}))
+    def get(self, request: Request, id: str) -> Response:
+        """A session's links besides its main one."""
+        others = access_session(self.caller, id).links.filter(is_main=False).order_by("pk")
+        return Response({"links": Link(others, many=True, context={"request": request}).data})
+
+    @extend_schema(request=Link, responses={201: Link})
+    def post(self, request: Request, id: str) -> Response:
+        """Add a link with its own key, flags, expiry and, for a clip, range of steps."""
+        return self.reply(links.add_link(access_session(self.caller, id), self.caller, self.valid_body(Link)), 201)
+
+
+class LinkDetail(_SharingView):
+    @extend_schema(request=Link, responses=Link)
+    def patch(self, request: Request, id: str, link: int) -> Response:
+        """Change a link."""
+        return self.reply(links.change_link(access_session(self.caller, id), link, self.caller, self.valid_body(Link)))
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, id: str, link: int) -> Response:
+        """Revoke a link for good."""
+        links.revoke(access_session(self.caller, id), link, self.caller)
+        return Response(status=204)
+
+
+class Rotation(_SharingView):
+    @extend_schema(request=None, responses=Link)
+    def post(self, request: Request, id: str, link: int | None = None) -> Response:
+        """Give a link a new key. The old one stops working at once."""
+        return self.reply(links.rotate(access_session(self.caller, id), link, self.caller))

@@ -1,0 +1,18 @@
+from django.apps import AppConfig
+from django.db.models.signals import post_save
+from django.utils.translation import gettext_lazy as _
+
+
+class SharingConfig(AppConfig):
+    name = "sharing_app"
+    verbose_name = "Sharing"
+
+    def ready(self) -> None:
+        from events_app.export.formats import EXPORTERS, Exporter
+        from events_app.scrub import scrubbed
+        from sessions_app.models import Project
+        from sharing_app import html_export, links
+
+        EXPORTERS["html"] = Exporter(_("One HTML file that plays offline"), "html", "text/html", html_export.write)
+        post_save.connect(links.apply_project_settings, sender=Project)
+        scrubbed.connect(links.scrub_labels)

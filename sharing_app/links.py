@@ -1,0 +1,180 @@
+"""Every change to a session's sharing, from the API, the dialog or the admin."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.db import transaction
+from django.utils.crypto import get_random_string
+
+from events_app.live import news
+from events_app.reading.replay import REPLAY_ORDER, Replay
+from runreel.errors import Conflict, InvalidInput, NotAllowed
+from runreel.redaction import Redactor, redactor_for
+from runreel.values import Record
+from sessions_app.access import Caller
+from sessions_app.models import Project, Session
+from sessions_app.writing import lock, write_transaction
+from sharing_app import gallery
+from sharing_app.access import extra_link, live_links, main_link
+from sharing_app.models import GalleryEntry, Mode, ShareLink, SharingChange
+
+# Lets redaction recognise a link's key, in our logs and in recorded text.
+KEY_MARK = "rrs_"
+MOST_LINKS = 100
+
+
+def _new_key() -> str:
+    return KEY_MARK + get_random_string(32)
+
+
+@contextmanager
+def _changing(session: Session) -> Iterator[Session]:
+    with write_transaction():
+        yield lock(session)
+        GalleryEntry.objects.filter(link__session=session).delete()
+        transaction.on_commit(lambda: gallery.catch_up(session), robust=True)
+        # Open sockets check their access when woken.
+        news.announce(session.pk)
+
+
+def _log(session: Session, caller: Caller | None, description: str) -> None:
+    author = "project settings" if caller is None else caller.user.get_username()
+    if caller and caller.key:
+        author += f" (key “{caller.key.name}”)"
+    SharingChange.objects.create(session=session, user=caller and caller.user, author=author, description=description)
+
+
+def _require_sharing(session: Session) -> None:
+    if not Project.objects.filter(pk=session.project_id, allow_sharing=True).exists():
+        raise NotAllowed("This session's project does not allow sharing.")
+
+
+def set_sharing(session: Session, caller: Caller | None, fields: Record) -> ShareLink:
+    """Change the main link. `fields` are `ShareLink`'s; an omitted one keeps its value."""
+    with _changing(session) as session:
+        link = main_link(session)
+        mode = fields.get("mode", link.mode)
+        if mode != Mode.PRIVATE:
+            _require_sharing(session)
+        if mode == Mode.PUBLIC and live_links().filter(session=session, is_main=False).exists():
+            raise Conflict("A public session cannot also have narrower links. Revoke its other links first.")
+        if mode != link.mode:
+            link.key = _new_key() if mode == Mode.SHARED else ""
+            if link.has_expired:
+                fields = {"expires_at": None} | fields
+        if mode != Mode.SHARED:
+            for other in session.links.filter(is_main=False):
+                _log(session, caller, f"{other}: revoked")
+                other.delete()
+        _apply(link, caller, fields)
+    return link
+
+
+def add_link(session: Session, caller: Caller, fields: Record) -> ShareLink:
+    """A further link. It starts from the main link's flags, and makes a private session shared."""
+    with _changing(session) as session:
+        _require_sharing(session)
+        main = main_link(session)
+        if main.mode == Mode.PUBLIC:
+            raise Conflict("A public session cannot also have a narrower link: removing the key would show the rest.")
+        if session.links.count() > MOST_LINKS:
+            raise Conflict(f"A session may have {MOST_LINKS} further links at most.")
+        if main.mode == Mode.PRIVATE:
+            set_sharing(session, caller, {"mode": Mode.SHARED})
+        flags = {field.name: getattr(main, field.name) for field in main._meta.fields if field.name.startswith("hid")}
+        link = ShareLink(session=session, key=_new_key(), **flags)
+        _apply(link, caller, {**fields, "mode": Mode.SHARED})
+    return link
+
+
+def change_link(session: Session, number: int, caller: Caller, fields: Record) -> ShareLink:
+    with _changing(session) as session:
+        link = extra_link(session, number)
+        _apply(link, caller, fields)
+    return link
+
+
+def rotate(session: Session, number: int | None, caller: Caller) -> ShareLink:
+    """Give a link a new key. With no number, the main link."""
+    with _changing(session) as session:
+        link = main_link(session) if number is None else extra_link(session, number)
+        if link.mode != Mode.SHARED:
+            raise Conflict("Only a shared link has a key to rotate.")
+        link.key = _new_key()
+        link.save()
+        _log(session, caller, f"{link}: key rotated")
+    return link
+
+
+def revoke(session: Session, number: int, caller: Caller) -> None:
+    """Revoking the main link makes the session private, which ends its other links too."""
+    with _changing(session) as session:
+        link = extra_link(session, number)
+        if link.is_main:
+            set_sharing(session, caller, {"mode": Mode.PRIVATE})
+        else:
+            _log(session, caller, f"{link}: revoked")
+            link.delete()
+
+
+def _apply(link: ShareLink, caller: Caller | None, fields: Record) -> None:
+    had_expired = link.has_expired
+    if "label" in fields:
+        fields = fields | {"label": redactor_for(link.session.project.redaction_policy).text(fields["label"])[:100]}
+    changed = {name: value for name, value in fields.items() if getattr(link, name) != value}
+    for name, value in changed.items():
+        setattr(link, name, value)
+    if had_expired and not link.has_expired and link.key:
+        # Whoever held the expired link must not get it back.
+        link.key = _new_key()
+    if changed.keys() & {"first_step", "last_step"}:
+        link.clip = _cut(link)
+    link.save()
+    if changed:
+        _log(link.session, caller, f"{link}: {', '.join(_describe(*change) for change in changed.items())}")
+
+
+def _describe(name: str, value: Any) -> str:
+    if name in ("hidden_strings", "label"):
+        value = "changed"
+    elif isinstance(value, bool) or value is None:
+        value = "on" if value else "off"
+    return f"{name.replace('_', ' ')} {value}"
+
+
+def _cut(link: ShareLink) -> list[list[int]] | None:
+    if link.first_step is None and link.last_step is None:
+        return None
+    if link.is_main:
+        raise InvalidInput("The main link shows the whole session. Add a link to share a clip.")
+    replay = Replay(link.session)
+    steps = replay.steps()
+    first, last = link.first_step or 1, link.last_step or len(steps)
+    if not 1 <= first <= last <= len(steps):
+        raise InvalidInput(f"`firstStep` and `lastStep` must be in order, between 1 and {len(steps)}.")
+    link.first_step, link.last_step = first, last
+    rows = {step.row for step in steps[first - 1 : last]}
+    positions = [list(at) for row, *at in replay.events().values_list("row", *REPLAY_ORDER) if row in rows]
+    return [min(positions), max(positions)]
+
+
+def apply_project_settings(instance: Project, raw: bool = False, **kwargs: Any) -> None:
+    """Links end for good when sharing is forbidden, and the gallery follows the project's patterns."""
+    if raw:
+        return
+    GalleryEntry.objects.filter(link__session__project=instance).delete()
+    if not instance.allow_sharing:
+        for session in instance.sessions.filter(links__is_main=True, links__mode__in=[Mode.SHARED, Mode.PUBLIC]):
+            set_sharing(session, None, {"mode": Mode.PRIVATE})
+
+
+def scrub_labels(session: Session, redactor: Redactor, **kwargs: Any) -> None:
+    GalleryEntry.objects.filter(link__session=session).delete()
+    for link in session.links.all():
+        link.label = redactor.text(link.label)[:100]
+        link.hidden_strings = [text for text in link.hidden_strings if redactor.text(text) != "[REDACTED:hidden]"]
+        link.save()
+    for change in session.sharing_changes.all():
+        change.description = redactor.text(change.description)
+        change.save()

@@ -1,0 +1,97 @@
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from sessions_app.models import Session
+
+
+class Mode(models.TextChoices):
+    PRIVATE = "private", _("Private")
+    SHARED = "shared", _("Shared")
+    PUBLIC = "public", _("Public")
+
+
+class ShareLink(models.Model):
+    """A session's main link carries its share mode. Any other link is `shared` until it is revoked, which deletes it."""
+
+    session = models.ForeignKey(Session, models.CASCADE, related_name="links")
+    is_main = models.BooleanField(default=False)
+    mode = models.CharField(max_length=8, choices=Mode, default=Mode.PRIVATE)
+    label = models.CharField(max_length=100, blank=True)
+    key = models.CharField(max_length=40, blank=True)
+    hide_secrets = models.BooleanField(default=True)
+    hide_terminal = models.BooleanField(default=False)
+    hide_files = models.BooleanField(default=False)
+    hide_thinking = models.BooleanField(default=False)
+    hide_images = models.BooleanField(default=False)
+    hidden_strings = models.JSONField(default=list, blank=True)
+    include_comments = models.BooleanField(default=False)
+    expires_at = models.DateTimeField(null=True, blank=True)
+    first_step = models.PositiveIntegerField(null=True, blank=True)
+    last_step = models.PositiveIntegerField(null=True, blank=True)
+    # The clip's first and last positions, fixed when it is cut, so that late events cannot shift it onto other steps.
+    clip = models.JSONField(null=True, blank=True)
+    views = models.PositiveBigIntegerField(default=0)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        verbose_name = "live link"
+        constraints = [
+            models.UniqueConstraint(fields=["session"], condition=models.Q(is_main=True), name="one_main_link")
+        ]
+        indexes = [models.Index(fields=["mode"], name="link_mode")]
+
+    def __str__(self) -> str:
+        return self.label or str(_("Main link") if self.is_main else _("Link"))
+
+    @property
+    def has_expired(self) -> bool:
+        return self.expires_at is not None and self.expires_at <= timezone.now()
+
+    @property
+    def path(self) -> str | None:
+        if self.mode == Mode.PRIVATE:
+            return None
+        return reverse("share", args=[self.session_id]) + (f"?key={self.key}" if self.key else "")
+
+
+class SharingChange(models.Model):
+    """Who changed a session's sharing, and how. It never holds a key or a hidden string."""
+
+    session = models.ForeignKey(Session, models.CASCADE, related_name="sharing_changes")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    # Kept as text, so that it outlives the account.
+    author = models.CharField(max_length=250)
+    description = models.TextField()
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["-at", "-pk"]
+
+    def __str__(self) -> str:
+        return self.description
+
+
+class GalleryEntry(models.Model):
+    """A public session as its flags show it. Deleted when they change, and made again."""
+
+    link = models.OneToOneField(ShareLink, models.CASCADE, related_name="gallery_entry")
+    title = models.TextField()
+    summary = models.JSONField(default=dict)
+    indexed_seq = models.IntegerField(default=-1)
+
+    def __str__(self) -> str:
+        return self.title
+
+
+class GalleryText(models.Model):
+    """The projected words of one event, which is all that outsiders can search."""
+
+    entry = models.ForeignKey(GalleryEntry, models.CASCADE, related_name="texts")
+    seq = models.IntegerField()
+    text = models.TextField()
+
+    def __str__(self) -> str:
+        return self.text[:50]
