@@ -1,0 +1,94 @@
+/** What buttons and keys do. */
+
+import { enableCanvasGestures } from "./canvas.js";
+import { showDialog, showPageInDialog } from "./dialog.js";
+import { copy, element, onClick } from "./dom.js";
+import { SPEEDS } from "./engine.js";
+import { enableKeys } from "./keys.js";
+
+/**
+ * @typedef {import("./player.js").Player} Player
+ * @typedef {import("./recording.js").Row} Row
+ */
+
+/** @param {Player} player */
+function namedActions(player) {
+  const { engine, timeline } = player;
+  /** @param {Row} row */
+  const isTurn = (row) => row.kind === "user" && timeline.includes(row) && (row.lane === timeline.lane || !engine.recording.rowsById.has(row.lane));
+  /** @param {1 | -1} direction */
+  const toFailure = (direction) => {
+    const failures = engine.recording.rows.filter((row) => row.status === "error").map((row) => row.last).sort((a, b) => (a - b) * direction);
+    const next = failures.find((at) => (at - engine.position) * direction > 0) ?? failures[0];
+    if (next !== undefined) player.jumpTo(next);
+  };
+  /** @param {number} change */
+  const changeSpeed = (change) => engine.configure({ speed: SPEEDS[SPEEDS.indexOf(engine.speed) + change] ?? engine.speed });
+
+  /** @type {Record<string, (button?: HTMLElement) => unknown>} */
+  const actions = {
+    toggle: () => (engine.playing ? engine.pause() : engine.play()),
+    previous: () => engine.step(-1, timeline.includes),
+    next: () => engine.step(1, timeline.includes),
+    previousTurn: () => engine.step(-1, isTurn),
+    nextTurn: () => engine.step(1, isTurn),
+    previousFailure: () => toFailure(-1),
+    nextFailure: () => toFailure(1),
+    slower: () => changeSpeed(-1),
+    faster: () => changeSpeed(1),
+    start: () => player.jumpTo(engine.recording.rows.find(timeline.includes)?.first ?? 0),
+    end: () => engine.follow(),
+    find: () => player.find.open(),
+    previousMatch: () => player.find.move(-1).catch(player.report),
+    help: () => showDialog(element("#help").innerHTML),
+    copyLink: (button) => button && copy(player.address.href, button),
+    leaveLane: () => enterLane(player, 0),
+  };
+  return actions;
+}
+
+/**
+ * @param {Player} player
+ * @param {number} lane
+ */
+function enterLane({ engine, timeline }, lane) {
+  timeline.lane = lane;
+  engine.configure({});
+  engine.seekTo(engine.position);
+}
+
+/** @param {Player} player */
+export function enableActions(player) {
+  const { engine, source, report } = player;
+  const actions = namedActions(player);
+  enableKeys((name) => actions[name]());
+  enableCanvasGestures();
+
+  onClick("action", (name, button) => actions[name](button));
+  onClick("seek", (seq) => player.jumpToSeq(Number(seq)));
+  onClick("lane", (lane, button) => {
+    const horizon = engine.position;
+    player.jumpToSeq(Number(button.dataset.from));
+    player.timeline.horizon = horizon;
+    enterLane(player, Number(lane));
+  });
+  onClick("dialog", (url) => showPageInDialog(url).catch(report));
+  onClick("zoom", (src) => showDialog(Object.assign(new Image(), { referrerPolicy: "no-referrer", src, alt: "" })));
+  onClick("raw", (seq) =>
+    source.raw(Number(seq)).then((text) => showDialog(Object.assign(document.createElement("pre"), { textContent: text, tabIndex: 0 })), report),
+  );
+  onClick("whole", (seq, button) =>
+    button.closest("#panel")
+      ? player.panel.expand(Number(seq)).then(player.redraw, report)
+      : source.panel(Number(seq), true).then(showDialog, report),
+  );
+
+  /** @type {HTMLSelectElement} */
+  const speed = element("#speed");
+  speed.addEventListener("change", () => (speed.value === "end" ? engine.follow() : engine.configure({ speed: Number(speed.value) })));
+  for (const [id, option] of [["#real-time", "realTime"], ["#show-folded", "showFolded"]]) {
+    /** @type {HTMLInputElement} */
+    const box = element(id);
+    box.addEventListener("change", () => engine.configure({ [option]: box.checked }));
+  }
+}

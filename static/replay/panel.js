@@ -1,0 +1,66 @@
+/** The panel of the step at the playhead, and what the agent says it is doing. */
+
+import { element } from "./dom.js";
+import { hasPanel } from "./recording.js";
+
+export class Panel {
+  #box = element("#panel");
+  #html = "";
+  /** The state of the panel that the reader asked to see whole. */
+  #whole = { seq: 0, html: "" };
+  /** @type {Promise<import("./terminal.js").TerminalView> | undefined} */
+  #terminal;
+  #engine;
+  #loader;
+  #source;
+
+  /**
+   * @param {import("./engine.js").ReplayEngine} engine
+   * @param {import("./loader.js").Loader} loader
+   * @param {import("./source.js").Source} source
+   */
+  constructor(engine, loader, source) {
+    this.#engine = engine;
+    this.#loader = loader;
+    this.#source = source;
+  }
+
+  /** @param {number} seq */
+  async expand(seq) {
+    this.#whole = { seq, html: await this.#source.panel(seq, true) };
+  }
+
+  /** @param {(row: import("./recording.js").Row) => boolean} isOnTimeline */
+  async prepare(isOnTimeline) {
+    const { recording, position } = this.#engine;
+    const row = recording.latestRow(position, (each) => isOnTimeline(each) && hasPanel(each));
+    const seq = row ? recording.stateOf(row, position) : 0;
+    const hasStopped = recording.latestRow(position, isOnTimeline)?.kind === "status";
+    const statusSeq = hasStopped ? undefined : recording.liveStatusAt(position);
+    const [html, [status = ""], terminal] = await Promise.all([
+      seq === this.#whole.seq ? this.#whole.html : this.#loader.panel(seq),
+      this.#loader.rows(statusSeq ? [statusSeq] : []),
+      row?.kind === "terminal" ? this.#terminalFor(row, position) : undefined,
+    ]);
+    return async () => {
+      if (html !== this.#html) this.#box.innerHTML = this.#html = html;
+      element("#panel-note").hidden = Boolean(row);
+      const liveStatus = element("#live-status");
+      if (liveStatus.innerHTML !== status) liveStatus.innerHTML = status;
+      const screen = this.#box.querySelector("[data-terminal]");
+      if (row && screen instanceof HTMLElement) await terminal?.show(screen, row, position);
+    };
+  }
+
+  /**
+   * The emulator is large, so it is fetched when first needed.
+   * @param {import("./recording.js").Row} row
+   * @param {number} position
+   */
+  async #terminalFor(row, position) {
+    this.#terminal ??= import("./terminal.js").then(({ TerminalView }) => new TerminalView(this.#engine.recording, this.#source));
+    const terminal = await this.#terminal;
+    await terminal.load(row, position);
+    return terminal;
+  }
+}

@@ -1,0 +1,206 @@
+/** Keeps the screen in step with the clock. */
+
+import { clockTime, element } from "./dom.js";
+import { ReplayEngine } from "./engine.js";
+import { Find } from "./find.js";
+import { Loader } from "./loader.js";
+import { Panel } from "./panel.js";
+import { Scrubber } from "./scrubber.js";
+import { AccessEnded } from "./source.js";
+import { StepList } from "./step-list.js";
+import { Timeline } from "./timeline.js";
+
+const RETRY_MS = 2000;
+
+export class Player {
+  engine = new ReplayEngine();
+  /** @type {import("./source.js").Connection} */
+  #connection = "open";
+  #pending = { draw: false, recentre: false, reindex: false };
+  #isDrawing = false;
+  #addressTimer = 0;
+  #status;
+  #loader;
+  #steps;
+  #scrubber;
+
+  /**
+   * @param {import("./source.js").Source} source
+   * @param {string} status
+   */
+  constructor(source, status) {
+    const { engine } = this;
+    this.source = source;
+    this.#status = status;
+    this.#loader = new Loader(source);
+    this.timeline = new Timeline(engine, this.#loader, this.redraw);
+    this.panel = new Panel(engine, this.#loader, source);
+    this.find = new Find(engine.recording, source, this);
+    this.#steps = new StepList(engine, this.#loader, this);
+    this.#scrubber = new Scrubber(engine, this.#loader, (position) => {
+      this.timeline.horizon = -1;
+      engine.seekTo(position);
+    });
+    engine.onChange((change) => this.#changed(change));
+    setInterval(() => this.#showTimers(), 500);
+  }
+
+  /** Load the session, and go where the address says. */
+  async start() {
+    const query = new URLSearchParams(location.search);
+    let loaded;
+    while (!(loaded = await this.source.index().catch(this.report))) {
+      if (this.#connection === "ended") return;
+      await new Promise((retry) => setTimeout(retry, RETRY_MS));
+    }
+    this.engine.load(loaded.index);
+    if (query.has("seq")) this.jumpToSeq(Number(query.get("seq")));
+    if (query.get("replay") === "1") this.engine.play();
+    this.source.watch(loaded.lastSeq, (frame) => this.#received(frame), (state) => this.#connected(state));
+  }
+
+  /** @param {number} position */
+  jumpTo = (position) => {
+    const row = this.engine.recording.rowAt(position);
+    this.timeline.horizon = -1;
+    if (row && !this.timeline.includes(row)) {
+      this.timeline.lane = 0;
+      this.engine.configure({ showFolded: this.engine.showFolded || row.folded });
+    }
+    this.engine.pause();
+    this.engine.seekTo(position);
+  };
+
+  /** @param {number} seq */
+  jumpToSeq = (seq) => {
+    const position = this.engine.recording.positionsBySeq.get(seq);
+    if (position !== undefined) this.jumpTo(position);
+  };
+
+  /** A link to this moment. */
+  get address() {
+    const url = new URL(location.href);
+    url.searchParams.delete("replay");
+    url.searchParams.set("seq", String(this.engine.recording.events.seq[this.engine.position] ?? 0));
+    return url;
+  }
+
+  redraw = () => {
+    this.#pending.draw = true;
+    if (!this.#isDrawing) this.#drawUntilCurrent();
+  };
+
+  /** @param {unknown} error */
+  report = (error) => {
+    const problem = element("#problem");
+    const hasEnded = error instanceof AccessEnded;
+    Object.assign(problem, { hidden: false, textContent: problem.dataset[hasEnded ? "ended" : "failed"] });
+    if (!hasEnded) return void console.warn(error);
+    this.#connection = "ended";
+    this.engine.pause();
+    document.body.classList.add("ended");
+  };
+
+  /** @param {import("./engine.js").Change} change */
+  #changed(change) {
+    const { engine } = this;
+    const isLoad = change === "load" || change === "reorder";
+    if (change === "reorder") this.#loader.forget();
+    if (engine.playing || engine.following) this.timeline.horizon = -1;
+    this.#pending.reindex ||= isLoad;
+    this.#pending.recentre ||= isLoad ? engine.following : change !== "state";
+    this.redraw();
+    this.#showControls();
+    clearTimeout(this.#addressTimer);
+    this.#addressTimer = window.setTimeout(() => this.#updateAddress(), 150);
+  }
+
+  /** One draw at a time. Whatever changes meanwhile is taken in by the next, so a slow network skips frames. */
+  async #drawUntilCurrent() {
+    this.#isDrawing = true;
+    element("#stage").ariaBusy = "true";
+    await Promise.resolve();
+    while (this.#pending.draw && this.#connection !== "ended") {
+      const work = this.#pending;
+      this.#pending = { draw: false, recentre: false, reindex: false };
+      try {
+        await this.#draw(work);
+        element("#problem").hidden ||= !document.body.classList.contains("ended");
+      } catch (error) {
+        this.report(error);
+        this.#pending = { ...work, recentre: true, reindex: true };
+        await new Promise((retry) => setTimeout(retry, RETRY_MS));
+      }
+    }
+    this.#isDrawing = false;
+    element("#stage").ariaBusy = "false";
+  }
+
+  /** @param {{recentre: boolean, reindex: boolean}} work */
+  async #draw({ recentre, reindex }) {
+    const { engine, timeline } = this;
+    if (reindex) {
+      timeline.reindex();
+      this.#steps.reindex();
+      this.#scrubber.drawMarks();
+      element("#next-failure").hidden = !engine.recording.rows.some((row) => row.status === "error");
+    }
+    const { position } = engine;
+    const parts = await Promise.all([timeline.prepare(recentre), this.#steps.prepare(recentre), this.panel.prepare(timeline.includes)]);
+    await Promise.all(parts.map((show) => show()));
+    const note = element("#timeline-note");
+    Object.assign(note, { hidden: engine.recording.rows.length > 0, textContent: note.dataset.empty });
+    element("#stage").dataset.seq = String(engine.recording.events.seq[position] ?? 0);
+    this.#showTimers();
+    this.find.highlight();
+    if (engine.playing) this.#loader.prefetch(engine);
+  }
+
+  #showControls() {
+    const { playing, following, speed, showFolded } = this.engine;
+    const play = element("#play");
+    play.classList.toggle("playing", playing);
+    play.ariaLabel = play.title = play.dataset[playing ? "pause" : "play"] ?? "";
+    Object.assign(element("#speed"), { value: String(speed) });
+    Object.assign(element("#show-folded"), { checked: showFolded });
+    const live = element("#live");
+    const state = this.#connection === "lost" ? "lost" : following ? "live" : "behind";
+    Object.assign(live, { hidden: !this.#isLive && state !== "lost", className: state, textContent: live.dataset[state] });
+    document.body.classList.toggle("moving", playing || (following && this.#isLive));
+    this.#scrubber.showPosition();
+  }
+
+  get #isLive() {
+    return this.#status === "running" || this.#status === "waiting";
+  }
+
+  #showTimers() {
+    const { recording, position, following } = this.engine;
+    const now = following && this.#isLive ? Date.now() : recording.events.timestamp[position];
+    for (const timer of document.querySelectorAll("[data-since]")) {
+      timer.textContent = clockTime(now - Number(timer.getAttribute("data-since")));
+    }
+  }
+
+  #updateAddress() {
+    const url = this.address;
+    if (this.engine.following) url.searchParams.delete("seq");
+    if (!this.engine.playing) history.replaceState(null, "", url);
+  }
+
+  /** @param {import("./source.js").Frame} frame */
+  #received(frame) {
+    this.#status = frame.status;
+    element("#facts").innerHTML = frame.facts;
+    if (frame.title) document.title = `${(element("#title").textContent = frame.title)} · Runreel`;
+    if (frame.index.seq.length) this.engine.load(frame.index);
+    else this.#showControls();
+  }
+
+  /** @param {import("./source.js").Connection} state */
+  #connected(state) {
+    if (state === "ended") return this.report(new AccessEnded());
+    this.#connection = state;
+    this.#showControls();
+  }
+}

@@ -1,0 +1,33 @@
+/** What every page has. It runs before the page is drawn, so that the chosen theme does not flash. */
+
+import { copy, element, onClick } from "./dom.js";
+
+const root = document.documentElement;
+
+/** @param {(storage: Storage) => void} use */
+function withStorage(use) {
+  try {
+    use(localStorage);
+  } catch {
+    // An embedded page may be denied storage; the choice then lasts for this visit.
+  }
+}
+
+withStorage((storage) => root.style.setProperty("--scheme", storage.getItem("runreel-theme")));
+onClick("theme-toggle", () => {
+  const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+  const theme = (root.style.getPropertyValue("--scheme") || system) === "dark" ? "light" : "dark";
+  root.style.setProperty("--scheme", theme);
+  withStorage((storage) => storage.setItem("runreel-theme", theme));
+});
+onClick("language", (language) => {
+  document.cookie = `django_language=${language}; path=/; max-age=31536000; samesite=lax`;
+  location.reload();
+});
+// A path stands for a link to this server.
+onClick("copy", (text, button) => copy(text.startsWith("/") ? location.origin + text : text, button));
+onClick("remote", (src, button) => {
+  const media = document.createElement(button.dataset.tag ?? "img");
+  button.replaceWith(Object.assign(media, { referrerPolicy: "no-referrer", controls: true, alt: "", src }));
+});
+onClick("copy-from", (selector, button) => copy(element(selector).textContent ?? "", button));

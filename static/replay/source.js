@@ -1,0 +1,90 @@
+/** Where rendered pieces come from: the server, or an exported file. */
+
+/**
+ * @typedef {[seq: number, id: string, text: string, cols: number, rows: number]} Chunk
+ * @typedef {{index: import("./recording.js").IndexColumns, lastSeq: number, marks?: Record<string, string[]>}} Index
+ * @typedef {Index & {status: string, title: string, facts: string}} Frame
+ * @typedef {"open" | "lost" | "ended"} Connection
+ * @typedef {{api: string, socket: string, query: Record<string, string>, status: string, language: string}} Config
+ *
+ * @typedef {object} Source
+ * @property {() => Promise<Index>} index
+ * @property {(seqs: number[]) => Promise<Record<number, string>>} rows
+ * @property {(seq: number, whole?: boolean) => Promise<string>} panel
+ * @property {(seq: number) => Promise<string>} raw
+ * @property {(row: number, after: number) => Promise<{chunks: Chunk[], next: number | null}>} terminal
+ * @property {(text: string) => Promise<number[]>} find
+ * @property {(after: number, onFrame: (frame: Frame) => void, onConnection: (state: Connection) => void) => void} watch
+ */
+
+export class AccessEnded extends Error {}
+
+const ACCESS_ENDED = 4404;
+
+/**
+ * @param {Config} config
+ * @returns {Source}
+ */
+export function serverSource(config) {
+  /** @param {Record<string, unknown>} query */
+  const search = (query) => new URLSearchParams(Object.entries({ ...config.query, ...query }).map(([name, value]) => [name, String(value)]));
+
+  /**
+   * @param {string} route
+   * @param {Record<string, unknown>} query
+   */
+  async function get(route, query = {}) {
+    const response = await fetch(`${config.api}player/${route}?${search(query)}`);
+    if (response.status === 401 || response.status === 404) throw new AccessEnded();
+    if (!response.ok) throw new Error(`${route} answered ${response.status}`);
+    return response;
+  }
+
+  return {
+    index: async () => (await get("index")).json(),
+    rows: async (seqs) => (await get("rows", { at: seqs })).json(),
+    panel: async (at, whole = false) => (await (await get("panel", { at, whole })).json()).html,
+    raw: async (at) => (await get("raw", { at })).text(),
+    terminal: async (row, after) => (await get("terminal", { row, after })).json(),
+    find: async (q) => (await get("find", { q })).json(),
+    watch(after, onFrame, onConnection) {
+      let failures = 0;
+      const connect = () => {
+        const query = search({ after, view: "player", lang: config.language });
+        const socket = new WebSocket(`${location.origin.replace("http", "ws")}${config.socket}?${query}`);
+        socket.onmessage = ({ data }) => {
+          const frame = JSON.parse(data);
+          [after, failures] = [frame.lastSeq, 0];
+          onConnection("open");
+          onFrame(frame);
+        };
+        socket.onclose = async ({ code }) => {
+          // A refused handshake looks like any lost connection, so ask over HTTP which it was.
+          const refusal = failures > 0 && (await get("rows", { at: 0 }).catch((error) => error));
+          const hasEnded = code === ACCESS_ENDED || refusal instanceof AccessEnded;
+          onConnection(hasEnded ? "ended" : "lost");
+          if (!hasEnded) setTimeout(connect, Math.min(250 * 2 ** failures++, 5000) * (1 + Math.random() / 2));
+        };
+      };
+      connect();
+    },
+  };
+}
+
+/**
+ * @param {{index: Index, states: Record<number, [row: string, panel: string, raw: string]>,
+ *   terminals: Record<number, Chunk[]>, words: Record<number, string>, files: Record<string, string>}} data
+ * @returns {Source}
+ */
+export function embeddedSource(data) {
+  const withFiles = (html = "") => html.replace(/"embedded:([0-9a-f]{64})"/g, (_, digest) => `"${data.files[digest] ?? "data:,"}"`);
+  return {
+    index: async () => data.index,
+    rows: async (seqs) => Object.fromEntries(seqs.map((seq) => [seq, withFiles(data.states[seq]?.[0])])),
+    panel: async (seq) => withFiles(data.states[seq]?.[1]),
+    raw: async (seq) => data.states[seq]?.[2] ?? "",
+    terminal: async (row, after) => ({ chunks: (data.terminals[row] ?? []).filter(([seq]) => seq > after), next: null }),
+    find: async (text) => data.index.index.seq.filter((seq) => data.words[seq].includes(text.toLowerCase())),
+    watch() {},
+  };
+}

@@ -1,0 +1,82 @@
+/** The strip of every step in the session, with its filters. */
+
+import { element, labelOf } from "./dom.js";
+import { countWhile } from "./recording.js";
+import { WindowedList } from "./windowed-list.js";
+
+/** @typedef {import("./recording.js").Row} Row */
+
+const SIGNS = /** @type {Record<string, string>} */ ({ success: "✓", error: "✕", running: "▶", fallback: "↩" });
+const SLOW_SHARE = 0.1;
+const NEVER_SLOW_MS = 1000;
+
+export class StepList {
+  /** @type {Row[]} */
+  #steps = [];
+  #box = element("#steps");
+  #filters = element("#step-filters");
+  #list;
+  #engine;
+  #loader;
+
+  /**
+   * @param {import("./engine.js").ReplayEngine} engine
+   * @param {import("./loader.js").Loader} loader
+   * @param {{redraw: () => void, jumpTo: (position: number) => void}} player
+   */
+  constructor(engine, loader, { redraw, jumpTo }) {
+    this.#engine = engine;
+    this.#loader = loader;
+    /** @param {Row} row */
+    const create = (row) => Object.assign(document.createElement("button"), { type: "button", onclick: () => jumpTo(row.last) });
+    this.#list = new WindowedList({ box: this.#box, size: 16, isHorizontal: true, create, onSlide: redraw });
+    this.#filters.addEventListener("change", () => engine.configure({}));
+    this.#box.addEventListener("wheel", ({ deltaY }) => (this.#box.scrollLeft += deltaY), { passive: true });
+  }
+
+  reindex() {
+    const { rows, events } = this.#engine.recording;
+    /** @type {HTMLSelectElement} */
+    const tool = element("[name=tool]", this.#filters);
+    /** @param {string} name */
+    const isOn = (name) => this.#filters.querySelector(`[name=${name}]:checked`);
+    /** @param {Row} row */
+    const duration = (row) => events.timestamp[row.last] - events.timestamp[row.first];
+
+    let steps = rows.filter((row) => row.number);
+    const offered = new Set([...tool.options].map((option) => option.value));
+    for (const kind of new Set(steps.map((row) => row.kind))) {
+      if (!offered.has(kind)) tool.add(new Option(kind.replace("_", " "), kind));
+    }
+    if (isOn("slow")) {
+      const slowest = steps.map(duration).sort((a, b) => b - a)[Math.floor(steps.length * SLOW_SHARE)];
+      steps = steps.filter((row) => duration(row) >= Math.max(slowest, NEVER_SLOW_MS));
+    }
+    if (isOn("failed")) steps = steps.filter((row) => row.status === "error");
+    this.#steps = tool.value ? steps.filter((row) => row.kind === tool.value) : steps;
+  }
+
+  /** @param {boolean} recentre */
+  async prepare(recentre) {
+    const { recording, position, end } = this.#engine;
+    const current = recording.latestRow(position, (row) => row.number > 0);
+    const index = Math.max(0, countWhile(this.#steps, (row) => row.first <= (current?.first ?? 0)) - 1);
+    this.#list.frame(this.#steps.length, recentre ? index : undefined);
+    const steps = this.#steps.slice(this.#list.start, this.#list.end);
+    const html = await this.#loader.rows(steps.map((row) => recording.stateOf(row, end)));
+    return () => {
+      this.#list.show(steps, (button, row, at) => {
+        const state = `${row.last} ${row.number}`;
+        if (button.dataset.state !== state) {
+          const label = labelOf(html[at]);
+          Object.assign(button, { textContent: `${row.number}  ${label}`, title: label });
+          Object.assign(button.dataset, { state, sign: SIGNS[row.status] });
+        }
+        button.className = `chip ${row.status}${row.first > position ? " future" : ""}`;
+        button.ariaCurrent = row === current ? "step" : null;
+      });
+      const shown = recentre ? this.#list.elementOf(this.#steps[index]) : undefined;
+      if (shown) this.#box.scrollLeft = shown.offsetLeft + (shown.offsetWidth - this.#box.clientWidth) / 2;
+    };
+  }
+}

@@ -1,0 +1,120 @@
+/** The rows up to the playhead. */
+
+import { element } from "./dom.js";
+import { countWhile, hasPanel } from "./recording.js";
+import { WindowedList } from "./windowed-list.js";
+
+/** @typedef {import("./recording.js").Row} Row */
+
+export class Timeline {
+  /** After a click on an earlier row, later rows stay on show, dimmed, up to this position. */
+  horizon = -1;
+  /** The subagent call whose rows alone are shown, or 0. */
+  lane = 0;
+  /** @type {Row[]} */
+  #rows = [];
+  /** @type {WeakMap<HTMLElement, string>} */
+  #htmlOf = new WeakMap();
+  #box = element("#timeline");
+  #list;
+  #engine;
+  #loader;
+
+  /**
+   * @param {import("./engine.js").ReplayEngine} engine
+   * @param {import("./loader.js").Loader} loader
+   * @param {() => void} redraw
+   */
+  constructor(engine, loader, redraw) {
+    this.#engine = engine;
+    this.#loader = loader;
+    /** @type {WindowedList<Row>} */
+    const list = new WindowedList({ box: this.#box, size: 30, create: (row) => this.#create(row), onSlide: redraw });
+    this.#list = list;
+    this.#leaveLiveOnScrollUp();
+  }
+
+  /** @param {Row} row */
+  includes = (row) => this.#engine.shows(row) && (!this.lane || row.lane === this.lane || row.id === this.lane);
+
+  reindex() {
+    this.#rows = this.#engine.recording.rows.filter(this.includes);
+  }
+
+  /**
+   * Fetch what is needed, and return the function that puts it on screen.
+   * @param {boolean} recentre
+   */
+  async prepare(recentre) {
+    const { recording, position } = this.#engine;
+    const current = recording.latestRow(position, this.includes);
+    const count = countWhile(this.#rows, (row) => row.first <= Math.max(position, this.horizon));
+    this.#list.frame(count, recentre ? countWhile(this.#rows, (row) => row.first < (current?.first ?? 0)) : undefined);
+    const rows = this.#rows.slice(this.#list.start, this.#list.end);
+    const html = await this.#loader.rows(rows.map((row) => recording.stateOf(row, position)));
+    return () => {
+      this.#list.show(rows, (item, row, index) => {
+        if (this.#htmlOf.get(item) !== html[index]) this.#fill(item, html[index]);
+        item.classList.toggle("child", recording.rowsById.has(row.lane) && row.lane !== this.lane);
+        item.classList.toggle("future", row.first > position);
+        item.ariaCurrent = row === current ? "true" : null;
+      });
+      element("#leave-lane").hidden = !this.lane;
+      if (recentre && current) this.#reveal(this.#list.elementOf(current));
+    };
+  }
+
+  /**
+   * @param {HTMLElement} item
+   * @param {string} html
+   */
+  #fill(item, html) {
+    const wasOpen = item.querySelector("details")?.open;
+    item.innerHTML = html;
+    this.#htmlOf.set(item, html);
+    if (wasOpen) item.querySelector("details")?.setAttribute("open", "");
+    const selectable = item.querySelector("[data-select]");
+    if (selectable instanceof HTMLElement) Object.assign(selectable, { tabIndex: 0, role: "button" });
+  }
+
+  /** @param {HTMLElement | undefined} item */
+  #reveal(item) {
+    if (!item) return;
+    const box = this.#box;
+    const bottom = item.offsetTop + item.offsetHeight + 24 - box.clientHeight;
+    // A message taller than the screen is shown from its start, unless it is still growing.
+    const top = item.querySelector(".streaming") ? bottom : item.offsetTop - 12;
+    box.scrollTop = Math.min(Math.max(box.scrollTop, bottom), top);
+  }
+
+  /** @param {Row} row */
+  #create(row) {
+    const item = document.createElement("div");
+    item.className = "row";
+    const select = () => {
+      this.horizon = Math.max(this.horizon, this.#engine.position);
+      this.#engine.pause();
+      this.#engine.seekTo(row.last);
+    };
+    item.addEventListener("click", ({ target }) => {
+      if (hasPanel(row) && target instanceof Element && target.closest("[data-select]")) select();
+    });
+    item.addEventListener("keydown", ({ key, target }) => {
+      if (key === "Enter" && target instanceof Element && target.matches("[data-select]")) select();
+    });
+    return item;
+  }
+
+  #leaveLiveOnScrollUp() {
+    let lastInput = -Infinity;
+    let lastTop = 0;
+    for (const type of ["wheel", "touchmove", "pointerdown", "keydown"]) {
+      this.#box.addEventListener(type, () => (lastInput = performance.now()), { passive: true });
+    }
+    this.#box.addEventListener("scroll", () => {
+      const isByReader = performance.now() - lastInput < 1000 && this.#box.scrollTop < lastTop;
+      lastTop = this.#box.scrollTop;
+      if (isByReader && this.#engine.following) this.#engine.pause();
+    });
+  }
+}

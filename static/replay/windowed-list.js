@@ -1,0 +1,78 @@
+/**
+ * A list of which only a stretch is in the DOM. The stretch slides as the reader nears either end.
+ * Items keep their natural size, so nothing is estimated and nothing jumps.
+ * @template T
+ */
+export class WindowedList {
+  start = 0;
+  end = 0;
+  /** @type {Map<T, HTMLElement>} */
+  #elements = new Map();
+  #options;
+  #count = 0;
+
+  /**
+   * @param {{box: HTMLElement, size: number, isHorizontal?: boolean, create: (item: T) => HTMLElement,
+   *   onSlide: () => void}} options
+   */
+  constructor(options) {
+    this.#options = options;
+    options.box.addEventListener("scroll", () => this.#slide(), { passive: true });
+  }
+
+  /**
+   * Choose the stretch: around `focus` if there is one, otherwise where the reader has scrolled to.
+   * @param {number} count
+   * @param {number} [focus]
+   */
+  frame(count, focus) {
+    const { size } = this.#options;
+    this.#count = count;
+    if (focus !== undefined) {
+      const isNear = focus >= this.start && focus < this.end + size / 2;
+      this.end = isNear ? Math.max(this.end, focus + size / 2) : focus + size / 2;
+      if (!isNear) this.start = Math.min(this.end, count) - size;
+    }
+    this.end = Math.min(count, Math.max(this.end, size));
+    this.start = Math.max(0, this.end - size * 3, Math.min(this.start, this.end - size));
+  }
+
+  /**
+   * Put these items in the DOM, keeping what the reader is looking at where it is.
+   * @param {T[]} items
+   * @param {(element: HTMLElement, item: T, index: number) => void} update
+   */
+  show(items, update) {
+    const { box, create, isHorizontal } = this.#options;
+    const [offset, scroll] = isHorizontal ? /** @type {const} */ (["offsetLeft", "scrollLeft"]) : /** @type {const} */ (["offsetTop", "scrollTop"]);
+    const anchor = items.map((item) => this.#elements.get(item)).find((each) => each && each[offset] >= box[scroll]);
+    const distance = anchor ? anchor[offset] - box[scroll] : 0;
+    const kept = new Map(items.map((item) => [item, this.#elements.get(item) ?? create(item)]));
+    for (const [item, old] of this.#elements) if (!kept.has(item)) old.remove();
+    this.#elements = kept;
+    [...kept].forEach(([item, each], index) => {
+      update(each, item, index);
+      if (box.children[index] !== each) box.insertBefore(each, box.children[index] ?? null);
+    });
+    if (anchor && anchor[offset] - box[scroll] !== distance) box[scroll] = anchor[offset] - distance;
+  }
+
+  /** @param {T} item */
+  elementOf(item) {
+    return this.#elements.get(item);
+  }
+
+  #slide() {
+    const { box, size, isHorizontal, onSlide } = this.#options;
+    const before = isHorizontal ? box.scrollLeft : box.scrollTop;
+    const after = (isHorizontal ? box.scrollWidth - box.clientWidth : box.scrollHeight - box.clientHeight) - before;
+    if (this.#elements.size !== this.end - this.start) return;
+    if (before < 200 && this.start > 0) {
+      this.start = Math.max(0, this.start - size);
+      this.end = Math.min(this.end, this.start + size * 3);
+    } else if (after < 200 && this.end < this.#count) {
+      this.end += size;
+    } else return;
+    onSlide();
+  }
+}

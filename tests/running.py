@@ -1,0 +1,95 @@
+"""A real `runreel serve`, in a process of its own."""
+
+import os
+import socket
+import subprocess
+import sys
+import time
+import uuid
+from pathlib import Path
+
+import httpx
+import psycopg
+import pytest
+
+CORPUS = Path(__file__).parents[2] / "shared" / "corpus"
+PASSWORD = "correct-horse-battery"
+needs_corpus = pytest.mark.skipif(not CORPUS.is_dir(), reason="the corpus of real logs is not in ../shared/corpus")
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def eventually(check, seconds=30):
+    """What `check` returns, once that is true."""
+    deadline = time.monotonic() + seconds
+    while not (result := check()):
+        assert time.monotonic() < deadline, f"still {result!r} after {seconds} s"
+        time.sleep(0.05)
+    return result
+
+
+def new_database(server_url):
+    """The URL of an empty database on that PostgreSQL server."""
+    name = f"runreel_{uuid.uuid4().hex}"
+    with psycopg.connect(server_url, autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+    return f"{server_url.rpartition('/')[0]}/{name}"
+
+
+class Server:
+    """It uses the same kind of database as the suite, unless given a DATABASE_URL ("" for SQLite)."""
+
+    def __init__(self, folder, **environment):
+        self.folder = Path(folder)
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self.log = self.folder / "output.log"
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.process = None
+        if "DATABASE_URL" not in environment:
+            postgres = os.environ.get("TEST_DATABASE_URL")
+            environment["DATABASE_URL"] = new_database(postgres) if postgres else ""
+        self.environment = {
+            **os.environ,
+            "DJANGO_SETTINGS_MODULE": "replay_project.settings",
+            "RUNREEL_DATA_DIR": str(self.folder / "data"),
+            "RUNREEL_ADMIN_PASSWORD": PASSWORD,
+            **environment,
+        }
+
+    def run(self, *arguments, check=True, **environment):
+        """Run a `runreel` command against this installation."""
+        command = [sys.executable, "-m", "runreel", *map(str, arguments)]
+        done = subprocess.run(
+            command, env=self.environment | environment, capture_output=True, text=True, cwd=self.folder
+        )
+        assert not check or done.returncode == 0, done.stderr
+        return done
+
+    def start(self, command="serve", *options):
+        starts = self.output.count("is running at")
+        arguments = [sys.executable, "-m", "runreel", command, "--port", str(self.port), *options]
+        with self.log.open("a") as log:
+            self.process = subprocess.Popen(arguments, env=self.environment, stdout=log, stderr=log, cwd=self.folder)
+        eventually(lambda: self.output.count("is running at") > starts or self.process.poll() is not None, 90)
+        assert self.process.poll() is None, self.output
+        return self
+
+    @property
+    def output(self):
+        return self.log.read_text() if self.log.exists() else ""
+
+    def kill(self):
+        if self.process:
+            self.process.kill()
+            self.process.wait()
+
+    def new_key(self, *options):
+        return self.run("key", "create", "tests", *options).stdout.strip()
+
+    def client(self, key):
+        return httpx.Client(base_url=self.url, headers={"Authorization": f"Bearer {key}"}, timeout=60)
