@@ -1,0 +1,45 @@
+PYTHON ?= python3
+BIN := .venv/bin
+ASSET_SOURCES := build.js $(wildcard static/replay/* static/css/* replay_project/locale/*/*/*.po)
+
+.PHONY: demo test lint format bench wheel constraints assets
+
+demo: assets  ## Serve from ./.data, and record a sample run while you watch
+	RUNREEL_DATA_DIR=$${RUNREEL_DATA_DIR:-.data} $(BIN)/runreel demo $(ARGS)
+
+test: assets
+	npm test --silent
+	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+
+lint: assets
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check --quiet
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+	npm run --silent lint
+
+format: assets
+	$(BIN)/ruff check --fix
+	$(BIN)/ruff format
+	npm run --silent format
+
+wheel: assets  ## Build dist/, for the server and for the recorder alone
+	$(BIN)/python -m build --wheel
+	$(BIN)/python -m build --wheel --outdir dist packaging/recorder
+
+constraints:  ## Pin what is installed now
+	$(BIN)/pip list --format=freeze --exclude-editable --exclude pip --exclude setuptools --exclude uv > constraints.txt
+
+assets: static/dist/player.js
+
+static/dist/player.js: .venv/installed $(ASSET_SOURCES)
+	$(BIN)/python build_assets.py
+
+.venv/installed: pyproject.toml constraints.txt | node_modules/.package-lock.json
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+node_modules/.package-lock.json: package-lock.json
+	@command -v npm >/dev/null || { echo "Building Runreel from source needs Node.js 20 or later, with npm."; exit 1; }
+	npm ci --no-audit --no-fund

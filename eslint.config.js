@@ -1,0 +1,10 @@
+import js from "@eslint/js";
+import globals from "globals";
+
+export default [
+  { ignores: ["static/dist/", ".*/"] },
+  js.configs.recommended,
+  { rules: { eqeqeq: "error", "prefer-const": "error", "no-shadow": "error" } },
+  { files: ["static/**"], languageOptions: { globals: globals.browser } },
+  { files: ["*.js", "tests/**"], languageOptions: { globals: globals.node } },
+];
