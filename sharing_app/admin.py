@@ -72,12 +72,12 @@ class ModeFilter(admin.SimpleListFilter):
 @admin.register(Session)
 class SharedSessionAdmin(RecordedSessionAdmin):
     form = SharedSessionForm
-    list_display = (*RecordedSessionAdmin.list_display[:-2], "sharing", *RecordedSessionAdmin.list_display[-2:])
+    list_display = (*RecordedSessionAdmin.list_display, "sharing")
     list_filter = (*RecordedSessionAdmin.list_filter, ModeFilter)
     actions = [*RecordedSessionAdmin.actions, "make_private", "make_shared", "make_public"]
     readonly_fields = ("link",)
     fieldsets = (
-        (_("Sharing"), {"fields": ("mode", tuple(FLAGS)[:3], tuple(FLAGS)[3:], "link")}),
+        (_("Sharing"), {"fields": ("mode", "link", *FLAGS)}),
         *RecordedSessionAdmin.fieldsets,
     )
 

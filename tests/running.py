@@ -2,10 +2,12 @@
 
 import os
 import socket
+import sqlite3
 import subprocess
 import sys
 import time
 import uuid
+from contextlib import closing
 from pathlib import Path
 
 import httpx
@@ -14,7 +16,13 @@ import pytest
 
 CORPUS = Path(__file__).parents[2] / "shared" / "corpus"
 PASSWORD = "correct-horse-battery"
+# The wheel check points this at a clean installation.
+PYTHON = os.environ.get("INSTALLED_PYTHON", sys.executable)
 needs_corpus = pytest.mark.skipif(not CORPUS.is_dir(), reason="the corpus of real logs is not in ../shared/corpus")
+
+
+def missing_service(reason):
+    (pytest.fail if os.environ.get("REQUIRE_SERVICES") else pytest.skip)(reason)
 
 
 def free_port():
@@ -63,7 +71,7 @@ class Server:
 
     def run(self, *arguments, check=True, **environment):
         """Run a `runreel` command against this installation."""
-        command = [sys.executable, "-m", "runreel", *map(str, arguments)]
+        command = [PYTHON, "-m", "runreel", *map(str, arguments)]
         done = subprocess.run(
             command, env=self.environment | environment, capture_output=True, text=True, cwd=self.folder
         )
@@ -72,7 +80,7 @@ class Server:
 
     def start(self, command="serve", *options):
         starts = self.output.count("is running at")
-        arguments = [sys.executable, "-m", "runreel", command, "--port", str(self.port), *options]
+        arguments = [PYTHON, "-m", "runreel", command, "--port", str(self.port), *options]
         with self.log.open("a") as log:
             self.process = subprocess.Popen(arguments, env=self.environment, stdout=log, stderr=log, cwd=self.folder)
         eventually(lambda: self.output.count("is running at") > starts or self.process.poll() is not None, 90)
@@ -90,6 +98,15 @@ class Server:
 
     def new_key(self, *options):
         return self.run("key", "create", "tests", *options).stdout.strip()
+
+    def sql(self, statement):
+        """The first value that a query on its database gives."""
+        url = self.environment["DATABASE_URL"]
+        with closing(psycopg.connect(url) if url else sqlite3.connect(self.folder / "data/runreel.db", 30)) as database:
+            return database.execute(statement).fetchone()[0]
+
+    def wait_until_indexed(self):
+        eventually(lambda: not self.sql("SELECT count(*) FROM sessions_app_session WHERE indexed_seq < last_seq"), 900)
 
     def client(self, key):
         return httpx.Client(base_url=self.url, headers={"Authorization": f"Bearer {key}"}, timeout=60)

@@ -48,7 +48,7 @@ def icon(name: str) -> SafeString:
 @cache
 def asset(name: str) -> str:
     """A built file's URL, which changes with the file so that no browser runs an old script against a new server."""
-    path = settings.ASSETS_DIR / "static" / "dist" / name
+    path = settings.ASSETS_DIR / f"static/dist/{name}"
     return f"{settings.STATIC_URL}dist/{name}?v={int(path.stat().st_mtime):x}"
 
 

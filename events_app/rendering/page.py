@@ -4,12 +4,13 @@ import re
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.template.loader import render_to_string
 from django.utils import translation
+from django.utils.safestring import mark_safe
 
 from events_app.export.formats import EXPORTERS
 from events_app.reading.index import whole_index
 from events_app.reading.replay import Replay
+from events_app.rendering.fragments import render_fragment
 from events_app.rendering.transcript import transcript_page
 from runreel.values import Record
 from sessions_app.models import Status
@@ -18,9 +19,7 @@ _CURSOR = re.compile(r"([0-9]{1,15})_([0-9]{1,9})")
 
 
 def render_facts(summary: Record) -> str:
-    return render_to_string(
-        "replay/parts/facts.html", {"summary": summary, "status_name": Status(summary["status"]).label}
-    )
+    return render_fragment("parts/facts", {"summary": summary, "status_name": Status(summary["status"]).label})
 
 
 def player_index(replay: Replay) -> Record:
@@ -37,7 +36,13 @@ def player_context(replay: Replay) -> Record:
         "language": translation.get_language(),
     }
     exports = [(exporter.label, replay.url("export", format=name)) for name, exporter in EXPORTERS.items()]
-    return {"exports": exports, "replay": replay, "summary": summary, "facts": render_facts(summary), "config": config}
+    return {
+        "exports": exports,
+        "replay": replay,
+        "summary": summary,
+        "facts": mark_safe(render_facts(summary)),
+        "config": config,
+    }
 
 
 def render_player(request: HttpRequest, replay: Replay, **context: object) -> HttpResponse:

@@ -4,10 +4,10 @@ import logging
 import re
 from collections.abc import Callable, Sequence
 
-from django.template.loader import render_to_string
 from django.utils.translation import gettext_lazy as _
 
 from events_app.reading.replay import Replay
+from events_app.rendering.fragments import render_fragment
 from events_app.rendering.media import attachments_of, media_of
 from events_app.rendering.moments import STEP_KINDS, Moment, moments
 from runreel.ansi import without_escape_codes
@@ -114,12 +114,12 @@ def render_guarded(folder: str, moment: Moment, build: Callable[[], tuple[str, R
     try:
         name, context = build()
         shared = {"moment": moment, "event": moment.event, "kind": moment.place.kind, **heading(moment)}
-        return render_to_string(f"replay/{folder}/{name}.html", shared | context)
+        return render_fragment(f"{folder}/{name}", shared | context)
     except Unavailable:
         raise
     except Exception:
         logger.exception("Event %s could not be rendered.", moment.seq)
-        return render_to_string("replay/parts/unreadable.html", {"moment": moment})
+        return render_fragment("parts/unreadable", {"moment": moment})
 
 
 def render_row(replay: Replay, moment: Moment) -> str:

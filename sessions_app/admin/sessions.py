@@ -79,17 +79,9 @@ class SessionForm(forms.ModelForm):
 @admin.register(Session)
 class SessionAdmin(MemberAdmin):
     form = SessionForm
-    list_display: tuple[str, ...] = (
-        "session",
-        "state",
-        "length",
-        "steps",
-        "failures",
-        "tokens",
-        "price",
-        "when",
-        "replay",
-    )
+    list_display: tuple[str, ...] = ("replay", "session", "state", "length", "steps", "failures", "tokens", "price")
+    list_display_links = ("session",)
+    show_full_result_count = True
     list_filter: tuple[Any, ...] = ("status", FailureFilter, ProjectFilter, TagFilter, "pinned", "created_at")
     list_per_page = 50
     list_fullwidth = True
@@ -140,9 +132,14 @@ class SessionAdmin(MemberAdmin):
     def unpin(self, request: HttpRequest, queryset: QuerySet[Session]) -> None:
         queryset.update(pinned=False)
 
-    @display(description=_("Session"), ordering="title")
+    @display(description=_("Session"), ordering="created_at")
     def session(self, session: Session) -> str:
-        details = [*[_("Pinned")] * session.pinned, session.project.name, *(f"#{tag}" for tag in session.tags)]
+        details = [
+            *[_("Pinned")] * session.pinned,
+            naturaltime(session.created_at),
+            session.project.name,
+            *(f"#{tag}" for tag in session.tags),
+        ]
         markup = '<span class="rr-title">{}</span><span class="rr-title rr-muted">{}</span>'
         return format_html(markup, session, " · ".join(map(str, details)))
 
@@ -171,12 +168,6 @@ class SessionAdmin(MemberAdmin):
     @display(description=_("Cost"), ordering="cost")
     def price(self, session: Session) -> str:
         return format_dollars(session.cost)
-
-    @display(description=_("Created"), ordering="created_at")
-    def when(self, session: Session) -> str:
-        return format_html(
-            '<time title="{}">{}</time>', f"{session.created_at:%Y-%m-%d %H:%M %Z}", naturaltime(session.created_at)
-        )
 
     @display(description=" ")
     def replay(self, session: Session) -> str:

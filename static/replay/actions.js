@@ -15,15 +15,22 @@ import { enableKeys } from "./keys.js";
 function namedActions(player) {
   const { engine, timeline } = player;
   /** @param {Row} row */
-  const isTurn = (row) => row.kind === "user" && timeline.includes(row) && (row.lane === timeline.lane || !engine.recording.rowsById.has(row.lane));
+  const isTurn = (row) =>
+    row.kind === "user" &&
+    timeline.includes(row) &&
+    (row.lane === timeline.lane || !engine.recording.rowsById.has(row.lane));
   /** @param {1 | -1} direction */
   const toFailure = (direction) => {
-    const failures = engine.recording.rows.filter((row) => row.status === "error").map((row) => row.last).sort((a, b) => (a - b) * direction);
+    const failures = engine.recording.rows
+      .filter((row) => row.status === "error")
+      .map((row) => row.last)
+      .sort((a, b) => (a - b) * direction);
     const next = failures.find((at) => (at - engine.position) * direction > 0) ?? failures[0];
     if (next !== undefined) player.jumpTo(next);
   };
   /** @param {number} change */
-  const changeSpeed = (change) => engine.configure({ speed: SPEEDS[SPEEDS.indexOf(engine.speed) + change] ?? engine.speed });
+  const changeSpeed = (change) =>
+    engine.configure({ speed: SPEEDS[SPEEDS.indexOf(engine.speed) + change] ?? engine.speed });
 
   /** @type {Record<string, (button?: HTMLElement) => unknown>} */
   const actions = {
@@ -75,7 +82,12 @@ export function enableActions(player) {
   onClick("dialog", (url) => showPageInDialog(url).catch(report));
   onClick("zoom", (src) => showDialog(Object.assign(new Image(), { referrerPolicy: "no-referrer", src, alt: "" })));
   onClick("raw", (seq) =>
-    source.raw(Number(seq)).then((text) => showDialog(Object.assign(document.createElement("pre"), { textContent: text, tabIndex: 0 })), report),
+    source
+      .raw(Number(seq))
+      .then(
+        (text) => showDialog(Object.assign(document.createElement("pre"), { textContent: text, tabIndex: 0 })),
+        report,
+      ),
   );
   onClick("whole", (seq, button) =>
     button.closest("#panel")
@@ -85,8 +97,13 @@ export function enableActions(player) {
 
   /** @type {HTMLSelectElement} */
   const speed = element("#speed");
-  speed.addEventListener("change", () => (speed.value === "end" ? engine.follow() : engine.configure({ speed: Number(speed.value) })));
-  for (const [id, option] of [["#real-time", "realTime"], ["#show-folded", "showFolded"]]) {
+  speed.addEventListener("change", () =>
+    speed.value === "end" ? engine.follow() : engine.configure({ speed: Number(speed.value) }),
+  );
+  for (const [id, option] of [
+    ["#real-time", "realTime"],
+    ["#show-folded", "showFolded"],
+  ]) {
     /** @type {HTMLInputElement} */
     const box = element(id);
     box.addEventListener("change", () => engine.configure({ [option]: box.checked }));

@@ -23,11 +23,16 @@ export function enableCanvasGestures() {
 
   onClick("zoom-by", (factor) => (Number(factor) ? zoomBy(Number(factor)) : move({ x: 0, y: 0, zoom: 1 })));
   panel.addEventListener("pointermove", (event) => {
-    if (event.buttons === 1 && isOnCanvas(event)) move({ ...view, x: view.x + event.movementX, y: view.y + event.movementY });
+    if (event.buttons === 1 && isOnCanvas(event))
+      move({ ...view, x: view.x + event.movementX, y: view.y + event.movementY });
   });
-  panel.addEventListener("wheel", (event) => {
-    if (!isOnCanvas(event)) return;
-    event.preventDefault();
-    zoomBy(Math.exp(-event.deltaY / 500));
-  }, { passive: false });
+  panel.addEventListener(
+    "wheel",
+    (event) => {
+      if (!isOnCanvas(event)) return;
+      event.preventDefault();
+      zoomBy(Math.exp(-event.deltaY / 500));
+    },
+    { passive: false },
+  );
 }

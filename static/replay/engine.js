@@ -148,11 +148,14 @@ export class ReplayEngine {
     }
     // Aiming at a running total keeps slow callbacks from adding up, without a rush after a long stall.
     this.#due = Math.max(this.#due, this.#timer.now() - SHORTEST_WAIT) + wait;
-    this.#cancel = this.#timer.after(() => {
-      this.position = next;
-      this.#schedule();
-      this.#emit("tick");
-    }, Math.max(0, this.#due - this.#timer.now()));
+    this.#cancel = this.#timer.after(
+      () => {
+        this.position = next;
+        this.#schedule();
+        this.#emit("tick");
+      },
+      Math.max(0, this.#due - this.#timer.now()),
+    );
   }
 
   /** @param {number} from */

@@ -70,10 +70,12 @@ export class Find {
     if (this.#form.hidden || !needle || !CSS.highlights) return;
     const marks = new Highlight();
     const texts = document.createTreeWalker(element("#stage"), NodeFilter.SHOW_TEXT);
-    for (let node; (node = texts.nextNode()); ) {
+    for (let node; (node = texts.nextNode());) {
       const text = (node.nodeValue ?? "").toLowerCase();
       for (let at = text.indexOf(needle); at >= 0; at = text.indexOf(needle, at + needle.length)) {
-        marks.add(new StaticRange({ startContainer: node, startOffset: at, endContainer: node, endOffset: at + needle.length }));
+        marks.add(
+          new StaticRange({ startContainer: node, startOffset: at, endContainer: node, endOffset: at + needle.length }),
+        );
       }
     }
     CSS.highlights.set("found", marks);

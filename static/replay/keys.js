@@ -15,7 +15,8 @@ const ACTIONS = /** @type {Record<string, string>} */ ({
   "/": "find",
   "?": "help",
 });
-const TYPING = "input:not([type=range], [type=checkbox]), textarea:not(.xterm-helper-textarea), select, audio, video, dialog *";
+const TYPING =
+  "input:not([type=range], [type=checkbox]), textarea:not(.xterm-helper-textarea), select, audio, video, dialog *";
 const TAKES_SPACE = "summary, [type=checkbox], .menu *";
 
 /** @param {(action: string) => void} run */

@@ -32,7 +32,12 @@ export class Loader {
     while (missing.length) {
       const some = missing.splice(0, ROWS_A_REQUEST);
       const request = this.#source.rows(some);
-      for (const seq of some) remember(this.#rows, seq, request.then((rows) => rows[seq] ?? ""));
+      for (const seq of some)
+        remember(
+          this.#rows,
+          seq,
+          request.then((rows) => rows[seq] ?? ""),
+        );
     }
     const rows = Promise.all(seqs.map((seq) => this.#rows.get(seq) ?? ""));
     trim(this.#rows, ROWS_KEPT);
@@ -51,7 +56,8 @@ export class Loader {
     const ahead = [];
     for (let at = position + 1; at <= Math.min(end, position + 1000) && ahead.length < ROWS_AHEAD; at++) {
       const row = recording.rowAt(at);
-      if (row && shows(row) && recording.events.phase[at] !== "chunk") ahead.push({ row, seq: recording.events.seq[at] });
+      if (row && shows(row) && recording.events.phase[at] !== "chunk")
+        ahead.push({ row, seq: recording.events.seq[at] });
     }
     // Wait until half of what was fetched is used up, so that playing makes few requests.
     if (ahead.slice(0, ROWS_AHEAD / 2).some(({ seq }) => !this.#rows.has(seq))) {

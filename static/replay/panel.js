@@ -58,7 +58,9 @@ export class Panel {
    * @param {number} position
    */
   async #terminalFor(row, position) {
-    this.#terminal ??= import("./terminal.js").then(({ TerminalView }) => new TerminalView(this.#engine.recording, this.#source));
+    this.#terminal ??= import("./terminal.js").then(
+      ({ TerminalView }) => new TerminalView(this.#engine.recording, this.#source),
+    );
     const terminal = await this.#terminal;
     await terminal.load(row, position);
     return terminal;

@@ -56,7 +56,11 @@ export class Player {
     this.engine.load(loaded.index);
     if (query.has("seq")) this.jumpToSeq(Number(query.get("seq")));
     if (query.get("replay") === "1") this.engine.play();
-    this.source.watch(loaded.lastSeq, (frame) => this.#received(frame), (state) => this.#connected(state));
+    this.source.watch(
+      loaded.lastSeq,
+      (frame) => this.#received(frame),
+      (state) => this.#connected(state),
+    );
   }
 
   /** @param {number} position */
@@ -146,7 +150,11 @@ export class Player {
       element("#next-failure").hidden = !engine.recording.rows.some((row) => row.status === "error");
     }
     const { position } = engine;
-    const parts = await Promise.all([timeline.prepare(recentre), this.#steps.prepare(recentre), this.panel.prepare(timeline.includes)]);
+    const parts = await Promise.all([
+      timeline.prepare(recentre),
+      this.#steps.prepare(recentre),
+      this.panel.prepare(timeline.includes),
+    ]);
     await Promise.all(parts.map((show) => show()));
     const note = element("#timeline-note");
     Object.assign(note, { hidden: engine.recording.rows.length > 0, textContent: note.dataset.empty });
@@ -165,7 +173,11 @@ export class Player {
     Object.assign(element("#show-folded"), { checked: showFolded });
     const live = element("#live");
     const state = this.#connection === "lost" ? "lost" : following ? "live" : "behind";
-    Object.assign(live, { hidden: !this.#isLive && state !== "lost", className: state, textContent: live.dataset[state] });
+    Object.assign(live, {
+      hidden: !this.#isLive && state !== "lost",
+      className: state,
+      textContent: live.dataset[state],
+    });
     document.body.classList.toggle("moving", playing || (following && this.#isLive));
     this.#scrubber.showPosition();
   }

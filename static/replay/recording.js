@@ -98,7 +98,18 @@ export class Recording {
     }
     let row = this.rowsById.get(ids[at]);
     if (!row) {
-      row = { id: ids[at], lane: 0, kind: kind[at], status: "", folded: true, first: at, last: at, changes: [], firstChunk: Infinity, number: 0 };
+      row = {
+        id: ids[at],
+        lane: 0,
+        kind: kind[at],
+        status: "",
+        folded: true,
+        first: at,
+        last: at,
+        changes: [],
+        firstChunk: Infinity,
+        number: 0,
+      };
       this.rowsById.set(row.id, row);
       this.rows.push(row);
     }

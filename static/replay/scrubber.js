@@ -21,7 +21,9 @@ export class Scrubber {
    */
   constructor(engine, loader, seekTo) {
     this.#engine = engine;
-    this.#slider.addEventListener("input", () => seekTo(this.#positionAt(this.#slider.valueAsNumber / Number(this.#slider.max))));
+    this.#slider.addEventListener("input", () =>
+      seekTo(this.#positionAt(this.#slider.valueAsNumber / Number(this.#slider.max))),
+    );
     new ResizeObserver(() => this.drawMarks()).observe(this.#root);
     this.#previewOnHover(loader);
   }
@@ -53,8 +55,16 @@ export class Scrubber {
     /** @param {(row: import("./recording.js").Row) => boolean} passes */
     const ends = (passes) => recording.rows.filter(passes).map((row) => row.last);
     mark("#8b8fa333", afterIdle, (at) => pen.fillRect(x(at - 1), 6, Math.max(2, x(at) - x(at - 1)), height - 12));
-    mark("#6d72f6", ends((row) => row.kind === "user" && !row.lane), (at) => pen.fillRect(x(at) - 1, 2, 2, 8));
-    mark("#ef4452", ends((row) => row.status === "error"), (at) => pen.fillRect(x(at) - 1.5, height - 10, 3, 8));
+    mark(
+      "#6d72f6",
+      ends((row) => row.kind === "user" && !row.lane),
+      (at) => pen.fillRect(x(at) - 1, 2, 2, 8),
+    );
+    mark(
+      "#ef4452",
+      ends((row) => row.status === "error"),
+      (at) => pen.fillRect(x(at) - 1.5, height - 10, 3, 8),
+    );
   }
 
   get #length() {
@@ -85,7 +95,8 @@ export class Scrubber {
       preview.style.left = `${offsetX}px`;
       const timer = (pending = window.setTimeout(async () => {
         const [html] = await loader.rows([recording.stateOf(row, at)]).catch(() => [""]);
-        if (timer === pending) Object.assign(preview, { hidden: false, textContent: `${this.#timeAt(at)}  ${labelOf(html)}` });
+        if (timer === pending)
+          Object.assign(preview, { hidden: false, textContent: `${this.#timeAt(at)}  ${labelOf(html)}` });
       }, 40));
     });
     this.#slider.addEventListener("pointerleave", () => {

@@ -27,7 +27,8 @@ const ACCESS_ENDED = 4404;
  */
 export function serverSource(config) {
   /** @param {Record<string, unknown>} query */
-  const search = (query) => new URLSearchParams(Object.entries({ ...config.query, ...query }).map(([name, value]) => [name, String(value)]));
+  const search = (query) =>
+    new URLSearchParams(Object.entries({ ...config.query, ...query }).map(([name, value]) => [name, String(value)]));
 
   /**
    * @param {string} route
@@ -77,13 +78,17 @@ export function serverSource(config) {
  * @returns {Source}
  */
 export function embeddedSource(data) {
-  const withFiles = (html = "") => html.replace(/"embedded:([0-9a-f]{64})"/g, (_, digest) => `"${data.files[digest] ?? "data:,"}"`);
+  const withFiles = (html = "") =>
+    html.replace(/"embedded:([0-9a-f]{64})"/g, (_, digest) => `"${data.files[digest] ?? "data:,"}"`);
   return {
     index: async () => data.index,
     rows: async (seqs) => Object.fromEntries(seqs.map((seq) => [seq, withFiles(data.states[seq]?.[0])])),
     panel: async (seq) => withFiles(data.states[seq]?.[1]),
     raw: async (seq) => data.states[seq]?.[2] ?? "",
-    terminal: async (row, after) => ({ chunks: (data.terminals[row] ?? []).filter(([seq]) => seq > after), next: null }),
+    terminal: async (row, after) => ({
+      chunks: (data.terminals[row] ?? []).filter(([seq]) => seq > after),
+      next: null,
+    }),
     find: async (text) => data.index.index.seq.filter((seq) => data.words[seq].includes(text.toLowerCase())),
     watch() {},
   };

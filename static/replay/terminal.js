@@ -13,10 +13,25 @@ const FONT_SIZE = 13;
 /** Seeking replays at most this much. Older output has long left the scrollback. */
 const MOST_REPLAYED = 1_000_000;
 const THEME = {
-  background: "#0e1016", foreground: "#dde1ea", selectionBackground: "#3b4180",
-  black: "#2a2e3b", red: "#ff7b86", green: "#6fd99a", yellow: "#f0cd6b", blue: "#86a8ff", magenta: "#d59bff", cyan: "#67d8e6",
-  white: "#c9cedb", brightBlack: "#8d94a8", brightRed: "#ff9aa2", brightGreen: "#93e8b5", brightYellow: "#ffe193",
-  brightBlue: "#a9c1ff", brightMagenta: "#e4bcff", brightCyan: "#96e9f3", brightWhite: "#ffffff",
+  background: "#0e1016",
+  foreground: "#dde1ea",
+  selectionBackground: "#3b4180",
+  black: "#2a2e3b",
+  red: "#ff7b86",
+  green: "#6fd99a",
+  yellow: "#f0cd6b",
+  blue: "#86a8ff",
+  magenta: "#d59bff",
+  cyan: "#67d8e6",
+  white: "#c9cedb",
+  brightBlack: "#8d94a8",
+  brightRed: "#ff9aa2",
+  brightGreen: "#93e8b5",
+  brightYellow: "#ffe193",
+  brightBlue: "#a9c1ff",
+  brightMagenta: "#e4bcff",
+  brightCyan: "#96e9f3",
+  brightWhite: "#ffffff",
 };
 
 export class TerminalView {
@@ -52,7 +67,9 @@ export class TerminalView {
     this.#terminal.loadAddon(this.#fit);
     // Keys belong to the player; the emulator only shows.
     this.#terminal.attachCustomKeyEventHandler(() => false);
-    new ResizeObserver(() => this.#host.isConnected && this.#size(this.#written.findLast((piece) => piece.cols))).observe(this.#host);
+    new ResizeObserver(
+      () => this.#host.isConnected && this.#size(this.#written.findLast((piece) => piece.cols)),
+    ).observe(this.#host);
   }
 
   /**
@@ -64,7 +81,7 @@ export class TerminalView {
     const stream = this.#stream;
     if (row.firstChunk > position || stream.loadedUpTo >= row.last) return;
     const upTo = row.last;
-    for (let more = true; more; ) {
+    for (let more = true; more;) {
       const { chunks, next } = await this.#source.terminal(row.id, stream.lastSeq);
       for (const [seq, id, text, cols, rows] of chunks) {
         // The server may be ahead of our index; such a chunk is fetched again once the index has it.
@@ -118,7 +135,10 @@ export class TerminalView {
   /** @param {number} position */
   #streamedUpTo(position) {
     const { pieces } = this.#stream;
-    const past = pieces.slice(0, countWhile(pieces, (piece) => piece.at <= position));
+    const past = pieces.slice(
+      0,
+      countWhile(pieces, (piece) => piece.at <= position),
+    );
     // A revision takes the place of the chunk that it revises.
     return [...new Map(past.map((piece) => [piece.id, piece])).values()];
   }
@@ -134,14 +154,17 @@ export class TerminalView {
    */
   #size(recorded) {
     const { options } = this.#terminal;
-    options.convertEol = !recorded;
+    Object.assign(options, { convertEol: !recorded, lineHeight: recorded ? 1 : 1.2 });
     if (!recorded) {
       options.fontSize = FONT_SIZE;
       this.#fit.fit();
       return;
     }
     const rows = recorded.rows || 24;
-    const fitting = Math.min((this.#host.clientWidth - 16) / recorded.cols / 0.61, this.#host.clientHeight / rows / 1.25);
+    const fitting = Math.min(
+      (this.#host.clientWidth - 16) / recorded.cols / 0.61,
+      this.#host.clientHeight / rows / 1.25,
+    );
     options.fontSize = Math.max(5, Math.min(FONT_SIZE + 2, Math.floor(fitting)));
     this.#terminal.resize(recorded.cols, rows);
   }

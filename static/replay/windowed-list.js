@@ -44,7 +44,9 @@ export class WindowedList {
    */
   show(items, update) {
     const { box, create, isHorizontal } = this.#options;
-    const [offset, scroll] = isHorizontal ? /** @type {const} */ (["offsetLeft", "scrollLeft"]) : /** @type {const} */ (["offsetTop", "scrollTop"]);
+    const [offset, scroll] = isHorizontal
+      ? /** @type {const} */ (["offsetLeft", "scrollLeft"])
+      : /** @type {const} */ (["offsetTop", "scrollTop"]);
     const anchor = items.map((item) => this.#elements.get(item)).find((each) => each && each[offset] >= box[scroll]);
     const distance = anchor ? anchor[offset] - box[scroll] : 0;
     const kept = new Map(items.map((item) => [item, this.#elements.get(item) ?? create(item)]));
