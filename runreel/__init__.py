@@ -1,3 +1,27 @@
 """Runreel records what AI agents do and plays it back."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from runreel.recording.log import EventLog as EventLog
+    from runreel.recording.recorder import EventRecorder as EventRecorder
+
 __version__ = "0.1.0"
+
+# Loaded on first use, so that `import runreel` stays quick.
+_EXPORTS = {
+    "EventLog": "runreel.recording.log",
+    "EventRecorder": "runreel.recording.recorder",
+}
+__all__ = list(_EXPORTS)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _EXPORTS:
+        raise AttributeError(f"module 'runreel' has no attribute {name!r}")
+    return getattr(import_module(_EXPORTS[name]), name)
+
+
+def __dir__() -> list[str]:
+    return sorted([*globals(), *_EXPORTS])

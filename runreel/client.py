@@ -1,5 +1,6 @@
 """A small client for a Runreel server."""
 
+import hashlib
 import os
 import time
 from collections.abc import Iterator
@@ -31,7 +32,11 @@ class Client:
         key = (key or os.environ.get("RUNREEL_API_KEY") or "").strip()
         self._attempts = attempts
         headers = {"Authorization": f"Bearer {key}".encode()} if key else {}
-        self._http = httpx.Client(headers=headers, timeout=httpx.Timeout(timeout, connect=5))
+        # Names the server and the key without giving the key away.
+        self.fingerprint = hashlib.blake2b(f"{self.url} {key}".encode(), digest_size=16).hexdigest()
+        # A proxy named in the environment cannot reach this machine's own server.
+        direct = dict.fromkeys(("all://127.0.0.1", "all://localhost", "all://[::1]"))
+        self._http = httpx.Client(headers=headers, timeout=httpx.Timeout(timeout, connect=5), mounts=direct)
 
     def close(self) -> None:
         self._http.close()

@@ -1,0 +1,61 @@
+import os
+from contextlib import closing
+from pathlib import Path
+
+import click
+
+from runreel.cli.local import url_option
+from runreel.cli.terminal import printable
+from runreel.client import Client
+from runreel.errors import InvalidInput
+from runreel.recording.log import default_folder
+from runreel.recording.shipment import Shipment
+from runreel.values import as_dict, parse
+
+
+@click.command()
+@click.argument("paths", nargs=-1, type=click.Path(exists=True, path_type=Path))
+@click.option("--all", "resend", is_flag=True, help="Also send what this server has acknowledged before.")
+@url_option
+def push(paths: tuple[Path, ...], resend: bool, url: str | None) -> None:
+    """Send what recorders left behind in these logs or folders (default: replay_logs). Nothing is stored twice."""
+    if not (url or os.environ.get("RUNREEL_API_KEY")):
+        raise click.ClickException("Set RUNREEL_URL and RUNREEL_API_KEY to say where the logs should go.")
+    named = paths or (default_folder(),)
+    logs = [log for path in named for log in (sorted(path.rglob("*.jsonl")) if path.is_dir() else [path])]
+    if not (logs := [log for log in logs if log.is_file()]):
+        raise click.ClickException(f"There is no run log in {', '.join(map(str, named))}.")
+    with closing(Client(url)) as client:
+        outcomes = [_push_log(log, client, resend, is_named=log in paths) for log in logs]
+    if not all(outcomes):
+        raise SystemExit(1)
+
+
+def _push_log(log: Path, client: Client, resend: bool, is_named: bool) -> bool:
+    """Whether all of it reached the server."""
+    problems: list[str] = []
+    shipment = Shipment(log, client, lambda cause: problems.append(f"Rejected: {cause}"), resend)
+    try:
+        if not _is_run_log(log):
+            click.echo(printable(f"{log.name}: skipped, not being a run log. Try `runreel import`."), err=True)
+            return not is_named
+        while shipment.send_batch():
+            pass
+    except OSError as error:
+        problems.append(str(error))
+    known = f", {shipment.duplicates} already there" if shipment.duplicates else ""
+    click.echo(printable(f"{log.name}: {shipment.accepted} new events{known}  {shipment.session_url or ''}".rstrip()))
+    for problem in dict.fromkeys(problems):
+        click.echo(printable(f"  {problem}"), err=True)
+    return not problems
+
+
+def _is_run_log(log: Path) -> bool:
+    """Judged by its first whole record. Only lines with `run` and `seq` are safe to send twice."""
+    with log.open("rb") as lines:
+        for line in lines:
+            try:
+                return {"run", "seq"} <= as_dict(parse(line)).keys()
+            except InvalidInput:
+                continue
+    return True

@@ -1,0 +1,127 @@
+"""Watches one model call's answer on its way to the agent, which gets the SDK's own objects."""
+
+import inspect
+from collections.abc import AsyncIterator, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from runreel.recording.calls import ModelRun
+from runreel.recording.jsonable import jsonable
+from runreel.recording.providers.replies import Reply
+from runreel.recording.trouble import never_raises
+from runreel.values import as_dict, present
+
+_END = object()
+
+
+class Exchange:
+    def __init__(self, call: ModelRun, reply: Reply) -> None:
+        self._call, self._reply = call, reply
+        self._is_reading = False
+
+    @never_raises
+    def watch(self, answer: Any) -> None:
+        if hasattr(type(answer), "__next__") or hasattr(type(answer), "__anext__"):
+            self._watch_stream(answer)
+        elif (response := getattr(answer, "http_response", None)) is None:
+            self._take_whole(answer)
+        elif response.is_stream_consumed and "json" in response.headers.get("content-type", ""):
+            self._take_whole(response.json())
+        else:
+            self._watch_raw_response(answer)
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Around the SDK's own work, whose failure is the call's."""
+        self._is_reading = True
+        try:
+            yield
+        except BaseException as error:
+            self._finish(error)
+            raise
+        finally:
+            self._is_reading = False
+
+    def _take_whole(self, answer: Any) -> None:
+        self._reply.take_whole(as_dict(jsonable(answer)))
+        self._finish()
+
+    @never_raises
+    def _take_chunk(self, chunk: Any) -> None:
+        self._reply.take_chunk(as_dict(jsonable(chunk)))
+
+    @never_raises
+    def _finish(self, error: object = None, is_cut_short: bool = False) -> None:
+        call, reply = self._call, self._reply
+        call.content, call.tool_calls, call.usage = "".join(reply.pieces), reply.tool_calls, reply.usage or None
+        call.model = reply.model or call.model
+        is_incomplete = is_cut_short and not reply.stop_reason
+        call.fields |= present(stop_reason=reply.stop_reason, incomplete=is_incomplete or None)
+        call.finish(error or reply.error)
+
+    def _watch_stream(self, stream: Any) -> None:
+        is_async = hasattr(stream, "__anext__")
+        stream._iterator = (self._relay_async if is_async else self._relay)(stream._iterator)
+        self._finish_on_close(stream.response)
+
+    def _relay(self, chunks: Iterator[Any]) -> Iterator[Any]:
+        try:
+            while True:
+                with self.reading():
+                    chunk = next(chunks, _END)
+                if chunk is _END:
+                    return self._finish()
+                self._take_chunk(chunk)
+                yield chunk
+        finally:
+            self._finish(is_cut_short=True)
+            getattr(chunks, "close", lambda: None)()
+
+    async def _relay_async(self, chunks: AsyncIterator[Any]) -> AsyncIterator[Any]:
+        try:
+            while True:
+                with self.reading():
+                    chunk = await anext(chunks, _END)
+                if chunk is _END:
+                    self._finish()
+                    return
+                self._take_chunk(chunk)
+                yield chunk
+        finally:
+            self._finish(is_cut_short=True)
+            if hasattr(chunks, "aclose"):
+                await chunks.aclose()
+
+    def _watch_raw_response(self, raw: Any) -> None:
+        """`with_raw_response` and `with_streaming_response` give the answer only when asked to parse it."""
+        parse = raw.parse
+
+        def parse_and_watch(**options: Any) -> Any:
+            raw.parse = parse
+            with self.reading():
+                answer = parse(**options)
+            self.watch(answer)
+            return answer
+
+        async def parse_and_watch_async(**options: Any) -> Any:
+            raw.parse = parse
+            with self.reading():
+                answer = await parse(**options)
+            self.watch(answer)
+            return answer
+
+        raw.parse = parse_and_watch_async if inspect.iscoroutinefunction(parse) else parse_and_watch
+        self._finish_on_close(raw.http_response)
+
+    def _finish_on_close(self, response: Any) -> None:
+        """Every way to stop reading early closes the response. So does reading its end, before the last chunk is out."""
+
+        def noticing(close: Any) -> Any:
+            def closing() -> Any:
+                if not self._is_reading:
+                    self._finish(is_cut_short=True)
+                return close()
+
+            return closing
+
+        response.close, response.aclose = noticing(response.close), noticing(response.aclose)

@@ -1,0 +1,193 @@
+"""What an agent can record. Each method is a short way to write one or two of the log's records."""
+
+import functools
+import os
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from typing import Any, TypeVar, cast, overload
+
+from runreel.recording import media
+from runreel.recording.calls import ModelRun, StreamedMessage, ToolRun, Write, new_id
+from runreel.recording.decorating import recorded
+from runreel.recording.history import History
+from runreel.recording.jsonable import describe_error, jsonable
+from runreel.recording.session_info import SESSION_INFO
+from runreel.recording.trouble import never_raises
+from runreel.values import Record, present
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_OPEN_CALLS_REMEMBERED = 1000
+# The subagents that the running code is inside, innermost last, each with its recorder.
+_subagents: ContextVar[tuple[tuple["Vocabulary", Record], ...]] = ContextVar("runreel_subagents", default=())
+
+
+class Vocabulary(ABC):
+    def __init__(self) -> None:
+        self._started: deque[tuple[Record, ToolRun]] = deque(maxlen=_OPEN_CALLS_REMEMBERED)
+        self._history = History()
+
+    @abstractmethod
+    def _write(self, event_type: str, /, **fields: object) -> Record | None:
+        """Must not raise."""
+
+    def record(self, event_type: str, /, **data: object) -> Record | None:
+        """Any event or run-log record. Returns it as written, or None if it could not be."""
+        return self._writer()(event_type, **data)
+
+    @never_raises
+    def describe(
+        self,
+        *,
+        title: str | None = None,
+        tags: Iterable[str] | None = None,
+        metadata: Mapping[str, object] | None = None,
+        continues: tuple[str, int] | None = None,
+    ) -> None:
+        """Describe the session. `continues` names the session and the seq that this run carries on from."""
+        fields = present(
+            title=title,
+            tags=None if tags is None else [tags] if isinstance(tags, str) else list(tags),
+            metadata=metadata,
+            continues=continues and {"sessionId": str(continues[0]), "seq": continues[1]},
+        )
+        if fields:
+            self._write(SESSION_INFO, **fields, folded=True)
+
+    def start(self, task: object) -> None:
+        self.record("run_started", task=task)
+
+    def finish(self, status: str = "ok") -> None:
+        self.record("run_finished", status=status)
+
+    def fail(self, error: object) -> None:
+        self.record("run_error", err=describe_error(error))
+
+    def status(self, agent_status: str) -> None:
+        """One of `running`, `waiting`, `stopped` and `error`."""
+        self.record("statusUpdate", agentStatus=agent_status)
+
+    def live_status(self, text: str) -> None:
+        self.record("liveStatus", text=text)
+
+    def thinking(self, content: object) -> None:
+        self.record("explanation", content=content)
+
+    def message(self, content: object, sender: str = "assistant") -> None:
+        self.record("chat", sender=sender, content=content)
+
+    def streamed_message(self) -> StreamedMessage:
+        return StreamedMessage(self._writer())
+
+    @never_raises
+    def plan(self, tasks: Mapping[str, str]) -> None:
+        """The whole plan: each task's title, with `todo`, `doing` or `done`."""
+        self.record("planUpdate", tasks=[{"title": title, "status": status} for title, status in tasks.items()])
+
+    def tool(self, tool: str, args: object = None, *, call_id: str | None = None) -> ToolRun:
+        """Start a call. As a context manager, it ends with its block and fails if that raises."""
+        write = self._writer()
+        call = ToolRun(write, tool, call_id or new_id("call"))
+        write("tool_call", tool=tool, call_id=call.call_id, args={} if args is None else args)
+        return call
+
+    @overload
+    def traced(self, function: F, /) -> F: ...
+    @overload
+    def traced(self, name: str | None = None, /) -> Callable[[F], F]: ...
+    def traced(self, target: Any = None, /) -> Any:
+        """A decorator that records each call of a function as a tool call, under its own name or a given one."""
+
+        def decorate(function: F) -> F:
+            name = target if isinstance(target, str) else getattr(function, "__name__", "tool")
+            return cast(F, recorded(function, functools.partial(self.tool, name)))
+
+        return decorate(target) if callable(target) else decorate
+
+    def tool_start(self, tool: str, /, *, call_id: str | None = None, **args: object) -> str:
+        """Returns the call's id, which is needed only to tell parallel calls of one tool apart."""
+        call = self.tool(tool, args, call_id=call_id)
+        self._started.append((self._subagent(), call))
+        return call.call_id
+
+    def tool_success(self, tool: str, /, *, call_id: str | None = None, **result: object) -> None:
+        self._end_tool(tool, call_id, result["result"] if result.keys() == {"result"} else result, None)
+
+    def tool_error(self, tool: str, error: object, *, call_id: str | None = None) -> None:
+        self._end_tool(tool, call_id, None, "Failed" if error is None else error)
+
+    def terminal(self, content: str | bytes, *, call_id: str | None = None, shell_id: str | None = None) -> None:
+        self.record("terminalUpdate", **present(actionId=call_id, shellId=shell_id), content=content)
+
+    def screenshot(self, image: object, url: str | None = None) -> None:
+        """A step of its own. `ToolRun.screenshot` adds one to a call."""
+        with self.tool("browser", present(url=url)) as call:
+            call.screenshot(image)
+
+    @never_raises
+    def file(
+        self, path: str | os.PathLike[str], content: str | bytes | None = None, content_type: str | None = None
+    ) -> None:
+        """A file as it is now. It is read from `path` unless `content` is given."""
+        self.record("file", **media.file_fields(path, content, content_type))
+
+    @never_raises
+    def canvas_image(self, uid: str, status: str = "LOADED", image: object = None, **fields: object) -> None:
+        """One picture on the canvas: `PENDING`, `GENERATING`, `LOADED` or `FAILED`."""
+        source = {} if image is None else {"src": media.image_source(image)}
+        self.record("canvasImage", uid=uid, status=status.upper(), **fields | source)
+
+    @never_raises
+    def canvas(self, shapes: Iterable[Mapping[str, object]]) -> None:
+        """The whole canvas. Each shape has an `id`, `x`, `y`, `w`, `h`, and a `src` or an `artifactId`."""
+        self.record("canvas", shapes={shape["id"]: shape for shape in shapes})
+
+    def model_call(self, model: str, messages: object = None, **fields: object) -> ModelRun:
+        """Start a model call. Only the messages that an earlier call did not have are written."""
+        write = self._writer()
+        call = ModelRun(write, model, new_id("model"))
+        given = jsonable(messages)
+        if given is not None:
+            given = given if isinstance(given, list) else [{"role": "user", "content": given}]
+            fields |= self._history.fields_for(call.call_id, given)
+        write("llm_call", **{"model": model, "call_id": call.call_id} | fields)
+        return call
+
+    @contextmanager
+    def subagent(self, name: str, task: object = None, *, call_id: str | None = None) -> Iterator[ToolRun]:
+        """What this block records, with the asyncio tasks that it starts, is the subagent's. Set the `result`."""
+        with self.tool("subagent", present(description=name, prompt=task), call_id=call_id) as call:
+            outer = _subagents.get()
+            _subagents.set((*outer, (self, {"agentId": name, "parentActionId": call.call_id})))
+            try:
+                yield call
+            finally:
+                _subagents.set(outer)
+
+    def _subagent(self) -> Record:
+        return next((fields for owner, fields in reversed(_subagents.get()) if owner is self), {})
+
+    def _writer(self) -> Write:
+        """Writes for the present subagent, even if a call ends elsewhere."""
+        return functools.partial(self._write, **self._subagent())
+
+    def _end_tool(self, tool: str, call_id: str | None, result: object, error: object) -> None:
+        if call := self._take_started(tool, call_id):
+            call.result = result
+            call.finish(error)
+        else:
+            outcome = present(result=result, err=describe_error(error))
+            self.record("tool_result", tool=tool, call_id=call_id or new_id("call"), ok=error is None, **outcome)
+
+    def _take_started(self, tool: str, call_id: str | None) -> ToolRun | None:
+        """The call with this id, or else this agent's oldest open call of the tool."""
+        for agent, call in list(self._started):
+            if call.call_id == call_id if call_id else (call.tool, agent) == (tool, self._subagent()):
+                # Another thread may have taken it since.
+                with suppress(ValueError, IndexError):
+                    self._started.remove((agent, call))
+                    return call
+        return None
