@@ -1,9 +1,10 @@
 """Content-addressed files, and which sessions hold them."""
 
+import codecs
 import logging
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import IO
 
 from botocore.exceptions import BotoCoreError, ClientError
@@ -20,6 +21,9 @@ from sessions_app.writing import lock, write_transaction
 logger = logging.getLogger(__name__)
 
 Files = dict[BlobRef, bytes]
+SNIFFED_BYTES = 8192
+# PowerShell redirects output as UTF-16, whose NULs would pass for binary.
+_UTF16_MARKS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
 def path_of(digest: str) -> str:
@@ -39,10 +43,17 @@ def storage_errors() -> Iterator[None]:
         raise Unavailable("Blob storage is unavailable. Send the request again.") from error
 
 
+def is_binary(data: bytes) -> bool:
+    return b"\0" in data[:SNIFFED_BYTES] and data[:2] not in _UTF16_MARKS
+
+
 def redact_file(data: bytes, redactor: Redactor, found: Counter[str] | None = None) -> bytes:
     """Mask secrets in a file if it is text, whatever type it claims. Bytes that are not UTF-8 are kept as they are."""
-    if b"\0" in data[:8192]:
+    if is_binary(data):
         return data
+    if encoding := _UTF16_MARKS.get(data[:2]):
+        with suppress(UnicodeDecodeError):
+            return redactor.text(data.decode(encoding), found).encode(encoding)
     try:
         return redactor.text(data.decode(), found).encode()
     except UnicodeDecodeError:

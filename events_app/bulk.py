@@ -14,7 +14,7 @@ def insert(
     rows: Sequence[Sequence[Any]],
     replacing_on: str | None = None,
 ) -> None:
-    """Insert rows of one session, JSON given as text. With `replacing_on`, a row that is there by that column is updated."""
+    """Insert a session's rows, JSON as text. With `replacing_on`, a row with that column's value is updated."""
     if not rows:
         return
     quote = connection.ops.quote_name

@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.contrib.admin.models import LogEntry
 from django.db import transaction
 
 from events_app import blobs
@@ -12,6 +13,8 @@ from sessions_app.models import Session
 def clear_up_after(instance: Session, **kwargs: Any) -> None:
     """Remove what deleting a session's rows would leave behind."""
     index.remove(instance)
+    # The admin's log repeats the title.
+    LogEntry.objects.filter(object_id=str(instance.pk)).delete()
     digests = list(Holding.objects.filter(session=instance).values_list("blob", flat=True))
     transaction.on_commit(lambda: blobs.delete_unheld(digests), robust=True)
     news.announce(instance.pk)

@@ -71,7 +71,7 @@ def shorten(record: Record, files: Files) -> Record:
 
 
 def _move_bulk(record: Record, files: Files) -> Record:
-    """For an event that is large through its number of values: keep its first small fields, and move the rest as one."""
+    """For an event that is large through its number of values: keep its first small fields, and move the rest."""
     short: Record = {}
     rest: Record = {}
     for name, value in record.items():
@@ -91,6 +91,10 @@ def _beginning(text: str) -> str:
     """Cut between words, or a link's rules could miss the half of an address that is left."""
     whole_words = _UP_TO_LAST_WORD.match(text, 0, _KEPT)
     return whole_words[0] if whole_words and whole_words.end() > _KEPT // 2 else text[:_KEPT]
+
+
+def digests_in(record: Record) -> set[str]:
+    return {ref.digest for entry in as_records(record.get(FIELD)) if (ref := parse_ref(entry.get("blob")))}
 
 
 def restore(session: Session, records: Sequence[Record]) -> None:

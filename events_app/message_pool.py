@@ -23,11 +23,12 @@ _LOOKUPS_A_QUERY = 10_000
 
 
 def pool(session: Session, events: Sequence[Event], files: Files) -> dict[int, list[Json]]:
-    """Within a write transaction: replace each call's `messages`. Returns the new messages by the seq that brought them."""
+    """Within a write transaction: replace each call's `messages`. Returns the new messages by their call's seq."""
     calls = [event for event in events if event["type"] == "llmCall" and isinstance(event.get("messages"), list)]
     digests = [[short_hash(message) for message in call["messages"]] for call in calls]
     numbers = _numbers_of(session, {digest for call in digests for digest in call})
-    rows, introduced = [], {}
+    rows = []
+    introduced: dict[int, list[Json]] = {}
     for call, call_digests in zip(calls, digests, strict=True):
         ranges: list[list[int]] = []
         introduced[call["seq"]] = new = []
@@ -58,7 +59,7 @@ def _numbers_of(session: Session, digests: set[int]) -> dict[int, int]:
 
 def unpool(session: Session, events: Sequence[Event], whole: bool) -> None:
     """Put `messages` back, in place. Calls share the message objects, so do not change them."""
-    calls = [event for event in events if FIELD in event]
+    calls = [event for event in events if _are_ranges(event.get(FIELD), session.message_count)]
     spans = sorted({(first, last) for call in calls for first, last in call[FIELD]})
     bodies: dict[int, Record] = {}
     if spans:
@@ -72,6 +73,14 @@ def unpool(session: Session, events: Sequence[Event], whole: bool) -> None:
         call["messages"] = [body.get("message") for body in found]
         if any(long_values.FIELD in body for body in found):
             call["cut"] = True
+
+
+def _are_ranges(value: Json, count: int) -> bool:
+    """A client can slip this field in through a long value of its own making."""
+    return isinstance(value, list) and all(
+        isinstance(span, list) and list(map(type, span)) == [int, int] and 1 <= span[0] <= span[1] <= count
+        for span in value
+    )
 
 
 def _covering(spans: list[tuple[int, int]]) -> Q:

@@ -15,7 +15,7 @@ from events_app.reading.replay import REPLAY_ORDER, Entry, stored_entries
 from events_app.search import index
 from runreel import blobrefs
 from runreel.errors import InvalidInput
-from runreel.events import MAX_NAME_LENGTH, stream_of
+from runreel.events import MAX_NAME_LENGTH, pieces_of
 from runreel.redaction import Policy, redactor_for
 from runreel.values import Json, map_strings, parse
 from sessions_app.models import MAX_TITLE_LENGTH, Session
@@ -46,6 +46,9 @@ class _Scrub:
         self.redactor = redactor_for(Policy(literals=(text,), builtin=False))
         self.files: Files = {}
         self.new_digests: dict[str, str] = {}
+        # Long values by seq; then those whose events were rewritten, which may hold part of the text and no more.
+        self.long_digests: dict[int, set[str]] = {}
+        self.superseded: set[str] = set()
         self.count = 0
 
     def run(self) -> int:
@@ -58,8 +61,10 @@ class _Scrub:
         blobs.hold(self.session, self.files)
         for old, new in self.new_digests.items():
             Citation.objects.filter(session=self.session, digest=old).update(digest=new)
-        Holding.objects.filter(session=self.session, blob__in=self.new_digests).delete()
-        transaction.on_commit(lambda: blobs.delete_unheld(self.new_digests))
+        cited = Citation.objects.filter(session=self.session, digest__in=self.superseded)
+        released = self.new_digests.keys() | (self.superseded - set(cited.values_list("digest", flat=True)))
+        Holding.objects.filter(session=self.session, blob__in=released).delete()
+        transaction.on_commit(lambda: blobs.delete_unheld(released))
         scrubbed.send(Session, session=self.session, redactor=self.redactor)
         news.announce(self.session.pk)
         return self.count
@@ -80,20 +85,24 @@ class _Scrub:
     def _read(self, after: int) -> list[Entry]:
         page = Event.objects.filter(session=self.session, seq__gt=after, seq__lte=after + _EVENTS_A_PAGE)
         entries = stored_entries(page, "")
+        self.long_digests |= {event["seq"]: found for event, _ in entries if (found := long_values.digests_in(event))}
         long_values.restore(self.session, [event for event, _ in entries])
         return entries
 
-    def _masked_chunks(self, pages: range) -> dict[int, str]:
-        """The chunks that change when each stream is read as one text, by seq."""
+    def _masked_chunks(self, pages: range) -> dict[int, dict[str, str]]:
+        """The chunks that change when each stream is read as one text, by seq and field."""
         streams = defaultdict(list)
         for after in pages:
             for event, place in self._read(after):
-                if stream := stream_of(event):
-                    streams[place.row].append((*(event[name] for name in REPLAY_ORDER), stream[1]["content"]))
-        changed = {}
-        for chunks in map(sorted, streams.values()):
+                for _, holder, field in pieces_of(event):
+                    streams[place.row, field].append((*(event[name] for name in REPLAY_ORDER), holder[field]))
+        changed: dict[int, dict[str, str]] = defaultdict(dict)
+        for (_, field), chunks in streams.items():
+            chunks.sort()
             masked = self.redactor.chunks([text for _, _, text in chunks])
-            changed |= {seq: new for (_, seq, old), new in zip(chunks, masked, strict=True) if new != old}
+            for (_, seq, old), new in zip(chunks, masked, strict=True):
+                if new != old:
+                    changed[seq][field] = new
         return changed
 
     def _events(self) -> None:
@@ -101,19 +110,23 @@ class _Scrub:
         chunks = self._masked_chunks(pages)
         for event in (event for after in pages for event, _ in self._read(after)):
             seq = event["seq"]
-            if seq in chunks and (stream := stream_of(event)):
-                stream[1]["content"] = chunks[seq]
+            for _, holder, field in pieces_of(event) if seq in chunks else ():
+                holder[field] = chunks[seq].get(field, holder[field])
             masked = self._masked(event)
             if masked != event or seq in chunks:
                 masked["id"] = masked_identifier(self.redactor, event["id"])
                 payload, cited = stored_form(masked, self.files)
                 event_type = masked.get("type", event["type"])[:MAX_NAME_LENGTH]
                 Event.objects.filter(session=self.session, seq=seq).update(payload=parse(payload), type=event_type)
+                replaced = self.long_digests.get(seq, set())
+                Citation.objects.filter(session=self.session, seq=seq, digest__in=replaced).delete()
+                self.superseded |= replaced
                 bulk.insert(Citation, self.session.pk, ("digest", "seq"), [(digest, seq) for digest in cited])
                 self.count += 1
 
     def _messages(self) -> None:
         for message in ModelMessage.objects.filter(session=self.session):
+            self.superseded -= long_values.digests_in(message.body)
             long_values.restore(self.session, [message.body])
             if (masked := self._masked(message.body.get("message"))) != message.body.get("message"):
                 message.body = long_values.shorten({"message": masked}, self.files)

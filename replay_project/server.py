@@ -79,12 +79,12 @@ class Server(daphne.server.Server):
 
 
 def run(host: str, port: int, on_ready: Callable[[int], None]) -> str | None:
-    """Serve until stopped. `on_ready` runs on the event loop, with the port. Returns the reason if it could not listen."""
+    """Serve until stopped. `on_ready` runs on the event loop, with the port. Returns why, if it could not listen."""
     from replay_project.asgi import application
 
     http_protocol.WebRequest = LimitedRequest
     behind_proxy = settings.RUNREEL_BEHIND_PROXY
-    server = Server(
+    server: Server = Server(
         application,
         endpoints=build_endpoint_description_strings(host=host, port=port),
         request_buffer_size=2**20,

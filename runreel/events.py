@@ -1,5 +1,7 @@
 """What makes an event usable, and the one shape in which the rest of Runreel sees it."""
 
+from typing import NamedTuple
+
 from runreel import runlog, timestamps, tools
 from runreel.errors import InvalidInput
 from runreel.usage import read_usage
@@ -88,6 +90,22 @@ def stream_of(event: Event) -> tuple[str, Record] | None:
     else:
         return None
     return (f"{event['type']}:{name}", holder) if isinstance(holder.get("content"), str) else None
+
+
+class Piece(NamedTuple):
+    """Some streamed text: its stream's name, and the object and field that hold it."""
+
+    stream: str
+    holder: Record
+    field: str
+
+
+def pieces_of(event: Event) -> list[Piece]:
+    """An event's streamed text. A message's thinking streams beside its words."""
+    pieces = [Piece(*stream, "content")] if (stream := stream_of(event)) else []
+    if event["type"] == "chatDelta" and isinstance(as_dict(event.get("delta")).get("thought"), str):
+        pieces.append(Piece(f"thought:{as_text(event.get('targetEventId'))}", event["delta"], "thought"))
+    return pieces
 
 
 def text_of(content: Json) -> str:

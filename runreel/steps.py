@@ -163,9 +163,10 @@ class Pairing:
     def _match_by_key(self, event: Event, key: int) -> Call | None:
         latest_first = self._by_key[key][::-1]
         if _is_start(event):
-            return next((call for call in latest_first if not call.has_start), None)
-        if call := next((call for call in latest_first if call.status == RUNNING), None):
-            return call
+            startless = [call for call in latest_first if not call.has_start]
+            return min(startless, key=lambda call: _distance(call.started - event["timestamp"]), default=None)
+        if running := [call for call in latest_first if call.status == RUNNING]:
+            return min(running, key=lambda call: _distance(event["timestamp"] - call.started))
         if not latest_first:
             return None
         last = latest_first[0]
@@ -203,6 +204,11 @@ class Pairing:
             running = (call.row for call in reversed(self._open.values()) if call.kind == "terminal")
             row = revised_row or next(running, None) or short_hash("shell", event.get("shellId"))
         return Placement(row, lane, "terminal", CHUNK, False)
+
+
+def _distance(gap: int) -> tuple[bool, int]:
+    """Ranks calls that share an id by the time from start to result, since late events arrive in any order."""
+    return gap < 0, abs(gap)
 
 
 def _is_start(event: Event) -> bool:

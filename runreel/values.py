@@ -66,6 +66,15 @@ def clean(value: Json, max_depth: int = MAX_DEPTH) -> Json:
     return visit(value, max_depth)
 
 
+def depth_of(value: Json) -> int:
+    """How deep a value nests, found without recursion."""
+    depth, level = 0, [value]
+    while level := [item for item in level if isinstance(item, dict | list)]:
+        depth += 1
+        level = [member for item in level for member in (item.values() if isinstance(item, dict) else item)]
+    return depth
+
+
 def map_strings(value: Json, change: Callable[[str], Json]) -> Json:
     if isinstance(value, str):
         return change(value)

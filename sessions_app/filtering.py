@@ -1,6 +1,7 @@
 """The session filters that the API, the admin and search share."""
 
 import json
+import re
 
 from django.db import connection
 from django.db.models import Q, QuerySet
@@ -23,7 +24,8 @@ def filter_sessions(sessions: QuerySet[Session], filters: Record) -> QuerySet[Se
         has_failures = Q(failed_tool_calls__gt=0)
         sessions = sessions.filter(has_failures if filters["failed"] else ~has_failures)
     if tag := filters.get("tag"):
-        # SQLite has no JSON containment, but a quoted tag can only match a whole item of the list's text.
-        has_tag = Q(tags__icontains=json.dumps(tag)) if connection.vendor == "sqlite" else Q(tags__contains=[tag])
+        # SQLite has no JSON containment, so the tag is found as a whole item of the list's text.
+        item = rf"(^\[|, ){re.escape(json.dumps(tag))}(, |\]$)"
+        has_tag = Q(tags__regex=item) if connection.vendor == "sqlite" else Q(tags__contains=[tag])
         sessions = sessions.filter(has_tag)
     return sessions

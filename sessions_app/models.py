@@ -128,7 +128,7 @@ class Session(models.Model):
     masks = models.JSONField(default=dict)
     # Where redaction stands in each stream of chunks, so that a secret split over two is caught.
     streams = models.JSONField(default=dict)
-    # How often stored events have been rewritten by a scrub, so that anything made from them can tell it is out of date.
+    # How often a scrub has rewritten stored events, so that anything made from them can tell it is out of date.
     rewrites = models.IntegerField(default=0)
     # The last event that the search index holds.
     indexed_seq = models.IntegerField(default=0)

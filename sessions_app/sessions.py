@@ -4,6 +4,7 @@ import uuid
 
 from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
+from django.dispatch import Signal
 from django.utils.crypto import salted_hmac
 
 from runreel.events import MAX_NAME_LENGTH
@@ -12,6 +13,9 @@ from runreel.values import Record, one_line
 from sessions_app.access import as_uuid, named
 from sessions_app.models import MAX_TITLE_LENGTH, Project, Session, Status
 from sessions_app.writing import lock, write_transaction
+
+# Sent within the transaction, with `session`, so that other apps can drop their copies of the old title.
+retitled = Signal()
 
 
 def masked_identifier(redactor: Redactor, identifier: str) -> str:
@@ -52,6 +56,7 @@ def describe(session: Session, fields: Record) -> Session:
         if "title" in fields:
             session.title = one_line(fields["title"], MAX_TITLE_LENGTH)
             session.title_is_given = bool(session.title)
+            retitled.send(Session, session=session)
         session.agent_task_mode = fields.get("agentTaskMode", session.agent_task_mode)[:MAX_TITLE_LENGTH]
         session.tags = list(dict.fromkeys(fields.get("tags", session.tags)))
         session.pinned = fields.get("pinned", session.pinned)

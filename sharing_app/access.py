@@ -1,5 +1,8 @@
 """What a link lets an outsider see."""
 
+import re
+
+from django.contrib import auth
 from django.db.models import Q, QuerySet
 from django.http import Http404, HttpRequest
 from django.utils import timezone
@@ -8,7 +11,7 @@ from django.utils.crypto import constant_time_compare
 from events_app.reading.audience import FILES, IMAGES, TERMINAL, THINKING, Audience
 from events_app.reading.replay import Replay
 from runreel.redaction import Policy
-from sessions_app.access import Caller, access_session, as_uuid, caller_of
+from sessions_app.access import Caller, access_session, as_uuid
 from sessions_app.models import Session
 from sharing_app.models import Mode, ShareLink
 
@@ -68,13 +71,13 @@ def preview(caller: Caller, session_name: str, which: str) -> Replay:
 
 
 def extra_link(session: Session, number: str | int) -> ShareLink:
-    if str(number).isascii() and str(number).isdigit() and (link := session.links.filter(pk=number).first()):
+    if re.fullmatch("[0-9]{1,18}", str(number)) and (link := session.links.filter(pk=number).first()):
         return link
     raise Http404("The session has no such link.")
 
 
 def open_shared(request: HttpRequest, session_name: str) -> Replay:
-    request = getattr(request, "_request", request)
-    if (which := request.GET.get("preview")) and request.user.is_authenticated:
-        return preview(caller_of(request), session_name, which)
+    # The share routes take no credentials, so DRF has by now made `request.user` anonymous.
+    if (which := request.GET.get("preview")) and (user := auth.get_user(request)).is_authenticated:
+        return preview(Caller(user), session_name, which)
     return replay_of(access_link(session_name, request.GET.get("key", "")))

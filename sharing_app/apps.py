@@ -11,8 +11,10 @@ class SharingConfig(AppConfig):
         from events_app.export.formats import EXPORTERS, Exporter
         from events_app.scrub import scrubbed
         from sessions_app.models import Project
-        from sharing_app import html_export, links
+        from sessions_app.sessions import retitled
+        from sharing_app import gallery, html_export, links
 
         EXPORTERS["html"] = Exporter(_("One HTML file that plays offline"), "html", "text/html", html_export.write)
         post_save.connect(links.apply_project_settings, sender=Project)
         scrubbed.connect(links.scrub_labels)
+        retitled.connect(gallery.relist)

@@ -48,7 +48,7 @@ class _LinkSettings(forms.Form):
         return [self[name] for name in FLAGS]
 
     def link_fields(self) -> Record:
-        fields = self.cleaned_data | {"hidden_strings": list(lines_of(self.cleaned_data["hidden_strings"]))}
+        fields: Record = self.cleaned_data | {"hidden_strings": list(lines_of(self.cleaned_data["hidden_strings"]))}
         if lifetime := fields.pop("lifetime"):
             fields["expires_at"] = None if lifetime == "never" else timezone.now() + timedelta(hours=int(lifetime))
         return fields

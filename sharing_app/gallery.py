@@ -1,5 +1,8 @@
 """The public gallery, which knows only what each public session's flags leave visible."""
 
+from typing import Any
+
+from django.db import transaction
 from django.db.models import Exists, F, Min, OuterRef, Q, QuerySet
 
 from events_app.reading.find import searchable_text
@@ -28,6 +31,12 @@ def catch_up(session: Session | None = None) -> bool:
             for link in behind.filter(pk=candidate.pk).select_related("session__project"):
                 _add_next_events(link)
     return bool(waiting)
+
+
+def relist(session: Session, **kwargs: Any) -> None:
+    """Within a write transaction: drop the session's entry, and make it again afterwards if it is public."""
+    GalleryEntry.objects.filter(link__session=session).delete()
+    transaction.on_commit(lambda: catch_up(session), robust=True)
 
 
 def _add_next_events(link: ShareLink) -> None:

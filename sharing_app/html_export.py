@@ -50,7 +50,7 @@ def write(replay: Replay) -> Iterator[bytes]:
     index = _thinned(player_index(offline))
     if sum(phase != CHUNK for phase in index["index"]["phase"]) > MOST_RENDERED_EVENTS:
         raise LimitExceeded(f"An HTML export holds {MOST_RENDERED_EVENTS:,} events at most. Export a clip, or a zip.")
-    return _pieces(offline, index, translation.get_language())
+    return _pieces(offline, index, translation.get_language() or settings.LANGUAGE_CODE)
 
 
 def _pieces(replay: _OfflineReplay, index: Record, language: str) -> Iterator[bytes]:

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from django.db import transaction
 from django.utils.crypto import get_random_string
 
 from events_app.live import news
 from events_app.reading.replay import REPLAY_ORDER, Replay
 from runreel.errors import Conflict, InvalidInput, NotAllowed
 from runreel.redaction import Redactor, redactor_for
+from runreel.redaction.masks import mask
 from runreel.values import Record
 from sessions_app.access import Caller
 from sessions_app.models import Project, Session
@@ -32,8 +32,7 @@ def _new_key() -> str:
 def _changing(session: Session) -> Iterator[Session]:
     with write_transaction():
         yield lock(session)
-        GalleryEntry.objects.filter(link__session=session).delete()
-        transaction.on_commit(lambda: gallery.catch_up(session), robust=True)
+        gallery.relist(session)
         # Open sockets check their access when woken.
         news.announce(session.pk)
 
@@ -42,7 +41,8 @@ def _log(session: Session, caller: Caller | None, description: str) -> None:
     author = "project settings" if caller is None else caller.user.get_username()
     if caller and caller.key:
         author += f" (key “{caller.key.name}”)"
-    SharingChange.objects.create(session=session, user=caller and caller.user, author=author, description=description)
+    user = caller.user if caller else None
+    SharingChange.objects.create(session=session, user=user, author=author, description=description)
 
 
 def _require_sharing(session: Session) -> None:
@@ -170,10 +170,10 @@ def apply_project_settings(instance: Project, raw: bool = False, **kwargs: Any) 
 
 
 def scrub_labels(session: Session, redactor: Redactor, **kwargs: Any) -> None:
-    GalleryEntry.objects.filter(link__session=session).delete()
+    gallery.relist(session)
     for link in session.links.all():
         link.label = redactor.text(link.label)[:100]
-        link.hidden_strings = [text for text in link.hidden_strings if redactor.text(text) != "[REDACTED:hidden]"]
+        link.hidden_strings = [text for text in map(redactor.text, link.hidden_strings) if text != mask("hidden")]
         link.save()
     for change in session.sharing_changes.all():
         change.description = redactor.text(change.description)

@@ -14,7 +14,7 @@ class Mode(models.TextChoices):
 
 
 class ShareLink(models.Model):
-    """A session's main link carries its share mode. Any other link is `shared` until it is revoked, which deletes it."""
+    """A session's main link carries its share mode. Any other link is `shared` until revoked, which deletes it."""
 
     session = models.ForeignKey(Session, models.CASCADE, related_name="links")
     is_main = models.BooleanField(default=False)

@@ -30,10 +30,10 @@ _GALLERY_PAGE = 24
 @require_safe
 @never_cache
 @xframe_options_exempt
-@csp_replace({"frame-ancestors": None})
+@csp_replace({"frame-ancestors": None})  # type: ignore[arg-type]
 def share(request: HttpRequest, id: str) -> HttpResponse:
     name = id.rstrip("/")
-    if "preview" in request.GET:
+    if request.GET.get("preview") and request.user.is_authenticated:
         response = render_player(request, open_shared(request, name), is_preview=True)
         response["X-Frame-Options"] = "DENY"
         return response

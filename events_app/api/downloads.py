@@ -23,7 +23,7 @@ def streaming_response(request: Request, pieces: Iterator[bytes], content_type: 
     """Under ASGI, Django would read a synchronous iterator to its end before sending anything."""
 
     async def one_at_a_time() -> AsyncIterator[bytes]:
-        while (piece := await sync_to_async(next)(pieces, None)) is not None:
+        while (piece := await sync_to_async(lambda: next(pieces, None))()) is not None:
             yield piece
 
     is_asgi = isinstance(request._request, ASGIRequest)

@@ -77,7 +77,9 @@ class StepsQuery(serializers.Serializer):
     failed = serializers.BooleanField(required=False)
     tool = serializers.CharField(required=False, help_text="A tool's name or kind.")
     minMs = serializers.FloatField(required=False, min_value=0)
-    context = serializers.IntegerField(min_value=0, max_value=1000, default=0, help_text="Steps around each match.")
+    context = serializers.IntegerField(  # type: ignore[assignment]
+        min_value=0, max_value=1000, default=0, help_text="Steps around each match."
+    )
     limit = serializers.IntegerField(min_value=1, max_value=5000, default=1000)
     offset = serializers.IntegerField(min_value=0, default=0)
 

@@ -11,7 +11,7 @@ from django.utils.crypto import salted_hmac
 
 from events_app import long_values, message_pool
 from events_app.blobs import Files
-from runreel.events import IDENTIFIERS, MAX_NAME_LENGTH, Event, Normaliser, stream_of
+from runreel.events import IDENTIFIERS, MAX_NAME_LENGTH, Event, Normaliser, pieces_of
 from runreel.redaction import redactor_for
 from runreel.steps import short_hash
 from runreel.values import Json, as_text, encode, first_of
@@ -67,8 +67,7 @@ class Preparer:
 
     def _redact(self, prepared: Prepared, has_data_uri: bool) -> None:
         event = prepared.event
-        stream = stream_of(event)
-        chunk = stream[1].pop("content") if stream else None
+        chunks = {piece.field: piece.holder.pop(piece.field) for piece in pieces_of(event)}
         if has_data_uri:
             event = long_values.extract_data_uris(event, prepared.files, self.redactor, prepared.masks)
         masked = self.redactor.value(event, prepared.masks)
@@ -78,9 +77,10 @@ class Preparer:
             # A project's own pattern can match anything, even the fields that make this an event.
             masked["type"] = as_text(masked.get("type", "masked"))[:MAX_NAME_LENGTH]
             masked["timestamp"] = event["timestamp"]
-        if chunk is not None:
+        if chunks:
             holder = masked.setdefault("delta", {}) if event["type"] == "chatDelta" else masked
-            holder["content"], masked["type"] = chunk, event["type"]
+            holder.update(chunks)
+            masked["type"] = event["type"]
         if event["type"] == "canvas":
             masked["snapshot"] = str(long_values.keep(encode(masked.get("shapes")), "application/json", prepared.files))
         prepared.event = masked

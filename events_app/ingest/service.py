@@ -10,8 +10,10 @@ from django.contrib.auth.models import User
 from events_app import blobs
 from events_app.ingest.prepare import Prepared, Preparer
 from events_app.ingest.store import store
+from events_app.models import Event
 from runreel.errors import InvalidInput, LimitExceeded
 from runreel.redaction import Redactor
+from runreel.steps import event_key
 from runreel.values import Json, Record
 from sessions_app import sessions
 from sessions_app.api.errors import describe
@@ -77,11 +79,22 @@ def commit(project: Project, user: User | None, batches: Batches, redactor: Reda
     if not batches:
         return
     # Slow storage must not hold the transaction open.
-    blobs.write({ref: data for batch in batches.values() for each in batch for ref, data in each.files.items()})
+    blobs.write(_files_of_new_events(project, batches))
     with write_transaction():
         # In one order for every writer, so that two requests cannot deadlock.
         stored = {name: _append(project, user, name, batches[name], redactor, receipt) for name in sorted(batches)}
     receipt.sessions = [stored[name] for name in batches]
+
+
+def _files_of_new_events(project: Project, batches: Batches) -> blobs.Files:
+    """A duplicate's files may have been scrubbed since, and would come back with nothing to hold or delete them."""
+    with_files = [(event_key(each.event["id"]), each) for batch in batches.values() for each in batch if each.files]
+    if not with_files:
+        return {}
+    owners = project.sessions.filter(external_id__in=batches)
+    stored = Event.objects.filter(session__in=owners, key__in={key for key, _ in with_files})
+    seen = set(stored.values_list("key", "digest"))
+    return {ref: data for key, each in with_files if (key, each.digest) not in seen for ref, data in each.files.items()}
 
 
 def _append(

@@ -24,12 +24,12 @@ _SENDERS = ("user", "assistant", "system")
 
 
 def store(session: Session, batch: Sequence[Prepared], redactor: Redactor | None) -> int:
-    """Append to a locked session's log, and return how many events were new. No `redactor`: chunks are already masked."""
+    """Append to a locked session's log, and count the new events. With no `redactor`, chunks are already masked."""
     keys = [event_key(prepared.event["id"]) for prepared in batch]
     stored = Event.objects.filter(session=session, key__in=set(keys)).values_list("key", "digest", "row")
     earlier = list(stored) if session.last_seq else []
     seen = {(key, digest) for key, digest, _ in earlier}
-    fresh = []
+    fresh: list[tuple[int, Prepared]] = []
     for key, prepared in zip(keys, batch, strict=True):
         if (key, prepared.digest) not in seen:
             seen.add((key, prepared.digest))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from events_app.ingest.prepare import Prepared
-from runreel.events import stream_of
+from runreel.events import pieces_of
 from runreel.redaction import Redactor
 from runreel.steps import short_hash
 
@@ -14,10 +14,10 @@ def mask_chunks(batch: Iterable[Prepared], states: dict[str, list], redactor: Re
     """Mask the batch's chunks in place. `states` holds each stream's last use and redaction state, and is updated."""
     turn = max((used for used, _ in states.values()), default=0)
     for prepared in batch:
-        if stream := stream_of(prepared.event):
-            name, holder = str(short_hash(stream[0])), stream[1]
+        for stream, holder, field in pieces_of(prepared.event):
+            name = str(short_hash(stream))
             state = states[name][1] if name in states else ""
-            holder["content"], state = redactor.chunk(holder["content"], state, prepared.masks)
+            holder[field], state = redactor.chunk(holder[field], state, prepared.masks)
             turn += 1
             states[name] = [turn, state]
     for name in sorted(states, key=lambda name: states[name][0])[:-_STREAMS_REMEMBERED]:

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.db import migrations
 
 _TABLES = {
@@ -11,12 +13,12 @@ _TABLES = {
 }
 
 
-def create(apps, schema_editor):
+def create(apps: Any, schema_editor: Any) -> None:
     for statement in _TABLES[schema_editor.connection.vendor]:
         schema_editor.execute(statement)
 
 
-def drop(apps, schema_editor):
+def drop(apps: Any, schema_editor: Any) -> None:
     schema_editor.execute("DROP TABLE event_words")
 
 

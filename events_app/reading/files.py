@@ -42,7 +42,7 @@ def access_blob(replay: Replay, digest: str) -> VisibleBlob:
 
 def _is_binary(blob: VisibleBlob) -> bool:
     with blobs.storage_errors(), blob.open() as stream:
-        return b"\0" in stream.read(8192)
+        return blobs.is_binary(stream.read(blobs.SNIFFED_BYTES))
 
 
 def _is_cited(replay: Replay, digest: str) -> bool:

@@ -12,17 +12,20 @@ from runreel.events import IDENTIFIERS, Event
 from runreel.values import strings_in, unpacked
 
 MAX_HITS = 500
+_DATA_URI = re.compile(r"data:[\w.+/;=-]{0,200};base64,[A-Za-z0-9+/=]*")
 _NOT_WORDS = {*IDENTIFIERS, "type", "sender", "status", "sourceType", "longValues", "messages", "spanId", "traceId"}
 
 
 def searchable_text(event: Event) -> str:
     """What was said, run and returned. Fields come in one order on every database."""
-    parts = []
+    parts: list[str] = []
     for name in sorted(event.keys() - _NOT_WORDS):
         for text in strings_in(event[name]):
             # Arguments often come as a string of JSON, with other scripts escaped.
             parts += strings_in(unpacked(text)) if "\\" in text else [text]
     text = without_escape_codes("\n".join(parts))
+    if ";base64," in text:
+        text = _DATA_URI.sub("", text)
     return blobrefs.PATTERN.sub("", text) if "blob:" in text else text
 
 
@@ -33,7 +36,8 @@ def find(replay: Replay, query: str) -> list[int]:
     # An outsider's search never touches unprojected text, not even to narrow it down.
     if replay.audience.is_member and (word := max(re.findall("[a-z0-9]+", needle), key=len, default="")):
         stored = replay.events().annotate(text=Cast("payload", TextField()))
-        likely = stored.filter(Q(text__icontains=word) | Q(text__contains='"longValues"'))
+        # The stored text may lack the word if it was cut short, or if colour codes run through the word.
+        likely = stored.filter(Q(text__icontains=word) | Q(text__contains='"longValues"') | Q(text__contains="\\u001b"))
         conditions.append(Q(seq__in=likely.values("seq")))
     hits: list[int] = []
     for page in replay.pages(*conditions, size=2000, whole=True):

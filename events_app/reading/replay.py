@@ -16,7 +16,7 @@ from events_app.ingest.derive import count_calls, note_event
 from events_app.reading.audience import MEMBER, Audience, Position
 from events_app.reading.projection import project
 from runreel.blobrefs import BlobRef
-from runreel.events import Event, chat_text, position, stream_of
+from runreel.events import Event, chat_text, pieces_of, position
 from runreel.redaction import Redactor, redactor_for
 from runreel.steps import MODEL, Call, Placement, update_call
 from runreel.values import Record, one_line
@@ -26,6 +26,7 @@ from sessions_app.models import MAX_TITLE_LENGTH, Session, Status
 REPLAY_ORDER = ("timestamp", "seq")
 _OUTSIDERS_NEVER_SEE = ("project", "tags", "metadata", "pinned", "masks", "missingEvents")
 _CHUNKS_OF_CONTEXT = 256
+_CONTEXT_LENGTH = 1024
 
 
 class Entry(NamedTuple):
@@ -50,6 +51,10 @@ def stored_entries(events: QuerySet[models.Event], session_name: str) -> list[En
         event.update(sessionId=session_name, seq=seq, type=event_type, timestamp=timestamp)
         entries.append(Entry(event, Placement(*place)))
     return entries
+
+
+def _streamed_text(entries: list[Entry], field: str) -> str:
+    return "".join(piece.holder[field] for event, _ in entries for piece in pieces_of(event) if piece.field == field)
 
 
 class Replay:
@@ -108,16 +113,15 @@ class Replay:
             remaining = events.filter(from_position((timestamp, seq + 1)))
 
     def _mask_secrets(self, entries: list[Entry], redactor: Redactor) -> list[Entry]:
-        streams: dict[int, list[Entry]] = defaultdict(list)
-        for entry in entries:
-            if stream_of(entry.event):
-                streams[entry.place.row].append(entry)
-        for row, chunks in streams.items():
-            chunks.sort(key=lambda entry: position(entry.event))
-            holders = [stream[1] for entry in chunks if (stream := stream_of(entry.event))]
-            texts = redactor.chunks([holder["content"] for holder in holders], self._text_before(row, chunks[0].event))
-            for holder, text in zip(holders, texts, strict=True):
-                holder["content"] = text
+        streams: dict[tuple[int, str], list[tuple[Event, Record]]] = defaultdict(list)
+        for event, place in sorted(entries, key=lambda entry: position(entry.event)):
+            for piece in pieces_of(event):
+                streams[place.row, piece.field].append((event, piece.holder))
+        for (row, field), chunks in streams.items():
+            before, after = self._text_around(row, field, [event for event, _ in chunks])
+            texts = redactor.chunks([*(holder[field] for _, holder in chunks), after], before)
+            for (_, holder), text in zip(chunks, texts[:-1], strict=True):
+                holder[field] = text
         # The fields that order a replay must survive a listed string that happens to match them.
         fixed = ("sessionId", "seq", "type", "timestamp")
         masked = [redactor.value(event) | {name: event[name] for name in fixed} for event, _ in entries]
@@ -125,11 +129,13 @@ class Replay:
             Entry({"id": str(event["seq"])} | event, entry.place) for event, entry in zip(masked, entries, strict=True)
         ]
 
-    def _text_before(self, row: int, chunk: Event) -> str:
-        """The end of a stream ahead of a chunk, so that a secret which straddles two pages is still seen."""
-        earlier = models.Event.objects.filter(session=self.session, row=row, type=chunk["type"], seq__lt=chunk["seq"])
-        latest = stored_entries(earlier.order_by("-pk")[:_CHUNKS_OF_CONTEXT], "")
-        return "".join(stream[1]["content"] for event, _ in reversed(latest) if (stream := stream_of(event)))[-1024:]
+    def _text_around(self, row: int, field: str, chunks: list[Event]) -> tuple[str, str]:
+        """The stream just before and after these chunks, so that a secret which straddles two pages is seen in both."""
+        seqs = [event["seq"] for event in chunks]
+        stream = models.Event.objects.filter(session=self.session, row=row, type=chunks[0]["type"])
+        earlier = stored_entries(stream.filter(seq__lt=min(seqs)).order_by("-pk")[:_CHUNKS_OF_CONTEXT], "")
+        later = stored_entries(stream.filter(seq__gt=max(seqs)).order_by("pk")[:_CHUNKS_OF_CONTEXT], "")
+        return _streamed_text(earlier[::-1], field)[-_CONTEXT_LENGTH:], _streamed_text(later, field)[:_CONTEXT_LENGTH]
 
     def steps(self) -> list[Call]:
         """The tool calls, in replay order."""

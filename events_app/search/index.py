@@ -23,7 +23,7 @@ _MOST_WORDS = 20_000
 
 
 def _documents(session: Session, after: int, last: int) -> list[tuple[int, str]]:
-    """Each event's id and words. SQLite deletes by these, so changing how they are made needs a migration that reindexes."""
+    """Each event's id and words. SQLite deletes by these, so a change to them needs a migration that reindexes."""
     events = Event.objects.filter(session=session, seq__gt=after, seq__lte=last).order_by("seq")
     stored = [event for event, _ in stored_entries(events, "")]
     long_values.restore(session, stored)
@@ -43,7 +43,7 @@ def catch_up(sessions: QuerySet[Session] | None = None) -> bool:
         work.append((session, last, _documents(session, session.indexed_seq, last)))
         if not (room := room - (last - session.indexed_seq)):
             break
-    # One transaction on SQLite, where each costs a flush; one each on PostgreSQL, where holding two locks could deadlock.
+    # One transaction on SQLite, where each costs a flush; one each on PostgreSQL, where two locks could deadlock.
     for group in [work] if connection.vendor == "sqlite" and work else [[each] for each in work]:
         with write_transaction():
             for session, last, documents in group:

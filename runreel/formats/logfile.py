@@ -9,12 +9,14 @@ from runreel import timestamps
 from runreel.errors import InvalidInput, LimitExceeded
 from runreel.formats.reader import Item, Origin, Reader
 from runreel.formats.registry import READERS
-from runreel.values import Json, parse
+from runreel.values import Json, depth_of, parse
 
 MAX_DOCUMENT_BYTES = 256 * 2**20
 _SAMPLE_RECORDS = 200
 _SAMPLE_BYTES = 4 * 2**20
 _LINES_NAMED = 10
+# Readers recurse. Ingestion has a lower limit of its own, which it names.
+_DEEPEST = 250
 _LOG_SUFFIXES = (".jsonl", ".ndjson", ".json", ".traj", ".cast", ".log", ".zip")
 
 
@@ -39,7 +41,7 @@ class LogFile:
     @property
     def warnings(self) -> list[str]:
         notes = [
-            f"Line {number} is not valid UTF-8 JSON and was left out." for number in self._bad_lines[:_LINES_NAMED]
+            f"Line {number} is not readable UTF-8 JSON and was left out." for number in self._bad_lines[:_LINES_NAMED]
         ]
         if len(self._bad_lines) > _LINES_NAMED:
             notes.append(f"So were {len(self._bad_lines) - _LINES_NAMED} more lines.")
@@ -94,7 +96,7 @@ class LogFile:
             if line.strip(b" \t\r\n\xef\xbb\xbf")[:1] in (b"", b"#"):
                 continue
             try:
-                yield parse(line)
+                yield _parse(line)
             except InvalidInput:
                 self._bad_lines.append(self._line_number)
 
@@ -117,12 +119,19 @@ def logs_in(path: Path) -> list[Path]:
     return sorted(found for found in path.rglob("*") if found.suffix in _LOG_SUFFIXES and found.is_file())
 
 
+def _parse(data: bytes) -> Json:
+    value = parse(data)
+    if data.count(b"[") + data.count(b"{") > _DEEPEST and depth_of(value) > _DEEPEST:
+        raise LimitExceeded(f"The JSON is nested deeper than {_DEEPEST} levels.")
+    return value
+
+
 def _as_document(stream: IO[bytes]) -> Json:
     """The file as one JSON value, or None if it is to be read line by line."""
     lines = (line for line in stream if line.strip(b" \t\r\n\xef\xbb\xbf"))
     first, second = next(lines, b""), next(lines, None)
     try:
-        value = parse(first)
+        value = _parse(first)
     except InvalidInput:
         # A document's first line opens a bracket; a log's may be torn anywhere.
         if first.strip(b"\xef\xbb\xbf\xff\xfe\0 \t")[:1] not in (b"{", b"["):
@@ -133,6 +142,6 @@ def _as_document(stream: IO[bytes]) -> Json:
         raise LimitExceeded(f"A log that is one JSON document may be {MAX_DOCUMENT_BYTES // 2**20} MiB at most.")
     stream.seek(0)
     try:
-        return parse(stream.read())
+        return _parse(stream.read())
     except InvalidInput:
         return None

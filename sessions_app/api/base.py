@@ -5,8 +5,8 @@ from typing import Any, cast
 
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.http import HttpRequest
-from rest_framework.parsers import JSONParser
+from django.http import HttpRequest, QueryDict
+from rest_framework.parsers import BaseParser, JSONParser
 from rest_framework.request import Request
 from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
@@ -18,12 +18,25 @@ from sessions_app.api.body import read_body
 from sessions_app.models import ApiKey
 
 
+class _LeaveUnread(BaseParser):
+    media_type = "*/*"
+
+    def parse(self, stream: Any, media_type: str | None = None, parser_context: Any = None) -> Any:
+        return QueryDict()
+
+
 class ApiView(APIView):
     # Only for the schema: bodies are read by `read_body`, which copes with gzip, chunks and any Content-Type.
     parser_classes = [JSONParser]
     # The scope that a key needs for anything but reading.
     write_scope = "write"
     read_scope = "read"
+
+    def initialize_request(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Request:
+        wrapped = super().initialize_request(request, *args, **kwargs)
+        # The CSRF check of a login looks in the body, which would use it up or refuse its type.
+        wrapped.parsers = [_LeaveUnread()]
+        return wrapped
 
     @property
     def caller(self) -> Caller:

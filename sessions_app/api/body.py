@@ -6,6 +6,7 @@ import zlib
 from typing import NamedTuple
 
 from django.conf import settings
+from django.core.exceptions import SuspiciousOperation
 from django.http.multipartparser import MultiPartParser, MultiPartParserError
 from rest_framework.request import Request
 
@@ -46,7 +47,7 @@ def read_upload(request: Request) -> Upload:
     meta = request.META | {"CONTENT_LENGTH": str(len(body))}
     try:
         _, files = MultiPartParser(meta, io.BytesIO(body), request._request.upload_handlers).parse()
-    except MultiPartParserError as error:
+    except (MultiPartParserError, SuspiciousOperation) as error:
         raise InvalidInput(f"The multipart body is malformed: {error}") from None
     uploads = [upload for _, group in files.lists() for upload in group]
     if len(uploads) != 1:

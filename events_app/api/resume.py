@@ -1,0 +1,53 @@
+from django.http import HttpResponse
+from django.shortcuts import render
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from events_app.api.reading import ReplayView
+from events_app.reading.resuming import resume_session
+from runreel.debugging.resume import CONTINUE, FORMATS
+from runreel.values import present
+from sessions_app.api.base import base_url
+
+
+class MessagesQuery(serializers.Serializer):
+    upto = serializers.IntegerField(min_value=0, required=False, help_text="The last seq to include.")
+    format = serializers.ChoiceField(FORMATS, default=FORMATS[0])
+
+    def get_fields(self) -> dict[str, serializers.Field]:
+        closing = serializers.CharField(required=False, help_text="A last user message; `true` for a standard one.")
+        return super().get_fields() | {"continue": closing}
+
+
+class MessagesReply(serializers.Serializer):
+    messages = serializers.ListField(child=serializers.DictField())
+    system = serializers.CharField(required=False, help_text="The system prompt, in Anthropic's form.")
+    warnings = serializers.ListField(child=serializers.CharField())
+
+
+class Messages(ReplayView):
+    @extend_schema(parameters=[MessagesQuery], responses=MessagesReply)
+    def get(self, request: Request, id: str) -> Response:
+        """The messages from which a model can carry on."""
+        replay, query = self.replay(), self.valid_query(MessagesQuery)
+        closing = query.get("continue")
+        closing = {"true": CONTINUE, "1": CONTINUE, "false": None, "0": None}.get(str(closing).lower(), closing)
+        return Response(present(**vars(resume_session(replay, query.get("upto"), query["format"], closing))))
+
+
+class ResumeDialog(ReplayView):
+    schema = None
+
+    def get(self, request: Request, id: str) -> HttpResponse:
+        replay, upto = self.replay(), self.valid_query(MessagesQuery).get("upto", 0)
+        context = {
+            "replay": replay,
+            "upto": upto,
+            "resumption": resume_session(replay, upto, FORMATS[0], None),
+            "session_url": base_url(request) + replay.session.get_absolute_url(),
+            "openai_url": replay.url("messages", upto=upto, format="openai"),
+            "anthropic_url": replay.url("messages", upto=upto, format="anthropic"),
+        }
+        return render(request, "replay/resume.html", context)
