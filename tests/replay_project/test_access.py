@@ -1,0 +1,229 @@
+"""Every route, as each kind of person."""
+
+import re
+from datetime import timedelta
+
+import pytest
+from django.contrib import admin
+from django.contrib.auth.models import User
+from django.test import Client
+from django.urls import URLResolver, get_resolver
+from django.utils import timezone
+
+from sessions_app import projects
+from sessions_app.models import SCOPES, ApiKey, Membership, Session
+from sharing_app.models import ShareLink, SharingChange
+from tests.people import chat, digest_of, png, tool
+
+TITLE = "Quarterly figures"
+READING = [
+    *("replay", "events/<int:seq>", "steps", "canvas", "export", "blobs/<slug:digest>"),
+    *(f"player/{name}" for name in ("index", "rows", "panel", "raw", "terminal", "find")),
+]
+QUERY = "at=1&row=1&q=figures&format=html"
+SESSION = "api/session/<path:id>"
+# Method and route: the scope that a key needs, and the answers to the creator and to a teammate.
+OF_A_SESSION = {
+    **{("GET", f"{SESSION}/{route}"): ("read", 200, 200) for route in READING},
+    ("GET", SESSION): ("read", 200, 200),
+    ("PATCH", SESSION): ("write", 200, 200),
+    ("DELETE", SESSION): ("write", 204, 403),
+    ("POST", f"{SESSION}/blobs"): ("write", 201, 201),
+    ("POST", f"{SESSION}/scrub"): ("write", 200, 403),
+    ("GET", f"{SESSION}/share"): ("share", 200, 200),
+    ("PUT", f"{SESSION}/share"): ("share", 200, 200),
+    ("POST", f"{SESSION}/share/rotate"): ("share", 200, 200),
+    ("GET", f"{SESSION}/links"): ("share", 200, 200),
+    ("POST", f"{SESSION}/links"): ("share", 201, 201),
+    ("PATCH", f"{SESSION}/links/<int:link>"): ("share", 200, 200),
+    ("DELETE", f"{SESSION}/links/<int:link>"): ("share", 204, 204),
+    ("POST", f"{SESSION}/links/<int:link>/rotate"): ("share", 200, 200),
+}
+OF_A_PROJECT = {
+    ("POST", "api/events"): "write",
+    ("POST", "api/import"): "write",
+    ("POST", "api/sessions"): "write",
+    ("GET", "api/sessions"): "read",
+}
+MEMBER_PAGES = ["session/<path:id>", "session/<path:id>/sharing"]
+BY_LINK = ["share/<path:id>", *(f"api/share/<path:id>/{route}" for route in READING)]
+OPEN = {
+    "": "/",
+    "favicon.ico": "/favicon.ico",
+    "healthz": "/healthz",
+    "api/schema": "/api/schema",
+    "^api/docs/?$": "/api/docs",
+    "^explore/?$": "/explore",
+}
+
+
+@pytest.fixture
+def values(creator):
+    session = creator.record(chat(TITLE), tool("success"))
+    ref = creator.upload(png(), "image/png")
+    creator.record(tool("success", "b", "browser", screenshot=ref))
+    link = creator.add_link()
+    return {"id": session, "seq": 1, "digest": digest_of(ref), "link": link.settings["id"], **link.query}
+
+
+def url_of(route, values):
+    return "/" + re.sub(r"<\w+:(\w+)>", lambda name: str(values[name[1]]), route) + f"?{QUERY}"
+
+
+def call(person, method, route, values, key=None):
+    body = {"text": "nothing"} if route.endswith("scrub") else None
+    if (method, route) in OF_A_PROJECT:
+        body = {"sessionId": values["id"], "type": "chat", "title": "Other figures"}
+    options = {"HTTP_AUTHORIZATION": f"Bearer {key}"} if key else {}
+    return person.send(method, url_of(route, values), body, **options)
+
+
+def routes_in(resolver):
+    for pattern in resolver.url_patterns:
+        if not isinstance(pattern, URLResolver):
+            yield str(pattern.pattern), getattr(pattern.callback, "view_class", None)
+        elif pattern.app_name != "admin":
+            yield from routes_in(pattern)
+
+
+def test_every_route_and_method_has_a_rule():
+    for route, view in routes_in(get_resolver()):
+        if route not in (*MEMBER_PAGES, *BY_LINK, *OPEN):
+            methods = [name for name in ("GET", "POST", "PUT", "PATCH", "DELETE") if hasattr(view, name.lower())]
+            assert methods, route
+            assert {(method, route) for method in methods} <= OF_A_SESSION.keys() | OF_A_PROJECT.keys()
+
+
+@pytest.mark.parametrize(("method", "route"), OF_A_SESSION)
+def test_a_session_route_answers_members_with_the_scope(method, route, values, creator, teammate, outsider, anonymous):
+    scope, for_creator, for_teammate = OF_A_SESSION[method, route]
+    lacking = projects.create_key("lacking", creator.user, creator.project, set(SCOPES) - {scope})
+    exact = projects.create_key("exact", creator.user, creator.project, [scope])
+    User.objects.filter(pk=outsider.user.pk).update(is_superuser=True)
+
+    assert call(anonymous, method, route, values).status_code == 401
+    assert call(anonymous, method, route, values, values["key"]).status_code == 401
+    assert call(outsider, method, route, values).json()["error"]["code"] == "not_found"
+    assert f"`{scope}` scope" in call(creator, method, route, values, lacking).json()["error"]["message"]
+    assert call(teammate, method, route, values).status_code == for_teammate
+    if method == "DELETE" and for_teammate == 204:
+        values["link"] = creator.add_link().settings["id"]
+    assert call(creator, method, route, values, exact).status_code == for_creator
+
+
+@pytest.mark.parametrize(("method", "route"), OF_A_PROJECT)
+def test_a_project_route_reaches_only_the_callers_project(
+    method, route, values, creator, teammate, outsider, anonymous
+):
+    lacking = projects.create_key("lacking", creator.user, creator.project, set(SCOPES) - {OF_A_PROJECT[method, route]})
+    assert call(anonymous, method, route, values).status_code == 401
+    assert call(creator, method, route, values, lacking).status_code == 403
+
+    theirs = call(outsider, method, route, values)
+    assert theirs.status_code in (200, 201)
+    assert f'"id":"{values["id"]}"' not in theirs.text
+    assert Session.objects.filter(pk=values["id"], title=TITLE, last_seq=3).exists()
+    for member in (creator, teammate):
+        assert f'"id":"{values["id"]}"' in call(member, method, route, values).text
+
+
+@pytest.mark.parametrize("route", [*MEMBER_PAGES, f"{SESSION}/replay"])
+def test_a_login_opens_its_own_projects_pages(route, values, creator, teammate, outsider, anonymous):
+    answers = [
+        person.browser.get(url_of(route, values)).status_code for person in (creator, teammate, outsider, anonymous)
+    ]
+    assert answers == [200, 200, 404, 401 if route.startswith("api") else 302]
+
+
+@pytest.mark.parametrize("route", BY_LINK)
+def test_a_share_route_needs_the_key_or_a_members_preview(route, values, creator, teammate, outsider, anonymous):
+    url = url_of(route, values)
+    for person in (creator, teammate, outsider, anonymous):
+        answers = [person.browser.get(url + extra).status_code for extra in ("", "&key=wrong", f"&key={values['key']}")]
+        assert answers == [404, 404, 200]
+        assert person.browser.get(url + "&preview=main").status_code == (200 if person in (creator, teammate) else 404)
+        assert person.post(url + f"&key={values['key']}").status_code == 405
+
+
+@pytest.mark.parametrize("url", OPEN.values())
+def test_an_open_route_shows_no_private_session(url, values, anonymous):
+    response = anonymous.get(url)
+    assert response.status_code in (200, 302)
+    assert TITLE not in response.text
+
+
+def test_admin_pages_show_only_ones_own_projects(values, creator, teammate, outsider, anonymous):
+    session = f"/admin/sessions_app/session/{values['id']}"
+    pages = {
+        "/admin/sessions_app/session/": TITLE,
+        f"{session}/change/": TITLE,
+        f"{session}/events/": TITLE,
+        f"{session}/scrub/": TITLE,
+        f"{session}/delete/": TITLE,
+        "/admin/sessions_app/project/": ">ours<",
+        f"/admin/sessions_app/project/{creator.project.pk}/change/": "ours",
+        "/admin/sessions_app/apikey/": creator.key[:11],
+        "/admin/sharing_app/sharelink/": values["key"],
+        "/admin/sharing_app/sharingchange/": TITLE,
+    }
+    owners_only = {f"{session}/scrub/", f"{session}/delete/", "/admin/sessions_app/apikey/"}
+    assert set(admin.site._registry) == {Session, type(creator.project), ApiKey, ShareLink, SharingChange, User}
+    for url, shown in pages.items():
+        responses = [person.browser.get(url) for person in (creator, teammate, outsider, anonymous)]
+        sees = [
+            response.status_code == 200 and bool(re.search(rf"(?<!\w){re.escape(shown)}", response.text))
+            for response in responses
+        ]
+        assert sees == [True, url not in owners_only, False, False], url
+    assert creator.browser.get("/admin/auth/user/").status_code == 403
+
+
+@pytest.mark.parametrize("action", ["make_public", "pin", "delete_selected"])
+def test_an_admin_action_passes_over_other_projects(action, values, outsider):
+    form = {"action": action, "_selected_action": values["id"], "post": "yes"}
+    outsider.browser.post("/admin/sessions_app/session/", form)
+    assert Session.objects.filter(pinned=False, links__is_main=True, links__mode="shared").count() == 1
+
+
+@pytest.mark.parametrize(
+    "end",
+    [
+        lambda: ApiKey.objects.update(revoked=True),
+        lambda: ApiKey.objects.update(expiry_date=timezone.now() - timedelta(seconds=1)),
+        lambda: User.objects.update(is_active=False),
+        lambda: Membership.objects.all().delete(),
+    ],
+    ids=["revoked", "expired", "deactivated", "left"],
+)
+def test_a_key_stops_working(end, creator):
+    creator.record(chat("hello"))
+    end()
+    assert creator.get("/api/session/run").status_code == 401
+    assert creator.send("POST", "/api/events", {"sessionId": "run", "type": "chat"}).status_code == 401
+
+
+def test_a_creator_and_a_project_owner_may_each_delete(creator, teammate):
+    for remover in (teammate, creator):
+        teammate.record(chat("hello"))
+        assert remover.delete("/api/session/run").status_code == 204
+
+
+def test_a_write_only_key_learns_only_ids(creator):
+    creator.record(chat(TITLE))
+    key = projects.create_key("agent", creator.user, creator.project, ["write"])
+    assert creator.send("PATCH", "/api/session/run", HTTP_AUTHORIZATION=f"Bearer {key}").json().keys() == {
+        "id",
+        "externalId",
+    }
+
+
+@pytest.mark.parametrize(
+    "content_type", ["application/json", "application/x-ndjson", "application/x-www-form-urlencoded"]
+)
+def test_a_login_writes_only_with_its_csrf_token(content_type, creator):
+    browser = Client(enforce_csrf_checks=True)
+    browser.force_login(creator.user)
+    browser.cookies["runreel_csrf"] = token = "a" * 32
+    body = '{"sessionId": "run", "type": "chat", "n": NaN}'
+    assert browser.post("/api/events", body, content_type).status_code == 403
+    assert browser.post("/api/events", body, content_type, headers={"X-CSRFToken": token}).json()["accepted"] == 1
