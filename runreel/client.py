@@ -31,7 +31,7 @@ class Client:
         self.url = self.url.removesuffix("/api/events").removesuffix("/api")
         key = (key or os.environ.get("RUNREEL_API_KEY") or "").strip()
         self._attempts = attempts
-        headers = {"Authorization": f"Bearer {key}".encode()} if key else {}
+        headers = {b"Authorization": f"Bearer {key}".encode()} if key else {}
         # Names the server and the key without giving the key away.
         self.fingerprint = hashlib.blake2b(f"{self.url} {key}".encode(), digest_size=16).hexdigest()
         # A proxy named in the environment cannot reach this machine's own server.

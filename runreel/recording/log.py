@@ -80,7 +80,7 @@ class EventLog:
         with self._lock:
             self._waiting.append(record)
             # A signal handler can emit in the middle of a write. Its record then follows that one.
-            while self._waiting and not self._is_writing:
+            if not self._is_writing:
                 self._write_waiting()
         return record
 
@@ -124,13 +124,13 @@ class EventLog:
     def _write_waiting(self) -> None:
         try:
             self._is_writing = True
-            self._append(self._waiting.popleft())
+            while self._waiting:
+                self._append(self._waiting.popleft())
         finally:
-            try:
-                while self._waiting:
-                    self._append(self._waiting.popleft())
-            finally:
-                self._is_writing = False
+            self._is_writing = False
+            # A signal handler may have emitted and then raised, as `sys.exit` does.
+            if self._waiting:
+                self._write_waiting()
 
     def _append(self, record: Record) -> None:
         file = self._file or self._open()

@@ -28,22 +28,24 @@ class Uploader:
         self.exit_timeout = exit_timeout
         self.session_url: str | None = None
         self._path, self._url, self._key = path, url, key
+        self._is_closed = False
         self.after_fork()
         forks.reset_in_children(self)
         _open_uploaders.add(self)
 
     def after_fork(self) -> None:
         self._changed = threading.Condition()
-        self._is_running = self._is_hurried = self._is_closed = self._is_failing = False
+        self._is_running = self._is_hurried = self._is_failing = False
         # Each piece of news has a number. These are the latest one, and the latest that was tried and that was sent.
         self._news = self._tried = self._sent = 0
 
     def wake(self) -> None:
         with self._changed:
             self._news += 1
-            if not self._is_running:
+            if self._is_closed:
                 self._is_closed = False
                 _open_uploaders.add(self)
+            if not self._is_running:
                 # Python starts no thread once it is shutting down.
                 with suppress(RuntimeError):
                     threading.Thread(target=self._run, name="runreel-upload", daemon=True).start()

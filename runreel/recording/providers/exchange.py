@@ -114,7 +114,7 @@ class Exchange:
         self._finish_on_close(raw.http_response)
 
     def _finish_on_close(self, response: Any) -> None:
-        """Every way to stop reading early closes the response. So does reading its end, before the last chunk is out."""
+        """Every way to stop early closes the response. So does reading its end, before the last chunk is out."""
 
         def noticing(close: Any) -> Any:
             def closing() -> Any:
