@@ -38,6 +38,7 @@ class Story:
         self._fix()
         report, settings = self._rebuild()
         self._draw_charts(report, settings["REPORT_CHARTS"].split(","))
+        self._show_plan(len(_PLAN))
         self._show_page(report, settings["REPORT_TITLE"])
         self._conclude(report)
 
@@ -114,7 +115,6 @@ class Story:
         self._pause(2)
 
     def _conclude(self, report: Record) -> None:
-        self._show_plan(len(_PLAN))
         self._say(
             f"Fixed. **{report['past_midnight']} rides ran past midnight**, and each came out 24 hours too short.\n\n"
             "- `duration` in `rides.py` now wraps around midnight, and all the tests pass.\n"
