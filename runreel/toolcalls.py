@@ -1,14 +1,24 @@
 """Finds the command, path, output and so on in a tool call, under the names that different agents give them."""
 
+import re
 import shlex
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from runreel import tools
 from runreel.events import Event, text_of
 from runreel.values import Json, Record, as_dict, as_number, as_records, as_str, as_text, first_of, one_line, unpacked
 
 _SUMMARY_LENGTH = 160
+_CODEX_HEADERS = ("Command: ", "Chunk ID: ", "Exit code: ", "Wall time: ")
+_CODEX_EXIT = re.compile(r"^(?:Exit code:|Process exited with code) (-?[0-9]{1,9})$", re.MULTILINE)
+_RETURN_CODE = re.compile(r"<returncode>(-?[0-9]{1,9})</returncode>\s*(?:<output>\n?)?")
+
+
+class Unwrapped(NamedTuple):
+    output: str
+    exit_code: int | float | None
 
 
 @dataclass(frozen=True)
@@ -66,7 +76,7 @@ class ToolCall:
         if isinstance(result, list):
             return text_of(result) if all(as_dict(block).get("type") for block in result) else ""
         if result is not None:
-            return as_text(result)
+            return unwrap_output(as_text(result)).output
         lines = self.detail.get("output")
         text = "\n".join(map(as_text, lines)) if isinstance(lines, list) else as_text(lines)
         return text or as_text(first_of(self.event, "content", "output"))
@@ -139,6 +149,23 @@ class ToolCall:
             plain = {name: value for name, value in self.arguments.items() if not isinstance(value, dict | list)}
             text = ", ".join(f"{name}: {as_text(value)[:_SUMMARY_LENGTH]}" for name, value in plain.items())
         return one_line(text or as_str(self.arguments), _SUMMARY_LENGTH)
+
+
+def unwrap_output(text: str) -> Unwrapped:
+    """A command's own output and exit code, out of the report that Codex or mini-swe-agent gives the model."""
+    if match := _RETURN_CODE.match(text):
+        return Unwrapped(text[match.end() :].removesuffix("</output>"), int(match[1]))
+    if text.startswith(_CODEX_HEADERS):
+        header, divider, output = text.partition("\nOutput:")
+        if divider:
+            codes = _CODEX_EXIT.findall(header)
+            return Unwrapped(output.removeprefix("\n"), int(codes[-1]) if codes else None)
+    if text.startswith(('{"output":', '{"returncode":', '{\n  "returncode":')):
+        report = as_dict(unpacked(text))
+        code = as_number(as_dict(report.get("metadata")).get("exit_code", report.get("returncode")))
+        if code is not None:
+            return Unwrapped(as_str(report.get("output")), code)
+    return Unwrapped(text, None)
 
 
 def short_path(path: str) -> str:

@@ -3,10 +3,12 @@
 OTHER = "other"
 
 _NAMES = {
-    "browser": "webfetch web_fetch fetch_url browse browse_interactive visit_page visit_webpage open_url",
+    "browser": """webfetch web_fetch web_read fetch_url browse browse_interactive visit_page visit_webpage open_url
+        browser_navigate browser_click browser_type browser_scroll browser_go_back browser_get_state
+        browser_get_content browser_list_tabs browser_switch_tab browser_close_tab""",
     "terminal": """bash bashoutput killshell killbash powershell shell sh cmd shell_command local_shell exec_command
         write_stdin execute_bash execute_command run_command run_shell_command run_terminal_cmd bash_command
-        shell_exec execute_ipython_cell run_ipython bash_code_execution""",
+        container.exec shell_exec execute_ipython_cell run_ipython bash_code_execution""",
     "text_editor": """read write edit multiedit notebookedit notebookread glob grep ls apply_patch str_replace_editor
         str_replace_based_edit_tool file_editor read_file write_file edit_file create_file delete_file list_dir
         list_directory list_files replace_in_file write_to_file""",

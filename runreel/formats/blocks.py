@@ -1,18 +1,39 @@
 """Images and documents inside the content blocks of model messages."""
 
-from runreel.values import Json, Record, as_dict, as_records, as_str, first_of
+from runreel.values import Json, Record, as_dict, as_list, as_records, as_str, first_of, present
+
+_DOCUMENTS = ("document", "file", "input_file")
 
 
 def attachments_in(content: Json) -> list[Record] | None:
-    """Attachments for the image and document blocks of Anthropic or OpenAI content; None if it has none."""
-    attachments = []
-    for block in as_records(content):
-        source = as_dict(block.get("source"))
-        image = block.get("image_url")
-        url = as_str(first_of(image, "url") or image) or as_str(source.get("url"))
-        if source.get("type") == "base64":
-            url = f"data:{as_str(source.get('media_type'))};base64,{as_str(source.get('data'))}"
-        if url:
-            kind = "document" if block.get("type") == "document" else "image"
-            attachments.append({"type": kind, "fileName": as_str(block.get("title")) or kind, "url": url})
-    return attachments or None
+    """Attachments for the image and document blocks of a message's content; None if it has none."""
+    return [attachment for block in as_records(content) for attachment in _attachments_of(block)] or None
+
+
+def images(urls: Json) -> list[Record]:
+    return [{"type": "image", "fileName": "image", "url": url} for url in map(image_url, as_list(urls)) if url]
+
+
+def image_url(image: Json) -> str | None:
+    """A URL as it is, and bare base64 as a data URI."""
+    text = as_str(image)
+    if not text or text.startswith(("data:", "http:", "https:")):
+        return text or None
+    return f"data:image/{'jpeg' if text.startswith('/9j/') else 'png'};base64,{text}"
+
+
+def _attachments_of(block: Record) -> list[Record]:
+    if "image_urls" in block:
+        return images(block["image_urls"])
+    source = as_dict(first_of(block, "source", "file", "image_url")) or block
+    url = as_str(first_of(source, "image_url", "file_data", "file_url"))
+    url = url or (as_str(source.get("url")) if source is not block else "")
+    media_type = as_str(first_of(source, "media_type", "mimeType"))
+    if media_type and source.get("type") != "text" and (data := as_str(source.get("data"))):
+        url = f"data:{media_type};base64,{data}"
+    # A file that the log only names is listed and never opened: a log may name any path.
+    name = as_str(block.get("title")) or as_str(first_of(source, "filename", "path"))
+    if not url and not (name and media_type):
+        return []
+    kind = "document" if block.get("type") in _DOCUMENTS else "image"
+    return [present(type=kind, fileName=name or kind, url=url or None)]

@@ -1,7 +1,29 @@
 """The known formats, in the order in which a file is tested against them."""
 
+from runreel.formats.asciicast import AsciicastReader
+from runreel.formats.atif import AtifReader
+from runreel.formats.chat_messages import ChatMessagesReader
 from runreel.formats.claude_code import ClaudeCodeReader
+from runreel.formats.codex import CodexReader
+from runreel.formats.manus import ManusReader
+from runreel.formats.mini_swe_agent import MiniSweAgentReader
+from runreel.formats.openhands_v0 import OpenHandsV0Reader
+from runreel.formats.openhands_v1 import OpenHandsV1Reader
 from runreel.formats.reader import Reader
 from runreel.formats.run_log import RunLogReader
+from runreel.formats.swe_agent import SweAgentReader
 
-READERS: tuple[type[Reader], ...] = (ClaudeCodeReader, RunLogReader)
+# Message lists come last, since most of the others hold one.
+READERS: tuple[type[Reader], ...] = (
+    AsciicastReader,
+    AtifReader,
+    SweAgentReader,
+    MiniSweAgentReader,
+    CodexReader,
+    ClaudeCodeReader,
+    ManusReader,
+    RunLogReader,
+    OpenHandsV1Reader,
+    OpenHandsV0Reader,
+    ChatMessagesReader,
+)

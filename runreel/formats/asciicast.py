@@ -1,0 +1,84 @@
+"""Terminal recordings by asciinema, versions 2 and 3: a header, then `[time, code, data]` on each line."""
+
+import re
+from collections.abc import Iterator
+
+from runreel import timestamps
+from runreel.errors import InvalidInput
+from runreel.events import Event
+from runreel.formats.reader import Item, Origin, Reader, SessionInfo, content_id
+from runreel.values import Json, as_count, as_dict, as_number, as_str, as_text, first_of, one_line
+
+_SIZE = re.compile(r"([0-9]{1,5})x([0-9]{1,5})")
+_LONGEST_SECONDS = 10**8
+# Many recordings have the same header, and their first output is a prompt.
+_IDENTIFYING_LINES = 20
+
+
+class AsciicastReader(Reader):
+    name = "asciicast"
+
+    def __init__(self, origin: Origin) -> None:
+        super().__init__(origin)
+        self._header = header = origin.sample[0]
+        self._start = _start_of(header)
+        self.session_id = content_id(origin.sample[: 2 if self._start else _IDENTIFYING_LINES])
+        terminal = as_dict(header.get("term"))
+        self._size = {
+            "cols": as_count(terminal.get("cols", header.get("width"))),
+            "rows": as_count(terminal.get("rows", header.get("height"))),
+        }
+        self._seconds = 0.0
+        self._line_count = 0
+
+    @classmethod
+    def recognises(cls, sample: list[Json]) -> bool:
+        header = as_dict(sample[0])
+        return as_number(header.get("version")) in (2, 3) and (
+            "width" in header or "cols" in as_dict(header.get("term"))
+        )
+
+    def read(self, record: Json) -> Iterator[Item]:
+        self._line_count += 1
+        if record is self._header:
+            title = as_str(first_of(record, "title", "command")) or "Terminal recording"
+            yield SessionInfo(self.session_id, self.info().fields | {"title": one_line(title, 120)})
+            return
+        seconds = as_number(record[0]) if isinstance(record, list) and len(record) >= 3 else None
+        if seconds is None or abs(seconds) > _LONGEST_SECONDS:
+            self.left_out["line that is not [time, code, data]"] += 1
+            return
+        is_interval = as_number(self._header["version"]) == 3
+        self._seconds = max(self._seconds, self._seconds + seconds if is_interval else seconds)
+        yield from self._happening(record[1], as_text(record[2]))
+
+    def _happening(self, code: Json, data: str) -> Iterator[Event]:
+        if code == "o":
+            yield self._emit("terminalUpdate", shellId="recording", content=data, **self._size)
+            self._size = {}
+        elif code == "r" and (size := _SIZE.fullmatch(data)):
+            self._size = {"cols": int(size[1]), "rows": int(size[2])}
+        elif code == "m":
+            yield self._emit("newPlanStep", title=data or "Marker")
+        elif code == "x":
+            status = "stopped" if data == "0" else "error"
+            yield self._emit("statusUpdate", agentStatus=status, description=f"Exit status {data}")
+        else:
+            # Typed input can hold passwords. What the terminal echoed is in the output.
+            self.left_out["typed input" if code == "i" else "line with an unknown code"] += 1
+
+    def _emit(self, event_type: str, **fields: Json) -> Event:
+        offset = round(self._seconds * 1000)
+        # With no start in the header the pace is true and the date is not, so it must not make an event look new.
+        source = None if self._start else offset
+        time = (self._start or self.origin.modified) + offset
+        return self.event(event_type, str(self._line_count), time, sourceTimestamp=source, **fields)
+
+
+def _start_of(header: Json) -> int | None:
+    try:
+        start = timestamps.to_ms(header.get("timestamp"))
+    except InvalidInput:
+        return None
+    # A smaller figure is not a date, and adding to it could make one that reads as seconds.
+    return start if start >= 10**11 else None

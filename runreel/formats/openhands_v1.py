@@ -1,0 +1,119 @@
+"""The OpenHands SDK's events: a list, or `~/.openhands/conversations/ID/events/`, with one file for each."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+
+from runreel.errors import InvalidInput
+from runreel.events import Event, text_of
+from runreel.formats.blocks import attachments_in, image_url
+from runreel.formats.messages import parts_of_call, reasoning_in
+from runreel.formats.openhands import OpenHandsReader, exit_code_in, total_usage
+from runreel.formats.transcript import counts_in
+from runreel.values import Json, Record, as_dict, as_records, as_str, as_text, first_of, parse
+
+_REFUSALS = ("AgentErrorEvent", "UserRejectObservation")
+_OTHER_KINDS = ("UserRejectObservation", "Condensation", "CondensationRequest")
+
+
+class OpenHandsV1Reader(OpenHandsReader):
+    name = "OpenHands V1"
+
+    @staticmethod
+    def is_event(record: Record) -> bool:
+        kind = as_str(record.get("kind"))
+        return "source" in record and (kind.endswith("Event") or kind in _OTHER_KINDS)
+
+    def read_event(self, event: Record) -> Iterator[Event]:
+        kind = event["kind"]
+        if kind == "SystemPromptEvent":
+            yield from self.say("system", text_of(event.get("system_prompt")))
+            yield from self.say("system", text_of(event.get("dynamic_context")), folded=True)
+        elif kind == "MessageEvent":
+            yield from self._message(event, as_dict(event.get("llm_message")))
+        elif kind == "ActionEvent":
+            yield from self._action(event)
+        elif kind == "ObservationEvent":
+            yield self._observation(event, as_dict(event.get("observation")))
+        elif kind in _REFUSALS:
+            reason = as_text(first_of(event, "error", "rejection_reason"))
+            yield self.result(event.get("tool_call_id"), reason, True, event.get("tool_name"))
+        elif kind == "ConversationErrorEvent":
+            yield self.emit("statusUpdate", agentStatus="error", description=first_of(event, "detail", "code"))
+        elif kind == "ConversationStateUpdateEvent":
+            yield from self._state_update(as_dict(event.get("value")))
+        else:
+            yield self.plain(kind, event)
+
+    def _reply(self, event: Record) -> Iterator[Event]:
+        reply_id = as_str(event.get("llm_response_id"))
+        if not reply_id or reply_id != self.reply_id:
+            usage = _saved_usage(self.folder / "base_state.json").get(reply_id, {}) if self.folder else {}
+            yield self.reply(usage, usage.get("model"), reply_id)
+
+    def _message(self, event: Record, message: Record) -> Iterator[Event]:
+        text, attachments = text_of(message.get("content")), attachments_in(message.get("content"))
+        if event["source"] == "user":
+            yield from self.prompt(text, attachments)
+        elif event["source"] == "agent":
+            yield from self._reply(event)
+            yield from self.think(reasoning_in(message))
+            yield from self.say("assistant", text, attachments)
+        else:
+            yield from self.say("system", text, attachments)
+        yield from self.say("system", text_of(event.get("extended_content")), folded=True)
+
+    def _action(self, event: Record) -> Iterator[Event]:
+        yield from self._reply(event)
+        yield from self.think(reasoning_in(event))
+        yield from self.say("assistant", text_of(event.get("thought")))
+        call_id, name, arguments = parts_of_call(as_dict(event.get("tool_call")))
+        yield from self.call(
+            event.get("tool_call_id") or call_id,
+            event.get("tool_name") or name,
+            arguments or event.get("action"),
+            description=as_str(event.get("summary")) or None,
+        )
+
+    def _observation(self, event: Record, observation: Record) -> Event:
+        content, exit_code = first_of(observation, "content", "output", "message", "error"), exit_code_in(observation)
+        return self.result(
+            event.get("tool_call_id"),
+            text_of(content),
+            bool(observation.get("is_error") is True or observation.get("error") or exit_code),
+            event.get("tool_name"),
+            exitCode=exit_code,
+            screenshot=image_url(observation.get("screenshot_data")),
+            attachments=attachments_in(content),
+        )
+
+    def _state_update(self, state: Record) -> Iterator[Event]:
+        totals: Counter[str] = Counter()
+        for metrics in _metrics_in(state):
+            totals.update(counts_in(total_usage(metrics)))
+        # A file read alone cannot tell how much of the totals is new.
+        if self.folder or not self.uncounted(totals):
+            self.left_out["state update"] += 1
+        else:
+            yield from self.catch_up(totals)
+
+
+def _metrics_in(state: Json) -> list[Record]:
+    stats = as_dict(state).get("stats", state)
+    return as_records(list(as_dict(first_of(stats, "usage_to_metrics", "service_to_metrics")).values()))
+
+
+def _saved_usage(state_file: Path) -> dict[str, Record]:
+    """Each response's usage, which a saved conversation keeps apart from its events."""
+    try:
+        return _usage_by_response(state_file, state_file.stat().st_mtime_ns)
+    except (OSError, InvalidInput):
+        return {}
+
+
+@lru_cache(maxsize=1)
+def _usage_by_response(state_file: Path, _version: int) -> dict[str, Record]:
+    metrics = _metrics_in(parse(state_file.read_bytes()))
+    usages = (usage for each in metrics for usage in as_records(each.get("token_usages")))
+    return {name: usage for usage in usages if (name := as_str(usage.get("response_id")))}

@@ -1,0 +1,146 @@
+"""What the readers of agents' transcripts share: prompts, replies, calls and their results, as events."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from runreel import tools
+from runreel.events import Event
+from runreel.formats.prompts import split_task
+from runreel.formats.reader import Origin, Reader, content_id
+from runreel.usage import read_usage
+from runreel.values import Json, Record, as_dict, as_records, as_str, as_text, first_of, one_line, present, unpacked
+
+_LONGEST_NAME = 80
+_TASK_STATUSES = {"in_progress": "doing", "completed": "done", "done": "done"}
+
+
+class TranscriptReader(Reader):
+    """An event's id is its record's key and its place in that record, so a longer copy of a log repeats the ids."""
+
+    def __init__(self, origin: Origin) -> None:
+        super().__init__(origin)
+        self.start_session(self.session_id)
+
+    def start_session(self, session_id: str) -> None:
+        super().start_session(session_id)
+        self.time: Json = None
+        self.model: Json = None
+        # Fields for every event from here on, such as a subagent's `agentId`.
+        self.scope: Record = {}
+        self.reply_id: str | None = None
+        self.has_prompt = False
+        self.counted: Counter[str] = Counter()
+        # The calls of the latest reply that have no result yet.
+        self.unanswered: list[str] = []
+        self._reply_has_usage = False
+        self._tools: dict[str, Record] = {}
+        self._key, self._place = "start", 0
+
+    def move_to(self, key: Json, time: Json = None) -> None:
+        """Begin a record. One with no time happened when the one before it did."""
+        self._key, self._place = as_text(key), 0
+        self.time = time or self.time
+
+    def start_clock(self, times: Iterable[Json]) -> None:
+        """Date the records that come before the first one with a time."""
+        self.time = next(filter(None, times), None)
+
+    def emit(self, event_type: str, /, **fields: Json) -> Event:
+        self._place += 1
+        return self.event(event_type, f"{self._key}:{self._place}", self.time, **self.scope | present(**fields))
+
+    def plain(self, kind: Json, data: Json, folded: bool = True) -> Event:
+        """A record that has no better form, kept as it came."""
+        return self.emit(one_line(as_str(kind), _LONGEST_NAME) or "record", data=data, folded=folded)
+
+    def say(self, sender: str, text: str, attachments: Json = None, folded: bool = False) -> Iterator[Event]:
+        if text.strip() or attachments:
+            yield self.emit("chat", sender=sender, content=text, attachments=attachments or None, folded=folded or None)
+
+    def prompt(self, text: str, attachments: Json = None) -> Iterator[Event]:
+        task, template = (text, "") if self.has_prompt else split_task(text)
+        self.has_prompt = self.has_prompt or bool(text.strip())
+        yield from self.say("user", task, attachments)
+        # The template stays the user's, since a resumed run needs its instructions.
+        yield from self.say("user", template, folded=True)
+
+    def think(self, text: str) -> Iterator[Event]:
+        if text.strip():
+            yield self.emit("explanation", content=text.strip())
+
+    def reply(self, usage: Json = None, model: Json = None, reply_id: str = "") -> Event:
+        """A model call. The tool calls that follow belong to it."""
+        self.reply_id, self.unanswered = reply_id or f"reply-{self._key}", []
+        self.model = as_str(model) or self.model
+        return self.model_call(counts_in(usage))
+
+    def model_call(self, counts: Record) -> Event:
+        self.counted.update(counts)
+        self._reply_has_usage = bool(counts)
+        fields = {"callId": self.reply_id, "model": as_str(self.model) or None, "usage": counts or None}
+        return self.event("llmCall", as_text(self.reply_id), self.time, status="success", **self.scope, **fields)
+
+    def uncounted(self, totals: Json) -> Record:
+        """What running totals hold beyond the model calls so far; nothing if that is no token at all."""
+        counts = {name: max(0, total - self.counted[name]) for name, total in counts_in(totals).items()}
+        return counts if counts.get("inputTokens") or counts.get("outputTokens") else {}
+
+    def catch_up(self, totals: Json) -> Iterator[Event]:
+        """Give the tokens that only running totals report to the latest reply, or to a new one if it has its own."""
+        if counts := self.uncounted(totals):
+            is_new = self._reply_has_usage or not self.reply_id
+            yield self.reply(counts) if is_new else self.model_call(counts)
+
+    def call(self, call_id: Json, name: Json, arguments: Json, kind: str = "", **fields: Json) -> Iterator[Event]:
+        """`kind` chooses the panel where the tool's name does not."""
+        action_id = as_text(call_id) or f"call-{self._key}-{self._place}"
+        tool = {"tool": kind or as_text(name) or "tool", "toolName": as_text(name) if kind else None}
+        self._tools[action_id] = tool
+        self.unanswered.append(action_id)
+        given = unpacked(arguments)
+        yield self.emit(
+            "toolUsed", status="start", actionId=action_id, callId=self.reply_id, arguments=given, **tool, **fields
+        )
+        if tools.kind_of(tool["tool"]) == "plan" and (tasks := _tasks_in(given)):
+            yield self.emit("planUpdate", tasks=tasks, folded=True)
+
+    def result(self, call_id: Json, result: Json, failed: bool = False, name: Json = None, **fields: Json) -> Event:
+        """With no id, this answers the first call of the latest reply that still waits."""
+        action_id = as_text(call_id) or next(iter(self.unanswered), "")
+        if action_id in self.unanswered:
+            self.unanswered.remove(action_id)
+        tool = self._tools.pop(action_id, {"tool": as_str(name) or None})
+        status = "error" if failed else "success"
+        return self.emit("toolUsed", status=status, actionId=action_id or None, result=result, **tool, **fields)
+
+    def conclude(self, patch: Json, outcome: Json, failed: bool) -> Iterator[Event]:
+        """The end of a benchmark run: the patch that it handed in, and why it stopped."""
+        self.move_to("patch")
+        if text := as_str(patch).lstrip():
+            is_diff = text.startswith(("diff ", "--- "))
+            yield self.emit("file", fileName="submission.diff" if is_diff else "submission.txt", content=text)
+        self.move_to("outcome")
+        if outcome:
+            yield self.emit("statusUpdate", agentStatus="error" if failed else "stopped", description=as_text(outcome))
+
+
+def run_id(name: Json, *opening: Json) -> str:
+    """A session id for a run whose name, such as a benchmark task's, other runs have too."""
+    digest = content_id(name, *opening)
+    return f"{label}-{digest[:12]}" if (label := one_line(as_text(name), _LONGEST_NAME)) else digest
+
+
+def counts_in(usage: Json) -> Record:
+    fields = as_dict(usage)
+    cache = present(cacheReadTokens=fields.get("cache_read_tokens"), cacheWriteTokens=fields.get("cache_write_tokens"))
+    return read_usage(cache | fields)
+
+
+def _tasks_in(arguments: Json) -> list[Record]:
+    return [
+        {
+            "title": first_of(task, "title", "content", "step"),
+            "status": _TASK_STATUSES.get(as_str(task.get("status")), "todo"),
+        }
+        for task in as_records(first_of(arguments, "plan", "todos", "task_list"))
+    ]
