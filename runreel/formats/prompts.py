@@ -24,7 +24,7 @@ def split_task(prompt: str) -> tuple[str, str]:
     """The task, and the rest of its template; "" for the rest if the prompt has no known template."""
     for opening, closing in _AROUND_TASK:
         before, opened, rest = prompt.partition(opening)
-        task, closed, after = rest.rpartition(closing)
+        task, closed, after = rest.rpartition(closing) if closing else (rest, "", "")
         if opened and closed == closing and task.strip():
             return task.strip(), f"{before}{opening}\n(the task above)\n{closing}{after}".strip()
     return prompt, ""

@@ -83,7 +83,9 @@ class SweAgentReader(TranscriptReader):
         words = [*_words(action), "", ""]
         named = {"open": words[1], "create": words[1], "str_replace_editor": words[2]}
         path = named.get(words[0]) or as_str(state.get("open_file"))
-        header, old, new = "@@", [], []
+        header = "@@"
+        old: list[str] = []
+        new: list[str] = []
         if match := _LINE_EDIT.match(action):
             first, last = int(match[1]), int(match[2])
             old, new = [line for number, line in self._window.items() if first <= number <= last], match[3].split("\n")
