@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from runreel.debugging.functions import filter_events as filter_events
+    from runreel.debugging.functions import rebuild_messages as rebuild_messages
     from runreel.recording.log import EventLog as EventLog
     from runreel.recording.recorder import EventRecorder as EventRecorder
 
@@ -13,6 +15,8 @@ __version__ = "0.1.0"
 _EXPORTS = {
     "EventLog": "runreel.recording.log",
     "EventRecorder": "runreel.recording.recorder",
+    "filter_events": "runreel.debugging.functions",
+    "rebuild_messages": "runreel.debugging.functions",
 }
 __all__ = list(_EXPORTS)
 

@@ -16,6 +16,14 @@ _TRANSLATIONS: dict[str, tuple[Record, dict[str, str]]] = {
     "run_error": ({"type": "statusUpdate", "agentStatus": "error"}, {"err": "errorMsg"}),
 }
 TYPES = frozenset(_TRANSLATIONS)
+# A record that describes the run's session, so that a title or a tag can be sent late like any event.
+SESSION_INFO = "session_info"
+SESSION_FIELDS = ("title", "tags", "metadata", "continues")
+
+
+def session_fields(record: Record) -> Record:
+    """The body of `POST /api/sessions` that a `session_info` record stands for, less its `sessionId`."""
+    return {name: record[name] for name in SESSION_FIELDS if name in record}
 
 
 def translate(record: Record) -> Record:
@@ -27,6 +35,9 @@ def translate(record: Record) -> Record:
     if "ts" in record and record.get("timestamp") is None:
         record["timestamp"] = record.pop("ts")
     source_type = record.get("type")
+    if source_type == SESSION_INFO:
+        # These describe the session, and travel separately. As an event's fields, a share link would show them.
+        return {name: value for name, value in record.items() if name not in SESSION_FIELDS}
     if not (isinstance(source_type, str) and source_type in TYPES):
         return record
 

@@ -9,7 +9,13 @@ from runreel import __version__
 from runreel.errors import RunreelError
 
 _OWN_COMMANDS = {
+    "export": "runreel.cli.export:export",
     "import": "runreel.cli.import_logs:import_logs",
+    "push": "runreel.cli.push:push",
+    "prune": "runreel.cli.prune:prune",
+    "resume": "runreel.cli.resume:resume",
+    "show": "runreel.cli.show:show",
+    "stats": "runreel.cli.stats:stats",
 }
 
 

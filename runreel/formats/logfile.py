@@ -9,6 +9,7 @@ from runreel import timestamps
 from runreel.errors import InvalidInput, LimitExceeded
 from runreel.formats.reader import Item, Origin, Reader
 from runreel.formats.registry import READERS
+from runreel.formats.zipped import Archive
 from runreel.values import Json, depth_of, parse
 
 MAX_DOCUMENT_BYTES = 256 * 2**20
@@ -17,7 +18,7 @@ _SAMPLE_BYTES = 4 * 2**20
 _LINES_NAMED = 10
 # Readers recurse. Ingestion has a lower limit of its own, which it names.
 _DEEPEST = 250
-_LOG_SUFFIXES = (".jsonl", ".ndjson", ".json", ".traj", ".cast", ".log", ".zip")
+_LOG_SUFFIXES = (".jsonl", ".ndjson", ".json", ".traj", ".cast", ".log")
 
 
 class UnknownFormat(InvalidInput):
@@ -33,18 +34,26 @@ class LogFile:
     def __init__(self, path: Path | None = None) -> None:
         self.path = path
         self.reader: Reader | None = None
+        # The record that the latest item came from.
+        self.record: Json = None
+        self._archive: Archive | None = None
         self._offset = 0
         self._line_number = 0
-        self._is_document = False
+        self.is_document = False
         self._bad_lines: list[int] = []
 
     @property
-    def warnings(self) -> list[str]:
+    def damage(self) -> list[str]:
         notes = [
             f"Line {number} is not readable UTF-8 JSON and was left out." for number in self._bad_lines[:_LINES_NAMED]
         ]
         if len(self._bad_lines) > _LINES_NAMED:
             notes.append(f"So were {len(self._bad_lines) - _LINES_NAMED} more lines.")
+        return notes
+
+    @property
+    def warnings(self) -> list[str]:
+        notes = self.damage
         if self.reader and self.reader.left_out:
             counts = ", ".join(f"{count} × {what}" for what, count in self.reader.left_out.most_common())
             notes.append(f"Left out, as they show nothing of the run: {counts}.")
@@ -56,7 +65,11 @@ class LogFile:
 
     def read(self, stream: IO[bytes], growing: bool = False) -> Iterator[Item]:
         """With `growing`, a last line that has no end yet waits for the next call."""
-        if self._is_document or stream.seek(0, 2) < self._offset:
+        stream.seek(0)
+        if stream.read(4) == b"PK\x03\x04":
+            self._archive = Archive(stream)
+            stream, self.is_document = self._archive.lines(), True
+        if self.is_document or stream.seek(0, 2) < self._offset:
             self.reader, self._offset, self._line_number, self._bad_lines = None, 0, 0, []
         stream.seek(self._offset)
         if self.reader:
@@ -66,9 +79,9 @@ class LogFile:
             sample = self._sample(records)
             self.reader = self._choose_reader(sample)
             records = itertools.chain(sample, records)
-        for record in records:
-            yield from self.reader.read(record)
-        if self._is_document or not growing:
+        for self.record in records:
+            yield from self.reader.read(self.record)
+        if self.is_document or not growing:
             yield from self.reader.finish()
 
     def _sample(self, records: Iterator[Json]) -> list[Json]:
@@ -81,7 +94,7 @@ class LogFile:
 
     def _all_records(self, stream: IO[bytes], growing: bool) -> Iterator[Json]:
         document = _as_document(stream)
-        self._is_document = document is not None
+        self.is_document = document is not None
         stream.seek(0)
         if document is None:
             return self._lines(stream, growing)
@@ -109,7 +122,10 @@ class LogFile:
             self._offset, self._line_number, self._bad_lines = 0, 0, []
             raise UnknownFormat(cause)
         modified = self.path.stat().st_mtime_ns // 10**6 if self.path else timestamps.now_ms()
-        return reader(Origin(self.path, modified, sample))
+        origin = Origin(self.path, modified, sample)
+        if self._archive:
+            origin.member = self._archive.member
+        return reader(origin)
 
 
 def logs_in(path: Path) -> list[Path]:

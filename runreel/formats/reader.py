@@ -4,7 +4,7 @@ import hashlib
 import json
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar
@@ -43,6 +43,8 @@ class Origin:
     path: Path | None
     modified: int
     sample: list[Json]
+    # Another member of the zip that the log came in. Raises KeyError if there is none.
+    member: Callable[[str], bytes] = {}.__getitem__
 
 
 class Reader(ABC):
@@ -56,6 +58,8 @@ class Reader(ABC):
     name: ClassVar[str]
     # Whether the log's own events say when the run ended. If not, an imported run counts as finished.
     reports_status: ClassVar[bool] = False
+    # Whether each record is already an event, so that the debugger can show it as it was written.
+    passes_lines_on: ClassVar[bool] = False
 
     def __init__(self, origin: Origin) -> None:
         self.origin = origin

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 
 from runreel import runlog, timestamps
 from runreel.errors import InvalidInput
-from runreel.formats.reader import Item, Origin, Reader, content_id
+from runreel.formats.reader import Item, Origin, Reader, SessionInfo, content_id
 from runreel.values import Json, as_dict, as_str, as_text, first_of
 
 
 class RunLogReader(Reader):
     name = "Runreel run log"
     reports_status = True
+    passes_lines_on = True
 
     def __init__(self, origin: Origin) -> None:
         super().__init__(origin)
@@ -30,6 +31,7 @@ class RunLogReader(Reader):
             self.left_out["line that is not an object"] += 1
             return
         self._count += 1
+        record = dict(record)
         if first_of(record, "run", "sessionId") is None:
             record["run"] = self.session_id
         self.session_id = as_text(first_of(record, "sessionId", "run"))
@@ -37,6 +39,8 @@ class RunLogReader(Reader):
             record["id"] = content_id(self._count, record)
         self._keep_file_order(record)
         yield record
+        if record.get("type") == runlog.SESSION_INFO:
+            yield SessionInfo(self.session_id, runlog.session_fields(record))
 
     def _keep_file_order(self, record: dict[str, Json]) -> None:
         last = self._last_times.get(self.session_id)

@@ -14,7 +14,7 @@ from typing import Self
 
 from runreel import timestamps
 from runreel.errors import InvalidInput
-from runreel.events import require_name, stream_of
+from runreel.events import pieces_of, require_name
 from runreel.recording import forks, locking
 from runreel.recording.jsonable import jsonable
 from runreel.redaction import Policy, redactor_for
@@ -102,17 +102,17 @@ class EventLog:
         if not _RESERVED.keys().isdisjoint(fields):
             fields = {_RESERVED.get(name, name): value for name, value in fields.items()}
         record = jsonable({"type": require_name(type, "type"), **fields})
-        if (stream := stream_of(record)) is None:
+        if not (pieces := pieces_of(record)):
             return self._redactor.value(record)
-        name, holder = stream
-        chunk, holder["content"] = holder["content"], ""
+        chunks = {(stream, field): holder.pop(field) for stream, holder, field in pieces}
         record = self._redactor.value(record)
-        with self._lock:
-            chunk, self._stream_states[name] = self._redactor.chunk(chunk, self._stream_states.pop(name, ""))
-            if len(self._stream_states) > _STREAMS_REMEMBERED:
-                del self._stream_states[next(iter(self._stream_states))]
         holder = record["delta"] if type == "chatDelta" else record
-        holder["content"] = chunk
+        with self._lock:
+            for (stream, field), chunk in chunks.items():
+                state = self._stream_states.pop(stream, "")
+                holder[field], self._stream_states[stream] = self._redactor.chunk(chunk, state)
+                if len(self._stream_states) > _STREAMS_REMEMBERED:
+                    del self._stream_states[next(iter(self._stream_states))]
         return record
 
     def _open(self) -> FileIO:

@@ -9,7 +9,7 @@ from typing import IO
 
 from runreel.client import Client, Refused
 from runreel.errors import InvalidInput
-from runreel.recording.session_info import SESSION_INFO, session_fields
+from runreel.runlog import SESSION_INFO, session_fields
 from runreel.values import Record, as_dict, parse
 
 _BATCH_LINES = 1000

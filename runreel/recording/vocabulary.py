@@ -14,8 +14,8 @@ from runreel.recording.calls import ModelRun, StreamedMessage, ToolRun, Write, n
 from runreel.recording.decorating import recorded
 from runreel.recording.history import History
 from runreel.recording.jsonable import describe_error, jsonable
-from runreel.recording.session_info import SESSION_INFO
 from runreel.recording.trouble import never_raises
+from runreel.runlog import SESSION_INFO
 from runreel.values import Record, present
 
 F = TypeVar("F", bound=Callable[..., Any])

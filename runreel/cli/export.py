@@ -1,0 +1,52 @@
+from collections.abc import Iterator
+from typing import IO
+
+import click
+
+from runreel.cli.local import local_installation, url_option
+from runreel.client import Client, session_path
+
+
+@click.command()
+@click.argument("session")
+@click.option(
+    "--format", "format_", type=click.Choice(["jsonl", "zip", "html", "otlp", "atif"]), help="[default: jsonl]"
+)
+@click.option("--output", "-o", type=click.File("wb", atomic=True), default="-", help="[default: standard output]")
+@click.option("--endpoint", help="Send OTLP to this URL, such as http://localhost:4318/v1/traces.")
+@click.option("--header", "headers", multiple=True, metavar="NAME=VALUE", help="With --endpoint. Repeat for several.")
+@click.option("--langfuse", is_flag=True, help="Send OTLP to Langfuse, with the LANGFUSE_* variables.")
+@url_option
+def export(
+    session: str,
+    format_: str | None,
+    output: IO[bytes],
+    endpoint: str | None,
+    headers: tuple[str, ...],
+    langfuse: bool,
+    url: str | None,
+) -> None:
+    """Export a session, given by its id, from a server or from this machine's installation."""
+    if not (endpoint or langfuse):
+        if output.isatty() and format_ == "zip":
+            raise click.UsageError("A zip needs --output.")
+        output.writelines(_pieces(session, format_ or "jsonl", url))
+        return
+    if format_ not in (None, "otlp"):
+        raise click.UsageError("Only OTLP can be sent to an endpoint.")
+    if any("=" not in header for header in headers):
+        raise click.UsageError("Write each --header as NAME=VALUE.")
+    from runreel.otlp import sending
+
+    default_endpoint, sent_headers = sending.langfuse_preset() if langfuse else ("", {})
+    sent_headers |= dict(header.split("=", 1) for header in headers)
+    count = sending.send(b"".join(_pieces(session, "otlp", url)), endpoint or default_endpoint, sent_headers)
+    click.echo(f"Sent {count} spans.")
+
+
+def _pieces(session: str, format_: str, url: str | None) -> Iterator[bytes]:
+    if not url:
+        yield from local_installation().export(session, format_)
+        return
+    with Client(url).stream("GET", session_path(session, "export"), params={"format": format_}) as response:
+        yield from response.iter_bytes()

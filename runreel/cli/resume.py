@@ -1,0 +1,22 @@
+import click
+
+from runreel.cli.local import url_option
+from runreel.cli.terminal import print_json, warn
+from runreel.debugging.functions import resume_lines
+from runreel.debugging.resume import CONTINUE, FORMATS
+from runreel.debugging.runs import read_run
+from runreel.values import present
+
+
+@click.command()
+@click.argument("run")
+@click.option("--upto", "--upto-seq", type=click.IntRange(0), help="The last seq to include.  [default: all]")
+@click.option("--format", "format_", type=click.Choice(FORMATS), default=FORMATS[0], show_default=True)
+@click.option("--continue", "closing", is_flag=False, flag_value=CONTINUE, help="End with a user message, or this one.")
+@url_option
+def resume(run: str, upto: int | None, format_: str, closing: str | None, url: str | None) -> None:
+    """Print the messages from which a model can carry on. RUN is a log file, a run id, or a server's session."""
+    resumption = resume_lines(read_run(run, url, warn=warn), upto, format_, closing)
+    for warning in resumption.warnings:
+        warn(warning)
+    print_json(present(system=resumption.system, messages=resumption.messages, warnings=resumption.warnings), indent=2)

@@ -1,0 +1,118 @@
+from typing import Any
+
+import click
+from rich.console import Console
+from rich.text import Text
+
+from runreel.cli.local import url_option
+from runreel.cli.terminal import print_json, printable, warn
+from runreel.debugging.functions import LineFilter
+from runreel.debugging.runs import Line, read_run
+from runreel.debugging.summary import RunSummary
+from runreel.events import chat_text, text_of
+from runreel.step_filter import with_context
+from runreel.steps import CHUNK, ERROR, MODEL, RUNNING
+from runreel.timestamps import format_duration, to_iso
+from runreel.toolcalls import ToolCall
+from runreel.values import as_text, first_of, format_count, one_line
+
+_SUMMARY_LENGTH = 300
+_DETAIL_LINES = 12
+_STYLES = {"user": "bold blue", "thinking": "dim italic", "system": "dim", "status": "magenta"}
+
+
+@click.command()
+@click.argument("run")
+@click.option("--type", "etype", help="Only lines of this type, such as tool_result or chat.")
+@click.option("--tool", help="Only calls of this tool, by name or kind.")
+@click.option("--min-ms", type=click.FloatRange(0), help="Only calls that took at least this long.")
+@click.option("--failed", is_flag=True, default=None, help="Only failures, each with the arguments that caused it.")
+@click.option("--context", "-C", default=0, type=click.IntRange(0), help="Also show this many lines around each match.")
+@click.option("--follow", "-f", is_flag=True, help="Keep showing lines as they are written.")
+@click.option("--json", "as_json", is_flag=True, help="Print each record whole, as a line of JSON.")
+@url_option
+def show(run: str, context: int, follow: bool, as_json: bool, url: str | None, **conditions: Any) -> None:
+    """Show a run's timeline. RUN is a log file, a run id, or a server's session."""
+    wanted = LineFilter(**conditions)
+    console = Console(highlight=False, soft_wrap=True)
+    lines = read_run(run, url, follow, warn)
+    # Findings need every step, so only the unfiltered timeline keeps them.
+    summary = RunSummary() if wanted == LineFilter() and not as_json else None
+    if summary:
+        lines = map(summary.take, lines)
+    if not (as_json or wanted.etype):
+        lines = filter(_tells_something, lines)
+    count = 0
+    for line, is_match in with_context(lines, wanted.matches, context):
+        count += 1
+        if as_json:
+            caused_by = line.merged.get("arguments") if line.place.phase == ERROR else None
+            print_json(line.record | ({"arguments": caused_by} if caused_by is not None else {}))
+        else:
+            console.print(_render(line), style="" if is_match else "dim")
+    for finding in summary.findings() if summary else ():
+        console.print(
+            Text.assemble((f"! {finding.kind:<10} ", "yellow"), f"seq {finding.seq}: {_short(finding.message)}")
+        )
+    if not count and not as_json:
+        click.echo("No failures." if wanted == LineFilter(failed=True) else "Nothing matches.", err=True)
+
+
+def _tells_something(line: Line) -> bool:
+    is_plumbing = line.event.get("folded") is True or line.event["type"] in ("chatDelta", "liveStatus")
+    is_model_start = line.place.kind == MODEL and line.place.phase == RUNNING
+    return not (is_plumbing or is_model_start or line.place.phase == CHUNK)
+
+
+def _render(line: Line) -> Text:
+    event = line.event
+    prefix = f"{event['seq']:>5} {to_iso(event['timestamp'])[11:19]} {'│ ' if line.place.lane else ''}"
+    label, style, summary = _describe(line)
+    text = Text.assemble((prefix, "dim"), (_short(label), style), " ", _short(summary))
+    if line.place.phase == ERROR and line.call:
+        call = ToolCall(line.merged)
+        for name, detail in (("args ", as_text(call.arguments)), ("error", call.error)):
+            if detail:
+                text.append(f"\n{'':17}{name} ", "dim").append(_block(detail), "red" if name == "error" else "")
+    return text
+
+
+def _describe(line: Line) -> tuple[str, str, str]:
+    event, kind, call = line.event, line.place.kind, line.call
+    if call and line.place.phase != CHUNK:
+        merged = ToolCall(line.merged)
+        took = "" if call.duration_ms is None else f"({format_duration(call.duration_ms)}) "
+        if line.place.phase == ERROR:
+            return f"✕ {call.name}", "bold red", took
+        if kind == MODEL:
+            tokens = f"{format_count(call.input_tokens)} → {format_count(call.output_tokens)} " * bool(
+                call.input_tokens
+            )
+            return f"◆ {call.name or 'model'}", "dim", took + tokens + text_of(merged.event.get("output"))
+        if line.place.phase == RUNNING:
+            return f"→ {call.name}", "cyan", merged.summary
+        return f"✓ {call.name}", "green", took + (merged.output or as_text(merged.event.get("result")))
+    if kind == "status":
+        style = "bold red" if line.place.phase == ERROR else _STYLES[kind]
+        return (
+            f"■ {as_text(event.get('agentStatus'))}",
+            style,
+            as_text(first_of(event, "errorMsg", "description", "status")),
+        )
+    if event["type"] in ("chat", "explanation"):
+        return f"{kind}:", _STYLES.get(kind, "bold"), chat_text(event)
+    return event["type"], "dim", as_text(first_of(event, "content", "title", "fileName", "text", "tasks", "status"))
+
+
+def _short(text: str) -> str:
+    return one_line(printable(text[: _SUMMARY_LENGTH * 8]), _SUMMARY_LENGTH)
+
+
+def _block(text: str) -> str:
+    """The start and end of a long text, since an error's cause is usually at one or the other."""
+    if len(text) > 4000:
+        text = f"{text[:1500]}\n…\n{text[-2000:]}"
+    lines = printable(text).strip().split("\n")
+    if len(lines) > _DETAIL_LINES:
+        lines = [*lines[:3], "…", *lines[4 - _DETAIL_LINES :]]
+    return f"\n{'':23}".join(lines)

@@ -1,0 +1,51 @@
+import click
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+
+from runreel.cli.local import local_installation, url_option
+from runreel.cli.terminal import print_json, printable, warn
+from runreel.cli.weekly import as_markdown
+from runreel.client import Client
+from runreel.debugging.runs import read_run
+from runreel.debugging.stats import run_stats
+from runreel.timestamps import format_duration
+from runreel.values import Record, format_count
+
+
+@click.command()
+@click.argument("runs", nargs=-1)
+@click.option("--weekly", is_flag=True, help="The dashboard's report for the last seven days, as Markdown.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@url_option
+def stats(runs: tuple[str, ...], weekly: bool, as_json: bool, url: str | None) -> None:
+    """Count calls, failures and time by tool. Each of RUNS is a log file, a run id, or a server's session."""
+    if weekly == bool(runs):
+        raise click.UsageError("Name a run, or ask for --weekly.")
+    if weekly:
+        figures = (
+            Client(url).request("GET", "/api/stats", params={"days": 7}) if url else local_installation().report(7)
+        )
+    else:
+        figures = run_stats(read_run(run, url, warn=warn) for run in runs)
+    if as_json:
+        print_json(figures, indent=2)
+    elif weekly:
+        click.echo(printable(as_markdown(figures)))
+    else:
+        _print_table(figures)
+
+
+def _print_table(figures: Record) -> None:
+    numbers = (Column(name, justify="right") for name in ("Calls", "Failures", "Total time", "p50", "p95"))
+    table = Table("Tool", *numbers, box=None)
+    for tool in figures["tools"]:
+        times = (
+            "–" if tool["p50Ms"] is None else format_duration(tool[name]) for name in ("totalMs", "p50Ms", "p95Ms")
+        )
+        failures = Text(str(tool["failures"]), "red" if tool["failures"] else "dim")
+        table.add_row(Text(printable(tool["tool"])), str(tool["calls"]), failures, *times)
+    console = Console(highlight=False)
+    console.print(table)
+    tokens = f"{format_count(figures['inputTokens'])} tokens in, {format_count(figures['outputTokens'])} out"
+    console.print(f"\n Model calls: {figures['modelCalls']}; {tokens}")

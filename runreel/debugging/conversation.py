@@ -1,0 +1,157 @@
+"""Gathers a run's events into the turns of a conversation, in no provider's form yet."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from runreel.ansi import without_escape_codes
+from runreel.events import Event, chat_text, stream_of, text_of
+from runreel.redaction import masks_in
+from runreel.steps import CHUNK, MODEL, RUNNING, Placement, current_revisions, merge
+from runreel.toolcalls import ToolCall
+from runreel.values import Json, as_records, as_text, first_of, strings_in
+
+# OpenAI's limit on the calls in one message.
+_MOST_CALLS = 128
+_NO_RESULT = "This call was interrupted, and its result was not recorded. It may or may not have taken effect."
+
+
+@dataclass
+class Exchange:
+    """A tool call with its result."""
+
+    id: str
+    name: str
+    arguments: Json
+    result: str
+    is_error: bool
+
+
+@dataclass
+class Turn:
+    role: str
+    text: str
+    calls: list[Exchange] = field(default_factory=list)
+
+
+@dataclass
+class _Row:
+    place: Placement
+    first: int
+    events: list[Event] = field(default_factory=list)
+    # Where its result came, counted in events.
+    ended: float = float("inf")
+
+
+class Conversation:
+    def __init__(self, entries: Iterable[tuple[Event, Placement]]) -> None:
+        """`entries` are in replay order, up to the cut."""
+        self.system = ""
+        self.turns: list[Turn] = []
+        self.gaps: Counter[str] = Counter()
+        self._reply: Json = None
+        self._group: tuple[Json, float] = (None, 0)
+        for row in _rows_of_main_agent(entries):
+            self._take(row)
+
+    @property
+    def masks(self) -> Counter[str]:
+        texts = [self.system, *(turn.text for turn in self.turns)]
+        texts += [
+            text for turn in self.turns for call in turn.calls for text in strings_in([call.arguments, call.result])
+        ]
+        return sum((masks_in(text) for text in texts if "[REDACTED:" in text), Counter())
+
+    def _take(self, row: _Row) -> None:
+        last, kind = row.events[-1], row.place.kind
+        if kind in ("user", "assistant"):
+            self._note_gaps(last)
+            self._say(kind, _words(row.events))
+        elif kind == "system":
+            text = chat_text(last)
+            if not (self.turns or self.system or row.place.folded or text.startswith("/")):
+                self.system = text
+        elif kind == MODEL:
+            call = merge(row.events)
+            self._reply = row.place.row
+            prompts = (message for message in as_records(call.get("messages")) if message.get("role") == "system")
+            self.system = self.system or text_of(list(prompts))
+            self._say("assistant", text_of(call.get("output")))
+        elif any(event["type"] == "toolUsed" for event in row.events):
+            self._call(row)
+
+    def _say(self, role: str, text: str) -> None:
+        last = self.turns[-1] if self.turns else None
+        if not text.strip():
+            return
+        if last and last.role == role and not last.calls:
+            # A reply is often recorded twice: as the model's output, and as chat.
+            if role == "user" or not last.text.endswith(text.strip()):
+                last.text += f"\n\n{text.strip()}"
+        else:
+            self.turns.append(Turn(role, text.strip()))
+
+    def _call(self, row: _Row) -> None:
+        event = merge(row.events)
+        self._note_gaps(event)
+        reply = first_of(event, "callId", "step") or self._reply
+        last = self.turns[-1] if self.turns else None
+        group_reply, group_first_result = self._group
+        # Calls are parallel if one reply asked for them or, where that is not recorded, if none had ended yet.
+        is_parallel = (reply is not None and reply == group_reply) or row.first < group_first_result
+        if not (
+            last and last.role == "assistant" and (not last.calls or is_parallel) and len(last.calls) < _MOST_CALLS
+        ):
+            self.turns.append(last := Turn("assistant", ""))
+        self._group = (reply, min(row.ended, group_first_result) if last.calls else row.ended)
+        if "arguments" not in event:
+            self.gaps["arguments"] += 1
+        name = as_text(first_of(event, "sourceTool", "toolName", "tool"))
+        is_error = event["status"] in ("error", RUNNING)
+        last.calls.append(
+            Exchange(as_text(event.get("actionId")), name, event.get("arguments"), self._result(event, row), is_error)
+        )
+
+    def _result(self, event: Event, row: _Row) -> str:
+        chunks = current_revisions(each for each in row.events if each["type"] == "terminalUpdate")
+        streamed = without_escape_codes("".join(as_text(chunk.get("content")) for chunk in chunks))
+        if event["status"] == RUNNING:
+            self.gaps["unanswered"] += 1
+            return f"{_NO_RESULT}\n\nIts output so far:\n{streamed}" if streamed else _NO_RESULT
+        text = (
+            as_text(event.get("result"))
+            or ToolCall(event).output
+            or streamed
+            or as_text(first_of(event, "feedback", "detail"))
+        )
+        error = ToolCall(event).error
+        text = "\n".join(filter(None, (text, "" if error in text else error)))
+        if not text and "result" not in event:
+            self.gaps["result"] += 1
+        return text if text.strip() else "(no output)"
+
+    def _note_gaps(self, event: Event) -> None:
+        fields = {"media": ("attachments", "screenshot"), "cut": ("longValues", "cut"), "hidden": ("hidden",)}
+        self.gaps.update(gap for gap, names in fields.items() if first_of(event, *names))
+
+
+def _rows_of_main_agent(entries: Iterable[tuple[Event, Placement]]) -> list[_Row]:
+    rows: dict[int, _Row] = {}
+    for count, (event, place) in enumerate(entries):
+        row = rows.setdefault(place.row, _Row(place, count))
+        row.events.append(event)
+        if place.phase != CHUNK:
+            row.place = place._replace(lane=place.lane or row.place.lane)
+        if place.phase not in (CHUNK, RUNNING):
+            row.ended = min(row.ended, count)
+    lanes = defaultdict(list)
+    for row in rows.values():
+        lanes[row.place.lane].append(row)
+    # A subagent's own log has no other agent in it.
+    return lanes.get(0) or next(iter(lanes.values()), [])
+
+
+def _words(events: list[Event]) -> str:
+    if events[-1]["type"] != "chatDelta":
+        return chat_text(events[-1])
+    return "".join(stream[1]["content"] for event in current_revisions(events) if (stream := stream_of(event)))

@@ -1,0 +1,108 @@
+"""The messages from which a model can carry on, in OpenAI's or Anthropic's form."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from runreel.debugging.conversation import Conversation, Exchange, Turn
+from runreel.errors import InvalidInput
+from runreel.events import Event
+from runreel.steps import Placement
+from runreel.values import Record, as_text, unpacked
+
+FORMATS = ("openai", "anthropic")
+CONTINUE = "Continue from here."
+_NO_TASK = "(The task was not recorded.)"
+_NOT_ALLOWED = re.compile(r"[^a-zA-Z0-9_-]")
+_LONGEST_ID = 40
+_GAPS = {
+    "unanswered": "Calls with no result, each closed with a note",
+    "arguments": "Calls whose arguments were not recorded",
+    "result": "Calls whose result was not recorded",
+    "media": "Messages and results whose images or files are left out",
+    "cut": "Messages and results that are cut short",
+    "hidden": "Steps whose content this link hides",
+}
+
+
+@dataclass
+class Resumption:
+    messages: list[Record]
+    warnings: list[str]
+    # Anthropic takes the system prompt beside the messages. In OpenAI's form it is the first of them.
+    system: str | None = None
+
+
+def resume(
+    entries: Iterable[tuple[Event, Placement]], format: str = "openai", closing: str | None = None
+) -> Resumption:
+    """`entries` are a run's events in replay order, up to the cut. `closing` is a last message from the user."""
+    if format not in FORMATS:
+        raise InvalidInput(f"`format` must be one of {', '.join(FORMATS)}.")
+    conversation = Conversation(entries)
+    turns = conversation.turns
+    warnings = [f"{_GAPS[gap]}: {count}." for gap, count in conversation.gaps.items()]
+    if masks := conversation.masks:
+        warnings.append(f"Masked in these messages: {', '.join(f'{count} {kind}' for kind, count in masks.items())}.")
+    if not turns or turns[0].role != "user":
+        turns.insert(0, Turn("user", _NO_TASK))
+        warnings.append("The task was not recorded before this point, so a note stands in for it.")
+    if closing:
+        turns.append(Turn("user", closing))
+    _make_names_acceptable([call for turn in turns for call in turn.calls])
+    if format == "anthropic":
+        return Resumption(_for_anthropic(turns), warnings, conversation.system or None)
+    system = [{"role": "system", "content": conversation.system}] if conversation.system else []
+    return Resumption([*system, *(message for turn in turns for message in _for_openai(turn))], warnings)
+
+
+def _make_names_acceptable(calls: list[Exchange]) -> None:
+    """Recorded ids are kept where both APIs would take them, but logs reuse ids and leave them out."""
+    used: set[str] = set()
+    for number, call in enumerate(calls, 1):
+        if not 0 < len(call.id) <= _LONGEST_ID or _NOT_ALLOWED.search(call.id):
+            call.id = f"call_{number}"
+        while call.id in used:
+            call.id = f"call_{number}"
+            number += len(calls)
+        used.add(call.id)
+        call.name = _NOT_ALLOWED.sub("_", call.name)[:64] or "tool"
+
+
+def _input_of(call: Exchange) -> Record:
+    arguments = unpacked(call.arguments)
+    return arguments if isinstance(arguments, dict) else {} if arguments is None else {"input": arguments}
+
+
+def _for_openai(turn: Turn) -> list[Record]:
+    if not turn.calls:
+        return [{"role": turn.role, "content": turn.text}]
+    calls = [
+        {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": as_text(_input_of(call))}}
+        for call in turn.calls
+    ]
+    results = [{"role": "tool", "tool_call_id": call.id, "content": call.result} for call in turn.calls]
+    return [{"role": "assistant", "content": turn.text or None, "tool_calls": calls}, *results]
+
+
+def _for_anthropic(turns: list[Turn]) -> list[Record]:
+    messages: list[Record] = []
+
+    def add(role: str, blocks: list[Record]) -> None:
+        if messages and messages[-1]["role"] == role:
+            messages[-1]["content"] += blocks
+        elif blocks:
+            messages.append({"role": role, "content": blocks})
+
+    for turn in turns:
+        text = [{"type": "text", "text": turn.text}] if turn.text else []
+        calls = [
+            {"type": "tool_use", "id": call.id, "name": call.name, "input": _input_of(call)} for call in turn.calls
+        ]
+        add(turn.role, text + calls)
+        results = [
+            {"type": "tool_result", "tool_use_id": call.id, "content": call.result, "is_error": call.is_error}
+            for call in turn.calls
+        ]
+        add("user", results)
+    return messages

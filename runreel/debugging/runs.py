@@ -1,0 +1,127 @@
+"""Reads a run line by line, from a log in any known format or from a server, in flat memory."""
+
+import os
+import re
+import time
+from collections import OrderedDict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from runreel.errors import InvalidInput
+from runreel.events import Event, Normaliser
+from runreel.formats.logfile import LogFile
+from runreel.recording.log import default_folder, log_path
+from runreel.steps import CHUNK, RUNNING, Call, Pairing, Placement, merge
+from runreel.values import Record, as_count, as_text
+
+_PLAYER_URL = re.compile(r"(https?://.+?)/session/([^?#]+)")
+_FOLLOW_SECONDS = 0.3
+# A finished call can still be revised for this long.
+_FINISHED_CALLS_KEPT = 200
+
+Warn = Callable[[str], None]
+
+
+@dataclass
+class Line:
+    # As the log has it, and as an event.
+    record: Record
+    event: Event
+    place: Placement
+    # For an event of a tool or model call: the call, and its events so far.
+    call: Call | None
+    call_events: list[Event]
+
+    @property
+    def merged(self) -> Event:
+        return merge(self.call_events)
+
+    @property
+    def ends_call(self) -> bool:
+        return self.call is not None and self.place.phase not in (RUNNING, CHUNK)
+
+
+def read_run(run: Any, url: str | None = None, follow: bool = False, warn: Warn = lambda _: None) -> Iterator[Line]:
+    """`run` is a log's path, an `EventLog`, the id of a run in `replay_logs`, or a server's session, by id or link."""
+    name = os.fspath(getattr(run, "path", run))
+    for path in (Path(name), log_path(name)):
+        if os.path.exists(path):  # noqa: PTH110 (a name that cannot be a path must not raise)
+            return _paired(_from_file(path, follow, warn))
+    if link := _PLAYER_URL.match(name):
+        url, name = link[1], unquote(link[2])
+    if not (url := url or os.environ.get("RUNREEL_URL")):
+        raise InvalidInput(
+            f"There is no file {name}, nor a run of that id in {default_folder()}. For a server's session, set RUNREEL_URL."
+        )
+    return _paired(_from_server(url, name, follow))
+
+
+def _from_file(path: Path, follow: bool, warn: Warn) -> Iterator[tuple[Record, Event]]:
+    log, normalise = LogFile(path), Normaliser()
+    count, session = 0, None
+    others: set[str] = set()
+    while True:
+        with log.open() as stream:
+            for item in log.read(stream, growing=follow):
+                if not isinstance(item, dict):
+                    continue
+                try:
+                    event = normalise(item)
+                except InvalidInput as error:
+                    warn(f"A line was left out: {error}")
+                    continue
+                session = session or event["sessionId"]
+                if event["sessionId"] != session:
+                    others.add(event["sessionId"])
+                    continue
+                count += 1
+                event["seq"] = as_count(event.get("clientSeq")) or count
+                yield (log.record if log.reader and log.reader.passes_lines_on else event), event
+        if not follow or log.is_document:
+            break
+        time.sleep(_FOLLOW_SECONDS)
+    for warning in log.damage:
+        warn(warning)
+    if others:
+        warn(f"The file holds {len(others) + 1} runs, and only the first was read. Import it to see them all.")
+
+
+def _from_server(url: str, session: str, follow: bool) -> Iterator[tuple[Record, Event]]:
+    from runreel.client import Client, session_path
+
+    client = Client(url, attempts=20 if follow else 2)
+    query = {"whole": "true"}
+    while True:
+        page = client.request("GET", session_path(session, "replay"), params=query)
+        for event in page["events"]:
+            query["cursor"] = f"{event['timestamp']}_{event['seq'] + 1}"
+            yield event, event
+        if not page["hasMore"]:
+            if not follow:
+                return
+            time.sleep(_FOLLOW_SECONDS)
+
+
+def _paired(source: Iterator[tuple[Record, Event]]) -> Iterator[Line]:
+    pairing = Pairing()
+    events_by_row: dict[int, list[Event]] = {}
+    rows_by_id: dict[str, int] = {}
+    finished: OrderedDict[int, Call] = OrderedDict()
+    for record, event in source:
+        event["id"] = as_text(event.get("id")) or str(event["seq"])
+        place = pairing.place(event, rows_by_id.get(event["id"]))
+        call = pairing.calls.get(place.row)
+        if call and place.phase != CHUNK:
+            rows_by_id[event["id"]] = place.row
+            events_by_row[place.row] = [*events_by_row.get(place.row, ()), event]
+            if call.status != RUNNING:
+                finished[place.row] = call
+        yield Line(record, event, place, call, events_by_row.get(place.row, []))
+        if len(finished) > _FINISHED_CALLS_KEPT:
+            row, oldest = finished.popitem(last=False)
+            pairing.forget(oldest)
+            for forgotten in events_by_row.pop(row):
+                rows_by_id.pop(forgotten["id"], None)

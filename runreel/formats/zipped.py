@@ -1,0 +1,47 @@
+"""Opens a zip that Runreel exported."""
+
+import io
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO
+
+from runreel import archive
+from runreel.errors import InvalidInput, LimitExceeded
+
+MAX_MEMBER_BYTES = 256 * 2**20
+_MAX_UNPACKED_BYTES = 16 * MAX_MEMBER_BYTES
+
+
+class Archive:
+    def __init__(self, stream: IO[bytes]) -> None:
+        with _zip_errors():
+            self._zip = zipfile.ZipFile(stream)
+        self._room = _MAX_UNPACKED_BYTES
+
+    def lines(self) -> IO[bytes]:
+        """The log, also if the export was unpacked into a folder and zipped again."""
+        names = [name for name in self._zip.namelist() if name.rpartition("/")[2] == archive.LINES_NAME]
+        if not names:
+            raise InvalidInput(f"The zip has no {archive.LINES_NAME}, so it is not a Runreel export. Unpack it first.")
+        self._folder = names[0].removesuffix(archive.LINES_NAME)
+        return io.BytesIO(self.member(archive.LINES_NAME))
+
+    def member(self, name: str) -> bytes:
+        entry = self._zip.getinfo(self._folder + name)
+        self._room -= entry.file_size
+        if entry.file_size > MAX_MEMBER_BYTES or self._room < 0:
+            raise LimitExceeded(
+                f"A zip may unpack to {MAX_MEMBER_BYTES // 2**20} MiB a file, and 16 times that in all."
+            )
+        with _zip_errors(), self._zip.open(entry) as stream:
+            return stream.read(entry.file_size)
+
+
+@contextmanager
+def _zip_errors() -> Iterator[None]:
+    try:
+        yield
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError) as error:
+        raise InvalidInput(f"The zip cannot be read: {error}") from None
