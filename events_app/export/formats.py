@@ -4,7 +4,9 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from django.utils.functional import Promise
+from django.utils.translation import gettext_lazy as _
 
+from events_app.export import archive, atif
 from events_app.reading.replay import Replay
 
 
@@ -16,5 +18,16 @@ class Exporter(NamedTuple):
     write: Callable[[Replay], Iterator[bytes]]
 
 
+def _write_otlp(replay: Replay) -> Iterator[bytes]:
+    from events_app.export import otlp
+
+    return otlp.write(replay)
+
+
 # Other apps add theirs when they are loaded.
-EXPORTERS: dict[str, Exporter] = {}
+EXPORTERS: dict[str, Exporter] = {
+    "jsonl": Exporter(_("JSON lines"), "jsonl", "application/x-ndjson", archive.write_lines),
+    "zip": Exporter(_("Zip, with its files"), "zip", "application/zip", archive.write_zip),
+    "atif": Exporter(_("ATIF trajectory"), "atif.json", "application/json", atif.write),
+    "otlp": Exporter(_("OpenTelemetry traces"), "otlp.json", "application/json", _write_otlp),
+}

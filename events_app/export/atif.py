@@ -1,0 +1,131 @@
+"""Writes a session as an ATIF trajectory (Agent Trajectory Interchange Format), with its subagents embedded."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from django.db.models import Q
+
+from events_app.reading.replay import REPLAY_ORDER, Replay
+from events_app.rendering.moments import STEP_KINDS, Moment, moments
+from runreel.events import chat_text, position, text_of
+from runreel.steps import CHUNK, ERROR, MODEL, RUNNING, current_revisions
+from runreel.timestamps import to_iso
+from runreel.usage import read_usage
+from runreel.values import Record, as_text, encode, first_of, present, unpacked
+
+_VERSION = "ATIF-v1.7"
+_ROWS_A_PAGE = 100
+
+
+def write(replay: Replay) -> Iterator[bytes]:
+    last_seqs: dict[int, int] = {}
+    lanes: dict[int, int] = {}
+    for row, lane, seq in (
+        replay.events().filter(~Q(phase=CHUNK)).order_by(*REPLAY_ORDER).values_list("row", "lane", "seq")
+    ):
+        last_seqs[row], lanes[row] = seq, lanes.get(row) or lane
+    by_lane = defaultdict(list)
+    for row, seq in last_seqs.items():
+        by_lane[lanes[row] if lanes[row] in last_seqs else 0].append(seq)
+
+    summary = replay.summary()
+    stats, metadata = summary["stats"], summary.get("metadata", {})
+    agent = {
+        "name": as_text(metadata.get("format")) or "unknown",
+        "version": as_text(metadata.get("version")) or "unknown",
+    }
+    totals = present(
+        total_prompt_tokens=stats["inputTokens"],
+        total_completion_tokens=stats["outputTokens"],
+        total_cost_usd=stats["costUsd"],
+    )
+    head = {"schema_version": _VERSION, "session_id": summary["externalId"], "agent": agent}
+    subagents = [lane for lane in by_lane if lane]
+    yield from _trajectory(replay, head | {"final_metrics": totals}, by_lane[0], subagents)
+    for lane in subagents:
+        yield b',"subagent_trajectories":[' if lane == subagents[0] else b","
+        yield from _trajectory(replay, head | {"trajectory_id": str(lane)}, by_lane[lane], [])
+        yield b"}]" if lane == subagents[-1] else b"}"
+    yield b"}\n"
+
+
+def _trajectory(replay: Replay, head: Record, seqs: list[int], subagents: list[int]) -> Iterator[bytes]:
+    """An object, but for its closing brace."""
+    yield encode(head)[:-1] + b',"steps":['
+    number = 0
+    for number, step in enumerate(_steps(replay, _rows(replay, seqs), subagents), 1):
+        yield b"," * (number > 1) + encode({"step_id": number, **step})
+    # The format requires a step.
+    yield b"]" if number else encode({"step_id": 1, "source": "system", "message": "No messages were recorded."}) + b"]"
+
+
+def _rows(replay: Replay, seqs: list[int]) -> Iterator[Moment]:
+    for start in range(0, len(seqs), _ROWS_A_PAGE):
+        page = {moment.seq: moment for moment in moments(replay, seqs[start : start + _ROWS_A_PAGE], whole=True)}
+        yield from (page[seq] for seq in seqs[start : start + _ROWS_A_PAGE])
+
+
+def _steps(replay: Replay, rows: Iterable[Moment], subagents: list[int]) -> Iterator[Record]:
+    """An agent's step is one model call with the thinking, words and tool calls that follow it."""
+    step: Record = {}
+    for row in rows:
+        kind, event = row.place.kind, row.event
+        if kind not in ("user", "system", "assistant", "thinking", MODEL, *STEP_KINDS):
+            continue
+        ends_step = kind in ("user", "system") or (kind == MODEL and "llm_call_count" in step)
+        if step and (ends_step or (kind not in STEP_KINDS and "tool_calls" in step)):
+            yield step
+            step = {}
+        if kind in ("user", "system"):
+            yield {"timestamp": to_iso(row.started), "source": kind, "message": chat_text(event)}
+            continue
+        step = step or {"timestamp": to_iso(row.started), "source": "agent", "message": ""}
+        if kind == MODEL:
+            _add_model_call(step, event)
+        elif kind in STEP_KINDS:
+            _add_tool_call(replay, step, row, has_subagent=row.place.row in subagents)
+        else:
+            _append(step, "message" if kind == "assistant" else "reasoning_content", chat_text(event))
+    if step:
+        yield step
+
+
+def _append(step: Record, field: str, text: str) -> None:
+    if text not in step.get(field, ""):
+        step[field] = "\n\n".join(filter(None, (step.get(field), text)))
+
+
+def _add_model_call(step: Record, event: Record) -> None:
+    usage = read_usage(event.get("usage"))
+    metrics = present(
+        prompt_tokens=usage.get("inputTokens"),
+        completion_tokens=usage.get("outputTokens"),
+        cached_tokens=usage.get("cacheReadTokens"),
+    )
+    step.update(present(llm_call_count=1, model_name=as_text(event.get("model")) or None, metrics=metrics or None))
+    _append(step, "message", text_of(event.get("output")))
+
+
+def _add_tool_call(replay: Replay, step: Record, row: Moment, has_subagent: bool) -> None:
+    calls, event = step.setdefault("tool_calls", []), row.event
+    call_id = as_text(event.get("actionId"))
+    if not call_id or any(call["tool_call_id"] == call_id for call in calls):
+        call_id = f"call-{row.seq}"
+    arguments = unpacked(event.get("arguments"))
+    arguments = arguments if isinstance(arguments, dict) else present(input=arguments)
+    calls.append({"tool_call_id": call_id, "function_name": row.call.name, "arguments": arguments})
+    if row.status == RUNNING and not has_subagent:
+        return
+    text = as_text(event.get("result")) or row.call.output or _streamed(replay, row)
+    result = {"source_call_id": call_id, "content": text or as_text(first_of(event, "errorMsg", "feedback", "detail"))}
+    if row.status == ERROR:
+        result["extra"] = {"tool_result_is_error": True}
+    if has_subagent:
+        result["subagent_trajectory_ref"] = [{"trajectory_id": str(row.place.row)}]
+    step.setdefault("observation", {"results": []})["results"].append(result)
+
+
+def _streamed(replay: Replay, row: Moment) -> str:
+    chunks = replay.read(replay.events().filter(row=row.place.row, phase=CHUNK), whole=True)
+    ordered = sorted((event for event, _ in chunks), key=position)
+    return "".join(as_text(event.get("content")) for event in current_revisions(ordered))
