@@ -1,23 +1,33 @@
-"""Adds the recording to the admin: a session's events, and scrubbing."""
+"""Adds the recording to the admin: events, findings, scrubbing, uploads, search and comparison."""
 
 from typing import Any
 
+from django.conf import settings
 from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.urls import URLPattern, path
+from django.template.loader import render_to_string
+from django.urls import URLPattern, path, reverse
 from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
 
+from events_app.ingest.destination import import_upload
+from events_app.insight.pages import compare_page, search_page
 from events_app.reading.find import searchable_text
 from events_app.reading.replay import REPLAY_ORDER, Replay
 from events_app.scrub import scrub
-from runreel.errors import InvalidInput
+from runreel.errors import InvalidInput, RunreelError
+from runreel.formats.registry import READERS
 from runreel.timestamps import to_datetime
 from runreel.values import clean_text, one_line
-from sessions_app.access import access_session, caller_of, owns_session
+from sessions_app.access import access_project, access_session, caller_of, owns_session, visible_projects
+from sessions_app.admin.base import admin_page
 from sessions_app.admin.sessions import SessionAdmin
+from sessions_app.api.base import base_url
+from sessions_app.api.body import too_large
 from sessions_app.models import Session
 
 admin.site.unregister(Session)
@@ -25,13 +35,50 @@ admin.site.unregister(Session)
 
 @admin.register(Session)
 class RecordedSessionAdmin(SessionAdmin):
+    list_display = (*SessionAdmin.list_display[:5], "failures", *SessionAdmin.list_display[5:])
+    actions = [*SessionAdmin.actions, "compare"]
+
     def get_urls(self) -> list[URLPattern]:
-        views: dict[str, Any] = {"events": self.events_view, "scrub": self.scrub_view}
+        views: dict[str, Any] = {
+            "<id>/events/": self.events_view,
+            "<id>/scrub/": self.scrub_view,
+            "upload/": self.upload_view,
+            "search/": search_page,
+            "compare/": compare_page,
+        }
         own = [
-            path(f"<id>/{name}/", self.admin_site.admin_view(view), name=f"session_{name}")
-            for name, view in views.items()
+            path(route, self.admin_site.admin_view(view), name=f"session_{route.split('/')[-2]}")
+            for route, view in views.items()
         ]
         return own + super().get_urls()
+
+    @admin.display(description=_("Findings"), ordering="failed_tool_calls")
+    def failures(self, session: Session) -> str:
+        # Failures are counted as they arrive, and the other findings a moment later.
+        counts = session.findings | {"failure": session.failed_tool_calls}
+        badges = {"pk": session.pk, "findings": {kind: count for kind, count in sorted(counts.items()) if count}}
+        return render_to_string("admin/runreel/badges.html", {"session": badges})
+
+    @admin.action(description=_("Compare two runs"))
+    def compare(self, request: HttpRequest, queryset: QuerySet[Session]) -> HttpResponse | None:
+        chosen = list(queryset.order_by("first_time")[:3])
+        if len(chosen) == 2:
+            return redirect(reverse("admin:session_compare", query={"a": chosen[0].pk, "b": chosen[1].pk}))
+        messages.error(request, gettext("Choose exactly two sessions to compare."))
+        return None
+
+    def upload_view(self, request: HttpRequest) -> HttpResponse:
+        caller, outcomes = caller_of(request), []
+        for upload in request.FILES.getlist("logs"):
+            try:
+                if upload.size and upload.size > settings.RUNREEL_MAX_FILE_BYTES:
+                    raise too_large("RUNREEL_MAX_FILE_BYTES", "The file")
+                project = access_project(caller, clean_text(request.POST.get("project", "")))
+                outcomes.append((upload.name, import_upload(project, caller.user, upload.read(), base_url(request))))
+            except RunreelError as error:
+                outcomes.append((upload.name, {"error": clean_text(str(error))}))
+        context = {"projects": visible_projects(caller), "formats": ", ".join(reader.name for reader in READERS)}
+        return admin_page(request, "upload", title=gettext("Import logs"), outcomes=outcomes, **context)
 
     def events_view(self, request: HttpRequest, id: str) -> HttpResponse:
         replay = Replay(access_session(caller_of(request), id))
@@ -48,7 +95,7 @@ class RecordedSessionAdmin(SessionAdmin):
             }
             for event, place in replay.read(page.object_list)  # type: ignore[arg-type]
         ]
-        return self.page(request, "events", title=gettext("Events"), session=replay.session, page=page, rows=rows)
+        return admin_page(request, "events", title=gettext("Events"), session=replay.session, page=page, rows=rows)
 
     def scrub_view(self, request: HttpRequest, id: str) -> HttpResponse:
         session = access_session(caller_of(request), id)
@@ -62,4 +109,4 @@ class RecordedSessionAdmin(SessionAdmin):
             else:
                 messages.success(request, gettext("Events, messages and files that held it: %d.") % count)
                 return redirect("admin:sessions_app_session_change", session.pk)
-        return self.page(request, "scrub", title=gettext("Scrub a string"), session=session)
+        return admin_page(request, "scrub", title=gettext("Scrub a string"), session=session)

@@ -1,7 +1,9 @@
+from django.conf import settings
 from django.db import models
+from django.utils import timezone
 
 from runreel.events import MAX_NAME_LENGTH
-from sessions_app.models import Session
+from sessions_app.models import Project, Session
 
 
 class SessionPart(models.Model):
@@ -77,6 +79,7 @@ class Step(StoredCall):
 
     input_digest = models.BigIntegerField()
     output_digest = models.BigIntegerField()
+    streamed_sum = models.BigIntegerField()
 
     def __str__(self) -> str:
         return self.name
@@ -142,3 +145,46 @@ class Citation(SessionPart):
 
     def __str__(self) -> str:
         return self.digest
+
+
+class Comment(SessionPart):
+    seq = models.IntegerField()
+    row = models.BigIntegerField()
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    text = models.TextField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = [models.Index(fields=["session", "row"], name="comment_row")]
+
+    def __str__(self) -> str:
+        return self.text[:50]
+
+
+class ToolDay(models.Model):
+    """How many calls of a tool, on one UTC day, took about this long and ended this way."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
+    day = models.IntegerField()
+    name = models.CharField(max_length=MAX_NAME_LENGTH)
+    bucket = models.IntegerField()
+    failed = models.BooleanField()
+    calls = models.BigIntegerField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["project", "day", "name", "bucket", "failed"], name="one_tool_day")
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class SessionTally(models.Model):
+    """What a session has added to `ToolDay`, so that it can be taken out again."""
+
+    session = models.OneToOneField(Session, models.CASCADE, primary_key=True, related_name="+")
+    counts = models.JSONField()
+
+    def __str__(self) -> str:
+        return str(self.pk)

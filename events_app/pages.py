@@ -1,9 +1,14 @@
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 
+from events_app import comments
+from events_app.insight.findings import findings_of
 from events_app.reading.replay import Replay
 from events_app.rendering.page import render_player
+from runreel.errors import RunreelError
+from runreel.values import Record, as_count, clean_text
 from sessions_app.access import access_session, caller_of
 
 
@@ -11,3 +16,30 @@ from sessions_app.access import access_session, caller_of
 @never_cache
 def player(request: HttpRequest, id: str) -> HttpResponse:
     return render_player(request, Replay(access_session(caller_of(request), id.rstrip("/"))))
+
+
+@login_required
+@never_cache
+def first_finding(request: HttpRequest, id: str, kind: str) -> HttpResponse:
+    """Open the player at a session's first finding of a kind."""
+    session = access_session(caller_of(request), id)
+    seq = next((finding.seq for finding in findings_of(Replay(session)) if finding.kind == kind), None)
+    return redirect(session.get_absolute_url() + (f"?seq={seq}" if seq else ""))
+
+
+@login_required
+@never_cache
+def step_comments(request: HttpRequest, id: str, seq: int) -> HttpResponse:
+    """A page of its own, which the player shows in a dialog."""
+    caller = caller_of(request)
+    replay = Replay(access_session(caller, id))
+    row = get_object_or_404(replay.events().values_list("row", flat=True), seq=seq)
+    context: Record = {}
+    try:
+        if "delete" in request.POST:
+            comments.remove(replay.session, caller.user, as_count(request.POST["delete"]) or 0)
+        elif text := clean_text(request.POST.get("text", "")).strip():
+            comments.add(replay.session, caller.user, seq, text)
+    except RunreelError as error:
+        context["problem"] = str(error)
+    return render(request, "replay/comments.html", context | {"comments": comments.visible(replay, row)})

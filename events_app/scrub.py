@@ -9,8 +9,9 @@ from django.dispatch import Signal
 from events_app import blobs, bulk, long_values
 from events_app.blobs import Files
 from events_app.ingest.store import stored_form
+from events_app.insight import review
 from events_app.live import news
-from events_app.models import Citation, Event, Holding, ModelCall, ModelMessage, Step
+from events_app.models import Citation, Comment, Event, Holding, ModelCall, ModelMessage, Step
 from events_app.reading.replay import REPLAY_ORDER, Entry, stored_entries
 from events_app.search import index
 from runreel import blobrefs
@@ -145,6 +146,12 @@ class _Scrub:
         session.tags, session.metadata = self.redactor.value([session.tags, session.metadata])
         session.masks = dict(Counter(session.masks) + Counter(hidden=self.count))
         session.streams = {}
+        for comment in Comment.objects.filter(session=session):
+            Comment.objects.filter(pk=comment.pk).update(text=mask(comment.text))
+        session.continues_name = masked_identifier(self.redactor, session.continues_name)
+        # The dashboard's figures hold tool names.
+        review.replace_tally(session, Counter())
+        session.review_due = session.next_review()
         session.rewrites += 1
         session.save()
         LogEntry.objects.filter(object_id=str(session.pk)).update(object_repr=str(session)[:200])

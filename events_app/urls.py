@@ -3,7 +3,7 @@ from typing import Any
 from django.urls import URLPattern, path
 
 from events_app import pages
-from events_app.api import export, player, reading, recording
+from events_app.api import comments, export, insight, player, reading, recording, resume
 
 _READING: dict[str, type[reading.ReplayView]] = {
     "replay": reading.Events,
@@ -12,6 +12,12 @@ _READING: dict[str, type[reading.ReplayView]] = {
     "canvas": reading.CanvasState,
     "export": export.Export,
     "blobs/<slug:digest>": reading.BlobDownload,
+    "messages": resume.Messages,
+    "findings": insight.Findings,
+    "model-calls": insight.ModelCalls,
+    "comments": comments.CommentList,
+    "player/resume": resume.ResumeDialog,
+    "player/notes": insight.PlayerNotes,
     "player/index": player.Index,
     "player/rows": player.Rows,
     "player/panel": player.Panel,
@@ -30,6 +36,13 @@ urlpatterns = [
     path("api/import", recording.Imports.as_view()),
     path("api/session/<path:id>/blobs", recording.BlobUploads.as_view()),
     path("api/session/<path:id>/scrub", recording.Scrubbing.as_view()),
+    path("api/session/<path:id>/comments", comments.Commenting.as_view()),
+    path("api/session/<path:id>/comments/<int:number>", comments.CommentDetail.as_view()),
     *reading_routes("api/session"),
+    path("api/search", insight.Search.as_view()),
+    path("api/stats", insight.Stats.as_view()),
+    path("api/compare", insight.Compare.as_view()),
+    path("session/<path:id>/comments/<int:seq>", pages.step_comments, name="comments"),
+    path("session/<path:id>/findings/<slug:kind>", pages.first_finding, name="finding"),
     path("session/<path:id>", pages.player, name="player"),
 ]

@@ -17,7 +17,12 @@ def _item(title: Any, icon: str, route: str, **options: Any) -> dict[str, Any]:
     return {"title": title, "icon": icon, "link": reverse_lazy(route), **options}
 
 
+def _is_on_sessions(request: Any) -> bool:
+    return "/session/" in request.path and not request.path.endswith(("/search/", "/upload/"))
+
+
 UNFOLD = {
+    "DASHBOARD_CALLBACK": "events_app.insight.pages.dashboard",
     "SITE_TITLE": "Runreel",
     "SITE_HEADER": "Runreel",
     "SITE_URL": None,
@@ -37,7 +42,10 @@ UNFOLD = {
         "navigation": [
             {
                 "items": [
-                    _item(_("Sessions"), "movie", "admin:sessions_app_session_changelist"),
+                    _item(_("Dashboard"), "monitoring", "admin:index"),
+                    _item(_("Sessions"), "movie", "admin:sessions_app_session_changelist", active=_is_on_sessions),
+                    _item(_("Search"), "search", "admin:session_search"),
+                    _item(_("Import logs"), "upload", "admin:session_upload"),
                 ]
             },
             {

@@ -28,7 +28,7 @@ class LimitedRequest(http_protocol.WebRequest):
         # Twisted would spool a large body to a file, before it is redacted.
         self.content = io.BytesIO()
         path = self.channel._path.partition(b"?")[0].rstrip(b"/")
-        is_upload = path.endswith((b"/blobs", b"/import"))
+        is_upload = path.endswith((b"/blobs", b"/import", b"/upload"))
         self._limit_name = "RUNREEL_MAX_FILE_BYTES" if is_upload else "RUNREEL_MAX_REQUEST_BYTES"
         self._room = getattr(settings, self._limit_name) + (_ENVELOPE_BYTES if is_upload else 0)
         if length is not None and length > self._room:

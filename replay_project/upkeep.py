@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from django.db import connection
 
+from events_app.insight import review
 from events_app.search import index
 from sessions_app import retention
 from sharing_app import gallery
@@ -19,6 +20,7 @@ _IDLE_SECONDS = 0.25
 # Each chore, and the seconds until it is next due. One that returns something true has more to do, and runs again.
 _CHORES: dict[Callable[[], object], float] = {
     index.catch_up: 0.5,
+    review.catch_up: 1,
     gallery.catch_up: 2,
     retention.mark_stale: 15,
     lambda: retention.prune(_PRUNED_AT_ONCE): 300,

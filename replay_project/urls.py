@@ -19,6 +19,7 @@ urlpatterns = [
     re_path(r"^api/docs/?$", SpectacularSwaggerSplitView.as_view(url_name="schema", **_docs), name="api-docs"),
     path("", include("sharing_app.urls")),
     path("", include("events_app.urls")),
+    path("", include("events_app.otlp_urls")),
     path("", include("sessions_app.urls")),
     path("admin/", admin.site.urls),
 ]

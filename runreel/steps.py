@@ -80,6 +80,8 @@ class Call:
     duration_ms: int | None = None
     input_digest: int = 0
     output_digest: int = 0
+    # The sum of its streamed output's bytes, which stays the same however that is cut into chunks.
+    streamed_sum: int = 0
     input_tokens: int | None = None
     output_tokens: int | None = None
     cache_read_tokens: int | None = None
@@ -203,6 +205,8 @@ class Pairing:
         else:
             running = (call.row for call in reversed(self._open.values()) if call.kind == "terminal")
             row = revised_row or next(running, None) or short_hash("shell", event.get("shellId"))
+        if call := self.calls.get(row):
+            call.streamed_sum += sum(as_text(event.get("content")).encode())
         return Placement(row, lane, "terminal", CHUNK, False)
 
 

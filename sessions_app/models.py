@@ -1,4 +1,5 @@
 import uuid
+from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
@@ -104,6 +105,9 @@ class Session(models.Model):
     tags = models.JSONField(default=list, blank=True)
     metadata = models.JSONField(default=dict, blank=True)
     pinned = models.BooleanField(default=False, help_text="Retention never deletes a pinned session.")
+    # The session, by the name that was given, and the seq that this run was resumed from.
+    continues_name = models.CharField(max_length=MAX_NAME_LENGTH * 4, blank=True)
+    continues_seq = models.IntegerField(null=True, blank=True)
     created_at = models.DateTimeField(default=timezone.now)
     updated_at = models.DateTimeField(default=timezone.now)
 
@@ -119,6 +123,8 @@ class Session(models.Model):
     message_count = models.IntegerField(default=0)
     client_seq_count = models.BigIntegerField(default=0)
     client_seq_max = models.BigIntegerField(default=0)
+    # The first event after a jump in the client's own seq.
+    gap_seq = models.IntegerField(default=0)
     tool_calls = models.IntegerField(default=0)
     failed_tool_calls = models.IntegerField(default=0)
     model_calls = models.IntegerField(default=0)
@@ -132,12 +138,20 @@ class Session(models.Model):
     rewrites = models.IntegerField(default=0)
     # The last event that the search index holds.
     indexed_seq = models.IntegerField(default=0)
+    # Counts by kind, and when they should next be brought up to date; never, if nothing has changed.
+    findings = models.JSONField(default=dict)
+    review_due = models.DateTimeField(null=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "external_id"], name="one_external_id")]
         indexes = [
             models.Index(fields=["-created_at"], name="session_newest"),
             models.Index(fields=["external_id"], name="session_external_id"),
+            models.Index(fields=["first_time"], name="session_started"),
+            models.Index(fields=["review_due"], name="session_review", condition=models.Q(review_due__isnull=False)),
+            models.Index(
+                fields=["continues_name"], name="session_continues", condition=models.Q(continues_name__gt="")
+            ),
             models.Index(fields=["status", "updated_at"], name="session_activity"),
             models.Index(
                 fields=["updated_at"],
@@ -151,6 +165,10 @@ class Session(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("player", args=[self.id])
+
+    def next_review(self) -> datetime:
+        """A review reads every step, so a long session gets one less often."""
+        return timezone.now() + timedelta(seconds=1 + self.tool_calls / 500)
 
     @property
     def duration_ms(self) -> int:

@@ -33,4 +33,6 @@ def prune(limit: int | None = None) -> list[Session]:
 def mark_stale() -> int:
     silent_since = timezone.now() - timedelta(seconds=settings.RUNREEL_STALE_AFTER_SECONDS)
     with write_transaction():
-        return Session.objects.filter(status=Status.RUNNING, updated_at__lt=silent_since).update(status=Status.STALE)
+        return Session.objects.filter(status=Status.RUNNING, updated_at__lt=silent_since).update(
+            status=Status.STALE, review_due=timezone.now()
+        )

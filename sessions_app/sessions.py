@@ -48,9 +48,10 @@ def open_session(project: Project, creator: User | None, session_id: str) -> tup
         return find_or_create(project, creator, masked_identifier(redactor_for(project.redaction_policy), session_id))
 
 
-def describe(session: Session, fields: Record) -> Session:
+def describe(session: Session, given: Record) -> Session:
     """Apply validated fields of `SessionFields`. Metadata is merged, and a null removes its key."""
-    fields = redactor_for(session.project.redaction_policy).value(dict(fields))
+    redactor = redactor_for(session.project.redaction_policy)
+    fields = redactor.value(dict(given))
     with write_transaction():
         session = lock(session)
         if "title" in fields:
@@ -63,7 +64,11 @@ def describe(session: Session, fields: Record) -> Session:
         merged = session.metadata | fields.get("metadata", {})
         session.metadata = {name: value for name, value in merged.items() if value is not None}
         if fields.get("ended") and session.status in (Status.RUNNING, Status.STALE):
-            session.status = Status.STOPPED
+            session.status, session.review_due = Status.STOPPED, session.next_review()
+        if "continues" in fields:
+            earlier = given["continues"] or {}
+            session.continues_name = masked_identifier(redactor, earlier.get("sessionId", ""))
+            session.continues_seq = earlier.get("seq")
         session.save()
     return session
 

@@ -17,6 +17,7 @@ from events_app.api.downloads import safe_content_type
 from events_app.reading.files import access_blob
 from events_app.reading.find import searchable_text
 from events_app.reading.replay import Replay
+from events_app.rendering import notes
 from events_app.rendering.moments import moments
 from events_app.rendering.page import player_context, player_index
 from events_app.rendering.panels import render_panel
@@ -45,7 +46,7 @@ class _OfflineReplay(Replay):
 def write(replay: Replay) -> Iterator[bytes]:
     """A member's export is made to be passed on, so it hides what the session's main link would."""
     audience = audience_of(main_link(replay.session)) if replay.audience.is_member else replay.audience
-    offline = _OfflineReplay(replay.session, audience, "share")
+    offline = _OfflineReplay(replay.session, audience, route="")
     offline.digests = set()
     index = _thinned(player_index(offline))
     if sum(phase != CHUNK for phase in index["index"]["phase"]) > MOST_RENDERED_EVENTS:
@@ -60,7 +61,8 @@ def _pieces(replay: _OfflineReplay, index: Record, language: str) -> Iterator[by
     shown = [seq for seq, row, phase in events if phase != CHUNK or first_of_row[row] == seq]
     with translation.override(language):
         before, _, after = _page(replay).partition(_RECORDING)
-    yield before.encode() + b'{"index":' + _inert(index)
+        noted = b',"notes":' + _inert(notes.marks(replay)) + b',"noteList":' + _inert(notes.render_list(replay))
+    yield before.encode() + b'{"index":' + _inert(index) + noted
     yield from _members("states", _states(replay, shown, language))
     streams = {row for _, row, phase in events if phase == CHUNK}
     yield from _members("terminals", ((row, _all_chunks(replay, row)) for row in streams))

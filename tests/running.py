@@ -103,7 +103,9 @@ class Server:
         """The first value that a query on its database gives."""
         url = self.environment["DATABASE_URL"]
         with closing(psycopg.connect(url) if url else sqlite3.connect(self.folder / "data/runreel.db", 30)) as database:
-            return database.execute(statement).fetchone()[0]
+            [(value, *_), *_] = database.execute(statement).fetchall()
+            database.commit()
+            return value
 
     def wait_until_indexed(self):
         eventually(lambda: not self.sql("SELECT count(*) FROM sessions_app_session WHERE indexed_seq < last_seq"), 900)

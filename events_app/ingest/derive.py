@@ -82,6 +82,8 @@ def note_event(session: Session, event: Event, placement: Placement, is_revision
     session.last_time = max(time, session.last_time or 0)
     session.times_estimated |= event.get("timeEstimated") is True
     if not is_revision and (client_seq := as_count(event.get("clientSeq"))):
+        if client_seq > session.client_seq_max + 1 and not session.missing_events:
+            session.gap_seq = event["seq"]
         session.client_seq_count += 1
         session.client_seq_max = max(client_seq, session.client_seq_max)
 

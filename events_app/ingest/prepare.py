@@ -12,9 +12,9 @@ from django.utils.crypto import salted_hmac
 from events_app import long_values, message_pool
 from events_app.blobs import Files
 from runreel.events import IDENTIFIERS, MAX_NAME_LENGTH, Event, Normaliser, pieces_of
-from runreel.redaction import redactor_for
+from runreel.redaction import masks_in, redactor_for
 from runreel.steps import short_hash
-from runreel.values import Json, as_text, encode, first_of
+from runreel.values import Json, as_text, first_of
 from sessions_app.api.body import too_large
 from sessions_app.models import Project
 from sessions_app.sessions import masked_identifier
@@ -53,6 +53,9 @@ class Preparer:
             event["clientMessageRanges"] = event.pop(message_pool.FIELD)
         event["id"] = _usable_id(event.get("id"))
         self._redact(prepared, has_data_uri=b'"data:' in content)
+        if b"[REDACTED:" in content:
+            # The recorder masks before it sends.
+            prepared.masks += masks_in(content.decode())
         return prepared
 
     @staticmethod
@@ -82,7 +85,9 @@ class Preparer:
             holder.update(chunks)
             masked["type"] = event["type"]
         if event["type"] == "canvas":
-            masked["snapshot"] = str(long_values.keep(encode(masked.get("shapes")), "application/json", prepared.files))
+            masked["snapshot"] = str(
+                long_values.keep(_encode_sorted(masked.get("shapes")), "application/json", prepared.files)
+            )
         prepared.event = masked
 
 

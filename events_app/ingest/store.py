@@ -15,7 +15,7 @@ from events_app.models import Citation, Event
 from runreel import blobrefs, events
 from runreel.redaction import Redactor
 from runreel.steps import Placement, event_key
-from runreel.values import Json, encode
+from runreel.values import Json, as_count, encode
 from sessions_app.models import Session
 
 _EVENT_COLUMNS = ("seq", "type", "timestamp", "sender", "key", "digest", *Placement._fields, "payload")
@@ -26,12 +26,15 @@ _SENDERS = ("user", "assistant", "system")
 def store(session: Session, batch: Sequence[Prepared], redactor: Redactor | None) -> int:
     """Append to a locked session's log, and count the new events. With no `redactor`, chunks are already masked."""
     keys = [event_key(prepared.event["id"]) for prepared in batch]
-    stored = Event.objects.filter(session=session, key__in=set(keys)).values_list("key", "digest", "row")
+    stored = Event.objects.filter(session=session, key__in=set(keys)).values_list("key", "digest", "row", "seq")
     earlier = list(stored) if session.last_seq else []
-    seen = {(key, digest) for key, digest, _ in earlier}
+    seen = {(key, digest) for key, digest, _, _ in earlier}
+    # An export holds events as they were stored, not as they were sent, so their digests differ from the originals'.
+    originals = {(key, seq) for key, _, _, seq in earlier}
     fresh: list[tuple[int, Prepared]] = []
     for key, prepared in zip(keys, batch, strict=True):
-        if (key, prepared.digest) not in seen:
+        is_own_export = (key, as_count(prepared.event.pop("exportedSeq", None))) in originals
+        if (key, prepared.digest) not in seen and not is_own_export:
             seen.add((key, prepared.digest))
             prepared.event["seq"] = session.last_seq + len(fresh) + 1
             fresh.append((key, prepared))
@@ -41,11 +44,12 @@ def store(session: Session, batch: Sequence[Prepared], redactor: Redactor | None
     if redactor:
         mask_chunks((prepared for _, prepared in fresh), session.streams, redactor)
     new_events = [prepared.event for _, prepared in fresh]
-    placements = derive(session, new_events, {key: row for key, _, row in earlier})
+    placements = derive(session, new_events, {key: row for key, _, row, _ in earlier})
     _write(session, fresh, placements)
     if masks := [prepared.masks for _, prepared in fresh if prepared.masks]:
         session.masks = dict(sum(masks, Counter(session.masks)))
     session.updated_at = timezone.now()
+    session.review_due = session.review_due or session.next_review()
     session.save()
     news.announce(session.pk)
     return len(fresh)

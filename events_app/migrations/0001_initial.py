@@ -1,4 +1,6 @@
 import django.db.models.deletion
+import django.utils.timezone
+from django.conf import settings
 from django.db import migrations, models
 
 
@@ -7,6 +9,7 @@ class Migration(migrations.Migration):
 
     dependencies = [
         ("sessions_app", "0001_initial"),
+        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
@@ -15,6 +18,22 @@ class Migration(migrations.Migration):
             fields=[
                 ("digest", models.CharField(max_length=64, primary_key=True, serialize=False)),
                 ("size", models.BigIntegerField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="SessionTally",
+            fields=[
+                (
+                    "session",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="sessions_app.session",
+                    ),
+                ),
+                ("counts", models.JSONField()),
             ],
         ),
         migrations.CreateModel(
@@ -35,6 +54,37 @@ class Migration(migrations.Migration):
             ],
             options={
                 "indexes": [models.Index(fields=["session", "digest"], name="citation_digest")],
+            },
+        ),
+        migrations.CreateModel(
+            name="Comment",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("seq", models.IntegerField()),
+                ("row", models.BigIntegerField()),
+                ("text", models.TextField()),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "session",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="sessions_app.session",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [models.Index(fields=["session", "row"], name="comment_row")],
             },
         ),
         migrations.CreateModel(
@@ -182,6 +232,7 @@ class Migration(migrations.Migration):
                 ("duration_ms", models.BigIntegerField(null=True)),
                 ("input_digest", models.BigIntegerField()),
                 ("output_digest", models.BigIntegerField()),
+                ("streamed_sum", models.BigIntegerField()),
                 (
                     "session",
                     models.ForeignKey(
@@ -199,6 +250,31 @@ class Migration(migrations.Migration):
                     models.Index(fields=["session", "status"], name="step_status"),
                 ],
                 "constraints": [models.UniqueConstraint(fields=("session", "row"), name="one_step_row")],
+            },
+        ),
+        migrations.CreateModel(
+            name="ToolDay",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("day", models.IntegerField()),
+                ("name", models.CharField(max_length=128)),
+                ("bucket", models.IntegerField()),
+                ("failed", models.BooleanField()),
+                ("calls", models.BigIntegerField()),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="sessions_app.project",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("project", "day", "name", "bucket", "failed"), name="one_tool_day")
+                ],
             },
         ),
     ]

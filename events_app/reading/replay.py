@@ -24,7 +24,7 @@ from sessions_app.api.serializers import session_json
 from sessions_app.models import MAX_TITLE_LENGTH, Session, Status
 
 REPLAY_ORDER = ("timestamp", "seq")
-_OUTSIDERS_NEVER_SEE = ("project", "tags", "metadata", "pinned", "masks", "missingEvents")
+_OUTSIDERS_NEVER_SEE = ("project", "tags", "metadata", "pinned", "masks", "missingEvents", "continues", "findings")
 _CHUNKS_OF_CONTEXT = 256
 _CONTEXT_LENGTH = 1024
 
@@ -59,7 +59,7 @@ def _streamed_text(entries: list[Entry], field: str) -> str:
 
 class Replay:
     def __init__(self, session: Session, audience: Audience = MEMBER, route: str = "session", **query: str) -> None:
-        """`route` and `query` say where this audience's API is: `/api/ROUTE/ID/…?QUERY`."""
+        """`route` and `query` say where this audience's API is: `/api/ROUTE/ID/…?QUERY`. Offline, there is no route."""
         self.session = session
         self.audience = audience
         self.route = route

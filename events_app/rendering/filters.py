@@ -6,11 +6,21 @@ from django import template
 from django.conf import settings
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
+from django.utils.translation import gettext_lazy as _
 
 from events_app.rendering.code import highlight_block
 from events_app.rendering.markdown import render_markdown, web_url
 from runreel import timestamps, values
 from runreel.values import Json
+
+_FINDING_NAMES = {
+    "failure": _("failed"),
+    "loop": _("loop"),
+    "slow": _("slow"),
+    "unanswered": _("no result"),
+    "gap": _("gaps"),
+    "stale": _("stale"),
+}
 
 register = template.Library()
 register.filter("web_url", web_url)
@@ -56,3 +66,27 @@ def asset(name: str) -> str:
 def pairs(mapping: Json) -> list[tuple[str, Json]]:
     """`mapping.items` in a template would find a key named "items" first."""
     return list(values.as_dict(mapping).items())
+
+
+@register.filter
+def percent(share: float | None) -> str:
+    return "–" if share is None else f"{share:.1%}"
+
+
+@register.filter
+def in_unit(figure: float | None, unit: str) -> str:
+    """A figure that may be negative, by its unit or its name in the API."""
+    if figure is None:
+        return "–"
+    formats = {
+        "percent": percent,
+        "dollars": values.format_dollars,
+        "costUsd": values.format_dollars,
+        "durationMs": duration,
+    }
+    return "−" * (figure < 0) + formats.get(unit, values.format_count)(abs(figure))
+
+
+@register.filter
+def finding_name(kind: str) -> str:
+    return str(_FINDING_NAMES[kind])

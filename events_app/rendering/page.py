@@ -13,7 +13,8 @@ from events_app.reading.replay import Replay
 from events_app.rendering.fragments import render_fragment
 from events_app.rendering.transcript import transcript_page
 from runreel.values import Record
-from sessions_app.models import Status
+from sessions_app.access import named
+from sessions_app.models import Session, Status
 
 _CURSOR = re.compile(r"([0-9]{1,15})_([0-9]{1,9})")
 
@@ -45,9 +46,22 @@ def player_context(replay: Replay) -> Record:
     }
 
 
+def _lineage(session: Session) -> Record:
+    """The run that this one resumes, and those that resume it."""
+    siblings = Session.objects.filter(project=session.project_id).exclude(pk=session.pk)
+    return {
+        "continued": session.continues_name and named(siblings, session.continues_name),
+        "continuations": siblings.filter(
+            continues_name__gt="", continues_name__in=[session.external_id, str(session.pk)]
+        )[:5],
+    }
+
+
 def render_player(request: HttpRequest, replay: Replay, **context: object) -> HttpResponse:
     cursor = _CURSOR.fullmatch(request.GET.get("transcript", ""))
     start = (int(cursor[1]), int(cursor[2])) if cursor else (0, 0)
     is_transcript = "transcript" in request.GET
     page = player_context(replay) | {"transcript": transcript_page(replay, start, is_transcript), **context}
+    if replay.audience.is_member:
+        page |= _lineage(replay.session)
     return render(request, "replay/transcript.html" if is_transcript else "replay/player.html", page)

@@ -3,6 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from django.urls import reverse
+
+from events_app import comments, pricing
 from events_app.reading.canvas import canvas_at
 from events_app.reading.replay import Replay, up_to_position
 from events_app.rendering import code
@@ -14,7 +17,7 @@ from events_app.rendering.rows import own_fields, render_guarded
 from events_app.rendering.subagents import children_of
 from runreel.ansi import without_escape_codes
 from runreel.events import chat_text, text_of
-from runreel.steps import CHUNK
+from runreel.steps import CHUNK, MODEL, Call, update_call
 from runreel.toolcalls import short_path
 from runreel.values import Json, Record, as_dict, as_list, as_records, as_str, as_text, first_of, unpacked
 
@@ -85,14 +88,13 @@ class Panel:
 
 def _terminal(panel: Panel) -> tuple[str, Record]:
     call = panel.call
-    output = panel.cut(call.output or call.error or as_text(panel.event.get("result"), 2), _MOST_TERMINAL_TEXT)
-    stated = as_text(panel.event.get("errorMsg"))
+    output = panel.cut(call.output or as_text(panel.event.get("result"), 2), _MOST_TERMINAL_TEXT)
     return "terminal", {
         "command": panel.cut(call.command),
         "output": output,
         "plain_output": without_escape_codes(output[-_FIRST_SIGHT[0] :]),
         "failure": None,
-        "stated_error": panel.cut(stated) if call.error and stated not in call.output else "",
+        "stated_error": "" if call.error in output else panel.cut(without_escape_codes(call.error)),
     }
 
 
@@ -214,7 +216,14 @@ def _model(panel: Panel) -> tuple[str, Record]:
         for message in panel.some(messages[::-1])[::-1]
     ]
     output = panel.data(_words_if_plain(panel.event.get("output")))
-    return "model", {"usage": as_dict(panel.event.get("usage")), "messages": shown, "output": output}
+    call = Call(0, 0, MODEL, 0, panel.moment.started)
+    update_call(call, panel.event)
+    return "model", {
+        "usage": as_dict(panel.event.get("usage")),
+        "cost": pricing.cost_of(call),
+        "messages": shown,
+        "output": output,
+    }
 
 
 def _words_if_plain(message: Json) -> Json:
@@ -255,6 +264,12 @@ _BUILDERS: dict[str, Callable[[Panel], tuple[str, Record]]] = {
 
 
 def render_panel(replay: Replay, moment: Moment, whole: bool = False) -> str:
+    actions = {
+        "comments": comments.visible(replay, moment.place.row),
+        "comment_url": replay.audience.is_member and reverse("comments", args=[replay.session.pk, moment.seq]),
+        "resume_url": replay.route and replay.url("player/resume", upto=moment.seq),
+    }
+
     def build() -> tuple[str, Record]:
         if moment.event.get("hidden"):
             return "hidden", {}
@@ -262,6 +277,6 @@ def render_panel(replay: Replay, moment: Moment, whole: bool = False) -> str:
         name, context = _BUILDERS.get(moment.place.kind, _plain)(panel)
         if "failure" not in context and (error := panel.call.error) and moment.status:
             context["failure"] = {"arguments": panel.data(panel.call.arguments), "error": panel.data(error)}
-        return name, context | {"is_cut": panel.is_cut and not whole, "exit_code": panel.call.exit_code}
+        return name, context | {**actions, "is_cut": panel.is_cut and not whole, "exit_code": panel.call.exit_code}
 
     return render_guarded("panels", moment, build)

@@ -99,7 +99,7 @@ def _row(replay: Replay, moment: Moment) -> tuple[str, Record]:
     if kind == "status":
         state = as_text(event.get("agentStatus"))
         detail = first_of(event, "errorMsg", "description", "brief")
-        return "status", {"state": state, "state_name": _STATUS_NAMES.get(state, state), "detail": detail}
+        return "status", {"state": state, "state_name": str(_STATUS_NAMES.get(state, state)), "detail": detail}
     if kind == "live":
         return "live", {}
     return "note", {"thumbnail": media_of(replay, event) if kind in ("artifact", "file") else None}

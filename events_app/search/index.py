@@ -14,7 +14,7 @@ from events_app.reading.find import searchable_text
 from events_app.reading.replay import stored_entries
 from events_app.search.words import words_in
 from sessions_app.models import Session
-from sessions_app.writing import write_transaction
+from sessions_app.writing import write_each, write_transaction
 
 _EVENTS_A_ROUND = 1000
 _SESSIONS_A_ROUND = 100
@@ -43,19 +43,14 @@ def catch_up(sessions: QuerySet[Session] | None = None) -> bool:
         work.append((session, last, _documents(session, session.indexed_seq, last)))
         if not (room := room - (last - session.indexed_seq)):
             break
-    # One transaction on SQLite, where each costs a flush; one each on PostgreSQL, where two locks could deadlock.
-    for group in [work] if connection.vendor == "sqlite" and work else [[each] for each in work]:
-        with write_transaction():
-            for session, last, documents in group:
-                unchanged = Session.objects.filter(
-                    pk=session.pk, indexed_seq=session.indexed_seq, rewrites=session.rewrites
-                )
-                if unchanged.update(indexed_seq=last):
-                    _add(documents)
+    write_each(work, lambda each: _add(*each))
     return bool(work)
 
 
-def _add(documents: list[tuple[int, str]]) -> None:
+def _add(session: Session, last: int, documents: list[tuple[int, str]]) -> None:
+    unchanged = Session.objects.filter(pk=session.pk, indexed_seq=session.indexed_seq, rewrites=session.rewrites)
+    if not unchanged.update(indexed_seq=last):
+        return
     with connection.cursor() as cursor:
         if connection.vendor == "sqlite":
             cursor.executemany("INSERT INTO event_words (rowid, words) VALUES (%s, %s)", documents)
@@ -96,13 +91,23 @@ def purge_removed() -> None:
             cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
-def matching(events: QuerySet[Event], words: Collection[str], prefixes: Collection[str]) -> QuerySet[Event]:
+def matching(
+    events: QuerySet[Event], words: Collection[str], prefixes: Collection[str], before: int | None
+) -> QuerySet[Event]:
     """The events that hold all the words, newest first. Words are letters and digits only, so they cannot be syntax."""
     if connection.vendor == "sqlite":
         query = " ".join(f'"{word}"{"*" * (word in prefixes)}' for word in words)
         # The plus keeps the word index as the outer loop, which can stop at the first page of hits.
-        where = ["event_words MATCH %s", "events_app_event.id = +event_words.rowid"]
+        where = [
+            "event_words MATCH %s",
+            "events_app_event.id = +event_words.rowid",
+            f"event_words.rowid < {before or 2**62:d}",
+        ]
         return events.extra(tables=["event_words"], where=where, params=[query], order_by=["-event_words.rowid"])
     query = " & ".join(f"'{word}'{':*' * (word in prefixes)}" for word in words)
-    where = ["event_words.words @@ %s::tsquery", "events_app_event.id = event_words.event_id"]
+    where = [
+        "event_words.words @@ %s::tsquery",
+        "events_app_event.id = event_words.event_id",
+        f"event_id < {before or 2**62:d}",
+    ]
     return events.extra(tables=["event_words"], where=where, params=[query], order_by=["-event_words.event_id"])

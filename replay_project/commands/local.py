@@ -1,8 +1,11 @@
 """What the client commands use in place of a server when RUNREEL_URL is not set."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from replay_project import installation
+from runreel.errors import InvalidInput
+from runreel.values import Record
 
 if TYPE_CHECKING:
     from runreel.importing import Destination
@@ -18,3 +21,31 @@ class LocalInstallation:
 
         owner = installation.user_named(user)
         return ProjectDestination(projects.join_or_create(project, owner), owner, installation.address())
+
+    def prune(self, dry_run: bool) -> list[str]:
+        from sessions_app import retention
+
+        sessions = list(retention.expired_sessions().select_related("project")) if dry_run else retention.prune()
+        return [
+            f"{session.project}: {session.external_id} (last event {session.updated_at:%Y-%m-%d})"
+            for session in sessions
+        ]
+
+    def export(self, name: str, format: str) -> Iterator[bytes]:
+        from events_app.export.formats import EXPORTERS
+        from events_app.reading.replay import Replay
+        from sessions_app.access import named
+        from sessions_app.models import Session
+
+        session = named(Session.objects.all(), name)
+        if session is None:
+            raise InvalidInput(f"This installation has no session {name}. For a server's, set RUNREEL_URL.")
+        return EXPORTERS[format].write(Replay(session))
+
+    def report(self, days: int) -> Record:
+        from events_app.insight import review, trends
+        from sessions_app.models import Project
+
+        while review.catch_up(everything=True):
+            pass
+        return trends.report(Project.objects.all(), days)

@@ -1,8 +1,13 @@
 from typing import Any
 
+from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 from unfold.admin import ModelAdmin
+
+
+def admin_page(request: HttpRequest, template: str, **context: Any) -> HttpResponse:
+    return TemplateResponse(request, f"admin/runreel/{template}.html", admin.site.each_context(request) | context)
 
 
 class MemberAdmin(ModelAdmin):
@@ -29,8 +34,3 @@ class MemberAdmin(ModelAdmin):
         """Name only what was chosen. Django would list every event that goes with it."""
         refused = {str(obj) for obj in objs if not self.has_delete_permission(request, obj)}
         return [str(obj) for obj in objs], {str(self.opts.verbose_name_plural): len(objs)}, refused, []
-
-    def page(self, request: HttpRequest, template: str, **context: Any) -> HttpResponse:
-        return TemplateResponse(
-            request, f"admin/runreel/{template}.html", self.admin_site.each_context(request) | context
-        )

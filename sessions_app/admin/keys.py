@@ -9,7 +9,7 @@ from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
 
 from sessions_app import projects
 from sessions_app.access import caller_of, visible_projects
-from sessions_app.admin.base import MemberAdmin
+from sessions_app.admin.base import MemberAdmin, admin_page
 from sessions_app.api.base import base_url
 from sessions_app.models import SCOPES, ApiKey, Membership
 
@@ -58,7 +58,7 @@ class KeyAdmin(MemberAdmin):
 
     def response_add(self, request: HttpRequest, obj: Any, post_url_continue: str | None = None) -> HttpResponse:
         """Shown in the response itself: a message would put the key in a cookie."""
-        return self.page(request, "new_key", title="New API key", key=obj.secret, base_url=base_url(request))
+        return admin_page(request, "new_key", title="New API key", key=obj.secret, base_url=base_url(request))
 
     @admin.action(description="Revoke selected keys")
     def revoke(self, request: HttpRequest, keys: QuerySet[ApiKey]) -> None:

@@ -79,7 +79,7 @@ class SessionForm(forms.ModelForm):
 @admin.register(Session)
 class SessionAdmin(MemberAdmin):
     form = SessionForm
-    list_display: tuple[str, ...] = ("replay", "session", "state", "length", "steps", "failures", "tokens", "price")
+    list_display: tuple[str, ...] = ("replay", "session", "state", "length", "steps", "tokens", "price")
     list_display_links = ("session",)
     show_full_result_count = True
     list_filter: tuple[Any, ...] = ("status", FailureFilter, ProjectFilter, TagFilter, "pinned", "created_at")
@@ -154,11 +154,6 @@ class SessionAdmin(MemberAdmin):
     @display(description=_("Steps"), ordering="tool_calls")
     def steps(self, session: Session) -> int:
         return session.tool_calls
-
-    @display(description=_("Failures"), ordering="failed_tool_calls")
-    def failures(self, session: Session) -> str:
-        count = session.failed_tool_calls
-        return format_html('<span class="{}">{}</span>', "rr-bad" if count else "rr-muted", count)
 
     @display(description=_("Tokens"), ordering="input_tokens")
     def tokens(self, session: Session) -> str:

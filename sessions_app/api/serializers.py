@@ -6,12 +6,18 @@ from runreel.values import Record
 from sessions_app.models import Session, Status
 
 
+class Continues(serializers.Serializer):
+    sessionId = serializers.CharField(max_length=MAX_NAME_LENGTH, trim_whitespace=False)
+    seq = serializers.IntegerField(min_value=0, max_value=2**31 - 1, required=False, allow_null=True)
+
+
 class SessionFields(serializers.Serializer):
     title = serializers.CharField(required=False, allow_blank=True)
     agentTaskMode = serializers.CharField(required=False, allow_blank=True)
     tags = serializers.ListField(child=serializers.CharField(max_length=64), max_length=50, required=False)
     metadata = serializers.DictField(required=False, help_text="Merged into what is there; null removes a key.")
     pinned = serializers.BooleanField(required=False)
+    continues = Continues(required=False, allow_null=True, help_text="The run and seq that this one resumes.")
     ended = serializers.BooleanField(required=False, write_only=True, help_text="Marks a running session as stopped.")
 
 
@@ -56,6 +62,7 @@ class SessionReply(SessionFields):
     timesEstimated = serializers.BooleanField()
     missingEvents = serializers.IntegerField(required=False)
     masks = serializers.DictField(child=serializers.IntegerField(), required=False)
+    findings = serializers.DictField(child=serializers.IntegerField(), required=False)
     stats = Stats()
 
 
@@ -71,6 +78,10 @@ def session_json(session: Session) -> Record:
         "tags": session.tags,
         "metadata": session.metadata,
         "pinned": session.pinned,
+        "continues": {"sessionId": session.continues_name, "seq": session.continues_seq}
+        if session.continues_name
+        else None,
+        "findings": session.findings,
         "createdAt": to_iso(int(session.created_at.timestamp() * 1000)),
         "updatedAt": to_iso(int(session.updated_at.timestamp() * 1000)),
         "durationMs": session.duration_ms,

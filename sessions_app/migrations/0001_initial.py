@@ -168,6 +168,8 @@ class Migration(migrations.Migration):
                 ("tags", models.JSONField(blank=True, default=list)),
                 ("metadata", models.JSONField(blank=True, default=dict)),
                 ("pinned", models.BooleanField(default=False, help_text="Retention never deletes a pinned session.")),
+                ("continues_name", models.CharField(blank=True, max_length=512)),
+                ("continues_seq", models.IntegerField(blank=True, null=True)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("updated_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
@@ -194,6 +196,7 @@ class Migration(migrations.Migration):
                 ("message_count", models.IntegerField(default=0)),
                 ("client_seq_count", models.BigIntegerField(default=0)),
                 ("client_seq_max", models.BigIntegerField(default=0)),
+                ("gap_seq", models.IntegerField(default=0)),
                 ("tool_calls", models.IntegerField(default=0)),
                 ("failed_tool_calls", models.IntegerField(default=0)),
                 ("model_calls", models.IntegerField(default=0)),
@@ -204,6 +207,8 @@ class Migration(migrations.Migration):
                 ("streams", models.JSONField(default=dict)),
                 ("rewrites", models.IntegerField(default=0)),
                 ("indexed_seq", models.IntegerField(default=0)),
+                ("findings", models.JSONField(default=dict)),
+                ("review_due", models.DateTimeField(null=True)),
                 (
                     "creator",
                     models.ForeignKey(
@@ -235,6 +240,22 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="session",
             index=models.Index(fields=["external_id"], name="session_external_id"),
+        ),
+        migrations.AddIndex(
+            model_name="session",
+            index=models.Index(fields=["first_time"], name="session_started"),
+        ),
+        migrations.AddIndex(
+            model_name="session",
+            index=models.Index(
+                condition=models.Q(("review_due__isnull", False)), fields=["review_due"], name="session_review"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="session",
+            index=models.Index(
+                condition=models.Q(("continues_name__gt", "")), fields=["continues_name"], name="session_continues"
+            ),
         ),
         migrations.AddIndex(
             model_name="session",

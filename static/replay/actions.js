@@ -47,6 +47,7 @@ function namedActions(player) {
     end: () => engine.follow(),
     find: () => player.find.open(),
     previousMatch: () => player.find.move(-1).catch(player.report),
+    notes: () => player.notes.list().catch(player.report),
     help: () => showDialog(element("#help").innerHTML),
     copyLink: (button) => button && copy(player.address.href, button),
     leaveLane: () => enterLane(player, 0),
@@ -79,7 +80,8 @@ export function enableActions(player) {
     player.timeline.horizon = horizon;
     enterLane(player, Number(lane));
   });
-  onClick("dialog", (url) => showPageInDialog(url).catch(report));
+  onClick("dialog", (url) => showPageInDialog(url, () => player.reload()).catch(report));
+  onClick("closes", (_, button) => button.closest("dialog")?.close());
   onClick("zoom", (src) => showDialog(Object.assign(new Image(), { referrerPolicy: "no-referrer", src, alt: "" })));
   onClick("raw", (seq) =>
     source

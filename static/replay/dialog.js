@@ -17,17 +17,22 @@ export function showDialog(content) {
 /**
  * Show a page's `[data-fragment]`. Its forms are sent in the background, and the reply takes its place.
  * @param {string} url
+ * @param {() => void} onSent
  * @param {RequestInit} [request]
  */
-export async function showPageInDialog(url, request) {
+export async function showPageInDialog(url, onSent, request) {
   const response = await fetch(url, request);
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   const fragment = page.querySelector("[data-fragment]");
   if (!fragment) return location.assign(url);
+  if (request) onSent();
   const body = showDialog(fragment);
   body.onsubmit = (event) => {
     event.preventDefault();
     const form = /** @type {HTMLFormElement} */ (event.target);
-    showPageInDialog(form.getAttribute("action") ?? url, { method: "POST", body: new FormData(form, event.submitter) });
+    showPageInDialog(form.getAttribute("action") ?? url, onSent, {
+      method: "POST",
+      body: new FormData(form, event.submitter),
+    });
   };
 }

@@ -4,6 +4,7 @@ import { clockTime, element } from "./dom.js";
 import { ReplayEngine } from "./engine.js";
 import { Find } from "./find.js";
 import { Loader } from "./loader.js";
+import { Notes } from "./notes.js";
 import { Panel } from "./panel.js";
 import { Scrubber } from "./scrubber.js";
 import { AccessEnded } from "./source.js";
@@ -19,6 +20,7 @@ export class Player {
   #pending = { draw: false, recentre: false, reindex: false };
   #isDrawing = false;
   #addressTimer = 0;
+  #hasDrawn = false;
   #status;
   #loader;
   #steps;
@@ -41,6 +43,7 @@ export class Player {
       this.timeline.horizon = -1;
       engine.seekTo(position);
     });
+    this.notes = new Notes(source, this.#scrubber);
     engine.onChange((change) => this.#changed(change));
     setInterval(() => this.#showTimers(), 500);
   }
@@ -80,6 +83,13 @@ export class Player {
     const position = this.engine.recording.positionsBySeq.get(seq);
     if (position !== undefined) this.jumpTo(position);
   };
+
+  /** After a comment was added or deleted. */
+  reload() {
+    this.#loader.forget();
+    this.notes.refresh();
+    this.redraw();
+  }
 
   /** A link to this moment. */
   get address() {
@@ -147,6 +157,11 @@ export class Player {
       timeline.reindex();
       this.#steps.reindex();
       this.#scrubber.drawMarks();
+      const [first, second] = engine.recording.rows;
+      element("#stage").classList.toggle(
+        "terminal-only",
+        Boolean(first) && !first.status && first.kind === "terminal" && !second,
+      );
       element("#next-failure").hidden = !engine.recording.rows.some((row) => row.status === "error");
     }
     const { position } = engine;
@@ -161,6 +176,9 @@ export class Player {
     element("#stage").dataset.seq = String(engine.recording.events.seq[position] ?? 0);
     this.#showTimers();
     this.find.highlight();
+    // After the first draw, which should not wait for them.
+    if (!this.#hasDrawn) this.notes.refresh();
+    this.#hasDrawn = true;
     if (engine.playing) this.#loader.prefetch(engine);
   }
 
@@ -202,6 +220,7 @@ export class Player {
 
   /** @param {import("./source.js").Frame} frame */
   #received(frame) {
+    if (frame.index.seq.length || frame.status !== this.#status) this.notes.refreshSoon();
     this.#status = frame.status;
     element("#facts").innerHTML = frame.facts;
     if (frame.title) document.title = `${(element("#title").textContent = frame.title)} · Runreel`;

@@ -7,6 +7,8 @@ const IDLE_MS = 30_000;
 const THUMB = 14;
 
 export class Scrubber {
+  /** @type {import("./source.js").Notes} */
+  notes = { count: 0, warnings: [], comments: [] };
   #root = element("#scrubber");
   /** @type {HTMLInputElement} */
   #slider = element("input", this.#root);
@@ -60,6 +62,10 @@ export class Scrubber {
       ends((row) => row.kind === "user" && !row.lane),
       (at) => pen.fillRect(x(at) - 1, 2, 2, 8),
     );
+    /** @param {number[]} seqs */
+    const positions = (seqs) => seqs.flatMap((seq) => recording.positionsBySeq.get(seq) ?? []);
+    mark("#12a37f", positions(this.notes.comments), (at) => pen.fillRect(x(at) - 3, 3, 6, 6));
+    mark("#e8a013", positions(this.notes.warnings), (at) => pen.fillRect(x(at) - 3, height - 9, 6, 6));
     mark(
       "#ef4452",
       ends((row) => row.status === "error"),

@@ -31,3 +31,7 @@ onClick("remote", (src, button) => {
   button.replaceWith(Object.assign(media, { referrerPolicy: "no-referrer", controls: true, alt: "", src }));
 });
 onClick("copy-from", (selector, button) => copy(element(selector).textContent ?? "", button));
+document.addEventListener("change", ({ target }) => {
+  const form = target instanceof Element ? target.closest("[data-submit-on-change]") : null;
+  if (form instanceof HTMLFormElement) form.requestSubmit();
+});

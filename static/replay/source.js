@@ -2,7 +2,8 @@
 
 /**
  * @typedef {[seq: number, id: string, text: string, cols: number, rows: number]} Chunk
- * @typedef {{index: import("./recording.js").IndexColumns, lastSeq: number, marks?: Record<string, string[]>}} Index
+ * @typedef {{index: import("./recording.js").IndexColumns, lastSeq: number}} Index
+ * @typedef {{count: number, warnings: number[], comments: number[]}} Notes
  * @typedef {Index & {status: string, title: string, facts: string}} Frame
  * @typedef {"open" | "lost" | "ended"} Connection
  * @typedef {{api: string, socket: string, query: Record<string, string>, status: string, language: string}} Config
@@ -14,6 +15,8 @@
  * @property {(seq: number) => Promise<string>} raw
  * @property {(row: number, after: number) => Promise<{chunks: Chunk[], next: number | null}>} terminal
  * @property {(text: string) => Promise<number[]>} find
+ * @property {() => Promise<Notes>} notes
+ * @property {() => Promise<string>} noteList
  * @property {(after: number, onFrame: (frame: Frame) => void, onConnection: (state: Connection) => void) => void} watch
  */
 
@@ -48,6 +51,8 @@ export function serverSource(config) {
     raw: async (at) => (await get("raw", { at })).text(),
     terminal: async (row, after) => (await get("terminal", { row, after })).json(),
     find: async (q) => (await get("find", { q })).json(),
+    notes: async () => (await get("notes")).json(),
+    noteList: async () => (await (await get("notes", { list: 1 })).json()).html,
     watch(after, onFrame, onConnection) {
       let failures = 0;
       const connect = () => {
@@ -73,7 +78,7 @@ export function serverSource(config) {
 }
 
 /**
- * @param {{index: Index, states: Record<number, [row: string, panel: string, raw: string]>,
+ * @param {{index: Index, notes: Notes, noteList: string, states: Record<number, [row: string, panel: string, raw: string]>,
  *   terminals: Record<number, Chunk[]>, words: Record<number, string>, files: Record<string, string>}} data
  * @returns {Source}
  */
@@ -90,6 +95,8 @@ export function embeddedSource(data) {
       next: null,
     }),
     find: async (text) => data.index.index.seq.filter((seq) => data.words[seq].includes(text.toLowerCase())),
+    notes: async () => data.notes,
+    noteList: async () => data.noteList,
     watch() {},
   };
 }

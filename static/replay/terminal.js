@@ -10,6 +10,8 @@ import { countWhile } from "./recording.js";
  */
 
 const FONT_SIZE = 13;
+/** Below this a recording scrolls instead of shrinking. */
+const SMALLEST_FONT = 10;
 /** Seeking replays at most this much. Older output has long left the scrollback. */
 const MOST_REPLAYED = 1_000_000;
 const THEME = {
@@ -165,7 +167,7 @@ export class TerminalView {
       (this.#host.clientWidth - 16) / recorded.cols / 0.61,
       this.#host.clientHeight / rows / 1.25,
     );
-    options.fontSize = Math.max(5, Math.min(FONT_SIZE + 2, Math.floor(fitting)));
+    options.fontSize = Math.max(SMALLEST_FONT, Math.min(FONT_SIZE + 2, Math.floor(fitting)));
     this.#terminal.resize(recorded.cols, rows);
   }
 }

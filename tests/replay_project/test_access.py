@@ -18,9 +18,10 @@ from tests.people import chat, digest_of, png, tool
 TITLE = "Quarterly figures"
 READING = [
     *("replay", "events/<int:seq>", "steps", "canvas", "export", "blobs/<slug:digest>"),
-    *(f"player/{name}" for name in ("index", "rows", "panel", "raw", "terminal", "find")),
+    *("messages", "findings", "model-calls", "comments"),
+    *(f"player/{name}" for name in ("index", "rows", "panel", "raw", "terminal", "find", "resume", "notes")),
 ]
-QUERY = "at=1&row=1&q=figures&format=html"
+QUERY = "at=1&row=1&q=figures"
 SESSION = "api/session/<path:id>"
 # Method and route: the scope that a key needs, and the answers to the creator and to a teammate.
 OF_A_SESSION = {
@@ -30,6 +31,8 @@ OF_A_SESSION = {
     ("DELETE", SESSION): ("write", 204, 403),
     ("POST", f"{SESSION}/blobs"): ("write", 201, 201),
     ("POST", f"{SESSION}/scrub"): ("write", 200, 403),
+    ("POST", f"{SESSION}/comments"): ("write", 201, 201),
+    ("DELETE", f"{SESSION}/comments/<int:number>"): ("write", 204, 403),
     ("GET", f"{SESSION}/share"): ("share", 200, 200),
     ("PUT", f"{SESSION}/share"): ("share", 200, 200),
     ("POST", f"{SESSION}/share/rotate"): ("share", 200, 200),
@@ -45,7 +48,9 @@ OF_A_PROJECT = {
     ("POST", "api/sessions"): "write",
     ("GET", "api/sessions"): "read",
 }
-MEMBER_PAGES = ["session/<path:id>", "session/<path:id>/sharing"]
+MEMBER_PAGES = ["session/<path:id>", "session/<path:id>/sharing", "session/<path:id>/comments/<int:seq>"]
+# Tested as each kind of person beside what they do.
+ELSEWHERE = ["api/search", "api/stats", "api/compare", "session/<path:id>/findings/<slug:kind>", "v1/traces"]
 BY_LINK = ["share/<path:id>", *(f"api/share/<path:id>/{route}" for route in READING)]
 OPEN = {
     "": "/",
@@ -63,7 +68,15 @@ def values(creator):
     ref = creator.upload(png(), "image/png")
     creator.record(tool("success", "b", "browser", screenshot=ref))
     link = creator.add_link()
-    return {"id": session, "seq": 1, "digest": digest_of(ref), "link": link.settings["id"], **link.query}
+    comment = creator.send("POST", "/api/session/run/comments", {"seq": 1, "text": "Look"}).json()
+    return {
+        "number": comment["id"],
+        "id": session,
+        "seq": 1,
+        "digest": digest_of(ref),
+        "link": link.settings["id"],
+        **link.query,
+    }
 
 
 def url_of(route, values):
@@ -71,7 +84,7 @@ def url_of(route, values):
 
 
 def call(person, method, route, values, key=None):
-    body = {"text": "nothing"} if route.endswith("scrub") else None
+    body = {"text": "nothing", "seq": 1} if route.endswith(("scrub", "comments")) else None
     if (method, route) in OF_A_PROJECT:
         body = {"sessionId": values["id"], "type": "chat", "title": "Other figures"}
     options = {"HTTP_AUTHORIZATION": f"Bearer {key}"} if key else {}
@@ -88,7 +101,7 @@ def routes_in(resolver):
 
 def test_every_route_and_method_has_a_rule():
     for route, view in routes_in(get_resolver()):
-        if route not in (*MEMBER_PAGES, *BY_LINK, *OPEN):
+        if route not in (*MEMBER_PAGES, *BY_LINK, *OPEN, *ELSEWHERE):
             methods = [name for name in ("GET", "POST", "PUT", "PATCH", "DELETE") if hasattr(view, name.lower())]
             assert methods, route
             assert {(method, route) for method in methods} <= OF_A_SESSION.keys() | OF_A_PROJECT.keys()

@@ -1,0 +1,168 @@
+"""Search, findings, costs, trends and comparison."""
+
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from events_app.api.reading import ReplayView
+from events_app.api.serializers import Page
+from events_app.insight import trends
+from events_app.insight.comparison import Comparison
+from events_app.insight.findings import describe_findings, findings_of
+from events_app.reading.replay import Replay
+from events_app.rendering import notes
+from events_app.search.query import search
+from runreel.findings import KINDS
+from sessions_app.access import access_session, visible_projects
+from sessions_app.api.base import ApiView, base_url, next_page_url
+from sessions_app.api.serializers import SessionFilters
+
+
+class SearchQuery(SessionFilters):
+    q = serializers.CharField(
+        required=False, max_length=500, help_text="Plain text. Quotation marks keep a phrase together."
+    )
+    tool = serializers.CharField(required=False, help_text="Only in steps of this tool, by name or kind.")
+    failed = serializers.BooleanField(required=False, help_text="Only in steps that failed, or did not.")
+    minMs = serializers.IntegerField(required=False, min_value=0, max_value=2**46, help_text="Only in steps this slow.")
+    limit = serializers.IntegerField(min_value=1, max_value=200, default=30)
+    before = serializers.IntegerField(required=False, min_value=0, max_value=2**62, help_text="As given in `next`.")
+
+
+class SearchHit(serializers.Serializer):
+    sessionId = serializers.UUIDField()
+    externalId = serializers.CharField()
+    title = serializers.CharField()
+    seq = serializers.IntegerField()
+    type = serializers.CharField()
+    snippet = serializers.CharField()
+    url = serializers.URLField()
+
+
+class SearchPage(Page):
+    results = SearchHit(many=True)
+
+
+class FindingShape(serializers.Serializer):
+    kind = serializers.ChoiceField(KINDS)
+    seq = serializers.IntegerField()
+    step = serializers.IntegerField(allow_null=True)
+    message = serializers.CharField()
+    summary = serializers.CharField()
+    arguments = serializers.JSONField()
+    error = serializers.CharField(allow_null=True)
+
+
+class FindingsPage(Page):
+    findings = FindingShape(many=True)
+
+
+class Paging(serializers.Serializer):
+    limit = serializers.IntegerField(min_value=1, max_value=1000, default=300)
+    offset = serializers.IntegerField(min_value=0, max_value=10**9, default=0)
+
+
+class StatsQuery(serializers.Serializer):
+    days = serializers.IntegerField(min_value=1, max_value=366, default=30)
+    project = serializers.CharField(required=False)
+
+
+class CompareQuery(Paging):
+    a = serializers.CharField(help_text="A session's id or external id.")
+    b = serializers.CharField()
+
+
+def _paging(request: Request, query: dict, count: int) -> tuple[slice, dict]:
+    end = query["offset"] + query["limit"]
+    return slice(query["offset"], end), {
+        "hasMore": end < count,
+        "next": next_page_url(request, offset=end) if end < count else None,
+    }
+
+
+class Search(ApiView):
+    @extend_schema(parameters=[SearchQuery], responses=SearchPage)
+    def get(self, request: Request) -> Response:
+        """Search messages, commands, output, paths and errors in all your sessions. The newest hits come first."""
+        hits, before = search(self.caller, self.valid_query(SearchQuery))
+        results = [
+            {
+                "sessionId": hit.session.id,
+                "externalId": hit.session.external_id,
+                "title": hit.session.title,
+                "seq": hit.event["seq"],
+                "type": hit.event["type"],
+                "snippet": str(hit.snippet),
+                "url": f"{base_url(request)}{hit.session.get_absolute_url()}?seq={hit.event['seq']}",
+            }
+            for hit in hits
+        ]
+        return Response(
+            {"results": results, "hasMore": bool(before), "next": before and next_page_url(request, before=before)}
+        )
+
+
+class Findings(ReplayView):
+    @extend_schema(parameters=[Paging], responses=FindingsPage)
+    def get(self, request: Request, id: str) -> Response:
+        """Failures, loops, slow steps, calls that never returned, gaps and silence."""
+        found = findings_of(replay := self.replay())
+        page, links = _paging(request, self.valid_query(Paging), len(found))
+        return Response({"findings": describe_findings(replay, found[page]), **links})
+
+
+class PlayerNotes(ReplayView):
+    schema = None
+
+    def get(self, request: Request, id: str) -> Response:
+        """What the scrubber marks besides failures, and with `list` the dialog that lists it all."""
+        replay = self.replay()
+        return Response({"html": notes.render_list(replay)} if "list" in request.GET else notes.marks(replay))
+
+
+class ModelCalls(ReplayView):
+    @extend_schema(parameters=[Paging], responses=OpenApiTypes.OBJECT)
+    def get(self, request: Request, id: str) -> Response:
+        """Each model call's tokens and estimated cost. An unknown model's cost is null."""
+        calls = self.replay().model_calls()
+        page, links = _paging(request, self.valid_query(Paging), len(calls))
+        described = [
+            {
+                "seq": call.seq,
+                "model": call.name or None,
+                "status": call.status,
+                "durationMs": call.duration_ms,
+                "inputTokens": call.input_tokens,
+                "outputTokens": call.output_tokens,
+                "cacheReadTokens": call.cache_read_tokens,
+                "cacheWriteTokens": call.cache_write_tokens,
+                "costUsd": call.cost,
+            }
+            for call in calls[page]
+        ]
+        return Response({"modelCalls": described, **links})
+
+
+class Stats(ApiView):
+    @extend_schema(parameters=[StatsQuery], responses=OpenApiTypes.OBJECT)
+    def get(self, request: Request) -> Response:
+        """The dashboard's figures: `totals`, and lists by `days`, `projects` and `tools`."""
+        query, projects = self.valid_query(StatsQuery), visible_projects(self.caller)
+        return Response(
+            trends.report(projects.filter(name=query["project"]) if "project" in query else projects, query["days"])
+        )
+
+
+class Compare(ApiView):
+    @extend_schema(parameters=[CompareQuery], responses=OpenApiTypes.OBJECT)
+    def get(self, request: Request) -> Response:
+        """Two runs' steps aligned by content: `pairs`, the index of the `firstDifference`, and `figures`."""
+        query = self.valid_query(CompareQuery)
+        comparison = Comparison(*(Replay(access_session(self.caller, query[side])) for side in "ab"))
+        page, links = _paging(request, query, len(comparison.pairs))
+        pairs = comparison.describe(page.start, page.stop)
+        return Response(
+            {"figures": comparison.figures(), "firstDifference": comparison.first_difference, "pairs": pairs, **links}
+        )

@@ -1,0 +1,61 @@
+"""The team's comments on steps."""
+
+from django.contrib.auth.models import User
+from django.http import Http404
+
+from events_app.models import Comment, Event
+from events_app.reading.replay import Replay
+from runreel.errors import InvalidInput, NotAllowed
+from runreel.redaction import redactor_for
+from runreel.timestamps import to_iso
+from runreel.values import Record
+from sessions_app.access import owns_session
+from sessions_app.models import Session
+from sessions_app.writing import lock, write_transaction
+
+LONGEST_TEXT = 10_000
+
+
+def add(session: Session, user: User, seq: int, text: str) -> Record:
+    if len(text) > LONGEST_TEXT:
+        raise InvalidInput(f"A comment may have {LONGEST_TEXT:,} characters at most.")
+    with write_transaction():
+        row = Event.objects.filter(session=lock(session), seq=seq).values_list("row", flat=True).first()
+        if row is None:
+            raise InvalidInput("`seq` names no event of this session.")
+        masked = redactor_for(session.project.redaction_policy).text(text)
+        return _describe(
+            Replay(session), Comment.objects.create(session=session, seq=seq, row=row, user=user, text=masked)
+        )
+
+
+def remove(session: Session, user: User, number: int) -> None:
+    comment = Comment.objects.filter(session=session, pk=number).first()
+    if comment is None:
+        raise Http404("The session has no such comment.")
+    if comment.user_id != user.pk and not owns_session(user, session):
+        raise NotAllowed("Only its author, or an owner of the session, may delete a comment.")
+    with write_transaction():
+        comment.delete()
+
+
+def visible(replay: Replay, row: int | None = None) -> list[Record]:
+    """A session's comments, or one row's. A link shows them only if it says so, and a clip only those in its range."""
+    if not replay.audience.sees_comments:
+        return []
+    comments = Comment.objects.filter(session=replay.session).select_related("user").order_by("pk")
+    if row is not None:
+        comments = comments.filter(row=row)
+    if replay.audience.clip:
+        comments = comments.filter(seq__in=replay.events().values("seq"))
+    return [_describe(replay, comment) for comment in comments]
+
+
+def _describe(replay: Replay, comment: Comment) -> Record:
+    return {
+        "id": comment.pk,
+        "seq": comment.seq,
+        "author": replay.mask(comment.user.get_username()) if comment.user else None,
+        "text": replay.mask(comment.text),
+        "createdAt": to_iso(int(comment.created_at.timestamp() * 1000)),
+    }

@@ -1,0 +1,109 @@
+"""Stores spans, each in the session that holds its trace and in the light of what has arrived of that trace."""
+
+from collections import defaultdict
+from contextlib import suppress
+
+from django.contrib.auth.models import User
+from django.db import IntegrityError, transaction
+from django.db.models import Q
+
+from events_app import models
+from events_app.ingest.service import ingest
+from events_app.reading.replay import Replay, stored_entries
+from runreel.errors import InvalidInput
+from runreel.events import Event
+from runreel.otlp.conventions import session_named_by
+from runreel.otlp.spans import Span
+from runreel.otlp.trace import Trace, opening_id
+from runreel.redaction import redactor_for
+from runreel.steps import event_key
+from runreel.values import as_str
+from sessions_app.models import Project, Session
+from sessions_app.sessions import masked_identifier
+from sessions_app.writing import write_transaction
+
+# A span that names no session looks for its trace among this many of the most recently active.
+_RECENT_SESSIONS = 200
+_EVENTS_BEFORE = 300
+_EVENTS_AFTER = 10_000
+
+
+def ingest_spans(project: Project, user: User | None, spans: list[Span]) -> list[InvalidInput]:
+    """Returns an error for each span that was not stored whole."""
+    names = [session_named_by(span) for span in spans]
+    named = {span.trace_id: name for span, name in zip(spans[::-1], names[::-1], strict=True) if name}
+    trace_ids = {span.trace_id for span in spans}
+    holders = _holders(project, trace_ids, named)
+    groups: dict[tuple[str, str], list[Span]] = defaultdict(list)
+    for span, name in zip(spans, names, strict=True):
+        known = next(iter(holders[span.trace_id]), span.trace_id)
+        groups[span.trace_id, name or named.get(span.trace_id, known)].append(span)
+
+    events: list[Event] = []
+    for (trace_id, name), group in groups.items():
+        made = _translate(trace_id, name, holders[trace_id].get(name), group)
+        # The part of a trace that came before its session's name ends with the rest.
+        ends = [event for event in made if event.get("agentStatus") in ("stopped", "error")]
+        others = [other for other in holders[trace_id] if other != name]
+        events += made + [end | {"sessionId": other} for end in ends for other in others]
+    rejected = ingest(project, user, events).rejected
+    return list({(events[at]["traceId"], events[at]["spanId"]): error for at, error in rejected.items()}.values())
+
+
+def _holders(project: Project, trace_ids: set[str], named: dict[str, str]) -> dict[str, dict[str, Session]]:
+    """The sessions that already hold a part of each trace, by the name that its spans give them."""
+    redactor = redactor_for(project.redaction_policy)
+    stored_names = {name: masked_identifier(redactor, name) for name in set(named.values())}
+    sent_names = {stored: name for name, stored in stored_names.items()}
+    recent = project.sessions.order_by("-updated_at").values("pk")[:_RECENT_SESSIONS]
+    likely = project.sessions.filter(external_id__in=[*trace_ids, *sent_names]).values("pk")
+    keys = {event_key(opening_id(trace_id)): trace_id for trace_id in trace_ids}
+    openings = models.Event.objects.filter(Q(session__in=recent) | Q(session__in=likely), key__in=keys)
+    found = list(openings.values_list("key", "session"))
+    sessions = project.sessions.in_bulk({session_id for _, session_id in found})
+    holders: dict[str, dict[str, Session]] = defaultdict(dict)
+    for key, session_id in found:
+        trace_id, session = keys[key], sessions.get(session_id)
+        if session is None:
+            continue
+        if session.external_id == trace_id and trace_id in named:
+            _rename(session, stored_names[named[trace_id]])
+        holders[trace_id][sent_names.get(session.external_id, session.external_id)] = session
+    return holders
+
+
+def _rename(session: Session, name: str) -> None:
+    """Often only the root names the session, and it arrives last. A name that is taken leaves the trace in two."""
+    with suppress(IntegrityError), write_transaction(), transaction.atomic():
+        Session.objects.filter(pk=session.pk).update(external_id=name)
+        session.external_id = name
+
+
+def _translate(trace_id: str, name: str, session: Session | None, spans: list[Span]) -> list[Event]:
+    if session is None:
+        return _in_order(Trace(trace_id, name).add(spans))
+    earlier = _events_near(session, min(span.start for span in spans))
+    trace = Trace(trace_id, name, True, (event for event in earlier if event.get("traceId") == trace_id))
+    events = trace.add(spans)
+    # A revision of a stored event must hold all of it again, with its messages and long values.
+    if revised := {event["seq"]: event for event in events if "seq" in event}:
+        replay = Replay(session)
+        for whole, _ in replay.read(replay.events().filter(seq__in=revised), whole=True, inputs=True):
+            event = revised[whole.pop("seq")]
+            owner = {field: event[field] for field in ("agentId", "parentActionId")}
+            event.clear()
+            event.update(whole, **owner, sessionId=name)
+    return _in_order(events)
+
+
+def _events_near(session: Session, start: int) -> list[Event]:
+    """A span's own event is at its end, so these hold the spans around and inside any that begins at `start`."""
+    events = models.Event.objects.filter(session=session, seq__lte=session.last_seq)
+    after = events.filter(timestamp__gte=start).order_by("timestamp", "seq")[:_EVENTS_AFTER]
+    before = events.filter(timestamp__lt=start, type__in=("toolUsed", "chat")).order_by("-timestamp", "-seq")
+    entries = stored_entries(after, "") + stored_entries(before[:_EVENTS_BEFORE], "")
+    return sorted((event for event, _ in entries if as_str(event.get("id"))), key=lambda event: event["seq"])
+
+
+def _in_order(events: list[Event]) -> list[Event]:
+    return sorted(events, key=lambda event: event["timestamp"])

@@ -1,0 +1,1 @@
+"""Across steps and sessions: findings, trends and comparison."""

@@ -1,0 +1,42 @@
+"""A session's findings, as an audience sees them."""
+
+from collections.abc import Sequence
+
+from events_app.reading.replay import Replay
+from events_app.reading.steps import merged_calls
+from runreel.ansi import without_escape_codes
+from runreel.findings import STALE, Finding, gap_finding, step_findings
+from runreel.steps import Call
+from runreel.toolcalls import ToolCall
+from runreel.values import Record, one_line
+from sessions_app.models import Status
+
+
+def findings_of(replay: Replay, steps: Sequence[Call] | None = None) -> list[Finding]:
+    session, is_clip = replay.session, replay.audience.clip is not None
+    is_over = session.status not in (Status.RUNNING, Status.WAITING) and not is_clip
+    found = step_findings(replay.steps() if steps is None else steps, is_over)
+    if session.missing_events and replay.audience.is_member:
+        found.append(gap_finding(session.missing_events, session.gap_seq))
+    if session.status == Status.STALE and not is_clip:
+        found.append(Finding(STALE, session.last_seq, "The run went silent without finishing"))
+    return found
+
+
+def describe_findings(replay: Replay, findings: Sequence[Finding]) -> list[Record]:
+    merged = merged_calls(replay, {finding.call.row for finding in findings if finding.call})
+    described = []
+    for finding in findings:
+        call = ToolCall(merged[finding.call.row] if finding.call else {})
+        described.append(
+            {
+                "kind": finding.kind,
+                "seq": finding.seq,
+                "step": finding.step or None,
+                "message": finding.message,
+                "summary": call.summary,
+                "arguments": call.event.get("arguments"),
+                "error": one_line(without_escape_codes(call.error[:4000]), 300) or None,
+            }
+        )
+    return described

@@ -1,0 +1,89 @@
+"""Behind ingestion: counts each session's findings, and keeps the daily tool figures that the dashboard adds up."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable
+
+from django.db import connection
+from django.utils import timezone
+
+from events_app.insight.findings import findings_of
+from events_app.models import SessionTally, ToolDay
+from events_app.reading.replay import Replay
+from runreel.steps import ERROR, Call
+from runreel.timestamps import DAY_MS
+from sessions_app.models import Session
+from sessions_app.writing import write_each
+
+_SESSIONS_A_ROUND = 50
+# Durations are counted in buckets this far apart, so a percentile is right to within 5%.
+_BUCKET_RATIO = 1.1
+NO_DURATION = -1
+
+# Calls, by day, tool, duration bucket and whether they failed.
+Tally = Counter[tuple[int, str, int, bool]]
+
+
+def bucket_of(ms: int | None) -> int:
+    return NO_DURATION if ms is None else round(math.log(ms + 1, _BUCKET_RATIO))
+
+
+def duration_in(bucket: int) -> int:
+    return round(_BUCKET_RATIO**bucket - 1)
+
+
+def catch_up(everything: bool = False) -> bool:
+    """Review some of the sessions that are due or, with `everything`, that have changed. Says whether there were any."""
+    due = (
+        Session.objects.exclude(review_due=None)
+        if everything
+        else Session.objects.filter(review_due__lte=timezone.now())
+    )
+    reviews = []
+    for session in due.order_by("review_due")[:_SESSIONS_A_ROUND]:
+        steps = (replay := Replay(session)).steps()
+        reviews.append((session, Counter(finding.kind for finding in findings_of(replay, steps)), _tally(steps)))
+    write_each(reviews, lambda review: _save(*review))
+    return bool(reviews)
+
+
+def _save(session: Session, findings: Counter[str], tally: Tally) -> None:
+    unscrubbed = Session.objects.filter(pk=session.pk, rewrites=session.rewrites)
+    unchanged = unscrubbed.filter(last_seq=session.last_seq, status=session.status)
+    # A session that has moved on meanwhile stays due, a little later.
+    for stored, due in ((unchanged, None), (unscrubbed, session.next_review())):
+        if stored.update(findings=dict(findings), review_due=due):
+            replace_tally(session, tally)
+            return
+
+
+def _tally(steps: Iterable[Call]) -> Tally:
+    return Counter(
+        (step.started // DAY_MS, step.name, bucket_of(step.duration_ms), step.status == ERROR) for step in steps
+    )
+
+
+def replace_tally(session: Session, tally: Tally) -> None:
+    """With the session locked: put this in place of what it has added to its project's figures so far."""
+    stored = SessionTally.objects.filter(session=session)
+    before = stored.values_list("counts", flat=True).first()
+    change = Counter(tally)
+    change.subtract({tuple(key): count for *key, count in before or ()})
+    # Sorted, so that two sessions of a project lock its rows in the same order.
+    rows = [(session.project_id, *key, count) for key, count in sorted(change.items()) if count]
+    if not rows:
+        return
+    table = ToolDay._meta.db_table
+    with connection.cursor() as cursor:
+        cursor.executemany(
+            f"INSERT INTO {table} (project_id, day, name, bucket, failed, calls) VALUES (%s, %s, %s, %s, %s, %s) "
+            f"ON CONFLICT (project_id, day, name, bucket, failed) DO UPDATE SET calls = {table}.calls + excluded.calls",
+            rows,
+        )
+    if before:
+        ToolDay.objects.filter(project=session.project_id, day__in={row[1] for row in rows}, calls=0).delete()
+    counts = [[*key, count] for key, count in tally.items()]
+    if before is not None:
+        stored.update(counts=counts)
+    else:
+        SessionTally.objects.create(session=session, counts=counts)

@@ -1,0 +1,96 @@
+"""The report behind the dashboard, `/api/stats` and `runreel stats --weekly`. Days are UTC, by the runs' own times."""
+
+from collections import Counter, defaultdict
+from itertools import accumulate
+
+from django.db.models import Count, F, Q, QuerySet, Sum
+
+from events_app.insight.review import NO_DURATION, duration_in
+from events_app.models import ToolDay
+from runreel.timestamps import DAY_MS, now_ms, to_iso
+from runreel.values import Record
+from sessions_app.models import Project, Session, Status
+
+_MOST_TOOLS = 100
+# Fewer calls than this double by chance.
+_LEAST_CALLS_FLAGGED = 10
+_SUMS = {
+    "sessions": Count("pk"),
+    "failedSessions": Count("pk", filter=Q(status=Status.ERROR)),
+    "toolCalls": Sum("tool_calls"),
+    "failedToolCalls": Sum("failed_tool_calls"),
+    "inputTokens": Sum("input_tokens"),
+    "outputTokens": Sum("output_tokens"),
+    "costUsd": Sum("cost"),
+}
+_NOTHING = dict.fromkeys(_SUMS) | {"sessions": 0, "failedSessions": 0, "toolCalls": 0, "failedToolCalls": 0}
+
+
+def report(projects: QuerySet[Project], days: int) -> Record:
+    names = dict(projects.values_list("pk", "name"))
+    today = now_ms() // DAY_MS
+    span = range(today - days + 1, today + 1)
+    sessions = Session.objects.filter(
+        project__in=names, first_time__range=(span.start * DAY_MS, span.stop * DAY_MS - 1)
+    )
+    groups = list(sessions.values("project", day=F("first_time") / DAY_MS).annotate(**_SUMS).order_by())
+    by_day, by_project = defaultdict(list), defaultdict(list)
+    for group in groups:
+        by_day[group["day"]].append(group)
+        by_project[names[group["project"]]].append(group)
+    return {
+        "from": _date(span[0]),
+        "to": _date(span[-1]),
+        "totals": _added(groups),
+        "days": [{"date": _date(day), **_added(by_day[day])} for day in span],
+        "projects": [{"project": name, **_added(by_project[name])} for name in sorted(by_project)],
+        "tools": _tools(ToolDay.objects.filter(project__in=names), span),
+    }
+
+
+def _date(day: int) -> str:
+    return to_iso(day * DAY_MS)[:10]
+
+
+def _added(groups: list[Record]) -> Record:
+    """A figure that no session knows stays null."""
+    known = {name: [group[name] for group in groups if group[name] is not None] for name in _SUMS}
+    totals = _NOTHING | {name: round(sum(figures), 6) for name, figures in known.items() if figures}
+    return totals | {"failureRate": totals["failedToolCalls"] / totals["toolCalls"] if totals["toolCalls"] else None}
+
+
+def _tools(figures: QuerySet[ToolDay], span: range) -> list[Record]:
+    buckets: dict[str, Counter[int]] = defaultdict(Counter)
+    failures: Counter[str] = Counter()
+    counted = (
+        figures.filter(day__range=(span[0], span[-1])).values_list("name", "bucket", "failed").annotate(Sum("calls"))
+    )
+    for name, bucket, failed, calls in counted:
+        buckets[name][bucket] += calls
+        failures[name] += calls * failed
+    this_week, week_before = (
+        dict(figures.filter(day__range=(last - 6, last)).values_list("name").annotate(Sum("calls")))
+        for last in (span[-1], span[-1] - 7)
+    )
+    return [
+        {
+            "tool": name,
+            "calls": buckets[name].total(),
+            "failures": failures[name],
+            "p50Ms": _percentile(buckets[name], 0.5),
+            "p95Ms": _percentile(buckets[name], 0.95),
+            "callsThisWeek": (now := this_week.get(name, 0)),
+            "callsWeekBefore": (before := week_before.get(name, 0)),
+            "doubled": before > 0 and now >= max(2 * before, _LEAST_CALLS_FLAGGED),
+        }
+        for name in sorted(buckets, key=lambda name: (-buckets[name].total(), name))[:_MOST_TOOLS]
+    ]
+
+
+def _percentile(counts: Counter[int], share: float) -> int | None:
+    timed = sorted(bucket for bucket in counts if bucket != NO_DURATION)
+    running = list(accumulate(counts[bucket] for bucket in timed))
+    return next(
+        (duration_in(bucket) for bucket, count in zip(timed, running, strict=True) if count >= share * running[-1]),
+        None,
+    )

@@ -1,0 +1,28 @@
+"""Findings and comments, as the player shows them."""
+
+from events_app import comments
+from events_app.insight.findings import describe_findings, findings_of
+from events_app.reading.replay import Replay
+from events_app.rendering.fragments import render_fragment
+from runreel.findings import FAILURE
+from runreel.values import Record
+
+_MOST_LISTED = 300
+
+
+def marks(replay: Replay) -> Record:
+    found, remarks = findings_of(replay), comments.visible(replay)
+    return {
+        "count": len(found) + len(remarks),
+        "warnings": [finding.seq for finding in found if finding.kind != FAILURE],
+        "comments": [comment["seq"] for comment in remarks],
+    }
+
+
+def render_list(replay: Replay) -> str:
+    # The rarer kinds must not be crowded out by failures.
+    found = sorted(findings_of(replay), key=lambda finding: finding.kind == FAILURE)
+    shown = describe_findings(replay, found[:_MOST_LISTED])
+    return render_fragment(
+        "parts/notes", {"findings": shown, "more": len(found) - len(shown), "comments": comments.visible(replay)}
+    )

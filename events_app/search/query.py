@@ -1,0 +1,109 @@
+"""Search across a member's sessions."""
+
+from dataclasses import dataclass
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from events_app import long_values
+from events_app.models import Event, Step
+from events_app.reading.find import searchable_text
+from events_app.reading.replay import Entry, stored_entries
+from events_app.search import index
+from events_app.search.snippets import Snippet, snippet_of, terms_in
+from events_app.search.words import is_lone_character, words_in
+from runreel import events
+from runreel.steps import ERROR
+from runreel.values import Record, one_line
+from sessions_app.access import Caller, visible_sessions
+from sessions_app.filtering import filter_sessions
+from sessions_app.models import Session
+
+# Candidates that are read for one page of hits, since the index knows words but not their order.
+_CANDIDATES_A_ROUND = 120
+_ROUNDS = 8
+_SHORTEST_PREFIX = 3
+_MOST_WORDS = 32
+
+
+@dataclass
+class Hit:
+    session: Session
+    event: events.Event
+    phase: str
+    snippet: Snippet
+
+
+def search(caller: Caller, query: Record) -> tuple[list[Hit], int | None]:
+    """Hits, the newest first, and the `before` of the next page. `query` is a validated `SearchQuery`."""
+    terms = terms_in(query.get("q", ""))
+    words = sorted(words_in(" ".join(terms), is_query=True), key=len, reverse=True)[:_MOST_WORDS]
+    steps = _step_conditions(query)
+    sessions = filter_sessions(visible_sessions(caller), {name: query[name] for name in query.keys() - {"failed"}})
+    if not words:
+        return ([], None) if terms or not steps else _matching_steps(sessions, steps, query)
+
+    found = Event.objects.filter(session__in=sessions.values("pk"))
+    if steps:
+        found = found.filter(Exists(Step.objects.filter(steps, session=OuterRef("session"), row=OuterRef("row"))))
+    prefixes = set(filter(is_lone_character, words))
+    # Whole words are much quicker, so beginnings of words are tried only when those find nothing.
+    if not index.matching(found, words, prefixes, None).values("pk")[:1]:
+        prefixes |= {word for word in words if len(word) >= _SHORTEST_PREFIX}
+
+    hits: dict[tuple, Hit] = {}
+    before = query.get("before")
+    for _ in range(_ROUNDS):
+        candidates = list(
+            index.matching(found, words, prefixes, before).values_list("pk", "session")[:_CANDIDATES_A_ROUND]
+        )
+        for event_id, session, (event, place) in _read(candidates):
+            if len(hits) == query["limit"]:
+                return list(hits.values()), before
+            before = event_id
+            if (session.pk, place.row) not in hits and (snippet := _snippet(session, event, terms)):
+                hits[session.pk, place.row] = Hit(session, event, place.phase, snippet)
+        if len(candidates) < _CANDIDATES_A_ROUND:
+            return list(hits.values()), None
+    return list(hits.values()), before
+
+
+def _step_conditions(query: Record) -> Q:
+    conditions = Q()
+    if tool := query.get("tool"):
+        conditions &= Q(name__iexact=tool) | Q(kind=tool)
+    if "failed" in query:
+        conditions &= Q(status=ERROR) if query["failed"] else ~Q(status=ERROR)
+    if "minMs" in query:
+        conditions &= Q(duration_ms__gte=query["minMs"])
+    return conditions
+
+
+def _read(candidates: list[tuple]) -> list[tuple[int, Session, Entry]]:
+    """Candidates are (event's key, session's key), the newest first. Members see events as they are stored."""
+    sessions = Session.objects.select_related("project").defer("streams").in_bulk({owner for _, owner in candidates})
+    entries = stored_entries(Event.objects.filter(pk__in=[key for key, _ in candidates]).order_by("-pk"), "")
+    if len(entries) != len(candidates):
+        return []  # A session was deleted meanwhile.
+    return [(key, sessions[owner], entry) for (key, owner), entry in zip(candidates, entries, strict=True)]
+
+
+def _snippet(session: Session, event: events.Event, terms: list[str]) -> Snippet | None:
+    snippet = snippet_of(searchable_text(event), terms)
+    if snippet is None and long_values.FIELD in event:
+        long_values.restore(session, [event])
+        return snippet_of(searchable_text(event), terms)
+    return snippet
+
+
+def _matching_steps(sessions: QuerySet[Session], conditions: Q, query: Record) -> tuple[list[Hit], int | None]:
+    """With filters and no words: the steps that meet them, each by its last event."""
+    steps = Step.objects.filter(conditions, session__in=sessions.values("pk"), pk__lt=query.get("before", 2**62))
+    page = list(steps.order_by("-pk").values_list("pk", "session", "seq", "end_seq")[: query["limit"]])
+    lasts = Q(*(Q(session=owner, seq=end or start) for _, owner, start, end in page), Q(pk__in=[]), _connector=Q.OR)
+    hits = [
+        Hit(session, event, place.phase, Snippet([one_line(searchable_text(event), 220)]))
+        for _, session, (event, place) in _read(
+            list(Event.objects.filter(lasts).order_by("-pk").values_list("pk", "session"))
+        )
+    ]
+    return hits, page[-1][0] if len(page) == query["limit"] else None

@@ -1,0 +1,43 @@
+/** Findings and comments: their count, their marks on the scrubber, and the dialog that lists them. */
+
+import { showDialog } from "./dialog.js";
+import { element } from "./dom.js";
+
+const REFRESH_MS = 5000;
+
+export class Notes {
+  #source;
+  #scrubber;
+  #timer = 0;
+
+  /**
+   * @param {import("./source.js").Source} source
+   * @param {import("./scrubber.js").Scrubber} scrubber
+   */
+  constructor(source, scrubber) {
+    this.#source = source;
+    this.#scrubber = scrubber;
+  }
+
+  /** They are an aid, so a failure to fetch them is left for the next refresh. */
+  async refresh() {
+    const notes = await this.#source.notes().catch(() => undefined);
+    if (!notes) return;
+    element("#notes").hidden = !notes.count;
+    element("#notes output").textContent = String(notes.count);
+    this.#scrubber.notes = notes;
+    this.#scrubber.drawMarks();
+  }
+
+  refreshSoon() {
+    if (this.#timer) return;
+    this.#timer = window.setTimeout(() => {
+      this.#timer = 0;
+      this.refresh();
+    }, REFRESH_MS);
+  }
+
+  async list() {
+    showDialog(await this.#source.noteList());
+  }
+}

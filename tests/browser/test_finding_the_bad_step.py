@@ -1,0 +1,97 @@
+"""Each way from the admin to the step that went wrong."""
+
+import json
+
+import pytest
+from playwright.sync_api import expect
+
+from runreel.timestamps import now_ms
+from tests.browser.conftest import Run
+from tests.browser.watching import at, say, tool
+from tests.running import eventually
+
+SESSIONS = "/admin/sessions_app/session/"
+LOOP, FAILURE = 3, 6
+
+
+@pytest.fixture
+def bad_run(server, run):
+    run.time, run.tool = now_ms() - 60_000, f"pay_{run.id[:6]}"
+    run.post(
+        say(f"Pay {run.id}", "user"),
+        tool("read", arguments={"path": "invoice"}),
+        *(tool("retry", result="busy") for _ in range(3)),
+        tool(run.tool, "error", arguments={"amount": -5}, errorMsg=f"金额无效 {run.tool}"),
+        say("I gave up."),
+    )
+    eventually(lambda: server.api.get(f"/api/session/{run.id}").json()["findings"])
+    return run
+
+
+def test_by_search(page, bad_run):
+    page.goto("/admin/")
+    page.get_by_role("searchbox").fill(f"金额 {bad_run.tool}")
+    page.keyboard.press("Enter")
+    page.locator("mark", has_text="金额").click()
+    at(page, FAILURE)
+    expect(page.locator(".failure")).to_contain_text('"amount": -5')
+
+
+def test_by_a_tools_failures_on_the_dashboard(page, bad_run):
+    page.goto("/admin/")
+    expect(page.locator("#live")).to_contain_text(bad_run.id)
+    page.locator("#tools tr", has_text=bad_run.tool).locator("a.rr-bad").click()
+    page.locator(".rr-hit").click()
+    at(page, FAILURE)
+
+
+def test_by_a_finding_on_the_list_then_in_the_player(page, bad_run):
+    page.goto(SESSIONS)
+    page.locator("tr", has_text=bad_run.id).get_by_text("1 loop").click()
+    at(page, LOOP)
+    page.locator("#notes").click()
+    page.locator("dialog button", has_text="金额无效").click()
+    at(page, FAILURE)
+
+
+def test_by_comparing_with_a_good_run(page, server, bad_run):
+    Run(server.api).post(
+        say(f"Good {bad_run.id}", "user"),
+        tool("read", arguments={"path": "invoice"}),
+        tool(bad_run.tool, arguments={"amount": 5}),
+    )
+    page.goto(f"{SESSIONS}?q={bad_run.id}")
+    page.locator("#action-toggle").check()
+    page.locator("[name=action]").select_option("compare")
+    page.locator("[name=index]").click()
+    expect(page.locator("#first-difference")).to_be_focused()
+    expect(page.locator(".rr-pair.arguments")).to_contain_text('"amount": -5')
+    page.locator("#first-difference a").click()
+    at(page, LOOP)
+
+
+def test_commenting_on_it_and_resuming_from_it(page, bad_run):
+    page.goto(f"{bad_run.url}?seq={FAILURE}")
+    page.get_by_role("button", name="Comment").click()
+    page.locator("dialog textarea").fill("The sign is wrong")
+    page.get_by_role("button", name="Add comment").click()
+    expect(page.locator("#panel .comments")).to_contain_text("The sign is wrong")
+    page.keyboard.press("Escape")
+    page.get_by_role("button", name="Resume from here").click()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="OpenAI").click()
+    assert "金额无效" in json.loads(download.value.path().read_text())["messages"][-1]["content"]
+
+
+def test_uploading_a_log(page, run):
+    page.goto(f"{SESSIONS}upload/")
+    log = json.dumps({"run": run.id, "seq": 1, "type": "run_started", "task": "Uploaded"}).encode()
+    files = [
+        {"name": "a.jsonl", "mimeType": "text/plain", "buffer": log},
+        {"name": "b.txt", "mimeType": "text/plain", "buffer": b"hi"},
+    ]
+    page.get_by_label("Log files").set_input_files(files)
+    page.get_by_role("button", name="Import").click()
+    expect(page.get_by_role("alert")).to_contain_text("Claude Code")
+    page.get_by_role("link", name=run.id).click()
+    expect(page.locator("#timeline")).to_contain_text("Uploaded")
