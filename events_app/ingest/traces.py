@@ -17,7 +17,6 @@ from runreel.otlp.spans import Span
 from runreel.otlp.trace import Trace, opening_id
 from runreel.redaction import redactor_for
 from runreel.steps import event_key
-from runreel.values import as_str
 from sessions_app.models import Project, Session
 from sessions_app.sessions import masked_identifier
 from sessions_app.writing import write_transaction
@@ -102,7 +101,10 @@ def _events_near(session: Session, start: int) -> list[Event]:
     after = events.filter(timestamp__gte=start).order_by("timestamp", "seq")[:_EVENTS_AFTER]
     before = events.filter(timestamp__lt=start, type__in=("toolUsed", "chat")).order_by("-timestamp", "-seq")
     entries = stored_entries(after, "") + stored_entries(before[:_EVENTS_BEFORE], "")
-    return sorted((event for event, _ in entries if as_str(event.get("id"))), key=lambda event: event["seq"])
+    # A long span's call may since have been revised by a span inside it, which ended earlier.
+    if calls := {place.row for event, place in entries if event["type"] == "llmCall"}:
+        entries += stored_entries(events.filter(row__in=calls, timestamp__lt=start), "")
+    return sorted((event for event, _ in entries), key=lambda event: event["seq"])
 
 
 def _in_order(events: list[Event]) -> list[Event]:

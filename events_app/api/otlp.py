@@ -1,0 +1,87 @@
+"""The OTLP/HTTP receiver."""
+
+from collections.abc import Iterator
+
+from django.http import HttpResponse, HttpResponseBase, JsonResponse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
+from opentelemetry.proto.trace.v1.trace_pb2 import Status
+from rest_framework.exceptions import UnsupportedMediaType
+from rest_framework.request import Request
+
+from events_app.ingest.service import check_count
+from events_app.ingest.traces import ingest_spans
+from runreel.errors import InvalidInput, LimitExceeded
+from runreel.otlp import protobuf
+from runreel.otlp.spans import Span, resources_in, spans_in
+from runreel.values import clean_text, parse
+from sessions_app.access import access_project
+from sessions_app.api.base import ApiView
+from sessions_app.api.body import read_body
+
+_JSON = "application/json"
+_BODIES = {protobuf.CONTENT_TYPE: OpenApiTypes.BINARY, _JSON: OpenApiTypes.OBJECT}
+# The codes of `google.rpc.Status`, by HTTP status.
+_RPC_CODES = {401: 16, 403: 7, 404: 5, 405: 12, 413: 8, 429: 8, 503: 14}
+_INVALID_ARGUMENT = 3
+
+
+class Traces(ApiView):
+    @extend_schema(request=_BODIES, responses={(200, media_type): body for media_type, body in _BODIES.items()})
+    def post(self, request: Request) -> HttpResponse:
+        """Record OpenTelemetry spans, sent as OTLP/HTTP in protobuf or JSON. Good spans survive bad neighbours."""
+        project = access_project(self.caller, request.GET.get("project"))
+        spans, faults = [], []
+        try:
+            for count, span in enumerate(self._sent_spans(), 1):
+                check_count(count)
+                if isinstance(span, Span):
+                    spans.append(span)
+                else:
+                    faults.append(span)
+            faults += ingest_spans(project, self.caller.user, spans)
+        except RecursionError:
+            raise LimitExceeded("An attribute is nested deeper than the depth limit.") from None
+        return self._reply(len(faults), clean_text(str(faults[0])) if faults else "")
+
+    @property
+    def _media_type(self) -> str:
+        return self.request.content_type.partition(";")[0].strip().lower()
+
+    @property
+    def _is_protobuf(self) -> bool:
+        return self._media_type in (protobuf.CONTENT_TYPE, "application/protobuf")
+
+    def _sent_spans(self) -> Iterator[Span | InvalidInput]:
+        if self._is_protobuf:
+            return protobuf.spans_in(read_body(self.request))
+        if self._media_type != _JSON:
+            raise UnsupportedMediaType("", f"Content-Type must be {protobuf.CONTENT_TYPE} or {_JSON}.")
+        sent = parse(read_body(self.request) or b"{}")
+        documents = sent if isinstance(sent, list) else [sent]
+        if any(document != {} and resources_in(document) is None for document in documents):
+            raise InvalidInput("The body must be a JSON object with a list of `resourceSpans`.")
+        return (span for document in documents for span in spans_in(document))
+
+    def _reply(self, rejected: int, reason: str) -> HttpResponse:
+        if not self._is_protobuf:
+            partial = {"rejectedSpans": str(rejected), "errorMessage": reason}
+            return JsonResponse({"partialSuccess": partial} if rejected else {})
+        reply = ExportTraceServiceResponse()
+        if rejected:
+            reply.partial_success.rejected_spans, reply.partial_success.error_message = rejected, reason
+        return HttpResponse(reply.SerializeToString(), content_type=protobuf.CONTENT_TYPE)
+
+    def handle_exception(self, exc: Exception) -> HttpResponseBase:  # type: ignore[override]
+        """The usual status and headers, with the body that OTLP asks for."""
+        response = super().handle_exception(exc)
+        message = parse(response.content)["error"]["message"]
+        code = _RPC_CODES.get(response.status_code, _INVALID_ARGUMENT)
+        if self._is_protobuf:
+            # `google.rpc.Status` is in another package. A span's status has the same second field, the message.
+            response.content = bytes([1 << 3, code]) + Status(message=message).SerializeToString()
+            response["Content-Type"] = protobuf.CONTENT_TYPE
+        else:
+            response.content = JsonResponse({"code": code, "message": message}).content
+        return response

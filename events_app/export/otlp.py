@@ -1,0 +1,207 @@
+"""Writes a session as one trace in OTLP/JSON, with the GenAI attributes."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterator
+
+from django.db.models import Q
+
+from events_app.reading.replay import REPLAY_ORDER, Replay
+from events_app.rendering.moments import STEP_KINDS, Moment, moments
+from runreel import __version__
+from runreel.events import chat_text, text_of
+from runreel.otlp.conventions import EXPORT_MARK
+from runreel.otlp.messages import read_messages
+from runreel.otlp.spans import STATUS_ERROR
+from runreel.steps import CHUNK, ERROR, MODEL, Call, current_revisions
+from runreel.values import Json, Record, as_count, as_text, encode, first_of, present
+
+_ROWS_A_PAGE = 100
+_KINDS = ("user", "assistant", "thinking", MODEL, *STEP_KINDS)
+_INTERNAL, _CLIENT = 1, 3
+_LATEST_NS = 2**63 - 1
+
+
+def write(replay: Replay) -> Iterator[bytes]:
+    spans = _Spans(replay)
+    resource = {"attributes": _attributes({"service.name": "runreel", EXPORT_MARK: True})}
+    scope = {"name": "runreel", "version": __version__}
+    yield b'{"resourceSpans":[{"resource":%b,"scopeSpans":[{"scope":%b,"spans":[' % (encode(resource), encode(scope))
+    for row in _rows(replay):
+        for span in spans.take(row):
+            yield encode(span) + b",\n"
+    yield b",\n".join(map(encode, spans.finish())) + b"]}]}]}\n"
+
+
+def _rows(replay: Replay) -> Iterator[Moment]:
+    """Each row in its final state, in the order in which the rows began."""
+    events = replay.events().filter(~Q(phase=CHUNK), kind__in=_KINDS).order_by(*REPLAY_ORDER)
+    seqs = list(dict(events.values_list("row", "seq")).values())
+    for start in range(0, len(seqs), _ROWS_A_PAGE):
+        some = seqs[start : start + _ROWS_A_PAGE]
+        page = {moment.seq: moment for moment in moments(replay, some, whole=True, inputs=True)}
+        yield from (page[seq] for seq in some)
+
+
+class _Spans:
+    """Calls become spans. Words go on the model call that they led to or came from, or else on a span of their own."""
+
+    def __init__(self, replay: Replay) -> None:
+        self._replay = replay
+        self._summary = replay.summary()
+        self._calls = {call.row: call for call in (*replay.steps(), *replay.model_calls())}
+        # Receivers keep the first span that they see with an id, so a session that has grown is a new trace.
+        self._trace_id = _hex(16, replay.session.id, replay.session.last_seq, replay.audience.clip)
+        self._action_ids: set[str] = set()
+        # By lane: prompts that wait for a model call, and a model call that waits for its reply.
+        self._prompts: dict[int, list[Moment]] = defaultdict(list)
+        self._open: dict[int, tuple[Moment, list[Moment], list[Record]]] = {}
+        self._first_prompt: Moment | None = None
+        self._times: list[int] = []
+
+    def take(self, row: Moment) -> Iterator[Record]:
+        kind, lane = row.place.kind, row.place.lane
+        if kind in ("assistant", "thinking") and lane in self._open:
+            self._open[lane][2].append(_part(row))
+            return
+        yield from self._close(lane)
+        if kind == "user":
+            self._prompts[lane].append(row)
+            self._first_prompt = self._first_prompt or (None if lane else row)
+        elif kind == MODEL:
+            self._open[lane] = (row, self._prompts.pop(lane, []), [])
+        else:
+            yield from map(self._message, self._prompts.pop(lane, []))
+            yield self._tool(row) if kind in STEP_KINDS else self._message(row)
+
+    def finish(self) -> Iterator[Record]:
+        for lane in list(self._open):
+            yield from self._close(lane)
+        yield from (self._message(row) for rows in self._prompts.values() for row in rows)
+        attributes: Record = {"gen_ai.operation.name": "invoke_agent", "gen_ai.agent.name": "agent"}
+        if self._first_prompt:
+            attributes["gen_ai.input.messages"] = [_prompt(self._first_prompt)]
+            self._times.append(self._first_prompt.started)
+        times = self._times or [int(self._replay.session.created_at.timestamp() * 1000)]
+        error = "The run failed." if self._summary["status"] == "error" else None
+        yield self._span(0, None, "invoke_agent", min(times), max(times), attributes, error)
+
+    def _close(self, lane: int) -> Iterator[Record]:
+        if lane not in self._open:
+            return
+        row, prompts, parts = self._open.pop(lane)
+        call, event = self._calls[row.place.row], row.event
+        if (output := text_of(event.get("output"))) and not any(part["type"] == "text" for part in parts):
+            parts.append({"type": "text", "content": output})
+        recorded = [_as_genai(message) for message in read_messages(event.get("messages"), "user")]
+        # With its id, a prompt that is also on the root is read as one message.
+        for message, prompt in zip([m for m in recorded[::-1] if m["role"] == "user"], prompts[::-1], strict=False):
+            message["id"] = str(prompt.seq)
+        reply = [{"role": "assistant", "parts": parts, "finish_reason": "stop"}] if parts else None
+        attributes = {
+            "gen_ai.operation.name": "chat",
+            "gen_ai.request.model": call.name or None,
+            "gen_ai.response.id": f"runreel-{call.row:x}",
+            "gen_ai.usage.input_tokens": call.input_tokens,
+            "gen_ai.usage.output_tokens": call.output_tokens,
+            "gen_ai.usage.cache_read.input_tokens": call.cache_read_tokens,
+            "gen_ai.usage.cache_write.input_tokens": call.cache_write_tokens,
+            "gen_ai.input.messages": recorded or list(map(_prompt, prompts)) or None,
+            "gen_ai.output.messages": reply,
+        }
+        error = as_text(event.get("errorMsg")) if call.status == ERROR else None
+        span = self._span(call.row, lane, f"chat {call.name}".strip(), *_times_of(call), attributes, error)
+        yield span | {"kind": _CLIENT}
+
+    def _tool(self, row: Moment) -> Record:
+        call, event = self._calls[row.place.row], row.event
+        action_id = as_text(event.get("actionId"))
+        if not action_id or action_id in self._action_ids:
+            action_id = f"call-{row.seq}"
+        self._action_ids.add(action_id)
+        result = as_text(event.get("result")) or row.call.output or self._streamed(row)
+        attributes = {
+            "gen_ai.operation.name": "execute_tool",
+            "gen_ai.tool.name": row.call.name,
+            "gen_ai.tool.call.id": action_id,
+            "gen_ai.tool.call.arguments": first_of(event, "arguments", "url"),
+            "gen_ai.tool.call.result": result or None,
+        }
+        error = row.call.error[-2000:] if call.status == ERROR else None
+        return self._span(call.row, call.lane, f"execute_tool {row.call.name}", *_times_of(call), attributes, error)
+
+    def _streamed(self, row: Moment) -> str:
+        if row.place.kind != "terminal":
+            return ""
+        pages = self._replay.pages(Q(row=row.place.row, phase=CHUNK), whole=True)
+        chunks = current_revisions(event for page in pages for event, _ in page)
+        return "".join(as_text(chunk.get("content")) for chunk in chunks)
+
+    def _message(self, row: Moment) -> Record:
+        if row.place.kind == "user":
+            attributes = {"gen_ai.input.messages": [_prompt(row)]}
+        else:
+            attributes = {"gen_ai.output.messages": [{"role": "assistant", "parts": [_part(row)]}]}
+        return self._span(row.place.row, row.place.lane, row.place.kind, row.started, row.started, attributes, None)
+
+    def _span(
+        self, row: int, lane: int | None, name: str, start: int, end: int, attributes: Record, error: str | None
+    ) -> Record:
+        self._times = [min([start, *self._times]), max([end, *self._times])]
+        session = dict.fromkeys(("gen_ai.conversation.id", "session.id"), self._summary["externalId"])
+        parent = None if lane is None else _hex(8, self._trace_id, lane if lane in self._calls and lane != row else 0)
+        return present(
+            traceId=self._trace_id,
+            spanId=_hex(8, self._trace_id, row),
+            parentSpanId=parent,
+            name=name,
+            kind=_INTERNAL,
+            startTimeUnixNano=_nanoseconds(start),
+            endTimeUnixNano=_nanoseconds(end),
+            attributes=_attributes(attributes | session),
+            status={"code": 1} if error is None else {"code": STATUS_ERROR, "message": error},
+        )
+
+
+def _times_of(call: Call) -> tuple[int, int]:
+    end = call.started if call.ended is None else max(call.started, call.ended)
+    return (call.started if call.has_start else end - (as_count(call.duration_ms) or 0)), end
+
+
+def _nanoseconds(ms: int) -> str:
+    """Zero would mean that the time is missing."""
+    return str(min(max(ms * 10**6, 1), _LATEST_NS))
+
+
+def _part(row: Moment) -> Record:
+    return {"type": "reasoning" if row.place.kind == "thinking" else "text", "content": chat_text(row.event)}
+
+
+def _prompt(row: Moment) -> Record:
+    """The id tells the same words said twice from one prompt that is on two spans."""
+    return {"role": "user", "parts": [_part(row)], "id": str(row.seq)}
+
+
+def _as_genai(message: Record) -> Record:
+    if message["role"] == "tool":
+        part = {"type": "tool_call_response", "id": message.get("tool_call_id"), "response": message.get("content")}
+        return {"role": "tool", "parts": [part]}
+    parts = [{"type": "text", "content": text}] if (text := text_of(message.get("content"))) else []
+    parts += [{"type": "tool_call", "id": call["id"], **call["function"]} for call in message.get("tool_calls", ())]
+    return {"role": message["role"], "parts": parts}
+
+
+def _hex(size: int, *parts: object) -> str:
+    return hashlib.blake2b(repr(parts).encode(), digest_size=size).hexdigest()
+
+
+def _attributes(fields: Record) -> list[Record]:
+    return [{"key": key, "value": _value(value)} for key, value in fields.items() if value is not None]
+
+
+def _value(value: Json) -> Record:
+    if isinstance(value, bool):
+        return {"boolValue": value}
+    if isinstance(value, int) and abs(value) < 2**63:
+        return {"intValue": str(value)}
+    return {"stringValue": as_text(value)}

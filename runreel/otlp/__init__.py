@@ -1,0 +1,1 @@
+"""OpenTelemetry traces, in and out. Only `protobuf` and `sending` need the protobuf library."""

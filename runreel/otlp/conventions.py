@@ -1,0 +1,184 @@
+"""What a span means under the GenAI, OpenInference and OpenLLMetry conventions."""
+
+import hashlib
+import re
+from dataclasses import dataclass, field
+
+from runreel.events import MAX_NAME_LENGTH
+from runreel.otlp.messages import decoded, read_messages, take_input, take_output
+from runreel.otlp.spans import Span
+from runreel.values import Json, Record, as_count, as_dict, as_str, as_text, clean_text, first_of
+
+MODEL, TOOL, AGENT, CHAIN, RETRIEVAL, PLUMBING = "model", "tool", "agent", "chain", "retrieval", "plumbing"
+# On the resource of our own exports, which must not be added to the session that they came from.
+EXPORT_MARK = "runreel.export"
+
+_ROLE_NAMES = ("openinference.span.kind", "gen_ai.operation.name", "traceloop.span.kind", "llm.request.type")
+_ROLES = {
+    **dict.fromkeys(("llm", "chat", "completion", "text_completion", "generate_content"), MODEL),
+    **dict.fromkeys(("embedding", "embeddings"), MODEL),
+    **dict.fromkeys(("tool", "execute_tool"), TOOL),
+    **dict.fromkeys(("agent", "invoke_agent"), AGENT),
+    **dict.fromkeys(("chain", "workflow", "invoke_workflow"), CHAIN),
+    **dict.fromkeys(("retriever", "retrieval"), RETRIEVAL),
+    "create_agent": PLUMBING,
+}
+_SESSION_NAMES = ("gen_ai.conversation.id", "session.id", "traceloop.association.properties.session_id")
+_MODEL_NAMES = ("gen_ai.response.model", "llm.model_name", "gen_ai.request.model", "embedding.model_name")
+_USAGE = {
+    "inputTokens": ("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens", "llm.token_count.prompt"),
+    "outputTokens": ("gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens", "llm.token_count.completion"),
+    "cacheReadTokens": (
+        "gen_ai.usage.cache_read.input_tokens",
+        "gen_ai.usage.cache_read_input_tokens",
+        "llm.token_count.prompt_details.cache_read",
+    ),
+    "cacheWriteTokens": (
+        "gen_ai.usage.cache_write.input_tokens",
+        "gen_ai.usage.cache_creation.input_tokens",
+        "gen_ai.usage.cache_creation_input_tokens",
+        "llm.token_count.prompt_details.cache_write",
+    ),
+}
+_INPUTS = ("input.value", "traceloop.entity.input")
+_OUTPUTS = ("output.value", "traceloop.entity.output")
+_ARGUMENTS = ("gen_ai.tool.call.arguments", "gcp.vertex.agent.tool_call_args", "tool_arguments", *_INPUTS)
+_RESULTS = ("gen_ai.tool.call.result", "gcp.vertex.agent.tool_response", "tool_response", *_OUTPUTS)
+_CONTENT_EVENTS = ("gen_ai.client.inference.operation.details", "gen_ai.content.prompt", "gen_ai.content.completion")
+# JSON, or Python's repr of an object.
+_DATA = re.compile(r"\s*(?:[\[{(<]|\w+[=(])")
+
+
+@dataclass(slots=True)
+class Meaning:
+    role: str
+    # Of the model, tool or agent.
+    name: str = ""
+    # The provider's id for the tool call or the model's reply.
+    call_id: str = ""
+    usage: Record = field(default_factory=dict)
+    inputs: list[Record] = field(default_factory=list)
+    outputs: list[Record] = field(default_factory=list)
+    arguments: Json = None
+    result: Json = None
+    error: str | None = None
+    # Whether its input may hold results of tool calls that have no span.
+    may_hide_tools: bool = False
+    # What was not understood.
+    attributes: Record = field(default_factory=dict)
+    events: list[Record] = field(default_factory=list)
+
+
+def digest(*parts: object) -> str:
+    return hashlib.blake2b("\0".join(map(str, parts)).encode(errors="replace"), digest_size=6).hexdigest()
+
+
+def session_named_by(span: Span) -> str:
+    named = first_of(span.attributes, *_SESSION_NAMES) or first_of(span.resource, *_SESSION_NAMES)
+    name = clean_text(as_text(named)).strip()
+    if name and span.resource.get(EXPORT_MARK):
+        name += ".otlp"
+    return name if len(name) <= MAX_NAME_LENGTH else f"{name[:100]}-{digest(name)}"
+
+
+def interpret(span: Span) -> Meaning:
+    attributes, events = dict(span.attributes), []
+    for event in span.events:
+        if event["name"] in _CONTENT_EVENTS:
+            attributes = event["attributes"] | attributes
+        else:
+            events.append(event)
+    meaning = Meaning(_role_of(attributes), attributes=attributes, events=events, error=_error_of(span))
+    if meaning.role == TOOL:
+        _read_tool(meaning, span)
+    elif meaning.role == MODEL:
+        _read_model(meaning)
+        meaning.may_hide_tools = not span.resource.get(EXPORT_MARK)
+    else:
+        _read_wrapper(meaning, span)
+    return meaning
+
+
+def _role_of(attributes: Record) -> str:
+    for name in _ROLE_NAMES:
+        if role := _ROLES.get(as_str(attributes.get(name)).lower()):
+            # Google ADK adds a summary span after tools that ran in parallel.
+            return PLUMBING if attributes.get("gen_ai.tool.name") == "(merged tools)" else role
+    if "gen_ai.tool.name" in attributes:
+        return TOOL
+    signs = (*_MODEL_NAMES, *_USAGE["inputTokens"], *_USAGE["outputTokens"])
+    return PLUMBING if attributes.keys().isdisjoint(signs) else MODEL
+
+
+def _error_of(span: Span) -> str | None:
+    if not span.failed:
+        return None
+    raised: Record = next((event["attributes"] for event in span.events if event["name"] == "exception"), {})
+    stated = first_of(raised, "exception.message", "exception.type") or span.attributes.get("error.type")
+    return span.status_message or as_text(stated) or "The span reported an error."
+
+
+def _take(attributes: Record, *names: str) -> Json:
+    return next((attributes.pop(name) for name in names if attributes.get(name) is not None), None)
+
+
+def _usage_in(attributes: Record, remove: bool) -> Record:
+    usage = {}
+    for figure, names in _USAGE.items():
+        for name in names:
+            if name in attributes and (count := as_count(attributes[name])) is not None:
+                usage[figure] = count
+                if remove:
+                    del attributes[name]
+                break
+    return usage
+
+
+def _read_tool(meaning: Meaning, span: Span) -> None:
+    attributes = meaning.attributes
+    name = as_text(_take(attributes, "gen_ai.tool.name", "tool.name", "traceloop.entity.name"))
+    meaning.name = name or span.name.removeprefix("execute_tool ") or "tool"
+    meaning.call_id = as_text(_take(attributes, "gen_ai.tool.call.id", "tool_call.id", "tool.id"))
+    meaning.arguments = decoded(_take(attributes, *_ARGUMENTS))
+    meaning.result = decoded(_take(attributes, *_RESULTS))
+    # Decorators record a Python call.
+    if as_dict(meaning.arguments).get("args") == [] and meaning.arguments.keys() == {"args", "kwargs"}:
+        meaning.arguments = meaning.arguments["kwargs"]
+    _take(attributes, *_ROLE_NAMES)
+
+
+def _read_model(meaning: Meaning) -> None:
+    attributes = meaning.attributes
+    meaning.name = as_text(_take(attributes, *_MODEL_NAMES))
+    meaning.call_id = as_text(_take(attributes, "gen_ai.response.id"))
+    meaning.usage = _usage_in(attributes, remove=True)
+    meaning.inputs = take_input(attributes, meaning.events) or read_messages(attributes.get("input.value"), "user")
+    meaning.outputs = take_output(attributes, meaning.events) or read_messages(
+        attributes.get("output.value"), "assistant"
+    )
+    # The raw request and reply say the same again, and the request grows with the history.
+    if meaning.inputs:
+        _take(attributes, "input.value")
+    if meaning.outputs:
+        _take(attributes, "output.value")
+
+
+def _read_wrapper(meaning: Meaning, span: Span) -> None:
+    """An agent or a chain mostly repeats what its children say, and they may say it better, so its output stays."""
+    attributes = meaning.attributes
+    names = ("gen_ai.agent.name", "agent.name", "gen_ai.agent.id", "traceloop.entity.name")
+    meaning.name = as_text(first_of(attributes, *names)) or span.name
+    if meaning.role == AGENT:
+        meaning.usage = _usage_in(attributes, remove=False)
+    if meaning.role != PLUMBING or "gen_ai.input.messages" in attributes or "gen_ai.output.messages" in attributes:
+        meaning.inputs = take_input(dict(attributes), list(meaning.events))
+        meaning.outputs = take_output(dict(attributes), list(meaning.events))
+    if meaning.role in (AGENT, CHAIN):
+        meaning.inputs = meaning.inputs or _plain_message(first_of(attributes, *_INPUTS), "user")
+        meaning.outputs = meaning.outputs or _plain_message(first_of(attributes, *_OUTPUTS), "assistant")
+
+
+def _plain_message(value: Json, role: str) -> list[Record]:
+    value = decoded(value)
+    text = as_str(first_of(value, "task", "question", "query") if role == "user" and as_dict(value) else value)
+    return [{"role": role, "content": text}] if text.strip() and not _DATA.match(text) else []

@@ -1,0 +1,219 @@
+"""Turns the spans of one trace into events, in whatever order and groups they arrive."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from runreel.events import Event, text_of
+from runreel.formats.blocks import attachments_in
+from runreel.otlp.conventions import AGENT, CHAIN, MODEL, RETRIEVAL, TOOL, Meaning, digest, interpret
+from runreel.otlp.model_calls import ModelCalls
+from runreel.otlp.spans import Span
+from runreel.otlp.tool_calls import ToolCalls
+from runreel.otlp.tree import Node, Tree, node_of, tokens_in
+from runreel.values import Record, as_str, as_text, present
+
+
+def opening_id(trace_id: str) -> str:
+    """The id of the event that says that a session holds this trace."""
+    return f"{trace_id}:open"
+
+
+class Trace:
+    def __init__(self, trace_id: str, session_id: str, is_open: bool = False, earlier: Iterable[Event] = ()) -> None:
+        """`earlier` are stored events of this trace from around the time of the spans to come, in order of arrival."""
+        self.id, self.session_id, self._is_open = trace_id, session_id, is_open
+        # Span ids are unique only within a trace, and a session can hold many traces.
+        self._prefix = digest(trace_id)
+        self._tree = Tree()
+        self._models = ModelCalls(self._tree)
+        self._tools = ToolCalls(self._prefix)
+        self._prompt_times: dict[str, int] = {}
+        self._resources: list[Record] = []
+        # By span: events that were taken for the main agent's, though a span above them may yet say otherwise.
+        self._unowned: dict[str, dict[str, Event]] = defaultdict(dict)
+        self._recall(earlier)
+
+    def _recall(self, events: Iterable[Event]) -> None:
+        nodes = []
+        for event in events:
+            if "span" in event:
+                nodes.append(node := node_of(event))
+                if event["type"] == "llmCall":
+                    self._models.remember(node)
+            if event["type"] == "toolUsed":
+                self._tools.remember(event)
+            elif event.get("sender") == "user":
+                self._is_earliest(event["id"], event["timestamp"])
+            if "resource" in event:
+                self._resources.append(event["resource"])
+            unowned = self._unowned[as_str(event.get("spanId"))]
+            if "parentActionId" in event:
+                unowned.pop(event["id"], None)
+            elif event["type"] != "statusUpdate":
+                unowned[event["id"]] = event
+        self._tree.add(nodes)
+
+    def add(self, sent: Iterable[Span]) -> list[Event]:
+        """The events for those spans that are new, and revisions of earlier events that now prove a subagent's."""
+        unseen = {span.id: span for span in sent if span.id not in self._tree.nodes}
+        spans = sorted(unseen.values(), key=lambda span: (span.start_ns, -span.end_ns))
+        meanings = [interpret(span) for span in spans]
+        nodes = [_node(span, meaning) for span, meaning in zip(spans, meanings, strict=True)]
+        self._tree.add(nodes)
+        speakers = self._count_model_calls(nodes)
+        # Tool spans go first: they say more of a call than messages do, and they own their subagents.
+        own = {n.id: self._tool_events(n, m) for n, m in zip(nodes, meanings, strict=True) if n.role == TOOL}
+        events: list[Event] = []
+        for span, meaning, node in zip(spans, meanings, nodes, strict=True):
+            made = own[node.id] if node.role == TOOL else self._events(node, meaning, node.id in speakers)
+            self._describe(next(event for event in made if "span" in event), span, meaning)
+            events += self._signed(made, node)
+        return [*self._moved_below(nodes), *events, *self._statuses(nodes, meanings)]
+
+    def _count_model_calls(self, nodes: list[Node]) -> set[str]:
+        """Give model spans their calls. Returns those whose messages are to be shown: one for each call."""
+        speakers = set()
+        calling = [node for node in nodes if node.role in (MODEL, AGENT)]
+        for node in sorted(calling, key=lambda node: -sum(1 for _ in self._tree.ancestors(node))):
+            node.call = self._models.call_for(node, f"{self._prefix}:{node.id}")
+            if node.call:
+                if node.call not in self._models.with_content:
+                    speakers.add(node.id)
+                self._models.remember(node)
+        return speakers
+
+    def _tool_events(self, node: Node, meaning: Meaning) -> list[Event]:
+        outer = next((above for above in self._tree.ancestors(node) if above.role in (TOOL, AGENT, MODEL)), None)
+        events = self._tools.ran(node, meaning, outer if outer and outer.role == TOOL else None)
+        if not events:
+            return [self._plain(node, meaning) | present(arguments=meaning.arguments, result=meaning.result)]
+        events[-1]["span"] = node.as_json()
+        return events
+
+    def _events(self, node: Node, meaning: Meaning, is_speaker: bool) -> list[Event]:
+        own = self._model_call(node, meaning, is_speaker) if node.call else self._plain(node, meaning)
+        if not (meaning.inputs or meaning.outputs):
+            return [own]
+        if node.call:
+            shows_prompt = shows_reply = is_speaker
+        else:
+            inside = (above.role in (AGENT, CHAIN, MODEL) for above in self._tree.ancestors(node))
+            shows_prompt = node.role != CHAIN or not any(inside)
+            # With its parent still to come, a chain may be just one link of a longer one.
+            is_outermost = shows_prompt and (not node.parent_id or node.parent_id in self._tree.nodes)
+            has_last_word = is_outermost or node.role not in (AGENT, CHAIN)
+            shows_reply = has_last_word and node.id not in self._tree.above_content
+        before = self._new_input(node, meaning) if shows_prompt else []
+        return [*before, own, *(self._reply(node, meaning.outputs) if shows_reply else [])]
+
+    def _plain(self, node: Node, meaning: Meaning) -> Event:
+        is_retrieval = node.role == RETRIEVAL
+        event = {"type": RETRIEVAL if is_retrieval else "span", "id": f"{self._prefix}:{node.id}:span"}
+        event_fields = present(folded=None if is_retrieval else True, errorMsg=meaning.error)
+        if node.role == MODEL:
+            event_fields |= present(model=meaning.name or None, totalUsage=meaning.usage or None)
+        timing = {"timestamp": node.end, "durationMs": node.end - node.start}
+        return event | timing | event_fields | {"name": node.span_name, "span": node.as_json()}
+
+    def _model_call(self, node: Node, meaning: Meaning, is_speaker: bool) -> Event:
+        return present(
+            type="llmCall",
+            id=node.call,
+            timestamp=node.end,
+            callId=node.call,
+            status="success" if meaning.error is None else "error",
+            errorMsg=meaning.error,
+            model=(meaning.name or None) if node.role == MODEL else None,
+            usage=meaning.usage or None,
+            durationMs=node.end - node.start,
+            messages=(meaning.inputs or None) if is_speaker else None,
+            span=node.as_json(),
+        )
+
+    def _new_input(self, node: Node, meaning: Meaning) -> list[Event]:
+        """Events for what follows the model's last reply. The rest is history, which earlier calls have shown."""
+        messages = meaning.inputs
+        end = len(messages)
+        while end and messages[end - 1]["role"] == "assistant":
+            end -= 1
+        start = next((at + 1 for at in reversed(range(end)) if messages[at]["role"] == "assistant"), 0)
+        results = [message for message in messages[start:end] if message["role"] == "tool" and meaning.may_hide_tools]
+        events = self._tools.answered(node, results, messages[start - 1].get("tool_calls", []) if start else [])
+        for at in range(start, end):
+            message = messages[at]
+            if message["role"] != "user" or not (content := message.get("content")):
+                continue
+            text, attachments = text_of(content).strip(), attachments_in(content)
+            # The same words said again are a new message.
+            repeats = sum(other.get("content") == content for other in messages[:at])
+            event_id = f"{self._prefix}:{digest(text or attachments, message.get('id') or repeats)}"
+            if (text or attachments) and self._is_earliest(event_id, node.start):
+                chat = {"type": "chat", "id": event_id, "timestamp": node.start, "sender": "user", "content": text}
+                events.append(chat | present(attachments=attachments))
+        return events
+
+    def _is_earliest(self, prompt_id: str, time: int) -> bool:
+        if is_earliest := time < self._prompt_times.get(prompt_id, time + 1):
+            self._prompt_times[prompt_id] = time
+        return is_earliest
+
+    def _reply(self, node: Node, outputs: list[Record]) -> list[Event]:
+        events = []
+        replies = [message for message in outputs if message["role"] == "assistant"]
+        for number, message in enumerate(replies):
+            base = f"{node.call or f'{self._prefix}:{node.id}'}:{number}"
+            if thought := message.get("reasoning"):
+                events.append({"type": "explanation", "id": f"{base}:thought", "content": thought})
+            text, attachments = text_of(message.get("content")), attachments_in(message.get("content"))
+            if text.strip() or attachments:
+                chat = {"type": "chat", "id": f"{base}:reply", "sender": "assistant", "content": text}
+                events.append(chat | present(attachments=attachments))
+        requests = [call for message in replies for call in message.get("tool_calls", ()) if node.role == MODEL]
+        return [event | {"timestamp": node.end} for event in events] + self._tools.requested(node, requests)
+
+    def _describe(self, event: Event, span: Span, meaning: Meaning) -> None:
+        kept = {"attributes": meaning.attributes, "spanEvents": meaning.events, "links": span.links}
+        if span.resource not in self._resources:
+            self._resources.append(span.resource)
+            kept["resource"] = span.resource
+        event.update((name, value) for name, value in kept.items() if value)
+
+    def _signed(self, events: list[Event], node: Node) -> list[Event]:
+        owner = self._tree.owner_of(node)
+        for event in events:
+            event.update(owner, sessionId=self.session_id, traceId=self.id, spanId=node.id)
+        if not owner and node.parent_id and not any(not above.parent_id for above in self._tree.ancestors(node)):
+            self._unowned[node.id] = {event["id"]: event for event in events}
+        return events
+
+    def _moved_below(self, nodes: list[Node]) -> list[Event]:
+        moved = []
+        for node in self._tree.below(nodes):
+            if self._unowned.get(node.id) and (owner := self._tree.owner_of(node)):
+                moved += [event | owner for event in self._unowned.pop(node.id).values()]
+        for node in self._tree.below([node for node in nodes if not node.parent_id]):
+            self._unowned.pop(node.id, None)
+        return sorted(moved, key=lambda event: event["timestamp"])
+
+    def _statuses(self, nodes: list[Node], meanings: list[Meaning]) -> list[Event]:
+        def status(event_id: str, node: Node, state: str, error: str | None = None) -> Event:
+            ids = {"sessionId": self.session_id, "id": event_id, "traceId": self.id, "spanId": node.id}
+            return ids | present(type="statusUpdate", timestamp=node.end, agentStatus=state, errorMsg=error)
+
+        events = []
+        if nodes and not self._is_open:
+            self._is_open = True
+            events.append(status(opening_id(self.id), min(nodes, key=lambda node: node.end), "running"))
+        for node, meaning in zip(nodes, meanings, strict=True):
+            if not node.parent_id:
+                state = "stopped" if meaning.error is None else "error"
+                events.append(status(f"{self._prefix}:{node.id}:status", node, state, meaning.error))
+        return events
+
+
+def _node(span: Span, meaning: Meaning) -> Node:
+    node = Node(span.id, span.parent_id, span.name, meaning.role, span.start, span.end, as_text(meaning.name))
+    node.tokens = tokens_in(meaning.usage)
+    if meaning.role == MODEL:
+        node.response_id, node.has_content = meaning.call_id, bool(meaning.inputs or meaning.outputs)
+    return node

@@ -1,0 +1,119 @@
+"""The shape of a trace, as far as it has arrived: which span is inside which, and whose work it is."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from runreel.events import Event
+from runreel.otlp.conventions import AGENT, MODEL, TOOL
+from runreel.values import Record, as_count, as_dict, as_str
+
+# Also ends the walk up a trace whose parents form a circle.
+_DEEPEST = 200
+
+
+@dataclass(slots=True, eq=False)
+class Node:
+    """A span without its content."""
+
+    id: str
+    parent_id: str
+    span_name: str
+    role: str
+    start: int
+    end: int
+    name: str = ""
+    # The `callId` or `actionId` of the call that this span records.
+    call: str = ""
+    response_id: str = ""
+    tokens: tuple[int, int] | None = None
+    has_content: bool = False
+
+    def contains(self, other: "Node") -> bool:
+        return self.start <= other.start and other.end <= self.end
+
+    def as_json(self) -> Record:
+        """The `span` field of the span's own event, from which a later request gets this node back."""
+        optional = {"parentId": self.parent_id, "responseId": self.response_id, "hasContent": self.has_content}
+        fields = {"name": self.span_name, "role": self.role, "start": self.start, "end": self.end}
+        if self.role == AGENT:
+            fields["agent"] = self.name
+        return fields | {name: value for name, value in optional.items() if value}
+
+
+def tokens_in(usage: Record) -> tuple[int, int] | None:
+    tokens = as_count(usage.get("inputTokens")) or 0, as_count(usage.get("outputTokens")) or 0
+    return tokens if any(tokens) else None
+
+
+def node_of(event: Event) -> Node:
+    span = as_dict(event["span"])
+    return Node(
+        id=as_str(event.get("spanId")),
+        parent_id=as_str(span.get("parentId")),
+        span_name=as_str(span.get("name")),
+        role=as_str(span.get("role")),
+        start=as_count(span.get("start")) or 0,
+        end=as_count(span.get("end")) or 0,
+        name=as_str(span.get("agent") or event.get("toolName") or event.get("tool")),
+        call=as_str(event.get("actionId") or event.get("callId")),
+        response_id=as_str(span.get("responseId")),
+        tokens=tokens_in(as_dict(event.get("usage"))),
+        has_content=span.get("hasContent") is True,
+    )
+
+
+class Tree:
+    def __init__(self) -> None:
+        self.nodes: dict[str, Node] = {}
+        # Ids of spans with a model call somewhere below them: one with usage, and one with words.
+        self.above_usage: set[str] = set()
+        self.above_content: set[str] = set()
+        self._agents_with_calls: set[str] = set()
+        self._children: dict[str, list[Node]] = defaultdict(list)
+
+    def add(self, nodes: list[Node]) -> None:
+        for node in nodes:
+            self.nodes[node.id] = node
+            self._children[node.parent_id].append(node)
+        # A new span can join earlier ones to their ancestors.
+        for node in {*nodes, *self.below(nodes)}:
+            if node.role == MODEL:
+                self._mark_ancestors(node)
+
+    def _mark_ancestors(self, node: Node) -> None:
+        above = list(self.ancestors(node))
+        if node.tokens:
+            self.above_usage.update(each.id for each in above)
+        if node.has_content:
+            self.above_content.update(each.id for each in above)
+        if agent := next((each for each in above if each.role == AGENT), None):
+            self._agents_with_calls.add(agent.id)
+
+    def ancestors(self, node: Node) -> Iterator[Node]:
+        """Nearest first, up to the root or to a span that has not arrived."""
+        for _ in range(_DEEPEST):
+            if node.parent_id not in self.nodes:
+                return
+            node = self.nodes[node.parent_id]
+            yield node
+
+    def below(self, nodes: list[Node]) -> list[Node]:
+        found: dict[str, Node] = {}
+        while nodes := [child for node in nodes for child in self._children.get(node.id, ()) if child.id not in found]:
+            found.update((node.id, node) for node in nodes)
+        return list(found.values())
+
+    def owner_of(self, node: Node) -> Record:
+        """`agentId` and `parentActionId` for a subagent's span; nothing for the main agent's."""
+        agent = node if node.role == AGENT else None
+        for above in self.ancestors(node):
+            if above.role == TOOL and above.call and above.call != node.call:
+                return {"agentId": agent.name if agent else above.name, "parentActionId": above.call}
+            if above.role != AGENT:
+                continue
+            # An agent that calls no model itself is only a wrapper.
+            if agent and above.name != agent.name and above.id in self._agents_with_calls:
+                return {"agentId": agent.name, "parentActionId": agent.id}
+            agent = agent or above
+        return {}
