@@ -5,24 +5,22 @@ from collections.abc import Iterator
 from runreel.events import Event, text_of
 from runreel.formats.blocks import attachments_in
 from runreel.formats.reader import Item
-from runreel.formats.transcript import TranscriptReader, run_id
-from runreel.values import Json, Record, as_dict, as_list, as_records, as_str, as_text, first_of, unpacked
+from runreel.formats.transcript import TrajectoryReader, run_id
+from runreel.values import Record, as_dict, as_list, as_records, as_str, as_text, first_of, unpacked
 
 # Harbor's converter for Claude Code appends this to what the model saw.
 _APPENDED = "\n\n[metadata] {"
 
 
-class AtifReader(TranscriptReader):
+class AtifReader(TrajectoryReader):
     name = "ATIF"
 
-    @classmethod
-    def recognises(cls, sample: list[Json]) -> bool:
-        return any(map(_is_trajectory, sample))
+    @staticmethod
+    def is_trajectory(record: Record) -> bool:
+        is_named = as_str(record.get("schema_version")).upper().startswith("ATIF-V")
+        return isinstance(record.get("steps"), list) and (is_named or {"agent", "session_id"} <= record.keys())
 
-    def read(self, record: Json) -> Iterator[Item]:
-        if not _is_trajectory(record):
-            self.left_out["record that is not a trajectory"] += 1
-            return
+    def read_trajectory(self, record: Record) -> Iterator[Item]:
         steps, agent = as_records(record["steps"]), as_dict(record.get("agent"))
         # A run's subagents and continuations share its `session_id`.
         first_own = next((n for n, step in enumerate(steps, 1) if _is_own_reply(step)), len(steps))
@@ -55,15 +53,15 @@ class AtifReader(TranscriptReader):
 
     def _words(self, step: Record, previous: Record) -> Iterator[Event]:
         text, attachments = text_of(step.get("message")), attachments_in(step.get("message"))
-        if step.get("source") == "user":
+        if _source_of(step) == "user":
             yield from self.prompt(text, attachments)
-        elif step.get("source") != "agent":
+        elif _source_of(step) == "system":
             yield from self.say("system", text, attachments)
         else:
             # Converters split one reply into a step for its words and one for each call, and repeat its reasoning.
             calls = as_records(step.get("tool_calls"))
             is_filler = any(text == f"Executed {c.get('function_name')} {c.get('tool_call_id')}" for c in calls)
-            continues = is_filler and previous.get("source") == "agent" and not step.get("metrics")
+            continues = is_filler and _source_of(previous) == "agent" and not step.get("metrics")
             if not continues and step.get("llm_call_count") != 0:
                 yield self.reply(step.get("metrics"))
             if step.get("reasoning_content") != previous.get("reasoning_content"):
@@ -113,14 +111,15 @@ class AtifReader(TranscriptReader):
         self.scope, self.reply_id = outer
 
 
-def _is_trajectory(record: Json) -> bool:
-    fields = as_dict(record)
-    is_named = as_str(fields.get("schema_version")).upper().startswith("ATIF-V")
-    return isinstance(fields.get("steps"), list) and (is_named or {"agent", "session_id"} <= fields.keys())
+def _source_of(step: Record) -> str:
+    source = as_str(step.get("source")).strip().lower()
+    if source in ("user", "agent", "system"):
+        return source
+    return "agent" if source == "assistant" or first_of(step, "tool_calls", "metrics") else "system"
 
 
 def _is_own_reply(step: Record) -> bool:
-    return step.get("source") == "agent" and not step.get("is_copied_context")
+    return _source_of(step) == "agent" and not step.get("is_copied_context")
 
 
 def _content_of(result: Record) -> tuple[str, list[Record] | None]:

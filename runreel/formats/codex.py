@@ -113,7 +113,8 @@ class CodexReader(MessageReader):
         elif kind == "token_count":
             yield from self._token_count(as_dict(payload.get("info")).get("total_token_usage"))
         elif kind in _STATUSES:
-            self._shown.clear()
+            if _STATUSES[kind] != "running":
+                self._shown.clear()
             yield self.emit("statusUpdate", agentStatus=_STATUSES[kind], description=text or None)
         elif kind.endswith(_REPEATS):
             self.left_out[kind] += 1

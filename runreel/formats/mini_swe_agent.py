@@ -6,25 +6,25 @@ from collections.abc import Iterator
 from runreel.events import Event, text_of
 from runreel.formats.messages import MessageReader, is_from_model, message_in, reasoning_in, role_of
 from runreel.formats.reader import Item
-from runreel.formats.transcript import run_id
+from runreel.formats.transcript import TrajectoryReader, run_id
 from runreel.values import Json, Record, as_dict, as_list, as_records, as_str, first_of
 
 _COMMAND = re.compile(r"```(?:bash|mswea_bash_command)[ \t\r]*\n(.*?)\n```", re.DOTALL)
 _TIMED_OUT = "The last command <command>"
 
 
-class MiniSweAgentReader(MessageReader):
+class MiniSweAgentReader(TrajectoryReader, MessageReader):
     name = "mini-swe-agent"
     failure_prefixes = (_TIMED_OUT, "<exception>")
 
-    @classmethod
-    def recognises(cls, sample: list[Json]) -> bool:
-        return any(map(_is_trajectory, sample))
+    @staticmethod
+    def is_trajectory(record: Record) -> bool:
+        is_named = as_str(record.get("trajectory_format")).startswith("mini-swe-agent")
+        return is_named or (
+            "messages" in record and {"exit_status", "submission"} <= as_dict(record.get("info")).keys()
+        )
 
-    def read(self, record: Json) -> Iterator[Item]:
-        if not _is_trajectory(record):
-            self.left_out["record that is not a trajectory"] += 1
-            return
+    def read_trajectory(self, record: Record) -> Iterator[Item]:
         info, listed = as_dict(record.get("info")), as_list(record.get("messages"))
         messages = [message if isinstance(message, dict) else {"value": message} for message in listed]
         first_reply = next((number for number, each in enumerate(messages, 1) if is_from_model(each)), len(messages))
@@ -66,12 +66,6 @@ class MiniSweAgentReader(MessageReader):
         else:
             yield from self.message(message)
         self._was_refused = False
-
-
-def _is_trajectory(record: Json) -> bool:
-    fields = as_dict(record)
-    is_named = as_str(fields.get("trajectory_format")).startswith("mini-swe-agent")
-    return is_named or ("messages" in fields and {"exit_status", "submission"} <= as_dict(fields.get("info")).keys())
 
 
 def _time_of(message: Record) -> Json:

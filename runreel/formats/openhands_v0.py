@@ -80,7 +80,8 @@ class OpenHandsV0Reader(OpenHandsReader):
         asked = (parts_of_call(call) for call in as_records(message.get("tool_calls")))
         own = {name: value for name, value in fields.items() if name not in _NOT_ARGUMENTS and value is not None}
         arguments = next((given for asked_id, _, given in asked if asked_id == call_id), own)
-        yield from self.call(call_id, metadata.get("function_name") or kind, arguments, _KINDS.get(kind, ""))
+        name, task = metadata.get("function_name") or kind, first_of(fields.get("inputs"), "task")
+        yield from self.call(call_id, name, arguments, _KINDS.get(kind, ""), task=task)
         call_id = self._call_ids[as_text(event.get("id"))] = self.unanswered[-1]
         if kind == "delegate":
             self.scope = {"agentId": as_text(fields.get("agent")) or call_id, "parentActionId": call_id}

@@ -1,5 +1,6 @@
 """SWE-agent trajectories: `INSTANCE.traj`."""
 
+import difflib
 import re
 import shlex
 from collections.abc import Iterator
@@ -7,8 +8,8 @@ from collections.abc import Iterator
 from runreel.events import Event, text_of
 from runreel.formats.messages import parts_of_call
 from runreel.formats.reader import Item
-from runreel.formats.transcript import TranscriptReader, run_id
-from runreel.values import Json, Record, as_dict, as_list, as_number, as_records, as_str, as_text, first_of, unpacked
+from runreel.formats.transcript import TrajectoryReader, run_id
+from runreel.values import Record, as_dict, as_list, as_number, as_records, as_str, as_text, first_of, unpacked
 
 _EDITOR_COMMANDS = ("open", "goto", "scroll_up", "scroll_down", "create", "edit", "insert", "str_replace_editor")
 _REJECTIONS = ("Your proposed edit has introduced new syntax error", "Your edit was not applied")
@@ -16,17 +17,16 @@ _LINE_EDIT = re.compile(r"edit ([0-9]{1,9}):([0-9]{1,9})[^\n]*\n(.*?)\n?end_of_e
 _NUMBERED_LINE = re.compile(r"^([0-9]{1,9}):(.*?)\r?$", re.MULTILINE)
 
 
-class SweAgentReader(TranscriptReader):
+class SweAgentReader(TrajectoryReader):
     name = "SWE-agent"
 
-    @classmethod
-    def recognises(cls, sample: list[Json]) -> bool:
-        return any(map(_is_trajectory, sample))
+    @staticmethod
+    def is_trajectory(record: Record) -> bool:
+        steps = as_records(record.get("trajectory"))
+        has_steps = any({"action", "observation"} <= step.keys() for step in steps)
+        return isinstance(record.get("trajectory"), list) and (has_steps or "history" in record)
 
-    def read(self, record: Json) -> Iterator[Item]:
-        if not _is_trajectory(record):
-            self.left_out["record that is not a trajectory"] += 1
-            return
+    def read_trajectory(self, record: Record) -> Iterator[Item]:
         steps, info = record["trajectory"], as_dict(record.get("info"))
         history = as_records(record.get("history") or first_of(steps[-1] if steps else None, "messages", "query"))
         # Nothing names a run, and two tries at one task can begin alike.
@@ -93,15 +93,8 @@ class SweAgentReader(TranscriptReader):
         elif words[0] in ("edit", "insert"):
             old = as_str(arguments.get("search")).splitlines()
             new = as_str(first_of(arguments, "replace", "text", "replacement_text")).splitlines()
-        lines = [*(f"-{line}" for line in old), *(f"+{line}" for line in new)]
+        lines = list(difflib.unified_diff(old, new, n=len(old), lineterm=""))[3:]
         return {"path": path if path != "n/a" else None, "diff": "\n".join([header, *lines]) if lines else None}
-
-
-def _is_trajectory(record: Json) -> bool:
-    fields = as_dict(record)
-    steps = as_records(fields.get("trajectory"))
-    has_steps = any({"action", "observation"} <= step.keys() for step in steps)
-    return isinstance(fields.get("trajectory"), list) and (has_steps or "history" in fields)
 
 
 def _take_call(asked: list[Record], step: Record) -> Record:

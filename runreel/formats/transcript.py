@@ -1,12 +1,13 @@
 """What the readers of agents' transcripts share: prompts, replies, calls and their results, as events."""
 
+from abc import abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from runreel import tools
 from runreel.events import Event
 from runreel.formats.prompts import split_task
-from runreel.formats.reader import Origin, Reader, content_id
+from runreel.formats.reader import Item, Origin, Reader, content_id
 from runreel.usage import read_usage
 from runreel.values import Json, Record, as_dict, as_records, as_str, as_text, first_of, one_line, present, unpacked
 
@@ -122,6 +123,27 @@ class TranscriptReader(Reader):
         self.move_to("outcome")
         if outcome:
             yield self.emit("statusUpdate", agentStatus="error" if failed else "stopped", description=as_text(outcome))
+
+
+class TrajectoryReader(TranscriptReader):
+    """For a format in which one record is a whole run."""
+
+    @staticmethod
+    @abstractmethod
+    def is_trajectory(record: Record) -> bool: ...
+
+    @abstractmethod
+    def read_trajectory(self, record: Record) -> Iterator[Item]: ...
+
+    @classmethod
+    def recognises(cls, sample: list[Json]) -> bool:
+        return any(map(cls.is_trajectory, as_records(sample)))
+
+    def read(self, record: Json) -> Iterator[Item]:
+        if self.is_trajectory(as_dict(record)):
+            yield from self.read_trajectory(record)
+        else:
+            self.left_out["record that is not a trajectory"] += 1
 
 
 def run_id(name: Json, *opening: Json) -> str:

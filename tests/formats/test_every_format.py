@@ -6,6 +6,7 @@ import pytest
 
 from runreel.events import Normaliser
 from runreel.formats.logfile import LogFile, UnknownFormat
+from runreel.formats.run_log import RunLogReader
 from tests.formats.samples import LOGS, encoded, upload
 
 ODD_VALUES = [
@@ -66,7 +67,7 @@ def test_records_of_any_shape_give_usable_events(name):
         except UnknownFormat:
             continue
         # A run log's lines pass as they are, for ingestion to judge.
-        if not log.reader.reports_status:
+        if not isinstance(log.reader, RunLogReader):
             assert all(Normaliser()(item)["id"] for item in items if isinstance(item, dict)), seed
 
 
