@@ -152,6 +152,8 @@ def _read_model(meaning: Meaning) -> None:
     meaning.name = as_text(_take(attributes, *_MODEL_NAMES))
     meaning.call_id = as_text(_take(attributes, "gen_ai.response.id"))
     meaning.usage = _usage_in(attributes, remove=True)
+    if attributes.get("gen_ai.operation.name") == "chat":
+        del attributes["gen_ai.operation.name"]
     meaning.inputs = take_input(attributes, meaning.events) or read_messages(attributes.get("input.value"), "user")
     meaning.outputs = take_output(attributes, meaning.events) or read_messages(
         attributes.get("output.value"), "assistant"

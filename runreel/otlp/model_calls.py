@@ -1,9 +1,15 @@
 """Counts each model call once, however many spans record it."""
 
+from bisect import bisect, insort
 from collections import defaultdict
+from operator import attrgetter
 
 from runreel.otlp.conventions import AGENT, MODEL
 from runreel.otlp.tree import Node, Tree
+
+# Spans of one call begin close together, however many others have the same usage.
+_NEIGHBOURS = 50
+_START = attrgetter("start")
 
 
 class ModelCalls:
@@ -19,7 +25,7 @@ class ModelCalls:
             self._counted[node.call] = node
         if node.has_content:
             self.with_content.add(node.call)
-        self._by_tokens[node.tokens].append(node)
+        insort(self._by_tokens[node.tokens], node, key=_START)
 
     def call_for(self, node: Node, new_id: str) -> str:
         """The `callId` under which to record this span, or "" if it only sums up the calls inside it.
@@ -40,7 +46,9 @@ class ModelCalls:
 
     def _twin_of(self, node: Node) -> Node | None:
         """Another span of the same call: from a layer above or below, or from a second instrumentation."""
-        for other in self._by_tokens[node.tokens]:
+        alike = self._by_tokens[node.tokens]
+        at = bisect(alike, node.start, key=_START)
+        for other in alike[max(0, at - _NEIGHBOURS) : at + _NEIGHBOURS]:
             if not (node.contains(other) or other.contains(node)):
                 continue
             if node.response_id and other.response_id:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from runreel.errors import InvalidInput
-from runreel.values import Json, Record, as_dict, as_list, as_records, as_str, as_text, first_of, one_line
+from runreel.values import Json, Record, as_dict, as_list, as_number, as_records, as_str, as_text, first_of, one_line
 
 TRACE_ID_DIGITS, SPAN_ID_DIGITS = 32, 16
 STATUS_ERROR = 2
@@ -83,6 +83,7 @@ def _objects(value: Json, field: str) -> list[Record]:
 
 def _span(span: Record, resource: Record) -> Span:
     status = as_dict(span.get("status"))
+    code = status.get("code")
     return Span(
         trace_id=_hex_id(span.get("traceId"), TRACE_ID_DIGITS),
         id=_hex_id(span.get("spanId"), SPAN_ID_DIGITS),
@@ -90,7 +91,7 @@ def _span(span: Record, resource: Record) -> Span:
         name=as_text(span.get("name")),
         start_ns=_nanoseconds(span.get("startTimeUnixNano")),
         end_ns=_nanoseconds(span.get("endTimeUnixNano")),
-        failed=as_text(status.get("code")).upper() in (str(STATUS_ERROR), "STATUS_CODE_ERROR", "ERROR"),
+        failed=as_number(code) == STATUS_ERROR or as_str(code).upper() in ("STATUS_CODE_ERROR", "ERROR"),
         status_message=as_text(status.get("message")),
         attributes=_attributes(span.get("attributes")),
         events=[

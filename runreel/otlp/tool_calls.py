@@ -8,6 +8,9 @@ from runreel.otlp.conventions import Meaning
 from runreel.otlp.tree import Node, node_of
 from runreel.values import Json, Record, as_count, as_str, present
 
+# A shorter call is over before anyone could watch it run, and is stored as one event.
+_WATCHED_MS = 500
+
 
 @dataclass(slots=True, eq=False)
 class _Call:
@@ -34,6 +37,7 @@ class ToolCalls:
         self._by_key: dict[str, _Call] = {}
         self._by_id: dict[str, list[_Call]] = defaultdict(list)
         self._by_name: dict[str, list[_Call]] = defaultdict(list)
+        self._unnamed: dict[str, list[_Call]] = defaultdict(list)
 
     def remember(self, event: Event) -> None:
         key = as_str(event.get("id")).rpartition(":")[0]
@@ -46,7 +50,7 @@ class ToolCalls:
         if "span" in event:
             call.span = node_of(event)
 
-    def ran(self, node: Node, meaning: Meaning, outer: Node | None) -> list[Event]:
+    def ran(self, node: Node, meaning: Meaning, outer: Node | None, has_children: bool) -> list[Event]:
         """The events of a tool span, its result last; none if `outer` or another span records the same call."""
         named = self._by_id[meaning.call_id] if meaning.call_id else []
         twins = (c.span for c in named if c.span and (c.span.contains(node) or node.contains(c.span)))
@@ -56,15 +60,17 @@ class ToolCalls:
             return []
         waiting = [call for call in self._candidates(meaning.call_id, node.name) if not call.span]
         call = _nearest(waiting, meaning.arguments, node.start) or self._new(meaning.call_id, node.name, node.id)
-        events = [] if call.has_start else [self._start(call, meaning.arguments, node.start)]
+        is_watched = has_children or node.end - node.start >= _WATCHED_MS
+        events = [self._start(call, meaning.arguments, node.start)] if is_watched and not call.has_start else []
         result = present(
             status="success" if meaning.error is None else "error",
-            arguments=None if meaning.arguments == call.arguments else meaning.arguments,
+            arguments=None if call.has_start and meaning.arguments == call.arguments else meaning.arguments,
             result=meaning.result,
             errorMsg=meaning.error,
             durationMs=node.end - node.start,
         )
         call.span, node.call = node, call.action_id
+        call.arguments = result.get("arguments", call.arguments)
         # The latest result stands, and one that was taken from a model's input must not outrank the span's.
         return [*events, self._result(call, result, max(node.end, call.time if call.has_result else 0))]
 
@@ -80,7 +86,8 @@ class ToolCalls:
             call = _nearest(later, arguments, model.end) or self._new(request["id"], name, f"{model.id}.{number}")
             taken.add(call)
             if not call.has_start:
-                events.append(self._start(call, arguments, model.end) | {"callId": model.call})
+                time = min(model.end, call.span.start) if call.span else model.end
+                events.append(self._start(call, arguments, time) | {"callId": model.call})
             elif call.arguments is None and arguments is not None and call.span:
                 events.append(self._start(call, arguments, min(model.end, call.span.start)))
         return events
@@ -109,7 +116,7 @@ class ToolCalls:
     def _candidates(self, call_id: str, name: str) -> list[_Call]:
         if not call_id:
             return self._by_name[name]
-        return self._by_id[call_id] or [call for call in self._by_name[name] if call.is_unnamed]
+        return self._by_id[call_id] or self._unnamed[name]
 
     def _new(self, call_id: str, name: str, origin: str) -> _Call:
         if not call_id:
@@ -122,6 +129,8 @@ class ToolCalls:
         self._by_key[call.key] = call
         self._by_id[call.action_id].append(call)
         self._by_name[call.name].append(call)
+        if call.is_unnamed:
+            self._unnamed[call.name].append(call)
         return call
 
     def _start(self, call: _Call, arguments: Json, time: int) -> Event:

@@ -84,7 +84,8 @@ class Trace:
 
     def _tool_events(self, node: Node, meaning: Meaning) -> list[Event]:
         outer = next((above for above in self._tree.ancestors(node) if above.role in (TOOL, AGENT, MODEL)), None)
-        events = self._tools.ran(node, meaning, outer if outer and outer.role == TOOL else None)
+        outer_tool = outer if outer and outer.role == TOOL else None
+        events = self._tools.ran(node, meaning, outer_tool, self._tree.has_children(node))
         if not events:
             return [self._plain(node, meaning) | present(arguments=meaning.arguments, result=meaning.result)]
         events[-1]["span"] = node.as_json()

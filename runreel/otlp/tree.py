@@ -98,6 +98,9 @@ class Tree:
             node = self.nodes[node.parent_id]
             yield node
 
+    def has_children(self, node: Node) -> bool:
+        return node.id in self._children
+
     def below(self, nodes: list[Node]) -> list[Node]:
         found: dict[str, Node] = {}
         while nodes := [child for node in nodes for child in self._children.get(node.id, ()) if child.id not in found]:

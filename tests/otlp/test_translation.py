@@ -94,6 +94,19 @@ def test_a_trace_that_names_an_existing_session_too_late_ends_in_both(creator):
     assert dict(creator.project.sessions.values_list("external_id", "status")) == {"run": "stopped", TRACE: "stopped"}
 
 
+@pytest.mark.parametrize("code", [2, 2.0, "2", "STATUS_CODE_ERROR"])
+def test_a_failure_in_any_spelling(creator, code):
+    post(creator, span(1, 0, 0, 5, tool("weather"), status={"code": code}))
+    assert figures(creator, TRACE)[1:3] == (1, 1)
+
+
+@pytest.mark.parametrize(("duration", "statuses"), [(5, ["success"]), (5000, ["start", "success"])])
+def test_a_slow_tool_is_seen_running(creator, duration, statuses):
+    post(creator, span(1, 0, 0, duration, tool("weather", city="Oslo")))
+    events = creator.events(TRACE, type="toolUsed")
+    assert ([event["status"] for event in events], events[0]["arguments"]) == (statuses, {"city": "Oslo"})
+
+
 def test_the_same_words_said_twice_show_twice(creator):
     again, reply = said("user", "Go on"), said("assistant", "More")
     post(creator, span(2, 1, 0, 10, model([again], reply)), span(3, 1, 20, 30, model([again, reply, again], reply)))
