@@ -1,10 +1,14 @@
-"""Inserts plain tuples. Building a model instance for each would halve the rate of ingestion."""
+"""Plain SQL for the rows that ingestion handles by the hundred. Through the ORM, it would run at half the rate."""
 
 import uuid
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import Any
 
 from django.db import connection, models
+
+# Within SQLite's limit on a statement's parameters.
+_MOST_VALUES = 30_000
 
 
 def insert(
@@ -14,21 +18,51 @@ def insert(
     rows: Sequence[Sequence[Any]],
     replacing_on: str | None = None,
 ) -> None:
-    """Insert a session's rows, JSON as text. With `replacing_on`, a row with that column's value is updated."""
+    """Insert rows of one session, JSON given as text. With `replacing_on`, a row with that column's value is updated."""
     if not rows:
         return
-    quote = connection.ops.quote_name
-    names = [quote(column) for column in columns]
+    names = [f'"{column}"' for column in columns]
     target = f"{model._meta.db_table} (session_id, {', '.join(names)})"
+    updates = ", ".join(f"{name} = excluded.{name}" for name in names)
+    conflict = f'ON CONFLICT (session_id, "{replacing_on}") DO UPDATE SET {updates}' if replacing_on else ""
+    owner = session_id.hex
+    owned = [(owner, *row) for row in rows]
+    if connection.vendor == "sqlite":
+        insert_in_sqlite(target, owned, conflict)
+        return
     with connection.cursor() as cursor:
-        if connection.vendor == "postgresql" and not replacing_on:
-            with connection.wrap_database_errors, cursor.copy(f"COPY {target} FROM STDIN") as copy:
-                for row in rows:
-                    copy.write_row((session_id.hex, *row))
-            return
-        sql = f"INSERT INTO {target} VALUES (%s{', %s' * len(names)})"
         if replacing_on:
-            updates = ", ".join(f"{name} = excluded.{name}" for name in names)
-            sql += f" ON CONFLICT (session_id, {quote(replacing_on)}) DO UPDATE SET {updates}"
-        owner = session_id.hex
-        cursor.executemany(sql, [(owner, *row) for row in rows])
+            cursor.executemany(f"INSERT INTO {target} VALUES (%s{', %s' * len(names)}) {conflict}", owned)
+            return
+        with connection.wrap_database_errors, cursor.copy(f"COPY {target} FROM STDIN") as copy:
+            for row in owned:
+                copy.write_row(row)
+
+
+def insert_in_sqlite(target: str, rows: Sequence[Sequence[Any]], ending: str = "") -> None:
+    """Many rows a statement. `executemany` gives up the GIL for each row, and waits for it with the write lock held."""
+    if not rows:
+        return
+    count = _MOST_VALUES // len(rows[0])
+    values = f"({', '.join(['%s'] * len(rows[0]))})"
+    with connection.cursor() as cursor:
+        for start in range(0, len(rows), count):
+            some = rows[start : start + count]
+            cursor.execute(
+                f"INSERT INTO {target} VALUES {', '.join([values] * len(some))} {ending}", list(chain(*some))
+            )
+
+
+def select(model: type[models.Model], session_id: uuid.UUID, columns: Sequence[str], *conditions: str) -> list[tuple]:
+    """The rows of one session that meet any of these conditions, which must hold no recorded text."""
+    names = ", ".join(f'"{column}"' for column in columns)
+    query = f"SELECT {names} FROM {model._meta.db_table} WHERE session_id = %s"
+    # A union lets each condition use its own index; SQLite would scan the session for an OR.
+    parts = [f"{query} AND {condition}" for condition in conditions] or [query]
+    with connection.cursor() as cursor:
+        cursor.execute(" UNION ".join(parts), [session_id.hex] * len(parts))
+        return cursor.fetchall()
+
+
+def among(column: str, numbers: Iterable[int]) -> str:
+    return f'"{column}" IN ({", ".join(f"{number:d}" for number in numbers)})'

@@ -4,8 +4,6 @@ import dataclasses
 from collections.abc import Iterable
 from operator import attrgetter
 
-from django.db.models import Q
-
 from events_app import bulk
 from events_app.models import ModelCall, Step
 from runreel.steps import MODEL, Call
@@ -17,12 +15,10 @@ _CALL_FIELDS = [field.name for field in dataclasses.fields(Call)]
 _COLUMNS = {table: [name for name in _CALL_FIELDS if hasattr(table, name)] for table in (Step, ModelCall)}
 
 
-def load(table: Table, session: Session, *conditions: Q) -> list[Call]:
-    """The calls that meet any of the conditions, or all of them, in replay order."""
+def load(table: Table, session: Session, *conditions: str) -> list[Call]:
+    """The calls that meet any of the SQL conditions, or all of them, in replay order."""
     columns = _COLUMNS[table]
-    # A union lets each condition use its own index; SQLite would scan the session for an OR.
-    first, *others = (table.objects.filter(each, session=session).values_list(*columns) for each in conditions or [Q()])
-    rows = first.union(*others) if others else first
+    rows = bulk.select(table, session.pk, columns, *conditions)
     return sorted((Call(**dict(zip(columns, row, strict=True))) for row in rows), key=attrgetter("started", "seq"))
 
 

@@ -1,26 +1,64 @@
 """Estimates what a model call cost, offline, from genai-prices."""
 
+import math
+from functools import lru_cache
+
 from runreel.steps import Call
 from runreel.timestamps import to_datetime
+
+# Tokens: fresh input, output, read from the cache, written to it.
+Tokens = tuple[int, ...]
+
+# Off-peak prices begin and end on a half hour.
+_PRICE_PERIOD_MS = 1_800_000
+_PROBE = 1000
+# Input sizes below which a price list has no tier, the largest first.
+_FLAT_BELOW = (10_000_000, 200_000, 128_000, 32_000)
 
 
 def cost_of(call: Call) -> float | None:
     """US dollars; None if the model or the token counts are unknown."""
     if not call.name or (call.input_tokens is None and call.output_tokens is None):
         return None
+    read, written = call.cache_read_tokens or 0, call.cache_write_tokens or 0
+    tokens = (max(0, (call.input_tokens or 0) - read - written), call.output_tokens or 0, read, written)
+    # Gateways put a route before the model's name, as in `openrouter/anthropic/claude-…`.
+    model, period = call.name.rpartition("/")[2], call.started // _PRICE_PERIOD_MS
+    if (flat := _flat_rates(model, period)) is None:
+        return None
+    rates, limit = flat
+    return _at_rates(rates, tokens) if sum(tokens) < limit else _looked_up(model, period, tokens)
+
+
+def _at_rates(rates: tuple[float, ...], tokens: Tokens) -> float:
+    return sum(rate * count for rate, count in zip(rates, tokens, strict=True))
+
+
+@lru_cache(maxsize=1024)
+def _flat_rates(model: str, period: int) -> tuple[tuple[float, ...], int] | None:
+    """A price for each kind of token, and the size up to which they hold. A look-up costs more than storing the event."""
+    probes = [_looked_up(model, period, tuple(_PROBE * (at == kind) for at in range(4))) for kind in range(4)]
+    if None in probes:
+        return None
+    rates = tuple((price or 0) / _PROBE for price in probes)
+    for limit in _FLAT_BELOW:
+        tokens = (limit - 4, 1, 1, 1)
+        if math.isclose(_at_rates(rates, tokens), _looked_up(model, period, tokens) or 0):
+            return rates, limit
+    return rates, 0
+
+
+def _looked_up(model: str, period: int, tokens: Tokens) -> float | None:
     # The price list takes a second and 30 MB to load, so a server that sees no model call never does.
     from genai_prices import Usage, calc_price
 
-    cached = (call.cache_read_tokens or 0) + (call.cache_write_tokens or 0)
+    fresh, output, read, written = tokens
     usage = Usage(
-        input_tokens=max(call.input_tokens or 0, cached),
-        output_tokens=call.output_tokens,
-        cache_read_tokens=call.cache_read_tokens,
-        cache_write_tokens=call.cache_write_tokens,
+        input_tokens=fresh + read + written, output_tokens=output, cache_read_tokens=read, cache_write_tokens=written
     )
     try:
-        # Gateways put a route before the model's name, as in `openrouter/anthropic/claude-…`.
-        price = calc_price(usage, call.name.rpartition("/")[2], genai_request_timestamp=to_datetime(call.started))
+        return float(
+            calc_price(usage, model, genai_request_timestamp=to_datetime(period * _PRICE_PERIOD_MS)).total_price
+        )
     except (LookupError, ValueError):
         return None
-    return float(price.total_price)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from runreel import runlog, timestamps, tools
 from runreel.errors import InvalidInput
 from runreel.usage import read_usage
-from runreel.values import MAX_DEPTH, Json, Record, as_dict, as_number, as_str, as_text, clean
+from runreel.values import MAX_DEPTH, Json, Record, as_dict, as_number, as_str, as_text, clean, is_clean
 
 Event = Record
 
@@ -26,7 +26,9 @@ class Normaliser:
     def __call__(self, sent: Json) -> Event:
         if not isinstance(sent, dict):
             raise InvalidInput("An event must be a JSON object with `sessionId` and `type`.")
-        event = runlog.translate(clean(sent, self._max_depth))
+        # A chat delta is masked in place further on, so it needs the deep copy that cleaning makes.
+        is_usable = "delta" not in sent and is_clean(sent, self._max_depth)
+        event = runlog.translate(dict(sent) if is_usable else clean(sent, self._max_depth))
         if (client_seq := event.pop("seq", None)) is not None:
             event.setdefault("clientSeq", client_seq)
         _coerce(event)
@@ -36,7 +38,7 @@ class Normaliser:
         if event["type"] == "toolUsed":
             _name_tool_by_kind(event)
         elif event["type"] == "llmCall" and (counts := read_usage(event.get("usage"))):
-            event["usage"].update(counts)
+            event["usage"] = event["usage"] | counts
         return event
 
     def _time_of(self, event: Event) -> int:

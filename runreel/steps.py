@@ -37,11 +37,12 @@ _KIND_BY_TYPE = {
     "speechGenerationUpdate": "media",
     "videoGenerationUpdate": "media",
 }
+_encode_sorted = msgspec.json.Encoder(order="sorted").encode
 
 
 def short_hash(*parts: Json) -> int:
     """A non-zero number for these values that fits both a database column and a JavaScript number."""
-    digest = hashlib.blake2b(msgspec.json.encode(parts, order="sorted"), digest_size=8).digest()
+    digest = hashlib.blake2b(_encode_sorted(parts), digest_size=8).digest()
     return int.from_bytes(digest) >> 11 or 1
 
 
@@ -246,7 +247,8 @@ def update_call(call: Call, event: Event) -> None:
         call.output_tokens = usage.get("outputTokens", call.output_tokens)
         call.cache_read_tokens = usage.get("cacheReadTokens", call.cache_read_tokens)
         call.cache_write_tokens = usage.get("cacheWriteTokens", call.cache_write_tokens)
-    measured = call.ended - call.started if call.ended is not None and call.has_start else None
+    is_timed = call.has_start and event.get("timeEstimated") is not True
+    measured = call.ended - call.started if call.ended is not None and is_timed else None
     call.duration_ms = measured if call.reported_ms is None else call.reported_ms
 
 
@@ -279,6 +281,7 @@ def merge(events: Iterable[Event]) -> Event:
         merged.update({field: value for field, value in event.items() if value is not None})
     if parts:
         merged["status"] = next((status_of(e) for e in reversed(parts) if status_of(e) != RUNNING), RUNNING)
-        if merged["status"] != RUNNING and len(parts) > 1 and as_count(merged.get("durationMs")) is None:
+        is_timed = len(parts) > 1 and merged.get("timeEstimated") is not True
+        if merged["status"] != RUNNING and is_timed and as_count(merged.get("durationMs")) is None:
             merged["durationMs"] = parts[-1]["timestamp"] - parts[0]["timestamp"]
     return merged

@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import msgspec
@@ -75,6 +75,18 @@ def depth_of(value: Json) -> int:
     return depth
 
 
+def is_clean(value: Json, max_depth: int = MAX_DEPTH) -> bool:
+    """True only if `clean` would change nothing. It is told from the encoded bytes, several times faster than a walk."""
+    try:
+        encoded = encode(value)
+    except (UnicodeEncodeError, RecursionError):
+        return False
+    # The encoder writes a NaN as null.
+    return (
+        b"null" not in encoded and b"\\u0000" not in encoded and encoded.count(b"[") + encoded.count(b"{") <= max_depth
+    )
+
+
 def map_strings(value: Json, change: Callable[[str], Json]) -> Json:
     if isinstance(value, str):
         return change(value)
@@ -85,12 +97,17 @@ def map_strings(value: Json, change: Callable[[str], Json]) -> Json:
     return value
 
 
-def strings_in(value: Json) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for member in value.values() if isinstance(value, dict) else value:
-            yield from strings_in(member)
+def strings_in(value: Json) -> list[str]:
+    strings, waiting = [], [value]
+    while waiting:
+        item = waiting.pop()
+        if isinstance(item, str):
+            strings.append(item)
+        elif isinstance(item, dict):
+            waiting += reversed(item.values())
+        elif isinstance(item, list):
+            waiting += reversed(item)
+    return strings
 
 
 def as_dict(value: Json) -> Record:
@@ -125,6 +142,8 @@ def as_number(value: Json) -> int | float | None:
 
 
 def as_count(value: Json) -> int | None:
+    if value is None:
+        return None
     number = as_number(value)
     return round(number) if number is not None and 0 <= number < _LARGEST_COUNT else None
 
@@ -141,8 +160,11 @@ def unpacked(value: Json) -> Json:
 
 def first_of(record: Json, *names: str) -> Json:
     """The first of these fields that holds something."""
-    fields = as_dict(record)
-    return next((fields[name] for name in names if fields.get(name) not in (None, "", [], {})), None)
+    if isinstance(record, dict):
+        for name in names:
+            if (value := record.get(name)) or isinstance(value, int | float):
+                return value
+    return None
 
 
 def present(**fields: Json) -> Record:

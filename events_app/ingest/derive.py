@@ -3,9 +3,7 @@
 import copy
 from collections.abc import Iterable, Sequence
 
-from django.db.models import Q
-
-from events_app import calls, pricing
+from events_app import bulk, calls, pricing
 from events_app.models import ModelCall, Step
 from runreel.events import AGENT_STATUSES, Event, chat_text
 from runreel.steps import ERROR, MODEL, RUNNING, Call, Pairing, Placement, call_key, event_key
@@ -51,14 +49,14 @@ def _calls_in_reach(session: Session, events: Sequence[Event], rows_by_key: dict
         joining = [event for event in events if event["type"] in types]
         keys = set(map(call_key, joining))
         wanted = (keys | parents if table is Step else keys) - {0}
-        conditions = [Q(key__in=wanted)] if wanted else []
+        conditions = [bulk.among("key", wanted)] if wanted else []
         if joining and rows_by_key:
-            conditions.append(Q(row__in=set(rows_by_key.values())))
+            conditions.append(bulk.among("row", set(rows_by_key.values())))
         if 0 in keys:
-            conditions.append(Q(status=RUNNING))
+            conditions.append(f"status = '{RUNNING}'")
             earliest = min(event["timestamp"] for event in joining)
             if earliest < (session.last_time or 0):
-                conditions.append(Q(key=0, has_start=False, started__gt=earliest))
+                conditions.append(f"key = 0 AND NOT has_start AND started > {earliest:d}")
         found += calls.load(table, session, *conditions) if conditions else []
     return found
 

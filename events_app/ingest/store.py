@@ -26,8 +26,8 @@ _SENDERS = ("user", "assistant", "system")
 def store(session: Session, batch: Sequence[Prepared], redactor: Redactor | None) -> int:
     """Append to a locked session's log, and count the new events. With no `redactor`, chunks are already masked."""
     keys = [event_key(prepared.event["id"]) for prepared in batch]
-    stored = Event.objects.filter(session=session, key__in=set(keys)).values_list("key", "digest", "row", "seq")
-    earlier = list(stored) if session.last_seq else []
+    columns = ("key", "digest", "row", "seq")
+    earlier = bulk.select(Event, session.pk, columns, bulk.among("key", set(keys))) if session.last_seq else []
     seen = {(key, digest) for key, digest, _, _ in earlier}
     # An export holds events as they were stored, not as they were sent, so their digests differ from the originals'.
     originals = {(key, seq) for key, _, _, seq in earlier}
@@ -41,6 +41,7 @@ def store(session: Session, batch: Sequence[Prepared], redactor: Redactor | None
     if not fresh:
         return 0
 
+    before = vars(session) | {"streams": dict(session.streams)}
     if redactor:
         mask_chunks((prepared for _, prepared in fresh), session.streams, redactor)
     new_events = [prepared.event for _, prepared in fresh]
@@ -50,7 +51,7 @@ def store(session: Session, batch: Sequence[Prepared], redactor: Redactor | None
         session.masks = dict(sum(masks, Counter(session.masks)))
     session.updated_at = timezone.now()
     session.review_due = session.review_due or session.next_review()
-    session.save()
+    session.save(update_fields=[name for name, value in vars(session).items() if value != before[name]])
     news.announce(session.pk)
     return len(fresh)
 

@@ -5,33 +5,31 @@ It is filled behind ingestion, off the path of the acknowledgement.
 
 from collections.abc import Collection
 
+import msgspec
 from django.db import connection
 from django.db.models import F, QuerySet
 
-from events_app import long_values
+from events_app import bulk, long_values
 from events_app.models import Event
 from events_app.reading.find import searchable_text
-from events_app.reading.replay import stored_entries
-from events_app.search.words import words_in
+from events_app.search.words import document_of
 from sessions_app.models import Session
 from sessions_app.writing import write_each, write_transaction
 
 _EVENTS_A_ROUND = 1000
 _SESSIONS_A_ROUND = 100
 _MOST_TEXT = 1_000_000
-_MOST_WORDS = 20_000
 
 
 def _documents(session: Session, after: int, last: int) -> list[tuple[int, str]]:
     """Each event's id and words. SQLite deletes by these, so a change to them needs a migration that reindexes."""
-    events = Event.objects.filter(session=session, seq__gt=after, seq__lte=last).order_by("seq")
-    stored = [event for event, _ in stored_entries(events, "")]
-    long_values.restore(session, stored)
-    documents = []
-    for event_id, event in zip(events.values_list("pk", flat=True), stored, strict=False):
-        if words := words_in(searchable_text(event)[:_MOST_TEXT]):
-            documents.append((event_id, " ".join(words if len(words) <= _MOST_WORDS else sorted(words)[:_MOST_WORDS])))
-    return documents
+    rows = bulk.select(Event, session.pk, ("id", "payload"), f"seq > {after:d} AND seq <= {last:d}")
+    payloads = {event_id: msgspec.json.decode(payload) for event_id, payload in sorted(rows)}
+    long_values.restore(session, list(payloads.values()))
+    documents = (
+        (event_id, document_of(searchable_text(payload)[:_MOST_TEXT])) for event_id, payload in payloads.items()
+    )
+    return [(event_id, words) for event_id, words in documents if words]
 
 
 def catch_up(sessions: QuerySet[Session] | None = None) -> bool:
@@ -51,12 +49,12 @@ def _add(session: Session, last: int, documents: list[tuple[int, str]]) -> None:
     unchanged = Session.objects.filter(pk=session.pk, indexed_seq=session.indexed_seq, rewrites=session.rewrites)
     if not unchanged.update(indexed_seq=last):
         return
-    with connection.cursor() as cursor:
-        if connection.vendor == "sqlite":
-            cursor.executemany("INSERT INTO event_words (rowid, words) VALUES (%s, %s)", documents)
-        elif documents:
+    if connection.vendor == "sqlite":
+        bulk.insert_in_sqlite("event_words (rowid, words)", documents)
+    elif documents:
+        with connection.cursor() as cursor:
             cursor.execute(
-                "INSERT INTO event_words SELECT id, array_to_tsvector(string_to_array(words, ' ')) "
+                "INSERT INTO event_words SELECT id, array_to_tsvector(array_remove(string_to_array(words, ' '), '')) "
                 "FROM unnest(%s::bigint[], %s::text[]) AS document (id, words)",
                 [list(column) for column in zip(*documents, strict=True)],
             )

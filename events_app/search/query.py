@@ -38,11 +38,12 @@ def search(caller: Caller, query: Record) -> tuple[list[Hit], int | None]:
     terms = terms_in(query.get("q", ""))
     words = sorted(words_in(" ".join(terms), is_query=True), key=len, reverse=True)[:_MOST_WORDS]
     steps = _step_conditions(query)
-    sessions = filter_sessions(visible_sessions(caller), {name: query[name] for name in query.keys() - {"failed"}})
+    of_sessions = query.keys() & {"project", "status", "tag", "pinned"}
+    sessions = filter_sessions(visible_sessions(caller), {name: query[name] for name in of_sessions})
     if not words:
         return ([], None) if terms or not steps else _matching_steps(sessions, steps, query)
 
-    found = Event.objects.filter(session__in=sessions.values("pk"))
+    found = Event.objects.filter(_within_dates("timestamp", query), session__in=sessions.values("pk"))
     if steps:
         found = found.filter(Exists(Step.objects.filter(steps, session=OuterRef("session"), row=OuterRef("row"))))
     prefixes = set(filter(is_lone_character, words))
@@ -78,6 +79,11 @@ def _step_conditions(query: Record) -> Q:
     return conditions
 
 
+def _within_dates(column: str, query: Record) -> Q:
+    bounds = {"since": "gte", "until": "lt"}
+    return Q(**{f"{column}__{bounds[name]}": int(query[name].timestamp() * 1000) for name in bounds if name in query})
+
+
 def _read(candidates: list[tuple]) -> list[tuple[int, Session, Entry]]:
     """Candidates are (event's key, session's key), the newest first. Members see events as they are stored."""
     sessions = Session.objects.select_related("project").defer("streams").in_bulk({owner for _, owner in candidates})
@@ -97,7 +103,12 @@ def _snippet(session: Session, event: events.Event, terms: list[str]) -> Snippet
 
 def _matching_steps(sessions: QuerySet[Session], conditions: Q, query: Record) -> tuple[list[Hit], int | None]:
     """With filters and no words: the steps that meet them, each by its last event."""
-    steps = Step.objects.filter(conditions, session__in=sessions.values("pk"), pk__lt=query.get("before", 2**62))
+    steps = Step.objects.filter(
+        conditions,
+        _within_dates("started", query),
+        session__in=sessions.values("pk"),
+        pk__lt=query.get("before", 2**62),
+    )
     page = list(steps.order_by("-pk").values_list("pk", "session", "seq", "end_seq")[: query["limit"]])
     lasts = Q(*(Q(session=owner, seq=end or start) for _, owner, start, end in page), Q(pk__in=[]), _connector=Q.OR)
     hits = [

@@ -9,6 +9,10 @@ _ASCII_WORDS = bytes(ord(chr(code).lower()) if code < 128 and chr(code).isalnum(
 _KEPT_LENGTH = 40
 # Anything longer is encoded data.
 _LONGEST_WORD = 128
+_LETTERS_ALIKE = bytes(32 if code == 32 else ord("x") for code in range(256))
+_TOO_LONG = b"x" * (_KEPT_LENGTH + 1)
+# PostgreSQL holds a megabyte of words for one document.
+_MOST_WORDS = 20_000
 
 
 def words_in(text: str, is_query: bool = False) -> set[str]:
@@ -23,6 +27,16 @@ def words_in(text: str, is_query: bool = False) -> set[str]:
     if max(map(len, words), default=0) <= _KEPT_LENGTH:
         return words
     return {word[:_KEPT_LENGTH] for word in words if len(word) <= _LONGEST_WORD}
+
+
+def document_of(text: str) -> str:
+    """The words of a text with spaces between them. They may repeat: the database drops repeats faster than we can."""
+    if text.isascii() and len(text) < _MOST_WORDS:
+        spaced = text.encode().translate(_ASCII_WORDS)
+        if _TOO_LONG not in spaced.translate(_LETTERS_ALIKE):
+            return spaced.decode().strip()
+    words = words_in(text)
+    return " ".join(words if len(words) <= _MOST_WORDS else sorted(words)[:_MOST_WORDS])
 
 
 def is_lone_character(word: str) -> bool:

@@ -42,17 +42,19 @@ def mask_text(scanner: Scanner, text: str, found: Counter[str] | None, known: Sp
     return text
 
 
-def copy_collecting(value: Json, strings: list[str]) -> Json:
-    """A copy of the value. Its keys and its text are added to `strings` on the way."""
-    if isinstance(value, str):
-        if not is_binary(value):
-            strings.append(value)
-    elif isinstance(value, dict):
-        strings += value
-        return {key: copy_collecting(member, strings) for key, member in value.items()}
-    elif isinstance(value, list):
-        return [copy_collecting(member, strings) for member in value]
-    return value
+def keys_and_text(value: Json) -> list[str]:
+    strings: list[str] = []
+    waiting = [value]
+    for item in waiting:
+        if isinstance(item, str):
+            if item[4:5] != ":" or not is_binary(item):
+                strings.append(item)
+        elif isinstance(item, dict):
+            strings += item
+            waiting += item.values()
+        elif isinstance(item, list):
+            waiting += item
+    return strings
 
 
 class ValueMasker:

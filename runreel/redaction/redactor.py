@@ -3,7 +3,7 @@
 from collections import Counter
 from functools import lru_cache
 
-from runreel.redaction.documents import ValueMasker, copy_collecting, mask_text
+from runreel.redaction.documents import ValueMasker, keys_and_text, mask_text
 from runreel.redaction.policy import Policy
 from runreel.redaction.scanner import Scanner
 from runreel.redaction.streams import mask_next_chunk, mask_stored_chunks
@@ -21,11 +21,9 @@ class Redactor:
         return mask_text(self._scanner, text, found)
 
     def value(self, value: Json, found: Counter[str] | None = None) -> Json:
-        """A copy of a JSON value, masked in its strings, its keys and under secret-looking names."""
-        strings: list[str] = []
-        copy = copy_collecting(value, strings)
-        if self._scanner.are_clean(strings):
-            return copy
+        """A JSON value masked in its strings, its keys and under secret-looking names: a copy, if that changes it."""
+        if self._scanner.are_clean(keys_and_text(value)):
+            return value
         return ValueMasker(self._scanner, self.policy, found).visit(value)
 
     def chunk(self, chunk: str, state: str, found: Counter[str] | None = None) -> tuple[str, str]:

@@ -154,11 +154,12 @@ def test_a_value_is_masked_in_strings_and_keys_and_is_not_changed():
     assert json.dumps(value) == original
 
 
-def test_a_clean_value_is_copied():
+def test_the_given_value_is_never_changed():
     value = {"usage": {"total_tokens": 5}}
-    copy = redactor.value(value)
-    assert copy == value
-    assert copy["usage"] is not value["usage"]
+    before = repr(value)
+    assert repr(redactor.value(value)) == before
+    assert redactor.value({**value, "password": "hunter2hunter2"})["usage"] is not value["usage"]
+    assert repr(value) == before
 
 
 def test_masked_keys_do_not_collide():

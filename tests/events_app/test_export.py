@@ -92,8 +92,9 @@ def test_a_links_export_hides_what_the_link_hides(creator, form):
     creator.record(*tour().values())
     export = b"".join(creator.share(hideTerminal=True, hideImages=True).get("export", format=form).streaming_content)
     if form == "zip":
-        assert zipfile.ZipFile(BytesIO(export)).namelist() == ["session.jsonl"]
-        export = zipfile.ZipFile(BytesIO(export)).read("session.jsonl")
+        archive = zipfile.ZipFile(BytesIO(export))
+        export, *files = map(archive.read, archive.namelist())
+        assert [file[8:12] for file in files] == [b"WAVE"]
     assert b"main.o" in export
     assert b"make all" not in export
     assert b"image/png" not in export

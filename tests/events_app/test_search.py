@@ -66,7 +66,7 @@ def test_anything_typed_is_text(creator, sessions, query):
         ({"status": "stopped"}, ["other"]),
         ({"tag": "nightly"}, ["other"]),
         ({"project": "theirs"}, []),
-        ({"until": "2020-01-01"}, []),
+        ({"until": "2020-01-01"}, ["run"]),
     ],
 )
 def test_filters(creator, sessions, filters, names):

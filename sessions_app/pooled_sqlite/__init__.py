@@ -1,0 +1,1 @@
+"""The SQLite database backend, with connections that outlive a request."""
