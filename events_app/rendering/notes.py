@@ -4,7 +4,7 @@ from events_app import comments
 from events_app.insight.findings import describe_findings, findings_of
 from events_app.reading.replay import Replay
 from events_app.rendering.fragments import render_fragment
-from runreel.findings import FAILURE
+from runreel.findings import FAILURE, SLOW
 from runreel.values import Record
 
 _MOST_LISTED = 300
@@ -20,8 +20,8 @@ def marks(replay: Replay) -> Record:
 
 
 def render_list(replay: Replay) -> str:
-    # The rarer kinds must not be crowded out by failures.
-    found = sorted(findings_of(replay), key=lambda finding: finding.kind == FAILURE)
+    # The rarer and graver kinds come first.
+    found = sorted(findings_of(replay), key=lambda finding: (finding.kind == SLOW, finding.kind == FAILURE))
     shown = describe_findings(replay, found[:_MOST_LISTED])
     return render_fragment(
         "parts/notes", {"findings": shown, "more": len(found) - len(shown), "comments": comments.visible(replay)}

@@ -87,8 +87,8 @@ class Panel:
 
 
 def _terminal(panel: Panel) -> tuple[str, Record]:
-    call = panel.call
-    output = panel.cut(call.output or as_text(panel.event.get("result"), 2), _MOST_TERMINAL_TEXT)
+    call, result = panel.call, panel.event.get("result")
+    output = panel.cut(call.output or ("" if isinstance(result, str) else as_text(result, 2)), _MOST_TERMINAL_TEXT)
     return "terminal", {
         "command": panel.cut(call.command),
         "output": output,
@@ -163,7 +163,7 @@ def _file(panel: Panel) -> tuple[str, Record]:
     return "file", {
         "path": path,
         "media": [media] if media and media.src else [],
-        "text": text and panel.listing(text, path),
+        "text": text and panel.listing(text, path, is_patch=path.endswith((".diff", ".patch"))),
     }
 
 

@@ -81,7 +81,7 @@ def _summary(moment: Moment) -> str:
     named = first_of(event, "model", "fileName", "path", "title", "brief", "description", "name", "text", "content")
     state = first_of(event, "queueStatus", "status") if event["type"] != "llmCall" else None
     parts = [as_text(part) for part in (named, state) if part]
-    return " · ".join(parts or [text[:160] for text in list(strings_in(own_fields(moment)))[:3]])
+    return " · ".join(parts or [text[:160] for text in strings_in(own_fields(moment))[:3]])
 
 
 def _row(replay: Replay, moment: Moment) -> tuple[str, Record]:

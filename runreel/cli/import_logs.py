@@ -15,6 +15,7 @@ from runreel.formats.logfile import LogFile, UnknownFormat, logs_in
 from runreel.importing import Destination, Import
 
 _FOLLOW_SECONDS = 0.5
+_FEWEST_EVENTS_REPORTED = 5
 
 
 @click.command("import")
@@ -92,7 +93,9 @@ class Importer:
         self._report(path, job)
 
     def _report(self, path: Path, job: Import) -> None:
-        if job.log.reader and (not self._follow or job.sessions.keys() - self.announced):
+        # A format with a file for each event would otherwise get a line for each.
+        is_part = job.accepted + job.duplicates < _FEWEST_EVENTS_REPORTED and path not in self._named
+        if job.log.reader and (job.sessions.keys() - self.announced or not (self._follow or is_part)):
             known = f", {job.duplicates} already there" if job.duplicates else ""
             self._say(f"{path.name}: {job.log.reader.name}, {job.accepted} new events{known}")
         for name, session in job.sessions.items():

@@ -49,10 +49,14 @@ class Conversation:
         self.system = ""
         self.turns: list[Turn] = []
         self.gaps: Counter[str] = Counter()
+        self._preamble: list[str] = []
         self._reply: Json = None
         self._group: tuple[Json, float] = (None, 0)
         for row in _rows_of_main_agent(entries):
             self._take(row)
+        # A slash command, or the summary of an earlier session, can be all the task there was.
+        if (preamble := "\n\n".join(self._preamble).strip()) and not (self.turns and self.turns[0].role == "user"):
+            self.turns.insert(0, Turn("user", preamble))
 
     @property
     def masks(self) -> Counter[str]:
@@ -71,6 +75,8 @@ class Conversation:
             text = chat_text(last)
             if not (self.turns or self.system or row.place.folded or text.startswith("/")):
                 self.system = text
+            elif not self.turns:
+                self._preamble.append(text)
         elif kind == MODEL:
             call = merge(row.events)
             self._reply = row.place.row

@@ -18,6 +18,8 @@ _SAMPLE_BYTES = 4 * 2**20
 _LINES_NAMED = 10
 # Readers recurse. Ingestion has a lower limit of its own, which it names.
 _DEEPEST = 250
+# What agents keep beside their logs.
+_NOT_LOGS = ("base_state.json", ".meta.json", "sessions-index.json")
 _LOG_SUFFIXES = (".jsonl", ".ndjson", ".json", ".traj", ".cast", ".log")
 
 
@@ -132,7 +134,8 @@ def logs_in(path: Path) -> list[Path]:
     """A file itself, or the files under a folder that may be logs."""
     if not path.is_dir():
         return [path]
-    return sorted(found for found in path.rglob("*") if found.suffix in _LOG_SUFFIXES and found.is_file())
+    found = (each for each in path.rglob("*") if each.suffix in _LOG_SUFFIXES and not each.name.endswith(_NOT_LOGS))
+    return sorted(each for each in found if each.is_file())
 
 
 def _parse(data: bytes) -> Json:

@@ -9,14 +9,18 @@ from runreel.formats.manus import ManusReader
 from runreel.formats.mini_swe_agent import MiniSweAgentReader
 from runreel.formats.openhands_v0 import OpenHandsV0Reader
 from runreel.formats.openhands_v1 import OpenHandsV1Reader
+from runreel.formats.otlp import OtlpReader
 from runreel.formats.reader import Reader
 from runreel.formats.run_log import RunLogReader
+from runreel.formats.runreel_export import ExportReader
 from runreel.formats.swe_agent import SweAgentReader
 
 # Message lists come last, since most of the others hold one.
 READERS: tuple[type[Reader], ...] = (
+    ExportReader,
     AsciicastReader,
     AtifReader,
+    OtlpReader,
     SweAgentReader,
     MiniSweAgentReader,
     CodexReader,

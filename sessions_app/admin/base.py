@@ -13,8 +13,6 @@ def admin_page(request: HttpRequest, template: str, **context: Any) -> HttpRespo
 class MemberAdmin(ModelAdmin):
     """Open to every user, with a queryset that limits it to their projects. Django's model permissions play no part."""
 
-    show_full_result_count = False
-
     def has_module_permission(self, request: HttpRequest) -> bool:
         return request.user.is_active
 

@@ -81,7 +81,6 @@ class SessionAdmin(MemberAdmin):
     form = SessionForm
     list_display: tuple[str, ...] = ("replay", "session", "state", "length", "steps", "tokens", "price")
     list_display_links = ("session",)
-    show_full_result_count = True
     list_filter: tuple[Any, ...] = ("status", FailureFilter, ProjectFilter, TagFilter, "pinned", "created_at")
     list_per_page = 50
     list_fullwidth = True

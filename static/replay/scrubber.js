@@ -59,7 +59,7 @@ export class Scrubber {
     mark("#8b8fa333", afterIdle, (at) => pen.fillRect(x(at - 1), 6, Math.max(2, x(at) - x(at - 1)), height - 12));
     mark(
       "#6d72f6",
-      ends((row) => row.kind === "user" && !row.lane),
+      ends((row) => row.kind === "user" && !row.lane && !row.folded),
       (at) => pen.fillRect(x(at) - 1, 2, 2, 8),
     );
     /** @param {number[]} seqs */
