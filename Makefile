@@ -27,6 +27,15 @@ wheel: assets  ## Build dist/, for the server and for the recorder alone
 	$(BIN)/python -m build --wheel
 	$(BIN)/python -m build --wheel --outdir dist packaging/recorder
 
+bench: assets .venv/mlflow/bin/mlflow  ## Set BENCH_DATABASE_URL to measure on PostgreSQL too
+	$(BIN)/python -m benchmarks.peers .venv/mlflow/bin/mlflow
+	for name in native live growth player logs recorder fleet; do $(BIN)/python -m benchmarks.$$name || exit; done
+	for name in $${BENCH_DATABASE_URL:+native fleet}; do $(BIN)/python -m benchmarks.$$name $$BENCH_DATABASE_URL || exit; done
+
+.venv/mlflow/bin/mlflow:
+	$(PYTHON) -m venv .venv/mlflow
+	.venv/mlflow/bin/pip install --quiet mlflow==3.18.2
+
 constraints:  ## Pin what is installed now
 	$(BIN)/pip list --format=freeze --exclude-editable --exclude pip --exclude setuptools --exclude uv > constraints.txt
 

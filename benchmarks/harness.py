@@ -1,11 +1,14 @@
 """What the benchmarks share: a real server in a scratch folder, and real text to send it."""
 
+import mmap
 import random
+import sqlite3
 import statistics
 import sysconfig
 import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -34,6 +37,31 @@ def _source_text() -> str:
 def real_text(chooser: random.Random, length: int = 1000) -> str:
     start = chooser.randrange(len(_source_text()) - length)
     return _source_text()[start : start + length]
+
+
+def processes_of(root: int) -> list[int]:
+    children = (
+        int(child) for task in Path(f"/proc/{root}/task").iterdir() for child in (task / "children").read_text().split()
+    )
+    return [root, *(descendant for child in children for descendant in processes_of(child))]
+
+
+def resident_mb(root: int) -> float:
+    """The resident memory of a process and its descendants, on Linux."""
+    pages = sum(int(Path(f"/proc/{pid}/statm").read_text().split()[1]) for pid in processes_of(root))
+    return pages * mmap.PAGESIZE / 2**20
+
+
+def database_bytes(path: Path) -> int:
+    with closing(sqlite3.connect(path, timeout=60)) as database:
+        database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    return path.stat().st_size
+
+
+def timed(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
 
 
 def percentile(values: Sequence[float], rank: int) -> float:

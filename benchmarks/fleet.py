@@ -1,0 +1,79 @@
+"""The admin over 10,000 sessions and a million events: `python -m benchmarks.fleet [DATABASE_URL]`."""
+
+import random
+import re
+import statistics
+import sys
+
+import httpx
+
+from benchmarks.harness import real_text, report, running_server, timed
+from runreel.timestamps import DAY_MS, now_ms
+from runreel.values import Record, encode
+from tests.running import PASSWORD, Server, eventually, new_database
+
+SESSIONS = 10_000
+_TOOLS = ("Bash", "Read", "Edit", "Grep", "WebSearch", "browser", "query_orders", "send_email")
+_ADMIN = "/admin/sessions_app/session/"
+PAGES = {
+    "Session list": _ADMIN,
+    "Session list, filtered": f"{_ADMIN}?failed=true&status__exact=stopped&p=20",
+    "Dashboard": "/admin/",
+    "Search, a common word": f"{_ADMIN}search/?q=return",
+    "Search, a rare word": f"{_ADMIN}search/?q=order4242",
+    "Search, Chinese": f"{_ADMIN}search/?q=北京",
+    "Search, two words in failed steps of one tool": f"{_ADMIN}search/?q=raise+ValueError&failed=true&tool=Bash",
+    "Search, no hit": f"{_ADMIN}search/?q=zzyzx",
+}
+
+
+def session_events(number: int, chooser: random.Random) -> list[Record]:
+    """A hundred events of about 300 bytes: a prompt, then a model call and a tool call 32 times over."""
+    task = f"Look into order{number} {'查询北京天气' * (number % 50 == 0)}"
+    events: list[Record] = [{"type": "chat", "sender": "user", "content": task}]
+    for step in range(32):
+        call = {"type": "toolUsed", "tool": chooser.choice(_TOOLS), "actionId": step}
+        outcome = {"status": "error" if chooser.random() < 0.04 else "success", "result": real_text(chooser, 500)}
+        events += [
+            {"type": "llmCall", "model": "gpt-4o", "usage": {"inputTokens": 900 * step, "outputTokens": 80}},
+            call | {"status": "start", "arguments": {"command": real_text(chooser, 80)}},
+            call | outcome | {"durationMs": chooser.lognormvariate(6, 1)},
+        ]
+    events += [{"type": kind, "content": real_text(chooser, 300)} for kind in ("explanation", "chat")]
+    events.append({"type": "statusUpdate", "agentStatus": "stopped"})
+    start = now_ms() - 30 * DAY_MS * (SESSIONS - number) // SESSIONS
+    return [{"sessionId": f"run-{number}", "timestamp": start + at * 900, **event} for at, event in enumerate(events)]
+
+
+def fill(server: Server, sessions: range) -> None:
+    chooser = random.Random(sessions.start)
+    for first in sessions[::20]:
+        events = [event for number in range(first, first + 20) for event in session_events(number, chooser)]
+        server.api.post("/api/events", content=encode(events)).raise_for_status()
+    server.wait_until_indexed()
+    eventually(lambda: not server.sql("SELECT count(*) FROM sessions_app_session WHERE review_due IS NOT NULL"), 900)
+
+
+def logged_in(server: Server) -> httpx.Client:
+    browser = httpx.Client(base_url=server.url, timeout=60)
+    token = re.findall(r'csrfmiddlewaretoken" value="(\w+)', browser.get("/admin/login/").text)[0]
+    browser.post("/admin/login/", data={"username": "admin", "password": PASSWORD, "csrfmiddlewaretoken": token})
+    return browser
+
+
+def median_ms(client: httpx.Client, url: str, runs: int = 9) -> float:
+    return statistics.median(timed(lambda: client.get(url).raise_for_status()) for _ in range(runs)) * 1000
+
+
+def main() -> None:
+    postgres = sys.argv[1] if len(sys.argv) > 1 else ""
+    with running_server(postgres and new_database(postgres)) as server:
+        fill(server, range(SESSIONS))
+        browser = logged_in(server)
+        for name, url in PAGES.items():
+            ms = median_ms(browser, url)
+            report(f"{name} ({'PostgreSQL' if postgres else 'SQLite'})", f"{ms:.0f} ms", "under 300 ms", ms < 300)
+
+
+if __name__ == "__main__":
+    main()

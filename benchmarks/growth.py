@@ -1,0 +1,68 @@
+"""Whether ten times the stored data slows anything down, and what a session takes: `python -m benchmarks.growth`."""
+
+import random
+import statistics
+from collections.abc import Callable
+
+from benchmarks.fleet import fill, median_ms
+from benchmarks.harness import database_bytes, real_text, report, running_server, timed
+from benchmarks.load import native_batch, post_all
+from runreel.values import encode
+from tests.browser.watching import data_uri, say, tool
+from tests.people import png
+from tests.running import Server
+
+SESSIONS = 300
+ROUNDS = 5
+_TYPICAL_SESSIONS = 20
+
+
+def ingest_ms(server: Server, round_: int) -> float:
+    chooser = random.Random(round_)
+    bodies = [encode(native_batch(chooser, round_ * 40 + number)) for number in range(12)]
+    seconds = timed(lambda: post_all(server.port, "/api/events", {"Authorization": f"Bearer {server.key}"}, bodies))
+    server.wait_until_indexed()
+    return seconds * 1000
+
+
+def reading(route: str) -> Callable[[Server, int], float]:
+    return lambda server, round_: median_ms(server.api, f"/api/session/run-{round_ * 50}/{route}")
+
+
+def growth() -> None:
+    seek = f"player/rows?at={','.join(map(str, range(30, 90)))}"
+    with running_server() as small, running_server() as large:
+        fill(small, range(SESSIONS))
+        fill(large, range(SESSIONS * 10))
+        for name, measure in (("Page read", reading("replay")), ("Seek", reading(seek)), ("Ingest", ingest_ms)):
+            rounds = [(measure(small, round_), measure(large, round_)) for round_ in range(ROUNDS)]
+            before, after = map(statistics.median, zip(*rounds, strict=True))
+            figure = f"{before:.0f} → {after:.0f} ms ({after / before:.2f}×)"
+            report(f"{name}, from 30,000 to 300,000 stored events", figure, "within 1.5×", after <= before * 1.5)
+
+
+def typical_session() -> None:
+    chooser, image_bytes = random.Random(1), 0
+    with running_server() as server:
+        database = server.folder / "data/runreel.db"
+        empty = database_bytes(database)
+        for number in range(_TYPICAL_SESSIONS):
+            images = [png((200, 150), seed=number * 10 + shot) for shot in range(10)]
+            image_bytes += sum(map(len, images))
+            events = [
+                tool("browser", screenshot=data_uri("image/png", image), result=real_text(chooser)) for image in images
+            ]
+            events += [say(real_text(chooser)) for _ in range(40)]
+            server.api.post("/api/events", json={"sessionId": number, "events": events}).raise_for_status()
+        server.wait_until_indexed()
+        kilobytes = (database_bytes(database) - empty) / _TYPICAL_SESSIONS / 1000
+        stored = sum(path.stat().st_size for path in server.folder.glob("data/blobs/*/*"))
+    report(
+        "Database for 50 events of 1 KB and ten screenshots", f"{kilobytes:.0f} KB", "about 200 KB", kilobytes <= 200
+    )
+    report("Blob space, against the images' own", f"{stored / image_bytes:.2f}×", "no more", stored <= image_bytes)
+
+
+if __name__ == "__main__":
+    typical_session()
+    growth()
