@@ -1,5 +1,7 @@
 import os
 import tempfile
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from django.core.files import File
@@ -11,6 +13,17 @@ class DurableFolder(FileSystemStorage):
 
     def get_available_name(self, name: str, max_length: int | None = None) -> str:
         return name
+
+    def files(self) -> Iterator[tuple[str, float]]:
+        """Each file's name, and when it was written."""
+        for path in Path(self.location).glob("*/*"):
+            with suppress(FileNotFoundError):
+                yield path.relative_to(self.location).as_posix(), path.stat().st_mtime
+
+    def check(self) -> None:
+        """Raises if the folder cannot be used."""
+        Path(self.location).mkdir(exist_ok=True)
+        tempfile.TemporaryFile(dir=self.location).close()
 
     def _save(self, name: str, content: File) -> str:
         path = Path(self.path(name))

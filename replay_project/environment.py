@@ -45,12 +45,14 @@ def secret_key(folder: Path) -> str:
 
 def database(folder: Path) -> dict[str, Any]:
     url = env.str("DATABASE_URL", "")
-    config = env.db_url_config(url) if url else {"ENGINE": "django.db.backends.sqlite3", "NAME": folder / "runreel.db"}
+    default = {"ENGINE": "django.db.backends.sqlite3", "NAME": folder / "runreel.db"}
+    config: dict[str, Any] = env.db_url_config(url) if url else default
     if "sqlite" in config["ENGINE"]:
         pragmas = ";".join(f"PRAGMA {pragma}" for pragma in _SQLITE_PRAGMAS)
         options: dict[str, Any] = {"transaction_mode": "IMMEDIATE", "timeout": 30, "init_command": pragmas}
     else:
-        pool = {"min_size": 1, "max_size": env.int("RUNREEL_DB_POOL_SIZE", 16), "timeout": 10}
+        # The pool's pauses between attempts to reconnect double, so it must start afresh to notice an outage's end.
+        pool = {"min_size": 1, "max_size": env.int("RUNREEL_DB_POOL_SIZE", 16), "timeout": 5, "reconnect_timeout": 3}
         options = {"pool": pool, "connect_timeout": 5}
     return {**config, "OPTIONS": options | config.get("OPTIONS", {}), "CONN_HEALTH_CHECKS": True}
 
@@ -84,6 +86,7 @@ def blob_storage(folder: Path) -> dict[str, Any]:
         response_checksum_validation="when_required",
         connect_timeout=3,
         read_timeout=20,
+        max_pool_connections=50,
         retries={"max_attempts": 1},
     )
     options = {
@@ -93,7 +96,6 @@ def blob_storage(folder: Path) -> dict[str, Any]:
         "access_key": env.str("RUNREEL_S3_ACCESS_KEY_ID", "") or None,
         "secret_key": env.str("RUNREEL_S3_SECRET_ACCESS_KEY", "") or None,
         "location": env.str("RUNREEL_S3_PREFIX", ""),
-        "max_memory_size": 8 * 2**20,
         "client_config": client_config,
     }
-    return {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": options}
+    return {"BACKEND": "events_app.bucket_storage.Bucket", "OPTIONS": options}

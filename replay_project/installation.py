@@ -41,6 +41,20 @@ def prepare() -> None:
             cursor.execute("SELECT pg_advisory_unlock(%s)", [_MIGRATION_LOCK])
 
 
+def prepare_to_run() -> None:
+    """`prepare`, for a process that stays: it refuses settings that are wrong, and names those that are risky."""
+    set_up_django()
+    from replay_project import checks
+
+    for check in (checks.in_settings, checks.in_services):
+        problems = list(check())
+        for warning in (problem for problem in problems if not problem.is_error):
+            click.echo(f"Warning: {warning.message}", err=True)
+        if errors := [problem.message for problem in problems if problem.is_error]:
+            raise click.ClickException("\n".join(errors))
+    prepare()
+
+
 def first_admin() -> "User":
     """The oldest admin. One made here has no password until `issue_first_password` shows it."""
     from django.contrib.auth.models import User

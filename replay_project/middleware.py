@@ -1,13 +1,15 @@
+import time
 from collections.abc import Callable
 
 from csp.constants import SELF, UNSAFE_EVAL, UNSAFE_INLINE
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, QueryDict
 
+from replay_project.metrics import count_request
 from runreel.values import clean_text
 
 
 class FrontDoor:
-    """Cleans query strings, and gives the admin the looser script policy that its theme needs.
+    """Cleans query strings, counts requests, and gives the admin the looser script policy that its theme needs.
 
     Being synchronous and innermost, it also makes Django run the other middleware on one thread, without a hop each.
     """
@@ -20,7 +22,9 @@ class FrontDoor:
             request.path_info = clean_text(request.path_info)
         if "%00" in (query := request.META.get("QUERY_STRING", "")):
             request.GET = QueryDict(query.replace("%00", clean_text("\0")))
+        began = time.monotonic()
         response = self.get_response(request)
+        count_request(request, response.status_code, time.monotonic() - began)
         if request.path_info.startswith("/admin/") and isinstance(response, HttpResponse):
             scripts = {"script-src": [SELF, UNSAFE_EVAL, UNSAFE_INLINE], "img-src": [SELF, "data:"]}
             response._csp_replace = scripts  # type: ignore[attr-defined]

@@ -1,8 +1,9 @@
-"""daphne, with the two guards that it needs when no proxy stands before it: a body limit, and back-pressure."""
+"""daphne, with what it lacks: a body limit, back-pressure, and a graceful stop."""
 
 import asyncio
 import io
 import json
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -10,13 +11,18 @@ import daphne.server  # isort: skip (it installs the reactor that the other impo
 from daphne import http_protocol
 from daphne.endpoints import build_endpoint_description_strings
 from django.conf import settings
+from prometheus_client import Gauge
+from twisted.internet.defer import Deferred
 
+from events_app.live.socket import TRY_AGAIN
+from runreel.errors import RunreelError, Unavailable
 from sessions_app.api.body import too_large
 
 _SLOW_READER_SECONDS = 60
 _DRAIN_CHECK_SECONDS = 0.02
 # Room for the multipart wrapping of a file that is itself within the limit.
 _ENVELOPE_BYTES = 2**16
+_SLOW_READERS = Gauge("runreel_slow_readers", "Sockets and downloads that are waiting for their client to read.")
 
 
 class LimitedRequest(http_protocol.WebRequest):
@@ -45,33 +51,71 @@ class LimitedRequest(http_protocol.WebRequest):
     def requestReceived(self, command: bytes, path: bytes, version: bytes) -> None:
         if self._refused:
             self.channel.loseConnection()
+        elif self.channel.factory.server.is_stopping:
+            stopping = Unavailable("This server is stopping. Send the request again.")
+            self._answer(b"503 Service Unavailable\r\nRetry-After: 1", stopping)
+            self.channel.loseConnection()
         else:
             super().requestReceived(command, path, version)
 
     def _refuse(self) -> None:
         self._refused, self.content = True, io.BytesIO()
         self.requestHeaders.removeHeader(b"expect")
-        error = too_large(self._limit_name)
-        body = json.dumps({"error": {"code": error.code, "message": str(error)}}).encode()
-        head = b"HTTP/1.1 413 Content Too Large\r\nContent-Type: application/json\r\nConnection: close\r\n"
-        transport = self.channel.transport
-        transport.write(b"%sContent-Length: %d\r\n\r\n%s" % (head, len(body), body))
+        self._answer(b"413 Content Too Large", too_large(self._limit_name))
         # Closing at once would reset the connection under a client that is still sending, and it would miss the reply.
-        asyncio.get_event_loop().call_later(10, transport.abortConnection)
+        asyncio.get_event_loop().call_later(10, self.channel.transport.abortConnection)
+
+    def _answer(self, status: bytes, error: RunreelError) -> None:
+        body = json.dumps({"error": {"code": error.code, "message": str(error)}}).encode()
+        head = b"HTTP/1.1 %s\r\nContent-Type: application/json\r\nConnection: close\r\n" % status
+        self.channel.transport.write(b"%sContent-Length: %d\r\n\r\n%s" % (head, len(body), body))
 
 
 class Server(daphne.server.Server):
+    is_stopping = False
+
     async def handle_reply(self, protocol: Any, message: dict[str, Any]) -> None:
         """Make a sender wait for a slow reader, so that what it has not read does not pile up in memory."""
         await super().handle_reply(protocol, message)
         if not (message.get("more_body") or message["type"] == "websocket.send"):
             return
         transport = protocol.transport
-        for _ in range(int(_SLOW_READER_SECONDS / _DRAIN_CHECK_SECONDS)):
-            if not (getattr(transport, "producerPaused", False) and transport.connected):
-                return
-            await asyncio.sleep(_DRAIN_CHECK_SECONDS)
+        with _SLOW_READERS.track_inprogress():
+            for _ in range(int(_SLOW_READER_SECONDS / _DRAIN_CHECK_SECONDS)):
+                if not (getattr(transport, "producerPaused", False) and transport.connected):
+                    return
+                await asyncio.sleep(_DRAIN_CHECK_SECONDS)
         transport.abortConnection()
+
+    def listen_success(self, port: Any) -> None:
+        self.port = port
+        super().listen_success(port)
+
+    def kill_all_applications(self) -> Deferred:
+        """Twisted waits for this when it is told to stop."""
+        return Deferred.fromFuture(asyncio.ensure_future(self._drain()))
+
+    async def _drain(self) -> None:
+        """Take no more requests, send viewers elsewhere, and finish the requests that are under way."""
+        self.is_stopping = True
+        if port := getattr(self, "port", None):
+            port.stopListening()
+        for protocol in self._at_work():
+            if not isinstance(protocol, LimitedRequest) and protocol.state == protocol.STATE_OPEN:
+                protocol.serverClose(code=TRY_AGAIN)
+        deadline = time.monotonic() + settings.RUNREEL_SHUTDOWN_SECONDS
+        while any(isinstance(each, LimitedRequest) for each in self._at_work()) and time.monotonic() < deadline:
+            await asyncio.sleep(_DRAIN_CHECK_SECONDS)
+        # Lets the last replies leave their buffers.
+        await asyncio.sleep(_DRAIN_CHECK_SECONDS * 5)
+        tasks = list(self._at_work().values())
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+    def _at_work(self) -> dict[Any, asyncio.Future]:
+        tasks = {protocol: details.get("application_instance") for protocol, details in self.connections.items()}
+        return {protocol: task for protocol, task in tasks.items() if task and not task.done()}
 
     def listen_error(self, failure: Any) -> None:
         self.failure = failure.getErrorMessage()

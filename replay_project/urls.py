@@ -6,7 +6,7 @@ from django.views.generic import RedirectView
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
 from rest_framework.negotiation import DefaultContentNegotiation
 
-from replay_project import health
+from replay_project import health, metrics
 from sessions_app.api.errors import json_error
 
 _docs = {"content_negotiation_class": DefaultContentNegotiation, "authentication_classes": []}
@@ -15,6 +15,8 @@ urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),
     path("favicon.ico", RedirectView.as_view(url="/static/icon.svg")),
     path("healthz", health.health),
+    path("readyz", health.readiness),
+    path("metrics", metrics.metrics),
     path("api/schema", SpectacularJSONAPIView.as_view(**_docs), name="schema"),
     re_path(r"^api/docs/?$", SpectacularSwaggerSplitView.as_view(url_name="schema", **_docs), name="api-docs"),
     path("", include("sharing_app.urls")),

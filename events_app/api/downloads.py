@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import AsyncIterator, Iterator
+from itertools import chain
 
 from asgiref.sync import sync_to_async
 from django.core.handlers.asgi import ASGIRequest
@@ -9,7 +10,7 @@ from django.http import HttpResponse, HttpResponseBase, HttpResponseNotModified,
 from django.utils.http import content_disposition_header
 from rest_framework.request import Request
 
-from events_app import previews
+from events_app import blobs, previews
 from events_app.reading.files import VisibleBlob
 from runreel.blobrefs import UNKNOWN_TYPE
 from runreel.values import one_line
@@ -86,13 +87,12 @@ def _range_in(header: str, size: int) -> range | None:
 
 
 def _pieces(blob: VisibleBlob, span: range) -> Iterator[bytes]:
-    # Opened before the response begins, so that a failure of storage can still be answered as one.
-    stream = blob.open()
-
     def read() -> Iterator[bytes]:
-        with stream:
+        with blobs.storage_errors(), blob.open() as stream:
             stream.seek(span.start)
             for start in span[::_PIECE_BYTES]:
                 yield stream.read(min(_PIECE_BYTES, span.stop - start))
 
-    return read()
+    # The first is read before the response begins, so that a failure of storage can still be answered as one.
+    pieces = read()
+    return chain([next(pieces, b"")], pieces)

@@ -9,8 +9,9 @@ from rest_framework.response import Response
 
 from events_app import blobs
 from events_app.api import serializers
+from events_app.bus.sending import record
 from events_app.ingest.destination import import_upload
-from events_app.ingest.service import check_count, ingest
+from events_app.ingest.service import check_count
 from events_app.scrub import scrub
 from runreel.errors import InvalidInput, LimitExceeded
 from runreel.values import Json, parse
@@ -52,16 +53,18 @@ def _lines_in(body: bytes, as_a_whole: InvalidInput) -> list[Json]:
 
 
 class Events(ApiView):
-    @extend_schema(request=serializers.EventShape(many=True), responses=serializers.Receipt)
+    uses_bus = True
+
+    @extend_schema(request=serializers.EventShape(many=True), responses=dict.fromkeys((200, 202), serializers.Receipt))
     def post(self, request: Request) -> Response:
         """Record one event, an array, `{"events": […]}` or NDJSON. Good events survive bad neighbours."""
         project = access_project(self.caller, request.GET.get("project"))
         sent = events_in(read_body(request))
         check_count(len(sent))
-        receipt = ingest(project, self.caller.user, sent)
+        receipt = record(project, self.caller.user, sent)
         reply = receipt.as_json(base_url(request))
-        if receipt.sessions:
-            return Response(reply)
+        if receipt.sessions or receipt.queued:
+            return Response(reply, 202 if receipt.queued else 200)
         error = next(iter(receipt.rejected.values()), InvalidInput("The request holds no events."))
         return Response({"error": describe(error), **reply}, 413 if isinstance(error, LimitExceeded) else 400)
 

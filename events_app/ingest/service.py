@@ -1,11 +1,13 @@
-"""The one way in. REST, OTLP and imports all end here."""
+"""The one way in. REST, OTLP, imports and the bus's workers all end here."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from urllib.parse import quote
 
 from django.conf import settings
 from django.contrib.auth.models import User
+from prometheus_client import Counter
 
 from events_app import blobs
 from events_app.ingest.prepare import Prepared, Preparer
@@ -22,6 +24,8 @@ from sessions_app.writing import write_transaction
 
 Batches = dict[str, list[Prepared]]
 
+EVENTS = Counter("runreel_events", "Events, by what this process did with them.", ["outcome"])
+
 
 @dataclass
 class Receipt:
@@ -29,20 +33,19 @@ class Receipt:
     duplicates: int = 0
     rejected: dict[int, InvalidInput] = field(default_factory=dict)
     sessions: list[Session] = field(default_factory=list)
+    # The names of the sessions whose events went onto the bus, and of which nothing more is known yet.
+    queued: list[str] = field(default_factory=list)
 
     def as_json(self, base_url: str) -> Record:
+        stored = [(str(each.id), each.external_id, each.last_seq, each.get_absolute_url()) for each in self.sessions]
+        queued = [(None, name, None, f"/session/{quote(name, safe='')}") for name in self.queued]
         return {
             "accepted": self.accepted,
-            "duplicates": self.duplicates,
+            "duplicates": None if self.queued else self.duplicates,
             "rejected": [{"index": index, "error": describe(error)} for index, error in self.rejected.items()],
             "sessions": [
-                {
-                    "id": str(session.id),
-                    "externalId": session.external_id,
-                    "lastSeq": session.last_seq,
-                    "url": base_url + session.get_absolute_url(),
-                }
-                for session in self.sessions
+                {"id": session_id, "externalId": name, "lastSeq": last_seq, "url": base_url + path}
+                for session_id, name, last_seq, path in (*stored, *queued)
             ],
         }
 
@@ -70,6 +73,7 @@ def prepare_all(preparer: Preparer, sent: Iterable[Json], receipt: Receipt) -> B
             prepared = preparer(item)
         except InvalidInput as error:
             receipt.rejected[index] = error
+            EVENTS.labels("rejected").inc()
         else:
             batches[prepared.event["sessionId"]].append(prepared)
     return batches
@@ -84,6 +88,8 @@ def commit(project: Project, user: User | None, batches: Batches, redactor: Reda
         # In one order for every writer, so that two requests cannot deadlock.
         stored = {name: _append(project, user, name, batches[name], redactor, receipt) for name in sorted(batches)}
     receipt.sessions = [stored[name] for name in batches]
+    EVENTS.labels("stored").inc(receipt.accepted)
+    EVENTS.labels("duplicate").inc(receipt.duplicates)
 
 
 def _files_of_new_events(project: Project, batches: Batches) -> blobs.Files:

@@ -1,5 +1,6 @@
 """Tells a session's viewers that it has news. What the news is, they read from the database."""
 
+import asyncio
 import logging
 import uuid
 
@@ -9,6 +10,8 @@ from django.db import transaction
 
 logger = logging.getLogger(__name__)
 
+_PATIENCE_SECONDS = 1
+
 
 def group_of(session_id: uuid.UUID) -> str:
     return f"session.{session_id.hex}"
@@ -16,12 +19,13 @@ def group_of(session_id: uuid.UUID) -> str:
 
 def announce(session_id: uuid.UUID) -> None:
     """Once the current transaction commits."""
-    transaction.on_commit(lambda: _send(session_id))
+    transaction.on_commit(lambda: async_to_sync(_send)(session_id))
 
 
-def _send(session_id: uuid.UUID) -> None:
+async def _send(session_id: uuid.UUID) -> None:
     try:
-        async_to_sync(get_channel_layer().group_send)(group_of(session_id), {"type": "news", "id": uuid.uuid4().hex})
+        async with asyncio.timeout(_PATIENCE_SECONDS):
+            await get_channel_layer().group_send(group_of(session_id), {"type": "news", "id": uuid.uuid4().hex})
     except Exception as error:
         # The write is durable, and viewers also poll.
-        logger.warning("Viewers could not be woken: %s", error)
+        logger.warning("Viewers could not be woken: %r", error)

@@ -17,6 +17,7 @@ from django.contrib import auth
 from django.db import InterfaceError, OperationalError
 from django.http import Http404, QueryDict
 from django.utils import translation
+from prometheus_client import Gauge
 
 from events_app.live import news
 from events_app.live.feed import Frame, next_frame
@@ -29,9 +30,11 @@ from sessions_app.api.auth import key_in
 logger = logging.getLogger(__name__)
 
 ACCESS_ENDED = 4404
+TRY_AGAIN = 4503
 # The backstop for a lost wake-up, and for writers in another process when there is no Redis.
 POLL_SECONDS = 1
 _PASSING_FAULTS = (OperationalError, InterfaceError, Unavailable)
+_VIEWERS = Gauge("runreel_viewers", "Open sockets.")
 
 # Viewers with the same credentials and cursor, woken by the same news, share one read.
 _shared_reads: dict[tuple, asyncio.Future[Frame]] = {}
@@ -53,8 +56,13 @@ class ReplaySocket(AsyncWebsocketConsumer):
         after = self.query.get("after") or "0"
         try:
             replay = await database_sync_to_async(self.open_replay)()
-        except (Http404, *_PASSING_FAULTS):
+        except Http404:
             replay = None
+        except _PASSING_FAULTS:
+            # A refused handshake is a 403, which a client would take for an answer about its access.
+            await self.accept()
+            await self.close(TRY_AGAIN)
+            return
         if replay is None or not (after.isascii() and after.isdigit() and len(after) < 10):
             await self.close()
             return
@@ -69,7 +77,8 @@ class ReplaySocket(AsyncWebsocketConsumer):
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         try:
-            await super().__call__(scope, receive, send)
+            with _VIEWERS.track_inprogress():
+                await super().__call__(scope, receive, send)
         finally:
             for task in getattr(self, "tasks", ()):
                 task.cancel()

@@ -19,7 +19,7 @@ def serve(host: str, port: int) -> None:
 
 def run_server(host: str, port: int, then: Callable[[str], None] | None = None) -> None:
     """Serve until stopped. `then` runs on a thread of its own, with the server's address, once that is listening."""
-    installation.prepare()
+    installation.prepare_to_run()
     from django.conf import settings
     from django.db import connection
 
@@ -41,7 +41,8 @@ def run_server(host: str, port: int, then: Callable[[str], None] | None = None) 
         if every_address and not settings.RUNREEL_PUBLIC_URL:
             click.echo("  Set RUNREEL_PUBLIC_URL to the address that other machines use, or they will be refused.")
         click.echo(f"Runreel is running at {settings.RUNREEL_PUBLIC_URL or url}")
-        upkeep.start_in_background()
+        if settings.RUNREEL_UPKEEP:
+            upkeep.start_in_background()
         if then:
             then(url)
 

@@ -1,6 +1,11 @@
+import hashlib
+import time
+from dataclasses import dataclass
 from typing import Any
 
+from django.conf import settings
 from django.contrib.auth.models import User
+from django.db import InterfaceError, OperationalError
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework import exceptions
 from rest_framework.authentication import BaseAuthentication
@@ -11,10 +16,47 @@ from runreel.errors import NotAllowed
 from sessions_app.models import ApiKey
 from sessions_app.projects import find_key
 
+_RECHECK_SECONDS = 5
+
+
+@dataclass
+class _KnownKey:
+    key: ApiKey
+    confirmed: float
+    asked: float
+
+
+_known_keys: dict[bytes, _KnownKey] = {}
+
 
 def key_in(authorization: str) -> ApiKey | None:
     scheme, _, text = authorization.partition(" ")
     return find_key(text.strip()) if scheme.lower() == "bearer" else None
+
+
+def _remembered_key_in(authorization: str) -> ApiKey | None:
+    """For the bus, which must not wait on the database: it is asked now and then, and for a while it may be down."""
+    name, now = hashlib.sha256(authorization.encode()).digest(), time.monotonic()
+    known = _known_keys.get(name)
+    if known and (known.key.has_expired or now - known.confirmed >= settings.RUNREEL_BUS_KEY_GRACE_SECONDS):
+        known = None
+    if known and now - known.asked < _RECHECK_SECONDS:
+        return known.key
+    if known:
+        # Other requests go on meanwhile.
+        known.asked = now
+    try:
+        key = key_in(authorization)
+    except (OperationalError, InterfaceError):
+        if known is None:
+            raise
+        known.asked = time.monotonic()
+        return known.key
+    if key:
+        _known_keys[name] = _KnownKey(key, now, now)
+    else:
+        _known_keys.pop(name, None)
+    return key
 
 
 class KeyAuthentication(BaseAuthentication):
@@ -22,7 +64,9 @@ class KeyAuthentication(BaseAuthentication):
         authorization = request.META.get("HTTP_AUTHORIZATION", "")
         if not authorization.lower().startswith("bearer"):
             return None
-        if key := key_in(authorization):
+        view = (request.parser_context or {}).get("view")
+        find = _remembered_key_in if settings.RUNREEL_BUS and getattr(view, "uses_bus", False) else key_in
+        if key := find(authorization):
             return key.user, key
         raise exceptions.AuthenticationFailed(
             "The API key is unknown, revoked or expired, or its owner left the project."

@@ -51,11 +51,13 @@ OF_A_PROJECT = {
 MEMBER_PAGES = ["session/<path:id>", "session/<path:id>/sharing", "session/<path:id>/comments/<int:seq>"]
 # Tested as each kind of person beside what they do.
 ELSEWHERE = ["api/search", "api/stats", "api/compare", "session/<path:id>/findings/<slug:kind>", "v1/traces"]
+BY_TOKEN = ["metrics"]
 BY_LINK = ["share/<path:id>", *(f"api/share/<path:id>/{route}" for route in READING)]
 OPEN = {
     "": "/",
     "favicon.ico": "/favicon.ico",
     "healthz": "/healthz",
+    "readyz": "/readyz",
     "api/schema": "/api/schema",
     "^api/docs/?$": "/api/docs",
     "^explore/?$": "/explore",
@@ -101,7 +103,7 @@ def routes_in(resolver):
 
 def test_every_route_and_method_has_a_rule():
     for route, view in routes_in(get_resolver()):
-        if route not in (*MEMBER_PAGES, *BY_LINK, *OPEN, *ELSEWHERE):
+        if route not in (*MEMBER_PAGES, *BY_LINK, *BY_TOKEN, *OPEN, *ELSEWHERE):
             methods = [name for name in ("GET", "POST", "PUT", "PATCH", "DELETE") if hasattr(view, name.lower())]
             assert methods, route
             assert {(method, route) for method in methods} <= OF_A_SESSION.keys() | OF_A_PROJECT.keys()
@@ -163,6 +165,16 @@ def test_an_open_route_shows_no_private_session(url, values, anonymous):
     response = anonymous.get(url)
     assert response.status_code in (200, 302)
     assert TITLE not in response.text
+
+
+def test_metrics_need_their_own_token_and_name_no_session(values, creator, anonymous, settings):
+    assert anonymous.get("/metrics", HTTP_AUTHORIZATION="Bearer ").status_code == 404
+    settings.RUNREEL_METRICS_TOKEN = "for-prometheus"
+    assert [person.get("/metrics").status_code for person in (creator, creator.browser, anonymous)] == [401] * 3
+    creator.events(values["id"])
+    shown = anonymous.get("/metrics", HTTP_AUTHORIZATION="Bearer for-prometheus").text
+    assert 'runreel_requests_total{route="api/events",status="200"}' in shown
+    assert values["id"] not in shown
 
 
 def test_admin_pages_show_only_ones_own_projects(values, creator, teammate, outsider, anonymous):

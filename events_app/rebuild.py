@@ -1,0 +1,80 @@
+"""Makes a session's steps, totals, findings and index again from its log."""
+
+from collections import Counter
+
+from django.db.models import OuterRef, Subquery
+from django.utils import timezone
+
+from events_app import long_values
+from events_app.ingest.derive import derive
+from events_app.insight import review
+from events_app.live import news
+from events_app.models import Comment, Event, ModelCall, Step
+from events_app.reading.replay import stored_entries
+from events_app.search import index
+from runreel.steps import event_key
+from sessions_app.models import Session, Status
+from sessions_app.writing import lock, write_transaction
+
+_EVENTS_A_PAGE = 1000
+_DERIVED = (
+    *("status", "status_time", "title_time", "first_time", "last_time", "times_estimated", "last_seq", "canvas_seq"),
+    *("client_seq_count", "client_seq_max", "gap_seq", "tool_calls", "failed_tool_calls", "model_calls"),
+    *("input_tokens", "output_tokens", "cost"),
+)
+
+
+def rebuild(session: Session) -> None:
+    """In one transaction, during which writers to the session wait. `catch_up` does the rest."""
+    with write_transaction():
+        session = lock(session)
+        status = session.status
+        _clear(session)
+        rows_by_key: dict[int, int] = {}
+        while _derive_next_page(session, rows_by_key):
+            pass
+        # The log does not say that a run went silent, or that its import ended.
+        if session.status == Status.RUNNING and status in (Status.STALE, Status.STOPPED):
+            session.status = status
+        session.review_due = timezone.now()
+        session.rewrites += 1
+        session.save()
+        rows = Event.objects.filter(session=session, seq=OuterRef("seq")).values("row")
+        Comment.objects.filter(session=session, seq__range=(1, session.last_seq)).update(row=Subquery(rows))
+        news.announce(session.pk)
+
+
+def catch_up() -> None:
+    """Index and review now, without waiting for upkeep. Sessions that go on changing meanwhile are left to it."""
+    began = timezone.now()
+    settled = Session.objects.filter(updated_at__lte=began)
+    while index.catch_up(settled):
+        pass
+    while settled.filter(review_due__lte=began).exists():
+        review.catch_up()
+
+
+def _clear(session: Session) -> None:
+    index.remove(session)
+    review.replace_tally(session, Counter())
+    for table in (Step, ModelCall):
+        table.objects.filter(session=session).delete()
+    blank = Session()
+    for name in _DERIVED if session.title_is_given else (*_DERIVED, "title"):
+        setattr(session, name, getattr(blank, name))
+
+
+def _derive_next_page(session: Session, rows_by_key: dict[int, int]) -> bool:
+    log = Event.objects.filter(session=session)
+    entries = stored_entries(log.filter(seq__gt=session.last_seq).order_by("seq")[:_EVENTS_A_PAGE], session.external_id)
+    if not entries:
+        return False
+    events = [event for event, _ in entries]
+    long_values.restore(session, events)
+    keys = [event_key(event["id"]) for event in events]
+    placements = derive(session, events, {key: rows_by_key[key] for key in keys if key in rows_by_key})
+    for key, (event, stored), placement in zip(keys, entries, placements, strict=True):
+        rows_by_key[key] = placement.row
+        if placement != stored:
+            log.filter(seq=event["seq"]).update(**placement._asdict())
+    return True
