@@ -5,7 +5,7 @@ from collections import Counter
 from django.db.models import OuterRef, Subquery
 from django.utils import timezone
 
-from events_app import long_values
+from events_app import long_values, message_pool
 from events_app.ingest.derive import derive
 from events_app.insight import review
 from events_app.live import news
@@ -71,6 +71,7 @@ def _derive_next_page(session: Session, rows_by_key: dict[int, int]) -> bool:
         return False
     events = [event for event, _ in entries]
     long_values.restore(session, events)
+    message_pool.unpool(session, events, whole=False)
     keys = [event_key(event["id"]) for event in events]
     placements = derive(session, events, {key: rows_by_key[key] for key in keys if key in rows_by_key})
     for key, (event, stored), placement in zip(keys, entries, placements, strict=True):

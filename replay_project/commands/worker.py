@@ -1,9 +1,11 @@
+import asyncio
 import signal
 import threading
 from contextlib import suppress
 
 import click
 import msgspec
+from asgiref.sync import sync_to_async
 
 from replay_project import installation
 
@@ -22,16 +24,14 @@ def worker(does_upkeep: bool) -> None:
     connection.close()
     stop = threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
-        # On a thread, since the signal can come while this one holds the event's lock.
-        signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())
+        signal.signal(number, lambda *_: stop.set())
     if does_upkeep:
         upkeep.start_in_background()
     click.echo("The worker is running.")
     # Even with RUNREEL_BUS off, so that switching it off strands nothing.
-    if settings.REDIS_URL:
-        bus_worker.run(stop)
-    else:
-        stop.wait()
+    work = bus_worker.run if settings.REDIS_URL else threading.Event.wait
+    # With no lasting event loop, each waking of viewers would make one, and a new connection to Redis.
+    asyncio.run(sync_to_async(work)(stop))
 
 
 @click.group()
