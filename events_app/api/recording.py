@@ -3,7 +3,7 @@
 import io
 
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -11,7 +11,7 @@ from events_app import blobs
 from events_app.api import serializers
 from events_app.bus.sending import record
 from events_app.ingest.destination import import_upload
-from events_app.ingest.service import check_count
+from events_app.ingest.service import check_count, ingest
 from events_app.scrub import scrub
 from runreel.errors import InvalidInput, LimitExceeded
 from runreel.values import Json, parse
@@ -21,6 +21,7 @@ from sessions_app.api.body import read_body, read_upload
 from sessions_app.api.errors import describe
 
 _A_FILE = {"application/octet-stream": OpenApiTypes.BINARY}
+_DIRECT = OpenApiParameter("direct", bool, description="Store the events before answering, even if the bus is on.")
 
 
 def events_in(body: bytes) -> list[Json]:
@@ -55,13 +56,18 @@ def _lines_in(body: bytes, as_a_whole: InvalidInput) -> list[Json]:
 class Events(ApiView):
     uses_bus = True
 
-    @extend_schema(request=serializers.EventShape(many=True), responses=dict.fromkeys((200, 202), serializers.Receipt))
+    @extend_schema(
+        request=serializers.EventShape(many=True),
+        responses=dict.fromkeys((200, 202), serializers.Receipt),
+        parameters=[_DIRECT],
+    )
     def post(self, request: Request) -> Response:
         """Record one event, an array, `{"events": […]}` or NDJSON. Good events survive bad neighbours."""
         project = access_project(self.caller, request.GET.get("project"))
         sent = events_in(read_body(request))
         check_count(len(sent))
-        receipt = record(project, self.caller.user, sent)
+        take = ingest if request.GET.get("direct") == "true" else record
+        receipt = take(project, self.caller.user, sent)
         reply = receipt.as_json(base_url(request))
         if receipt.sessions or receipt.queued:
             return Response(reply, 202 if receipt.queued else 200)

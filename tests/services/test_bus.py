@@ -50,6 +50,11 @@ def test_the_reply_has_null_for_what_is_not_known_yet(creator):
     assert creator.browser.get(session["url"]).status_code == 200
 
 
+def test_an_importer_can_ask_to_go_round_the_bus(creator):
+    response = creator.send("POST", "/api/events?direct=true", chat("hello", sessionId="run"))
+    assert (response.status_code, response.json()["sessions"][0]["lastSeq"], shards.waiting()) == (200, 1, {})
+
+
 def test_a_split_secret_never_reaches_redis_however_requests_are_repeated(creator, redis):
     secret = token(seed=5)
     for cut in range(1, len(secret)):
