@@ -10,7 +10,9 @@ export function showDialog(content) {
   if (typeof content === "string") body.innerHTML = content;
   else body.replaceChildren(content);
   if (!dialog.open) dialog.showModal();
-  dialog.onclick = ({ target }) => target === dialog && dialog.close();
+  dialog.onclick = ({ target }) => {
+    if (target === dialog) dialog.close();
+  };
   return body;
 }
 

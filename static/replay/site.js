@@ -35,3 +35,7 @@ document.addEventListener("change", ({ target }) => {
   const form = target instanceof Element ? target.closest("[data-submit-on-change]") : null;
   if (form instanceof HTMLFormElement) form.requestSubmit();
 });
+// Not by an anchor: the admin's theme keeps the page hidden until it has loaded.
+addEventListener("load", () =>
+  requestAnimationFrame(() => document.querySelector("[data-opens-here]")?.scrollIntoView({ block: "center" })),
+);

@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import uuid
 
@@ -37,17 +38,14 @@ def open_page(chromium, server, login):
     contexts, problems = [], []
 
     def guard(route):
-        if route.request.url.startswith(("http://127.0.0.1:", "file:")):
-            route.continue_()
-        else:
-            problems.append(f"asked for {route.request.url}")
-            route.abort()
+        problems.append(f"asked for {route.request.url}")
+        route.abort()
 
     def open_page(signed_in=True, **options):
         defaults = {"base_url": server.url, "viewport": {"width": 1280, "height": 800}, "locale": "en"}
         contexts.append(chromium.new_context(storage_state=login if signed_in else None, **defaults | options))
         contexts[-1].grant_permissions(["clipboard-read", "clipboard-write"])
-        contexts[-1].route("**/*", guard)
+        contexts[-1].route(re.compile(r"^(?!http://127\.0\.0\.1:|file:)"), guard)
         page = contexts[-1].new_page()
         page.on("console", lambda message: message.type == "error" and problems.append(message.text))
         page.on("pageerror", lambda error: problems.append(str(error)))

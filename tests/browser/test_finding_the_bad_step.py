@@ -64,10 +64,19 @@ def test_by_comparing_with_a_good_run(page, server, bad_run):
     page.locator("#action-toggle").check()
     page.locator("[name=action]").select_option("compare")
     page.locator("[name=index]").click()
-    expect(page.locator("#first-difference")).to_be_focused()
+    expect(page.locator("#first-difference")).to_be_in_viewport()
     expect(page.locator(".rr-pair.arguments")).to_contain_text('"amount": -5')
     page.locator("#first-difference a").click()
     at(page, LOOP)
+
+
+def test_a_long_comparison_opens_at_the_first_difference(page, server, run):
+    other = Run(server.api)
+    for each in (run, other):
+        each.post(*(tool("read", arguments={"n": n}, result=n == 170 and each.id) for n in range(250)))
+    page.goto(f"{SESSIONS}compare/?a={run.id}&b={other.id}")
+    expect(page.locator("#first-difference")).to_be_in_viewport()
+    expect(page.locator("#first-difference")).to_contain_text("171 read")
 
 
 def test_commenting_on_it_and_resuming_from_it(page, bad_run):
