@@ -33,7 +33,7 @@ def step_comments(request: HttpRequest, id: str, seq: int) -> HttpResponse:
     """A page of its own, which the player shows in a dialog."""
     caller = caller_of(request)
     replay = Replay(access_session(caller, id))
-    row = get_object_or_404(replay.events().values_list("row", flat=True), seq=seq)
+    row = get_object_or_404(replay.events().only("row"), seq=seq).row
     context: Record = {}
     try:
         if "delete" in request.POST:

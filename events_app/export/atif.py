@@ -117,7 +117,10 @@ def _add_tool_call(replay: Replay, step: Record, row: Moment, has_subagent: bool
     if row.status == RUNNING and not has_subagent:
         return
     text = as_text(event.get("result")) or row.call.output or _streamed(replay, row)
-    result = {"source_call_id": call_id, "content": text or as_text(first_of(event, "errorMsg", "feedback", "detail"))}
+    result: Record = {
+        "source_call_id": call_id,
+        "content": text or as_text(first_of(event, "errorMsg", "feedback", "detail")),
+    }
     if row.status == ERROR:
         result["extra"] = {"tool_result_is_error": True}
     if has_subagent:

@@ -19,7 +19,7 @@ from events_app.search.query import search
 from runreel.alignment import ARGUMENTS, RESULT
 from runreel.errors import InvalidInput
 from runreel.timestamps import to_datetime
-from runreel.values import Record, as_count, as_text, unpacked
+from runreel.values import Record, as_count, as_dict, as_text, unpacked
 from sessions_app.access import access_session, caller_of, visible_projects, visible_sessions
 from sessions_app.admin.base import admin_page
 from sessions_app.api.base import base_url, validated
@@ -65,7 +65,7 @@ def search_page(request: HttpRequest) -> HttpResponse:
     try:
         query = validated(SearchQuery, sent)
     except ValidationError as error:
-        context["problem"] = " ".join(f"{name}: {messages[0]}" for name, messages in dict(error.detail).items())
+        context["problem"] = " ".join(f"{name}: {messages[0]}" for name, messages in as_dict(error.detail).items())
     else:
         # The form's last day is included.
         query |= {"until": query["until"] + timedelta(days=1)} if "until" in query else {}

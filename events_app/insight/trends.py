@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from itertools import accumulate
+from typing import Any
 
 from django.db.models import Count, F, Q, QuerySet, Sum
 
@@ -33,7 +34,7 @@ def report(projects: QuerySet[Project], days: int) -> Record:
     sessions = Session.objects.filter(
         project__in=names, first_time__range=(span.start * DAY_MS, span.stop * DAY_MS - 1)
     )
-    groups = list(sessions.values("project", day=F("first_time") / DAY_MS).annotate(**_SUMS).order_by())
+    groups: list[Any] = list(sessions.values("project", day=F("first_time") / DAY_MS).annotate(**_SUMS).order_by())
     by_day, by_project = defaultdict(list), defaultdict(list)
     for group in groups:
         by_day[group["day"]].append(group)
@@ -55,7 +56,7 @@ def _date(day: int) -> str:
 def _added(groups: list[Record]) -> Record:
     """A figure that no session knows stays null."""
     known = {name: [group[name] for group in groups if group[name] is not None] for name in _SUMS}
-    totals = _NOTHING | {name: round(sum(figures), 6) for name, figures in known.items() if figures}
+    totals: Record = _NOTHING | {name: round(sum(figures), 6) for name, figures in known.items() if figures}
     return totals | {"failureRate": totals["failedToolCalls"] / totals["toolCalls"] if totals["toolCalls"] else None}
 
 

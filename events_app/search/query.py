@@ -18,9 +18,8 @@ from sessions_app.access import Caller, visible_sessions
 from sessions_app.filtering import filter_sessions
 from sessions_app.models import Session
 
-# Candidates that are read for one page of hits, since the index knows words but not their order.
-_CANDIDATES_A_ROUND = 120
-_ROUNDS = 8
+_SPARE_CANDIDATES = 10
+_ROUNDS = 5
 _SHORTEST_PREFIX = 3
 _MOST_WORDS = 32
 
@@ -47,24 +46,32 @@ def search(caller: Caller, query: Record) -> tuple[list[Hit], int | None]:
     if steps:
         found = found.filter(Exists(Step.objects.filter(steps, session=OuterRef("session"), row=OuterRef("row"))))
     prefixes = set(filter(is_lone_character, words))
-    # Whole words are much quicker, so beginnings of words are tried only when those find nothing.
-    if not index.matching(found, words, prefixes, None).values("pk")[:1]:
-        prefixes |= {word for word in words if len(word) >= _SHORTEST_PREFIX}
-
-    hits: dict[tuple, Hit] = {}
-    before = query.get("before")
-    for _ in range(_ROUNDS):
-        candidates = list(
-            index.matching(found, words, prefixes, before).values_list("pk", "session")[:_CANDIDATES_A_ROUND]
+    hits, before = _read_hits(found, words, prefixes, terms, query)
+    # Whole words are much quicker, so beginnings of words are tried only when those find nothing on any page.
+    if not hits and not ("before" in query and index.matching(found, words, prefixes, None).values("pk")[:1]):
+        return _read_hits(
+            found, words, prefixes | {word for word in words if len(word) >= _SHORTEST_PREFIX}, terms, query
         )
+    return hits, before
+
+
+def _read_hits(
+    found: QuerySet[Event], words: list[str], prefixes: set[str], terms: list[str], query: Record
+) -> tuple[list[Hit], int | None]:
+    """The index knows words but not their order, so its candidates are read and checked."""
+    hits: dict[tuple, Hit] = {}
+    before, count = query.get("before"), query["limit"] + _SPARE_CANDIDATES
+    for _ in range(_ROUNDS):
+        candidates = list(index.matching(found, words, prefixes, before).values_list("pk", "session")[:count])
         for event_id, session, (event, place) in _read(candidates):
             if len(hits) == query["limit"]:
                 return list(hits.values()), before
             before = event_id
             if (session.pk, place.row) not in hits and (snippet := _snippet(session, event, terms)):
                 hits[session.pk, place.row] = Hit(session, event, place.phase, snippet)
-        if len(candidates) < _CANDIDATES_A_ROUND:
+        if len(candidates) < count:
             return list(hits.values()), None
+        count *= 2
     return list(hits.values()), before
 
 

@@ -44,7 +44,7 @@ class Origin:
     modified: int
     sample: list[Json]
     # Another member of the zip that the log came in. Raises KeyError if there is none.
-    member: Callable[[str], bytes] = {}.__getitem__
+    member: Callable[[str], bytes] = dict[str, bytes]().__getitem__
 
 
 class Reader(ABC):

@@ -52,4 +52,6 @@ class ProjectAdmin(MemberAdmin):
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
         super().save_related(request, form, formsets, change)
         if not change:
-            Membership.objects.update_or_create(project=form.instance, user=request.user, defaults={"is_owner": True})
+            Membership.objects.update_or_create(
+                project=form.instance, user=caller_of(request).user, defaults={"is_owner": True}
+            )

@@ -82,7 +82,7 @@ class SessionAdmin(MemberAdmin):
     list_display: tuple[str, ...] = ("replay", "session", "state", "length", "steps", "tokens", "price")
     list_display_links = ("session",)
     list_filter: tuple[Any, ...] = ("status", FailureFilter, ProjectFilter, TagFilter, "pinned", "created_at")
-    list_per_page = 50
+    list_per_page = 25
     list_fullwidth = True
     search_fields = ("title", "external_id")
     search_help_text = _("Search titles and ids")
@@ -144,7 +144,7 @@ class SessionAdmin(MemberAdmin):
 
     @display(description=_("Status"), ordering="status", label=_STATUS_COLOURS)
     def state(self, session: Session) -> tuple[str, str]:
-        return session.status, Status(session.status).label
+        return session.status, str(Status(session.status).label)
 
     @display(description=_("Length"), ordering=F("last_time") - F("first_time"))
     def length(self, session: Session) -> str:
