@@ -1,5 +1,6 @@
 """Brings an installation up from nothing: Django, the schema, and the first admin."""
 
+import gc
 import os
 import secrets
 from typing import TYPE_CHECKING
@@ -102,3 +103,9 @@ def address() -> str:
 
     remembered = settings.DATA_DIR / "address"
     return settings.RUNREEL_PUBLIC_URL or (remembered.read_text() if remembered.exists() else "http://127.0.0.1:8000")
+
+
+def settle_heap() -> None:
+    """Spare the garbage collector from walking Django itself each time a batch of events is parsed."""
+    gc.freeze()
+    gc.set_threshold(20_000)

@@ -84,17 +84,20 @@ class Client:
         fault.retry_after = min(as_number(response.headers.get("Retry-After")) or 0, 60)
         return fault
 
-    def send_lines(self, lines: bytes) -> Record:
+    def send_lines(self, lines: bytes, **query: str) -> Record:
         """Post NDJSON. The reply is returned even if every event was rejected."""
         try:
-            return self.request("POST", "/api/events", content=lines, headers={"Content-Type": "application/x-ndjson"})
+            return self.request(
+                "POST", "/api/events", content=lines, params=query, headers={"Content-Type": "application/x-ndjson"}
+            )
         except Refused as refusal:
             if "rejected" not in refusal.reply:
                 raise
             return refusal.reply
 
     def send_events(self, events: list[Event]) -> Record:
-        return self.send_lines(b"\n".join(map(dump_ascii, events)))
+        """Stored before the reply even on a server with a bus, since an import goes on to mark its run as ended."""
+        return self.send_lines(b"\n".join(map(dump_ascii, events)), direct="true")
 
     def describe_session(self, session_id: str, fields: Record) -> None:
         self.request("POST", "/api/sessions", content=dump_ascii({"sessionId": session_id, **fields}))

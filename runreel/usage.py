@@ -2,11 +2,13 @@
 
 from runreel.values import Json, Record, as_count, as_dict, first_of, present
 
-FIELDS = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens")
+_OWN_NAMES = {"inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens"}
 
 
 def read_usage(usage: Json) -> Record:
     """The counts that `usage` gives. Our `inputTokens` is the whole prompt, cached part included."""
+    if as_dict(usage).keys() <= _OWN_NAMES:
+        return {name: number for name, value in as_dict(usage).items() if (number := as_count(value)) is not None}
 
     def count(source: Json, *names: str) -> int | None:
         return as_count(first_of(source, *names))

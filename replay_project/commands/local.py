@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 class LocalInstallation:
     def __init__(self) -> None:
         installation.prepare()
+        installation.settle_heap()
 
     def destination(self, project: str, user: str | None) -> "Destination":
         from events_app.ingest.destination import ProjectDestination

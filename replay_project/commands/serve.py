@@ -24,6 +24,8 @@ def run_server(host: str, port: int, then: Callable[[str], None] | None = None) 
     from django.db import connection
 
     from replay_project import server, upkeep
+    from sessions_app import projects
+    from sessions_app.models import Project
 
     every_address = host in ("0.0.0.0", "::")
     name = "127.0.0.1" if every_address else f"[{host}]" if ":" in host else host
@@ -34,12 +36,15 @@ def run_server(host: str, port: int, then: Callable[[str], None] | None = None) 
         installation.remember_address(url)
         admin = installation.first_admin()
         password = installation.issue_first_password(admin)
+        if password and not Project.objects.exists():
+            projects.join_or_create("default", admin)
         connection.close()
         login = f"{admin.username} / {password}   (shown only this once)" if password else admin.username
         forgot = "" if password else f"   (new password: runreel manage changepassword {admin.username})"
         click.echo(f"  Login  {login}{forgot}\n  Data   {settings.DATA_DIR}")
         if every_address and not settings.RUNREEL_PUBLIC_URL:
             click.echo("  Set RUNREEL_PUBLIC_URL to the address that other machines use, or they will be refused.")
+        installation.settle_heap()
         click.echo(f"Runreel is running at {settings.RUNREEL_PUBLIC_URL or url}")
         if settings.RUNREEL_UPKEEP:
             upkeep.start_in_background()
