@@ -1,5 +1,5 @@
 from django.apps import AppConfig
-from django.db.models.signals import pre_delete
+from django.db.models.signals import post_migrate, pre_delete
 
 
 class EventsConfig(AppConfig):
@@ -8,6 +8,8 @@ class EventsConfig(AppConfig):
 
     def ready(self) -> None:
         from events_app.cleanup import clear_up_after
+        from events_app.planner_statistics import plant
         from sessions_app.models import Session
 
         pre_delete.connect(clear_up_after, sender=Session)
+        post_migrate.connect(plant, sender=self)

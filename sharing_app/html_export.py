@@ -26,7 +26,7 @@ from events_app.rendering.terminal import terminal_chunks
 from runreel.blobrefs import BlobRef
 from runreel.errors import LimitExceeded
 from runreel.steps import CHUNK
-from runreel.values import Json, Record, as_text, encode
+from runreel.values import Json, Record, as_text, encode, parse
 from sharing_app.access import audience_of, main_link
 
 MOST_RENDERED_EVENTS = 20_000
@@ -48,7 +48,7 @@ def write(replay: Replay) -> Iterator[bytes]:
     audience = audience_of(main_link(replay.session)) if replay.audience.is_member else replay.audience
     offline = _OfflineReplay(replay.session, audience, route="")
     offline.digests = set()
-    index = _thinned(player_index(offline))
+    index = _thinned(parse(encode(player_index(offline))))
     if sum(phase != CHUNK for phase in index["index"]["phase"]) > MOST_RENDERED_EVENTS:
         raise LimitExceeded(f"An HTML export holds {MOST_RENDERED_EVENTS:,} events at most. Export a clip, or a zip.")
     return _pieces(offline, index, translation.get_language() or settings.LANGUAGE_CODE)

@@ -11,7 +11,6 @@ _LARGEST_SIDE = 500
 def terminal_chunks(replay: Replay, row: int, after: int = 0) -> Record:
     """Chunks in order of arrival, each `[seq, id, text, cols, rows]`. `next` is the `after` of the following page."""
     events = replay.events().filter(row=row, phase=CHUNK)
-    # Two queries, since SQLite would otherwise walk the session by seq and ignore the index on the row.
     seqs = sorted(seq for seq in events.values_list("seq", flat=True) if seq > after)
     page = seqs[:_CHUNKS_A_PAGE]
     chunks = []

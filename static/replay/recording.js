@@ -8,7 +8,7 @@
  * @property {number[]} lane
  * @property {string[]} kind
  * @property {string[]} phase
- * @property {boolean[]} folded
+ * @property {(boolean | number)[]} folded
  *
  * @typedef {object} Row
  * @property {number} id
@@ -115,7 +115,7 @@ export class Recording {
     }
     row.last = at;
     row.lane ||= lane[at];
-    row.folded &&= folded[at];
+    row.folded &&= Boolean(folded[at]);
     if (phase[at] === "chunk") row.firstChunk = Math.min(row.firstChunk, at);
     if (phase[at] !== "chunk" || at === row.first) row.changes.push(at);
     if (phase[at] === "chunk") return;

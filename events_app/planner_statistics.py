@@ -1,0 +1,35 @@
+"""Tells SQLite's query planner that a session can be long.
+
+With no statistics, or with those of an installation of short sessions, it expects a few rows for each session. It then
+scans a whole session where another index would go straight to the row. Fixed figures make its plans the same everywhere.
+"""
+
+from itertools import accumulate
+from typing import Any
+
+from django.db import connections
+
+from events_app.models import Citation, Event, ModelCall, ModelMessage, Step
+
+_ROWS = 10_000_000
+_ROWS_A_VALUE = {"session_id": 10_000, "status": 3000}
+
+
+def plant(using: str, **kwargs: Any) -> None:
+    connection = connections[using]
+    if connection.vendor != "sqlite":
+        return
+    with connection.cursor() as cursor:
+        # This makes the table of statistics if it is missing, and later reloads it.
+        cursor.execute("ANALYZE sqlite_schema")
+        for table in (model._meta.db_table for model in (Event, Step, ModelCall, ModelMessage, Citation)):
+            cursor.execute("DELETE FROM sqlite_stat1 WHERE tbl = %s", [table])
+            for (index,) in cursor.execute("SELECT name FROM pragma_index_list(%s)", [table]).fetchall():
+                columns = [
+                    name for (name,) in cursor.execute("SELECT name FROM pragma_index_info(%s)", [index]).fetchall()
+                ]
+                figures = " ".join(
+                    map(str, [_ROWS, *accumulate((_ROWS_A_VALUE.get(column, 1) for column in columns), min)])
+                )
+                cursor.execute("INSERT INTO sqlite_stat1 VALUES (%s, %s, %s)", [table, index, figures])
+        cursor.execute("ANALYZE sqlite_schema")
