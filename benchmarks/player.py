@@ -17,7 +17,8 @@ SEEKS = 100
 
 _WHEN_DRAWN = """new Promise(done => {
     const stage = document.querySelector("#stage");
-    const check = () => stage.dataset.seq && stage.ariaBusy === "false" && requestAnimationFrame(() => done(performance.now()));
+    const isDrawn = () => stage.dataset.seq && stage.ariaBusy === "false";
+    const check = () => isDrawn() && requestAnimationFrame(() => done(performance.now()));
     new MutationObserver(check).observe(stage, {attributeFilter: ["aria-busy"]});
 })"""
 _SEEK = f"""async value => {{

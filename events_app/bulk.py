@@ -18,7 +18,7 @@ def insert(
     rows: Sequence[Sequence[Any]],
     replacing_on: str | None = None,
 ) -> None:
-    """Insert rows of one session, JSON given as text. With `replacing_on`, a row with that column's value is updated."""
+    """Insert rows of one session, JSON as text. With `replacing_on`, a row with that column's value is updated."""
     if not rows:
         return
     names = [f'"{column}"' for column in columns]

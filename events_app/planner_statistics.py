@@ -1,7 +1,7 @@
 """Tells SQLite's query planner that a session can be long.
 
 With no statistics, or with those of an installation of short sessions, it expects a few rows for each session. It then
-scans a whole session where another index would go straight to the row. Fixed figures make its plans the same everywhere.
+scans a whole session where another index would go straight to the row. Fixed figures give the same plans everywhere.
 """
 
 from itertools import accumulate

@@ -36,7 +36,7 @@ def _at_rates(rates: tuple[float, ...], tokens: Tokens) -> float:
 
 @lru_cache(maxsize=1024)
 def _flat_rates(model: str, period: int) -> tuple[tuple[float, ...], int] | None:
-    """A price for each kind of token, and the size up to which they hold. A look-up costs more than storing the event."""
+    """A price for each kind of token, and the size up to which they hold. A look-up is slower than an insert."""
     probes = [_looked_up(model, period, tuple(_PROBE * (at == kind) for at in range(4))) for kind in range(4)]
     if None in probes:
         return None

@@ -76,7 +76,7 @@ def depth_of(value: Json) -> int:
 
 
 def is_clean(value: Json, max_depth: int = MAX_DEPTH) -> bool:
-    """True only if `clean` would change nothing. It is told from the encoded bytes, several times faster than a walk."""
+    """True only if `clean` would change nothing. Looking at the encoded bytes is much faster than a walk."""
     try:
         encoded = encode(value)
     except (UnicodeEncodeError, RecursionError):

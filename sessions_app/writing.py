@@ -29,7 +29,7 @@ def lock(session: Session) -> Session:
 
 
 def write_each(items: Sequence[T], write: Callable[[T], None]) -> None:
-    """One transaction on SQLite, where each costs a flush; one an item on PostgreSQL, where two locks could deadlock."""
+    """One transaction on SQLite, where each costs a flush; one an item on PostgreSQL, where two locks can deadlock."""
     for group in [items] if items and connection.vendor == "sqlite" else [[item] for item in items]:
         with write_transaction():
             for item in group:

@@ -33,7 +33,7 @@ def duration_in(bucket: int) -> int:
 
 
 def catch_up(everything: bool = False) -> bool:
-    """Review some of the sessions that are due or, with `everything`, that have changed. Says whether there were any."""
+    """Review some sessions that are due or, with `everything`, that have changed. Says whether there were any."""
     due = (
         Session.objects.exclude(review_due=None)
         if everything

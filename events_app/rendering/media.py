@@ -26,7 +26,7 @@ class Media:
 
 
 def media_of(replay: Replay, value: Json, kind: str = "", is_screenshot: bool = False) -> Media | None:
-    """From a reference or URL, or from an object that describes a file. `kind` is `image`, `audio` or `video`, if known."""
+    """From a reference, a URL, or an object that describes a file. `kind` is `image`, `audio` or `video`, if known."""
     source = value if isinstance(value, str) else first_of(value, "url", "src", "image", "blob", "content")
     name = one_line(as_str(first_of(value, "fileName", "filename", "title", "path")), 120)
     if ref := parse_ref(source):

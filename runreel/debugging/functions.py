@@ -37,7 +37,7 @@ class LineFilter:
 def filter_events(
     run: Any, etype: str | None = None, tool: str | None = None, min_ms: float | None = None, failed: bool | None = None
 ) -> list[Record]:
-    """The records of a run that meet every condition given. `failed` takes failed calls and a failed run's last line."""
+    """The records of a run that meet every condition. `failed` takes failed calls and a failed run's last line."""
     wanted = LineFilter(etype, tool, min_ms, failed)
     return [line.record for line in read_run(run, warn=_warn) if wanted.matches(line)]
 

@@ -54,7 +54,8 @@ def read_run(run: Any, url: str | None = None, follow: bool = False, warn: Warn 
         url, name = link[1], unquote(link[2])
     if not (url := url or os.environ.get("RUNREEL_URL")):
         raise InvalidInput(
-            f"There is no file {name}, nor a run of that id in {default_folder()}. For a server's session, set RUNREEL_URL."
+            f"There is no file {name}, nor a run of that id in {default_folder()}. "
+            "For a server's session, set RUNREEL_URL."
         )
     return _paired(_from_server(url, name, follow))
 

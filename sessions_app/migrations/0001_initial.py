@@ -1,10 +1,12 @@
+import uuid
+
 import django.core.validators
 import django.db.models.deletion
 import django.utils.timezone
-import sessions_app.models
-import uuid
 from django.conf import settings
 from django.db import migrations, models
+
+import sessions_app.models
 
 
 class Migration(migrations.Migration):

@@ -1,4 +1,4 @@
-"""Under ASGI each request has a new thread, and so would open SQLite anew: the schema, 50 functions and a cold cache."""
+"""Under ASGI each request has a new thread, and would open SQLite anew: the schema, 50 functions and a cold cache."""
 
 import os
 import sqlite3

@@ -22,17 +22,23 @@ def screen(page):
     parts = page.evaluate("""() => {
         const stage = document.querySelector("#stage").cloneNode(true);
         for (const part of stage.querySelectorAll("[data-since], .emulator")) part.remove();
-        return [...stage.querySelectorAll(".row, #panel, #live-status")].map(part => [part.ariaCurrent, part.innerHTML]);
+        const parts = [...stage.querySelectorAll(".row, #panel, #live-status")];
+        return parts.map(part => [part.ariaCurrent, part.innerHTML]);
     }""")
     return parts, lines
 
 
 def seek(page, seq):
+    """As a link to a step in a panel does."""
     page.evaluate(
-        "seq => document.body.appendChild(Object.assign(document.createElement('i'), {hidden: true, id: 'seek'})).dataset.seek = seq",
+        """seq => {
+            const link = document.body.appendChild(document.createElement("i"));
+            link.dataset.seek = seq;
+            link.click();
+            link.remove();
+        }""",
         seq,
     )
-    page.evaluate("() => { const link = document.querySelector('#seek'); link.click(); link.remove() }")
     at(page, seq)
 
 
