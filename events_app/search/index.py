@@ -90,7 +90,7 @@ def purge_removed() -> None:
 
 
 def matching(
-    events: QuerySet[Event], words: Collection[str], prefixes: Collection[str], before: int | None
+    events: QuerySet[Event], words: Collection[str], prefixes: Collection[str], before: int | None = None
 ) -> QuerySet[Event]:
     """The events that hold all the words, newest first. Words are letters and digits only, so they cannot be syntax."""
     if connection.vendor == "sqlite":

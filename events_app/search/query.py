@@ -48,7 +48,7 @@ def search(caller: Caller, query: Record) -> tuple[list[Hit], int | None]:
     prefixes = set(filter(is_lone_character, words))
     hits, before = _read_hits(found, words, prefixes, terms, query)
     # Whole words are much quicker, so beginnings of words are tried only when those find nothing on any page.
-    if not hits and not ("before" in query and index.matching(found, words, prefixes, None).values("pk")[:1]):
+    if not hits and not ("before" in query and index.matching(found, words, prefixes).values("pk")[:1]):
         return _read_hits(
             found, words, prefixes | {word for word in words if len(word) >= _SHORTEST_PREFIX}, terms, query
         )

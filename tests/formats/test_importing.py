@@ -164,4 +164,4 @@ def test_a_growing_log_waits_for_the_end_of_its_line():
 
 @pytest.mark.parametrize("data", [b"", b"a,b\n1,2\n", b'{"hello": 1}', b"\x89PNG\0"])
 def test_an_unknown_file_is_refused_with_the_known_formats(creator, data):
-    assert "Claude Code, Runreel run log" in upload(creator, data)["error"]["message"]
+    assert "Codex CLI, Claude Code" in upload(creator, data)["error"]["message"]
