@@ -20,6 +20,8 @@ from sessions_app.api.body import too_large
 
 _SLOW_READER_SECONDS = 60
 _DRAIN_CHECK_SECONDS = 0.02
+# What may wait for one reader. With Twisted's 64 KB, a large reply would spend most of its time in these checks.
+_BUFFERED_BYTES = 2**21
 # Room for the multipart wrapping of a file that is itself within the limit.
 _ENVELOPE_BYTES = 2**16
 _SLOW_READERS = Gauge("runreel_slow_readers", "Sockets and downloads that are waiting for their client to read.")
@@ -80,6 +82,8 @@ class Server(daphne.server.Server):
         if not (message.get("more_body") or message["type"] == "websocket.send"):
             return
         transport = protocol.transport
+        if transport:
+            transport.bufferSize = _BUFFERED_BYTES
         with _SLOW_READERS.track_inprogress():
             for _ in range(int(_SLOW_READER_SECONDS / _DRAIN_CHECK_SECONDS)):
                 if not (getattr(transport, "producerPaused", False) and transport.connected):

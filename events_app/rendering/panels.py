@@ -24,7 +24,7 @@ from runreel.values import Json, Record, as_dict, as_list, as_records, as_str, a
 # Characters, lines and list items: on first sight, and after "Show all".
 _FIRST_SIGHT = (12_000, 120, 30)
 _WHOLE = (16_000_000, 20_000, 1000)
-_RECENT_STEPS = 40
+_RECENT_STEPS = 24
 _MOST_TERMINAL_TEXT = 64_000
 
 

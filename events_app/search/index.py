@@ -6,7 +6,7 @@ It is filled behind ingestion, off the path of the acknowledgement.
 from collections.abc import Collection
 
 import msgspec
-from django.db import connection
+from django.db import connection, transaction
 from django.db.models import F, QuerySet
 
 from events_app import bulk, long_values
@@ -18,6 +18,7 @@ from sessions_app.writing import write_each, write_transaction
 
 _EVENTS_A_ROUND = 1000
 _SESSIONS_A_ROUND = 100
+_FEW_HITS = 2000
 _MOST_TEXT = 1_000_000
 
 
@@ -103,6 +104,13 @@ def matching(
         ]
         return events.extra(tables=["event_words"], where=where, params=[query], order_by=["-event_words.rowid"])
     query = " & ".join(f"'{word}'{':*' * (word in prefixes)}" for word in words)
+    with transaction.atomic(), connection.cursor() as cursor:
+        # The planner takes any word to be fairly common, and would read every event in search of a rare one.
+        cursor.execute("SET LOCAL enable_seqscan = off")
+        cursor.execute("SELECT event_id FROM event_words WHERE words @@ %s::tsquery LIMIT %s", [query, _FEW_HITS])
+        ids = [event_id for (event_id,) in cursor.fetchall()]
+    if len(ids) < _FEW_HITS:
+        return events.filter(pk__in=ids, pk__lt=before or 2**62).order_by("-pk")
     where = [
         "event_words.words @@ %s::tsquery",
         "events_app_event.id = event_words.event_id",

@@ -82,7 +82,7 @@ class SessionAdmin(MemberAdmin):
     list_display: tuple[str, ...] = ("replay", "session", "state", "length", "steps", "tokens", "price")
     list_display_links = ("session",)
     list_filter: tuple[Any, ...] = ("status", FailureFilter, ProjectFilter, TagFilter, "pinned", "created_at")
-    list_per_page = 25
+    list_per_page = 20
     list_fullwidth = True
     search_fields = ("title", "external_id")
     search_help_text = _("Search titles and ids")

@@ -10,6 +10,8 @@ const PANELS_AHEAD = 3;
 
 export class Loader {
   #source;
+  /** @type {{seqs: number[], rows: Promise<Record<number, string>>} | undefined} */
+  #batch;
   /** @type {Map<number, Promise<string>>} */
   #rows = new Map();
   /** @type {Map<number, Promise<string>>} */
@@ -28,20 +30,30 @@ export class Loader {
 
   /** @param {number[]} seqs */
   rows(seqs) {
-    const missing = [...new Set(seqs)].filter((seq) => !this.#rows.has(seq));
-    while (missing.length) {
-      const some = missing.splice(0, ROWS_A_REQUEST);
-      const request = this.#source.rows(some);
-      for (const seq of some)
-        remember(
-          this.#rows,
-          seq,
-          request.then((rows) => rows[seq] ?? ""),
-        );
+    for (const seq of seqs) {
+      if (!this.#rows.has(seq)) remember(this.#rows, seq, this.#fetchRow(seq));
     }
     const rows = Promise.all(seqs.map((seq) => this.#rows.get(seq) ?? ""));
     trim(this.#rows, ROWS_KEPT);
     return rows;
+  }
+
+  /**
+   * Rows that are asked for in the same moment share a request.
+   * @param {number} seq
+   */
+  async #fetchRow(seq) {
+    if (!this.#batch || this.#batch.seqs.length === ROWS_A_REQUEST) {
+      /** @type {number[]} */
+      const seqs = [];
+      const rows = Promise.resolve().then(() => {
+        this.#batch = undefined;
+        return this.#source.rows(seqs);
+      });
+      this.#batch = { seqs, rows };
+    }
+    this.#batch.seqs.push(seq);
+    return (await this.#batch.rows)[seq] ?? "";
   }
 
   /** @param {number} seq */

@@ -30,7 +30,7 @@ export class StepList {
     /** @param {Row} row */
     const create = (row) =>
       Object.assign(document.createElement("button"), { type: "button", onclick: () => jumpTo(row.last) });
-    this.#list = new WindowedList({ box: this.#box, size: 16, isHorizontal: true, create, onSlide: redraw });
+    this.#list = new WindowedList({ box: this.#box, size: 14, isHorizontal: true, create, onSlide: redraw });
     this.#filters.addEventListener("change", () => engine.configure({}));
     this.#box.addEventListener("wheel", ({ deltaY }) => (this.#box.scrollLeft += deltaY), { passive: true });
   }

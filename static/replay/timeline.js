@@ -29,7 +29,7 @@ export class Timeline {
     this.#engine = engine;
     this.#loader = loader;
     /** @type {WindowedList<Row>} */
-    const list = new WindowedList({ box: this.#box, size: 30, create: (row) => this.#create(row), onSlide: redraw });
+    const list = new WindowedList({ box: this.#box, size: 24, create: (row) => this.#create(row), onSlide: redraw });
     this.#list = list;
     this.#leaveLiveOnScrollUp();
   }

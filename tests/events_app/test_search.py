@@ -86,7 +86,9 @@ def test_only_members_find_it(sessions, teammate, outsider, anonymous):
     assert anonymous.get("/api/search?q=stripe").status_code == 401
 
 
-def test_pages_hold_every_hit_once(creator):
+@pytest.mark.parametrize("few_hits", [10, 2000])
+def test_pages_hold_every_hit_once(creator, monkeypatch, few_hits):
+    monkeypatch.setattr(index, "_FEW_HITS", few_hits)
     creator.record(*(chat(f"needle {number}") for number in range(250)))
     found(creator)
     seqs, url = [], "/api/search?q=needle&limit=100"
