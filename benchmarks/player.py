@@ -54,6 +54,8 @@ def measure(page: Page, chooser: random.Random) -> None:
     for _ in range(5):
         page.goto("/session/long")
         loads.append(page.evaluate("window.drawn"))
+        # The findings are fetched after the first draw, and would otherwise slow the next visit.
+        page.wait_for_selector("#notes")
     seeks, nodes = [], []
     for _ in range(SEEKS):
         seeks.append(page.evaluate(_SEEK, chooser.randrange(10_000)))

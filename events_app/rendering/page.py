@@ -61,7 +61,11 @@ def render_player(request: HttpRequest, replay: Replay, **context: object) -> Ht
     cursor = _CURSOR.fullmatch(request.GET.get("transcript", ""))
     start = (int(cursor[1]), int(cursor[2])) if cursor else (0, 0)
     is_transcript = "transcript" in request.GET
-    page = player_context(replay) | {"transcript": transcript_page(replay, start, is_transcript), **context}
+    page = player_context(replay) | {
+        "index_url": replay.url("player/index"),
+        "transcript": transcript_page(replay, start, is_transcript),
+        **context,
+    }
     if replay.audience.is_member:
         page |= _lineage(replay.session)
     return render(request, "replay/transcript.html" if is_transcript else "replay/player.html", page)

@@ -64,7 +64,7 @@ export class ReplayEngine {
   load(columns) {
     const seq = this.recording.events.seq[this.position];
     const isReordered = this.recording.add(columns);
-    this.position = this.following ? this.end : (this.recording.positionsBySeq.get(seq) ?? Math.min(0, this.end));
+    this.position = this.following ? this.end : (this.recording.positionsBySeq[seq] ?? Math.min(0, this.end));
     if (this.playing && isReordered) this.#restart();
     this.#emit(isReordered ? "reorder" : "load");
   }

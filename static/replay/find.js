@@ -51,7 +51,7 @@ export class Find {
     if (!text.trim()) return;
     if (text !== this.#found.text || this.#recording.length !== this.#found.eventCount) {
       const eventCount = this.#recording.length;
-      const seqs = (await this.#source.find(text)).filter((seq) => this.#recording.positionsBySeq.has(seq));
+      const seqs = (await this.#source.find(text)).filter((seq) => this.#recording.positionsBySeq[seq] !== undefined);
       this.#found = { text, seqs, eventCount, current: text === this.#found.text ? this.#found.current : -1 };
     }
     const found = this.#found;

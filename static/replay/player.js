@@ -80,7 +80,7 @@ export class Player {
 
   /** @param {number} seq */
   jumpToSeq = (seq) => {
-    const position = this.engine.recording.positionsBySeq.get(seq);
+    const position = this.engine.recording.positionsBySeq[seq];
     if (position !== undefined) this.jumpTo(position);
   };
 
@@ -156,7 +156,8 @@ export class Player {
     if (reindex) {
       timeline.reindex();
       this.#steps.reindex();
-      this.#scrubber.drawMarks();
+      // Left until the rows are on their way, since it takes a while for a long session.
+      setTimeout(() => this.#scrubber.drawMarks());
       const [first, second] = engine.recording.rows;
       element("#stage").classList.toggle(
         "terminal-only",

@@ -55,8 +55,8 @@ export class Recording {
   offsets = [];
   /** @type {number[]} The positions of `liveStatus` events. */
   liveStatuses = [];
-  /** @type {Map<number, number>} */
-  positionsBySeq = new Map();
+  /** @type {(number | undefined)[]} */
+  positionsBySeq = [];
   stepCount = 0;
 
   get length() {
@@ -70,9 +70,8 @@ export class Recording {
   add(columns) {
     const { events } = this;
     const known = this.length;
-    for (const name of COLUMNS) {
-      for (const value of columns[name]) /** @type {unknown[]} */ (events[name]).push(value);
-    }
+    for (const name of COLUMNS)
+      Object.assign(events, { [name]: /** @type {unknown[]} */ (events[name]).concat(columns[name]) });
     /** @type {(a: number, b: number) => number} */
     const compare = (a, b) => events.timestamp[a] - events.timestamp[b] || events.seq[a] - events.seq[b];
     let isReordered = false;
@@ -89,7 +88,7 @@ export class Recording {
   /** @param {number} at */
   #place(at) {
     const { seq, row: ids, lane, kind, phase, folded } = this.events;
-    this.positionsBySeq.set(seq[at], at);
+    this.positionsBySeq[seq[at]] = at;
     const width = Math.min(Math.max(this.gapBefore(at), phase[at] === "chunk" || folded[at] ? 1 : 100), LONGEST_WAIT);
     this.offsets.push(at ? this.offsets[at - 1] + width : 0);
     if (kind[at] === "live") {

@@ -53,7 +53,8 @@ export class Scrubber {
       pen.fillStyle = colour;
       new Map(positions.map((at) => [Math.round(x(at)), at])).forEach(draw);
     };
-    const afterIdle = recording.offsets.map((_, at) => at).filter((at) => recording.gapBefore(at) > IDLE_MS);
+    const afterIdle = [];
+    for (let at = 0; at < recording.length; at++) if (recording.gapBefore(at) > IDLE_MS) afterIdle.push(at);
     /** @param {(row: import("./recording.js").Row) => boolean} passes */
     const ends = (passes) => recording.rows.filter(passes).map((row) => row.last);
     mark("#8b8fa333", afterIdle, (at) => pen.fillRect(x(at - 1), 6, Math.max(2, x(at) - x(at - 1)), height - 12));
@@ -63,7 +64,7 @@ export class Scrubber {
       (at) => pen.fillRect(x(at) - 1, 2, 2, 8),
     );
     /** @param {number[]} seqs */
-    const positions = (seqs) => seqs.flatMap((seq) => recording.positionsBySeq.get(seq) ?? []);
+    const positions = (seqs) => seqs.flatMap((seq) => recording.positionsBySeq[seq] ?? []);
     mark("#12a37f", positions(this.notes.comments), (at) => pen.fillRect(x(at) - 3, 3, 6, 6));
     mark("#e8a013", positions(this.notes.warnings), (at) => pen.fillRect(x(at) - 3, height - 9, 6, 6));
     mark(

@@ -38,7 +38,7 @@ export function serverSource(config) {
    * @param {Record<string, unknown>} query
    */
   async function get(route, query = {}) {
-    const response = await fetch(`${config.api}player/${route}?${search(query)}`);
+    const response = await fetch(`${config.api}player/${route}?${search(query)}`.replace(/\?$/, ""));
     if (response.status === 401 || response.status === 404) throw new AccessEnded();
     if (!response.ok) throw new Error(`${route} answered ${response.status}`);
     return response;

@@ -87,7 +87,7 @@ export class TerminalView {
       const { chunks, next } = await this.#source.terminal(row.id, stream.lastSeq);
       for (const [seq, id, text, cols, rows] of chunks) {
         // The server may be ahead of our index; such a chunk is fetched again once the index has it.
-        const at = this.#recording.positionsBySeq.get(seq);
+        const at = this.#recording.positionsBySeq[seq];
         if (at === undefined) continue;
         stream.pieces.push({ at, id, text, cols, rows });
         stream.lastSeq = Math.max(stream.lastSeq, seq);
