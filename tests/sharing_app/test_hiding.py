@@ -108,7 +108,8 @@ def everything_behind(link, digests):
             for row, kind in zip(index["row"], index["kind"], strict=True)
             if kind == "terminal"
         ],
-        "export": [link.get("export", format="html")],
+        "export": [link.get("export", format=name) for name in ("html", "jsonl", "atif", "otlp")],
+        "derived": [link.get(route, list=1) for route in ("messages", "findings", "model-calls", "player/notes")],
         "blobs": blobs.values(),
     }
     texts = {name: b"".join(each.getvalue() for each in group).decode("latin-1") for name, group in responses.items()}
