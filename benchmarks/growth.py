@@ -1,5 +1,6 @@
 """Whether ten times the stored data slows anything down, and what a session takes: `python -m benchmarks.growth`."""
 
+import base64
 import random
 import statistics
 from collections.abc import Callable
@@ -8,8 +9,7 @@ from benchmarks.fleet import fill, median_ms
 from benchmarks.harness import database_bytes, real_text, report, running_server, timed
 from benchmarks.load import native_batch, post_all
 from runreel.values import encode
-from tests.browser.watching import data_uri, say, tool
-from tests.people import png
+from tests.browser.watching import picture, say, tool
 from tests.running import Server
 
 SESSIONS = 300
@@ -47,11 +47,9 @@ def typical_session() -> None:
         database = server.folder / "data/runreel.db"
         empty = database_bytes(database)
         for number in range(_TYPICAL_SESSIONS):
-            images = [png((200, 150), seed=number * 10 + shot) for shot in range(10)]
-            image_bytes += sum(map(len, images))
-            events = [
-                tool("browser", screenshot=data_uri("image/png", image), result=real_text(chooser)) for image in images
-            ]
+            images = [picture((number, shot, 0)) for shot in range(10)]
+            image_bytes += sum(len(base64.b64decode(image.partition(",")[2])) for image in images)
+            events = [tool("browser", screenshot=image, result=real_text(chooser)) for image in images]
             events += [say(real_text(chooser)) for _ in range(40)]
             server.api.post("/api/events", json={"sessionId": number, "events": events}).raise_for_status()
         server.wait_until_indexed()
