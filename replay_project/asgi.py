@@ -1,13 +1,13 @@
 import os
 from pathlib import Path
 
-from django.core.asgi import get_asgi_application
+import django
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "replay_project.settings")
 
 
 def _application() -> object:
-    django_application = get_asgi_application()
+    django.setup(set_prefix=False)
 
     # These import models, so Django must be set up first.
     from channels.routing import ProtocolTypeRouter, URLRouter
@@ -19,9 +19,10 @@ def _application() -> object:
     from servestatic import ServeStaticASGI
 
     from events_app.live.socket import SessionSocket
+    from replay_project.handler import OneHopHandler
     from sharing_app.socket import ShareSocket
 
-    http = ServeStaticASGI(django_application, max_age=60)
+    http = ServeStaticASGI(OneHopHandler(), max_age=60)
     for folder in (*(Path(app.path) / "static" for app in apps.get_app_configs()), *settings.STATICFILES_DIRS):
         if folder.is_dir():
             http.add_files(folder, prefix=settings.STATIC_URL)

@@ -9,10 +9,7 @@ from runreel.values import clean_text
 
 
 class FrontDoor:
-    """Cleans query strings, counts requests, and gives the admin the looser script policy that its theme needs.
-
-    Being synchronous and innermost, it also makes Django run the other middleware on one thread, without a hop each.
-    """
+    """Cleans query strings, counts requests, and gives the admin the looser script policy that its theme needs."""
 
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponseBase]) -> None:
         self.get_response = get_response

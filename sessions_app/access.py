@@ -51,8 +51,8 @@ def as_uuid(text: str) -> uuid.UUID | None:
 def named(sessions: QuerySet[Session], name: str) -> Session | None:
     """The session with this id or, failing that, the newest with this external id."""
     session_id = as_uuid(name)
-    by_id = sessions.filter(pk=session_id).first() if session_id else None
-    return by_id or sessions.filter(external_id=name).order_by("-created_at").first()
+    found = sessions.filter(Q(external_id=name) | Q(pk=session_id) if session_id else Q(external_id=name))
+    return max(found, key=lambda session: (session.pk == session_id, session.created_at), default=None)
 
 
 def access_session(caller: Caller, name: str) -> Session:

@@ -38,9 +38,8 @@ def find_key(text: str) -> ApiKey | None:
     secret = text.removeprefix(KEY_MARK)
     if not (secret.isascii() and secret.isprintable()):
         return None
-    key = (
-        ApiKey.objects.select_related("user", "project").filter(prefix=secret.partition(".")[0], revoked=False).first()
-    )
+    keys = ApiKey.objects.select_related("user", "project").order_by()
+    key = next(iter(keys.filter(prefix=secret.partition(".")[0], revoked=False)), None)
     if not (key and key.is_valid(secret) and not key.has_expired and key.user.is_active):
         return None
     is_member = key.user.is_superuser or Membership.objects.filter(user=key.user, project=key.project).exists()
