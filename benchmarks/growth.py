@@ -30,7 +30,7 @@ def reading(route: str) -> Callable[[Server, int], float]:
 
 
 def growth() -> None:
-    seek = f"player/rows?at={','.join(map(str, range(30, 90)))}"
+    seek = f"player/pieces?panels=90&rows={','.join(map(str, range(30, 90)))}"
     with running_server() as small, running_server() as large:
         fill(small, range(SESSIONS))
         fill(large, range(SESSIONS * 10))

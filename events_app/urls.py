@@ -19,7 +19,7 @@ _READING: dict[str, type[reading.ReplayView]] = {
     "player/resume": resume.ResumeDialog,
     "player/notes": insight.PlayerNotes,
     "player/index": player.Index,
-    "player/rows": player.Rows,
+    "player/pieces": player.Pieces,
     "player/panel": player.Panel,
     "player/raw": player.Raw,
     "player/terminal": player.Terminal,

@@ -42,6 +42,14 @@ def step_findings(steps: Sequence[Call], is_over: bool) -> list[Finding]:
     return sorted(findings, key=lambda finding: finding.step)
 
 
+def slowest(steps: Sequence[Call]) -> list[Call]:
+    """Where the time went: the slowest tenth, if they took a second, and any that is slow for its tool."""
+    timed = sorted(
+        (step for step in steps if (step.duration_ms or 0) >= 1000), key=lambda step: -(step.duration_ms or 0)
+    )
+    return [*timed[: len(steps) // 10 + 1], *(step for _, step, _ in _slow(steps))]
+
+
 def gap_finding(missing: int, seq: int) -> Finding:
     return Finding(GAP, seq, f"Events missing from the recording: {missing}")
 

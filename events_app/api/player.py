@@ -8,14 +8,18 @@ from rest_framework.response import Response
 from events_app.api.reading import ReplayView
 from events_app.api.serializers import LARGEST_SEQ
 from events_app.reading.find import find
-from events_app.rendering import page, panels, rows
+from events_app.rendering import page
 from events_app.rendering.moments import moments
+from events_app.rendering.panels import render_panel
+from events_app.rendering.rows import render_row
 from events_app.rendering.terminal import terminal_chunks
+from runreel.steps import MODEL
 from runreel.values import as_text
 
 
-class RowsQuery(serializers.Serializer):
-    at = serializers.RegexField(r"^[0-9]{1,9}(,[0-9]{1,9}){0,199}$")
+class PiecesQuery(serializers.Serializer):
+    rows = serializers.RegexField(r"^[0-9]{1,9}(,[0-9]{1,9}){0,199}$", default="")
+    panels = serializers.RegexField(r"^[0-9]{1,9}(,[0-9]{1,9}){0,7}$", default="")
 
 
 class MomentQuery(serializers.Serializer):
@@ -41,17 +45,28 @@ class Index(PlayerView):
         return Response(page.player_index(self.replay()))
 
 
-class Rows(PlayerView):
+class Pieces(PlayerView):
     def get(self, request: Request, id: str) -> Response:
-        replay = self.replay()
-        return Response(rows.render_rows(replay, [int(seq) for seq in self.valid_query(RowsQuery)["at"].split(",")]))
+        """Rows and panels, each as of a seq."""
+        replay, query = self.replay(), self.valid_query(PiecesQuery)
+        of_rows, of_panels = ([int(seq) for seq in query[kind].split(",") if seq] for kind in ("rows", "panels"))
+        found = {moment.seq: moment for moment in moments(replay, [*of_rows, *of_panels])}
+        # Only a model call's panel needs its input, which is the whole history.
+        calls = [seq for seq in of_panels if seq in found and found[seq].place.kind == MODEL]
+        found |= {moment.seq: moment for moment in moments(replay, calls, inputs=True)} if calls else {}
+        return Response(
+            {
+                "rows": {seq: render_row(replay, found[seq]) for seq in of_rows if seq in found},
+                "panels": {seq: render_panel(replay, found[seq], is_lazy=True) for seq in of_panels if seq in found},
+            }
+        )
 
 
 class Panel(PlayerView):
     def get(self, request: Request, id: str) -> Response:
         replay, query = self.replay(), self.valid_query(MomentQuery)
         for moment in moments(replay, [query["at"]], whole=query["whole"], inputs=True):
-            return Response({"html": panels.render_panel(replay, moment, query["whole"])})
+            return Response({"html": render_panel(replay, moment, query["whole"])})
         raise Http404("The session has no event with this seq.")
 
 

@@ -4,9 +4,9 @@ import difflib
 import html
 import re
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import PurePosixPath
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.utils.safestring import SafeString, mark_safe
 from pygments.lexer import Lexer
@@ -39,7 +39,7 @@ _PATCH_HEADERS = ("*** ", "diff ", "index ", "Index: ", "====", "\\ ")
 
 class Line(NamedTuple):
     change: str
-    number: int | str
+    number: str
     html: str
 
 
@@ -68,6 +68,11 @@ def _lexer_for_name(name: str) -> Lexer | None:
     return lexer(stripnl=False) if lexer else None
 
 
+@cache
+def _class_of(token: Any) -> str:
+    return next((name for kind, name in _CLASSES if token in kind), "")
+
+
 def highlight(lines: list[str], lexer: Lexer | None) -> list[SafeString]:
     """The HTML of each line."""
     text = "\n".join(lines).replace("\r", "")
@@ -75,13 +80,11 @@ def highlight(lines: list[str], lexer: Lexer | None) -> list[SafeString]:
         return [mark_safe(html.escape(line)) for line in lines]
     marked = [""]
     for token, value in lexer.get_tokens(text):
-        name = next((name for kind, name in _CLASSES if token in kind), None)
-        first, *rest = (
-            f'<span class="t{name}">{html.escape(part)}</span>' if name and part.strip() else html.escape(part)
-            for part in value.split("\n")
-        )
-        marked[-1] += first
-        marked += rest
+        parts = html.escape(value).split("\n")
+        if name := _class_of(token):
+            parts = [f'<span class="t{name}">{part}</span>' if part.strip() else part for part in parts]
+        marked[-1] += parts[0]
+        marked += parts[1:]
     return [mark_safe(line) for line in (marked + [""] * len(lines))[: len(lines)]]
 
 
@@ -94,7 +97,7 @@ def listing(text: str, path: str, most_lines: int) -> Listing:
     lines = text.removesuffix("\n").split("\n")
     shown = lines[:most_lines]
     prefixes = [_NUMBERED_LINE.match(line) for line in shown]
-    numbers: list[int | str] = list(range(1, len(shown) + 1))
+    numbers = [str(number) for number in range(1, len(shown) + 1)]
     if any(prefixes[:2]):
         numbers = [prefix[1] if prefix else "" for prefix in prefixes]
         shown = [line[prefix.end() :] if prefix else line for line, prefix in zip(shown, prefixes, strict=True)]
@@ -112,7 +115,7 @@ def patch_between(before: str, after: str) -> str:
 def patch_listing(patch: str, path: str, most_lines: int) -> Listing:
     """A unified diff, or an `apply_patch` patch."""
     lines = [line for line in patch.splitlines() if line not in ("*** Begin Patch", "*** End Patch")]
-    parsed: list[tuple[str, int | str, str]] = []
+    parsed: list[tuple[str, str, str]] = []
     old = new = 0
     for index, line in enumerate(lines[:most_lines]):
         pair = lines[index : index + 2] if line.startswith("--- ") else lines[max(0, index - 1) : index + 1]
@@ -122,7 +125,7 @@ def patch_listing(patch: str, path: str, most_lines: int) -> Listing:
             parsed.append(("hunk", "", line))
             continue
         change = {"+": "added", "-": "removed"}.get(line[:1], "")
-        parsed.append((change, (old if change == "removed" else new) or "", line[1:]))
+        parsed.append((change, str((old if change == "removed" else new) or ""), line[1:]))
         old += bool(old) and change != "added"
         new += bool(new) and change != "removed"
     marked = highlight(["" if change == "hunk" else text for change, _, text in parsed], lexer_for(path))

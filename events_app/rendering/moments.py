@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from events_app.reading.audience import Position
-from events_app.reading.replay import Entry, Replay
+from events_app.reading.replay import Entry, Replay, up_to_position
 from runreel import tools
 from runreel.events import Event, position
 from runreel.steps import CHUNK, MODEL, Placement, current_revisions, merge, status_of
@@ -79,6 +79,15 @@ def _joined_deltas(events: list[Event]) -> Event:
         content += as_str(delta.get("content"))
         thought += as_str(delta.get("thought"))
     return {"content": content, "thought": thought, "streaming": not events[-1].get("finished"), "hidden": False}
+
+
+def latest_moments(replay: Replay, kind: str, until: Position, events: int) -> list[Moment]:
+    """The rows of a kind as they last stood, as far as that kind's latest few events tell."""
+    earlier = replay.events().filter(up_to_position(until), kind=kind).exclude(phase=CHUNK)
+    by_row: dict[int, Moment] = {}
+    for event, place in reversed(replay.read(earlier.order_by("-timestamp", "-seq")[:events])):
+        by_row.setdefault(place.row, Moment(place, [])).events.append(event)
+    return sorted(by_row.values(), key=lambda moment: moment.position)
 
 
 def moments(replay: Replay, seqs: Sequence[int], whole: bool = False, inputs: bool = False) -> list[Moment]:

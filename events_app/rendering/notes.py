@@ -4,18 +4,20 @@ from events_app import comments
 from events_app.insight.findings import describe_findings, findings_of
 from events_app.reading.replay import Replay
 from events_app.rendering.fragments import render_fragment
-from runreel.findings import FAILURE, SLOW
+from runreel.findings import FAILURE, SLOW, slowest
 from runreel.values import Record
 
 _MOST_LISTED = 300
 
 
 def marks(replay: Replay) -> Record:
-    found, remarks = findings_of(replay), comments.visible(replay)
+    steps = replay.steps()
+    found, remarks = findings_of(replay, steps), comments.visible(replay)
     return {
         "count": len(found) + len(remarks),
         "warnings": [finding.seq for finding in found if finding.kind != FAILURE],
         "comments": [comment["seq"] for comment in remarks],
+        "slowRows": [step.row for step in slowest(steps)],
     }
 
 

@@ -12,19 +12,19 @@ from events_app.rendering import code
 from events_app.rendering.canvas import lay_out
 from events_app.rendering.markdown import web_url
 from events_app.rendering.media import Media, attachments_of, blobs_in, media_of
-from events_app.rendering.moments import STEP_KINDS, Moment, moments
+from events_app.rendering.moments import STEP_KINDS, Moment, latest_moments
 from events_app.rendering.rows import own_fields, render_guarded
 from events_app.rendering.subagents import children_of
 from runreel.ansi import without_escape_codes
 from runreel.events import chat_text, text_of
-from runreel.steps import CHUNK, MODEL, Call, update_call
+from runreel.steps import MODEL, Call, update_call
 from runreel.toolcalls import short_path
 from runreel.values import Json, Record, as_dict, as_list, as_records, as_str, as_text, first_of, unpacked
 
 # Characters, lines and list items: on first sight, and after "Show all".
 _FIRST_SIGHT = (12_000, 120, 30)
 _WHOLE = (16_000_000, 20_000, 1000)
-_RECENT_STEPS = 24
+_RECENT_EVENTS = 48
 _MOST_TERMINAL_TEXT = 64_000
 
 
@@ -33,6 +33,8 @@ class Panel:
     replay: Replay
     moment: Moment
     whole: bool
+    # Whether tabs that are not on show are left empty, for the player to fetch when one is chosen.
+    is_lazy: bool
     is_cut: bool = False
 
     def __post_init__(self) -> None:
@@ -63,11 +65,14 @@ class Panel:
         self.is_cut |= shown.is_cut
         return shown
 
+    def tab(self, text: str, path: str) -> code.Listing | None:
+        if not self.is_lazy:
+            return self.listing(text, path)
+        self.is_cut |= len(text) > self.most_text or text.removesuffix("\n").count("\n") >= self.most_lines
+        return None
+
     def recent(self) -> list[Moment]:
-        """The latest steps of this kind up to now, each as it last stood."""
-        events = self.replay.events().filter(up_to_position(self.moment.position), kind=self.moment.place.kind)
-        latest = events.exclude(phase=CHUNK).order_by("-timestamp", "-seq").values_list("row", "seq")
-        return moments(self.replay, list(dict(list(latest[: _RECENT_STEPS * 2])[::-1]).values()))
+        return latest_moments(self.replay, self.moment.place.kind, self.moment.position, _RECENT_EVENTS)
 
     def screenshot(self, moment: Moment) -> Media | None:
         attached = (
@@ -119,16 +124,17 @@ def _editor(panel: Panel) -> tuple[str, Record]:
     call, path = panel.call, panel.call.path
     edits = panel.some(call.edits)
     patch = call.patch or "\n".join(code.patch_between(edit.before, edit.after) for edit in edits)
-    views = {"diff": panel.listing(patch, path, is_patch=True)} if patch else {}
+    views: Record = {"diff": panel.listing(patch, path, is_patch=True)} if patch else {}
+    side = panel.tab if patch else panel.listing
     if any(edit.before for edit in edits):
-        views["before"] = panel.listing("\n⋯\n".join(edit.before for edit in edits), path)
+        views["before"] = side("\n⋯\n".join(edit.before for edit in edits), path)
     if edits:
-        views["after"] = panel.listing("\n⋯\n".join(edit.after for edit in edits), path)
+        views["after"] = side("\n⋯\n".join(edit.after for edit in edits), path)
     text = "" if views or call.error else call.output or as_str(call.detail.get("content"))
     touched: dict[str, list[int]] = {}
     for moment in panel.recent():
-        if moment.call.path and (moment.call.patch or moment.call.edits):
-            touched.setdefault(short_path(moment.call.path), []).append(moment.seq)
+        if (edited := moment.call.path) and (moment.call.patch or moment.call.edits):
+            touched.setdefault(short_path(edited), []).append(moment.seq)
     return "editor", {
         "path": path,
         "views": views,
@@ -263,7 +269,7 @@ _BUILDERS: dict[str, Callable[[Panel], tuple[str, Record]]] = {
 }
 
 
-def render_panel(replay: Replay, moment: Moment, whole: bool = False) -> str:
+def render_panel(replay: Replay, moment: Moment, whole: bool = False, is_lazy: bool = False) -> str:
     actions = {
         "comments": comments.visible(replay, moment.place.row),
         "comment_url": replay.audience.is_member and reverse("comments", args=[replay.session.pk, moment.seq]),
@@ -273,7 +279,7 @@ def render_panel(replay: Replay, moment: Moment, whole: bool = False) -> str:
     def build() -> tuple[str, Record]:
         if moment.event.get("hidden"):
             return "hidden", {}
-        panel = Panel(replay, moment, whole, is_cut=moment.is_cut and not whole)
+        panel = Panel(replay, moment, whole, is_lazy, is_cut=moment.is_cut and not whole)
         name, context = _BUILDERS.get(moment.place.kind, _plain)(panel)
         if "failure" not in context and (error := panel.call.error) and moment.status:
             context["failure"] = {"arguments": panel.data(panel.call.arguments), "error": panel.data(error)}

@@ -2,14 +2,14 @@
 
 import logging
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from django.utils.translation import gettext_lazy as _
 
 from events_app.reading.replay import Replay
 from events_app.rendering.fragments import render_fragment
 from events_app.rendering.media import attachments_of, media_of
-from events_app.rendering.moments import STEP_KINDS, Moment, moments
+from events_app.rendering.moments import STEP_KINDS, Moment
 from runreel.ansi import without_escape_codes
 from runreel.errors import Unavailable
 from runreel.events import chat_text, text_of
@@ -124,7 +124,3 @@ def render_guarded(folder: str, moment: Moment, build: Callable[[], tuple[str, R
 
 def render_row(replay: Replay, moment: Moment) -> str:
     return render_guarded("rows", moment, lambda: _row(replay, moment))
-
-
-def render_rows(replay: Replay, seqs: Sequence[int]) -> dict[int, str]:
-    return {moment.seq: render_row(replay, moment) for moment in moments(replay, seqs)}

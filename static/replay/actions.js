@@ -96,6 +96,9 @@ export function enableActions(player) {
       ? player.panel.expand(Number(seq)).then(player.redraw, report)
       : source.panel(Number(seq), true).then(showDialog, report),
   );
+  element("#panel").addEventListener("change", ({ target }) => {
+    if (target instanceof HTMLInputElement) player.panel.fillTab(target.value).catch(report);
+  });
 
   /** @type {HTMLSelectElement} */
   const speed = element("#speed");

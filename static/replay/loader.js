@@ -2,20 +2,19 @@
 
 import { hasPanel } from "./recording.js";
 
-const ROWS_KEPT = 2000;
-const PANELS_KEPT = 60;
-const ROWS_A_REQUEST = 100;
+/** @typedef {import("./source.js").Wanted} Wanted */
+
+const KEPT = { rows: 2000, panels: 60 };
+const MOST_A_REQUEST = { rows: 100, panels: 8 };
 const ROWS_AHEAD = 24;
 const PANELS_AHEAD = 3;
 
 export class Loader {
   #source;
-  /** @type {{seqs: number[], rows: Promise<Record<number, string>>} | undefined} */
+  /** @type {{wanted: Wanted, pieces: Promise<import("./source.js").Pieces>} | undefined} */
   #batch;
-  /** @type {Map<number, Promise<string>>} */
-  #rows = new Map();
-  /** @type {Map<number, Promise<string>>} */
-  #panels = new Map();
+  /** @type {Record<keyof Wanted, Map<number, Promise<string>>>} */
+  #caches = { rows: new Map(), panels: new Map() };
 
   /** @param {import("./source.js").Source} source */
   constructor(source) {
@@ -24,43 +23,17 @@ export class Loader {
 
   /** A late event can change how any later one is rendered. */
   forget() {
-    this.#rows.clear();
-    this.#panels.clear();
+    for (const cache of Object.values(this.#caches)) cache.clear();
   }
 
   /** @param {number[]} seqs */
   rows(seqs) {
-    for (const seq of seqs) {
-      if (!this.#rows.has(seq)) remember(this.#rows, seq, this.#fetchRow(seq));
-    }
-    const rows = Promise.all(seqs.map((seq) => this.#rows.get(seq) ?? ""));
-    trim(this.#rows, ROWS_KEPT);
-    return rows;
-  }
-
-  /**
-   * Rows that are asked for in the same moment share a request.
-   * @param {number} seq
-   */
-  async #fetchRow(seq) {
-    if (!this.#batch || this.#batch.seqs.length === ROWS_A_REQUEST) {
-      /** @type {number[]} */
-      const seqs = [];
-      const rows = Promise.resolve().then(() => {
-        this.#batch = undefined;
-        return this.#source.rows(seqs);
-      });
-      this.#batch = { seqs, rows };
-    }
-    this.#batch.seqs.push(seq);
-    return (await this.#batch.rows)[seq] ?? "";
+    return Promise.all(seqs.map((seq) => this.#piece("rows", seq)));
   }
 
   /** @param {number} seq */
   panel(seq) {
-    const panel = this.#panels.get(seq) ?? remember(this.#panels, seq, this.#source.panel(seq));
-    trim(this.#panels, PANELS_KEPT);
-    return panel;
+    return this.#piece("panels", seq);
   }
 
   /** @param {import("./engine.js").ReplayEngine} engine */
@@ -72,31 +45,44 @@ export class Loader {
         ahead.push({ row, seq: recording.events.seq[at] });
     }
     // Wait until half of what was fetched is used up, so that playing makes few requests.
-    if (ahead.slice(0, ROWS_AHEAD / 2).some(({ seq }) => !this.#rows.has(seq))) {
-      this.rows(ahead.map(({ seq }) => seq)).catch(() => {});
+    if (ahead.slice(0, ROWS_AHEAD / 2).some(({ seq }) => !this.#caches.rows.has(seq))) {
+      for (const { seq } of ahead) this.#piece("rows", seq);
     }
     for (const { seq } of ahead.filter(({ row }) => hasPanel(row)).slice(0, PANELS_AHEAD)) this.panel(seq);
   }
-}
 
-/**
- * @param {Map<number, Promise<string>>} cache
- * @param {number} seq
- * @param {Promise<string>} html
- */
-function remember(cache, seq, html) {
-  cache.set(seq, html);
-  html.catch(() => cache.delete(seq));
-  return html;
-}
+  /**
+   * @param {keyof Wanted} kind
+   * @param {number} seq
+   */
+  #piece(kind, seq) {
+    const cache = this.#caches[kind];
+    const html = cache.get(seq) ?? this.#fetch(kind, seq);
+    cache.set(seq, html);
+    html.catch(() => cache.delete(seq));
+    for (const oldest of cache.keys()) {
+      if (cache.size <= KEPT[kind]) break;
+      cache.delete(oldest);
+    }
+    return html;
+  }
 
-/**
- * @param {Map<number, unknown>} cache
- * @param {number} size
- */
-function trim(cache, size) {
-  for (const oldest of cache.keys()) {
-    if (cache.size <= size) return;
-    cache.delete(oldest);
+  /**
+   * Pieces that are asked for in the same moment share a request.
+   * @param {keyof Wanted} kind
+   * @param {number} seq
+   */
+  async #fetch(kind, seq) {
+    if (!this.#batch || this.#batch.wanted[kind].length === MOST_A_REQUEST[kind]) {
+      /** @type {Wanted} */
+      const wanted = { rows: [], panels: [] };
+      const pieces = Promise.resolve().then(() => {
+        this.#batch = undefined;
+        return this.#source.pieces(wanted);
+      });
+      this.#batch = { wanted, pieces };
+    }
+    this.#batch.wanted[kind].push(seq);
+    return (await this.#batch.pieces)[kind][seq] ?? "";
   }
 }

@@ -7,16 +7,16 @@ const REFRESH_MS = 5000;
 
 export class Notes {
   #source;
-  #scrubber;
+  #onChange;
   #timer = 0;
 
   /**
    * @param {import("./source.js").Source} source
-   * @param {import("./scrubber.js").Scrubber} scrubber
+   * @param {(notes: import("./source.js").Notes) => void} onChange
    */
-  constructor(source, scrubber) {
+  constructor(source, onChange) {
     this.#source = source;
-    this.#scrubber = scrubber;
+    this.#onChange = onChange;
   }
 
   /** They are an aid, so a failure to fetch them is left for the next refresh. */
@@ -25,8 +25,7 @@ export class Notes {
     if (!notes) return;
     element("#notes").hidden = !notes.count;
     element("#notes output").textContent = String(notes.count);
-    this.#scrubber.notes = notes;
-    this.#scrubber.drawMarks();
+    this.#onChange(notes);
   }
 
   refreshSoon() {

@@ -6,6 +6,7 @@ import { hasPanel } from "./recording.js";
 export class Panel {
   #box = element("#panel");
   #html = "";
+  #seq = 0;
   /** The state of the panel that the reader asked to see whole. */
   #whole = { seq: 0, html: "" };
   /** @type {Promise<import("./terminal.js").TerminalView> | undefined} */
@@ -30,6 +31,19 @@ export class Panel {
     this.#whole = { seq, html: await this.#source.panel(seq, true) };
   }
 
+  /**
+   * Fetch a tab that the server left empty.
+   * @param {string} name
+   */
+  async fillTab(name) {
+    const tab = `[data-view="${name}"]`;
+    const empty = this.#box.querySelector(`${tab}:empty`);
+    if (!empty) return;
+    const filled = document.createElement("template");
+    filled.innerHTML = await this.#source.panel(this.#seq);
+    empty.replaceWith(element(tab, filled.content));
+  }
+
   /** @param {(row: import("./recording.js").Row) => boolean} isOnTimeline */
   async prepare(isOnTimeline) {
     const { recording, position } = this.#engine;
@@ -43,6 +57,7 @@ export class Panel {
       row?.kind === "terminal" ? this.#terminalFor(row, position) : undefined,
     ]);
     return async () => {
+      this.#seq = seq;
       if (html !== this.#html) this.#box.innerHTML = this.#html = html;
       element("#panel-note").hidden = Boolean(row);
       const liveStatus = element("#live-status");

@@ -43,7 +43,11 @@ export class Player {
       this.timeline.horizon = -1;
       engine.seekTo(position);
     });
-    this.notes = new Notes(source, this.#scrubber);
+    this.notes = new Notes(source, (notes) => {
+      this.#scrubber.notes = notes;
+      this.#scrubber.drawMarks();
+      this.#steps.markSlow(notes.slowRows);
+    });
     engine.onChange((change) => this.#changed(change));
     setInterval(() => this.#showTimers(), 500);
   }

@@ -7,8 +7,8 @@ const IDLE_MS = 30_000;
 const THUMB = 14;
 
 export class Scrubber {
-  /** @type {import("./source.js").Notes} */
-  notes = { count: 0, warnings: [], comments: [] };
+  /** @type {{warnings: number[], comments: number[]}} */
+  notes = { warnings: [], comments: [] };
   #root = element("#scrubber");
   /** @type {HTMLInputElement} */
   #slider = element("input", this.#root);

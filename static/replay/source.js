@@ -3,15 +3,17 @@
 /**
  * @typedef {[seq: number, id: string, text: string, cols: number, rows: number]} Chunk
  * @typedef {{index: import("./recording.js").IndexColumns, lastSeq: number}} Index
- * @typedef {{count: number, warnings: number[], comments: number[]}} Notes
+ * @typedef {{count: number, warnings: number[], comments: number[], slowRows: number[]}} Notes
  * @typedef {Index & {status: string, title: string, facts: string}} Frame
+ * @typedef {{rows: number[], panels: number[]}} Wanted
+ * @typedef {Record<keyof Wanted, Record<number, string>>} Pieces
  * @typedef {"open" | "lost" | "ended"} Connection
  * @typedef {{api: string, socket: string, query: Record<string, string>, status: string, language: string}} Config
  *
  * @typedef {object} Source
  * @property {() => Promise<Index>} index
- * @property {(seqs: number[]) => Promise<Record<number, string>>} rows
- * @property {(seq: number, whole?: boolean) => Promise<string>} panel
+ * @property {(wanted: Wanted) => Promise<Pieces>} pieces Rows and panels at first sight, each as of a seq.
+ * @property {(seq: number, whole?: boolean) => Promise<string>} panel A panel with all its tabs.
  * @property {(seq: number) => Promise<string>} raw
  * @property {(row: number, after: number) => Promise<{chunks: Chunk[], next: number | null}>} terminal
  * @property {(text: string) => Promise<number[]>} find
@@ -46,7 +48,7 @@ export function serverSource(config) {
 
   return {
     index: async () => (await get("index")).json(),
-    rows: async (seqs) => (await get("rows", { at: seqs })).json(),
+    pieces: async (wanted) => (await get("pieces", wanted)).json(),
     panel: async (at, whole = false) => (await (await get("panel", { at, whole })).json()).html,
     raw: async (at) => (await get("raw", { at })).text(),
     terminal: async (row, after) => (await get("terminal", { row, after })).json(),
@@ -66,7 +68,7 @@ export function serverSource(config) {
         };
         socket.onclose = async ({ code }) => {
           // A refused handshake looks like any lost connection, so ask over HTTP which it was.
-          const refusal = failures > 0 && (await get("rows", { at: 0 }).catch((error) => error));
+          const refusal = failures > 0 && (await get("pieces").catch((error) => error));
           const hasEnded = code === ACCESS_ENDED || refusal instanceof AccessEnded;
           onConnection(hasEnded ? "ended" : "lost");
           if (!hasEnded) setTimeout(connect, Math.min(250 * 2 ** failures++, 5000) * (1 + Math.random() / 2));
@@ -85,9 +87,11 @@ export function serverSource(config) {
 export function embeddedSource(data) {
   const withFiles = (html = "") =>
     html.replace(/"embedded:([0-9a-f]{64})"/g, (_, digest) => `"${data.files[digest] ?? "data:,"}"`);
+  /** @type {(seqs: number[], part: number) => Record<number, string>} */
+  const stored = (seqs, part) => Object.fromEntries(seqs.map((seq) => [seq, withFiles(data.states[seq]?.[part])]));
   return {
     index: async () => data.index,
-    rows: async (seqs) => Object.fromEntries(seqs.map((seq) => [seq, withFiles(data.states[seq]?.[0])])),
+    pieces: async ({ rows, panels }) => ({ rows: stored(rows, 0), panels: stored(panels, 1) }),
     panel: async (seq) => withFiles(data.states[seq]?.[1]),
     raw: async (seq) => data.states[seq]?.[2] ?? "",
     terminal: async (row, after) => ({

@@ -7,12 +7,12 @@ import { WindowedList } from "./windowed-list.js";
 /** @typedef {import("./recording.js").Row} Row */
 
 const SIGNS = /** @type {Record<string, string>} */ ({ success: "✓", error: "✕", running: "▶", fallback: "↩" });
-const SLOW_SHARE = 0.1;
-const NEVER_SLOW_MS = 1000;
 
 export class StepList {
   /** @type {Row[]} */
   #steps = [];
+  /** @type {Set<number>} */
+  #slowRows = new Set();
   #box = element("#steps");
   #filters = element("#step-filters");
   #list;
@@ -35,25 +35,28 @@ export class StepList {
     this.#box.addEventListener("wheel", ({ deltaY }) => (this.#box.scrollLeft += deltaY), { passive: true });
   }
 
+  /** @param {number[]} rows */
+  markSlow(rows) {
+    this.#slowRows = new Set(rows);
+    if (this.#isOn("slow")) this.#engine.configure({});
+  }
+
+  /** @param {string} filter */
+  #isOn(filter) {
+    return this.#filters.querySelector(`[name=${filter}]:checked`);
+  }
+
   reindex() {
-    const { rows, events } = this.#engine.recording;
+    const { rows } = this.#engine.recording;
     /** @type {HTMLSelectElement} */
     const tool = element("[name=tool]", this.#filters);
-    /** @param {string} name */
-    const isOn = (name) => this.#filters.querySelector(`[name=${name}]:checked`);
-    /** @param {Row} row */
-    const duration = (row) => events.timestamp[row.last] - events.timestamp[row.first];
-
     let steps = rows.filter((row) => row.number);
     const offered = new Set([...tool.options].map((option) => option.value));
     for (const kind of new Set(steps.map((row) => row.kind))) {
       if (!offered.has(kind)) tool.add(new Option(kind.replace("_", " "), kind));
     }
-    if (isOn("slow")) {
-      const slowest = steps.map(duration).sort((a, b) => b - a)[Math.floor(steps.length * SLOW_SHARE)];
-      steps = steps.filter((row) => duration(row) >= Math.max(slowest, NEVER_SLOW_MS));
-    }
-    if (isOn("failed")) steps = steps.filter((row) => row.status === "error");
+    if (this.#isOn("slow")) steps = steps.filter((row) => this.#slowRows.has(row.id));
+    if (this.#isOn("failed")) steps = steps.filter((row) => row.status === "error");
     this.#steps = tool.value ? steps.filter((row) => row.kind === tool.value) : steps;
   }
 

@@ -57,6 +57,8 @@ export class WindowedList {
       if (box.children[index] !== each) box.insertBefore(each, box.children[index] ?? null);
     });
     if (anchor && anchor[offset] - box[scroll] !== distance) box[scroll] = anchor[offset] - distance;
+    // On a large screen the stretch may not fill its box, which could then never be scrolled.
+    if (box.scrollHeight <= box.clientHeight && box.scrollWidth <= box.clientWidth) this.#slide();
   }
 
   /** @param {T} item */
@@ -68,7 +70,7 @@ export class WindowedList {
     const { box, size, isHorizontal, onSlide } = this.#options;
     const before = isHorizontal ? box.scrollLeft : box.scrollTop;
     const after = (isHorizontal ? box.scrollWidth - box.clientWidth : box.scrollHeight - box.clientHeight) - before;
-    if (this.#elements.size !== this.end - this.start) return;
+    if (this.#elements.size !== this.end - this.start || !box.clientHeight) return;
     if (before < 200 && this.start > 0) {
       this.start = Math.max(0, this.start - size);
       this.end = Math.min(this.end, this.start + size * 3);

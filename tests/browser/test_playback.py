@@ -159,6 +159,19 @@ def test_step_list_filters_and_jumps(player):
     at(player, SEQ["failure"])
 
 
+def test_the_slow_filter_goes_by_reported_durations(page, run):
+    page.goto(run.post(*(tool(f"took_{ms}", durationMs=ms) for ms in (20, 4000, 900))).url)
+    page.get_by_label("Slow", exact=True).check()
+    expect(page.locator(".chip")).to_have_text(["2 took_4000"])
+
+
+def test_a_tall_screen_is_filled_with_rows(open_page, run):
+    page = open_page(viewport={"width": 1280, "height": 1600})
+    page.goto(run.post(*(tool("lookup") for _ in range(200))).url)
+    page.wait_for_function("() => timeline.scrollHeight > timeline.clientHeight + 100")
+    expect(page.locator("#timeline .row[aria-current]")).to_be_in_viewport()
+
+
 def test_scrubber_previews_and_seeks(player):
     slider = player.locator("#scrubber input")
     slider.hover(position={"x": 8, "y": 16})

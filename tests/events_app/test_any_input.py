@@ -45,7 +45,7 @@ ATOMS = [
 QUERIES = {
     "/api/session/run/replay": "limit cursor type startEventId",
     "/api/session/run/steps": "tool minMs context offset",
-    "/api/session/run/player/rows": "at",
+    "/api/session/run/player/pieces": "rows panels",
     "/api/session/run/player/panel": "at",
     "/api/session/run/player/terminal": "row",
     "/api/session/run/player/find": "q",
@@ -77,7 +77,7 @@ def fields(rng, count, depth=2):
 
 
 def read_everything(get, seqs):
-    assert get("player/rows", at=",".join(map(str, seqs))).status_code == 200
+    assert get("player/pieces", rows=",".join(map(str, seqs))).status_code == 200
     for seq in seqs:
         assert get("player/panel", at=seq).status_code == 200
     for row in get("player/index").json()["index"]["row"][:5]:

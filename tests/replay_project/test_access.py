@@ -19,7 +19,7 @@ TITLE = "Quarterly figures"
 READING = [
     *("replay", "events/<int:seq>", "steps", "canvas", "export", "blobs/<slug:digest>"),
     *("messages", "findings", "model-calls", "comments"),
-    *(f"player/{name}" for name in ("index", "rows", "panel", "raw", "terminal", "find", "resume", "notes")),
+    *(f"player/{name}" for name in ("index", "pieces", "panel", "raw", "terminal", "find", "resume", "notes")),
 ]
 QUERY = "at=1&row=1&q=figures"
 SESSION = "api/session/<path:id>"

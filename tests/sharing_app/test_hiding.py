@@ -101,7 +101,7 @@ def everything_behind(link, digests):
     responses = {
         "page": [link.page(), link.page(transcript="")],
         "json": [link.get("replay", whole=1), link.get("steps"), link.get("canvas")],
-        "rows": [link.get("player/rows", at=",".join(map(str, every_seq)))],
+        "rows": [link.get("player/pieces", rows=",".join(map(str, every_seq)), panels=",".join(map(str, sampled[:8])))],
         "panels": [link.get(f"player/{part}", at=seq, whole=1) for part in ("panel", "raw") for seq in sampled],
         "terminal": [
             link.get("player/terminal", row=row)
