@@ -7,6 +7,8 @@ from typing import Any
 
 from django.db import connection, models
 
+from sessions_app import plain_sql
+
 # Within SQLite's limit on a statement's parameters.
 _MOST_VALUES = 30_000
 
@@ -25,11 +27,10 @@ def insert(
     target = f"{model._meta.db_table} (session_id, {', '.join(names)})"
     updates = ", ".join(f"{name} = excluded.{name}" for name in names)
     conflict = f'ON CONFLICT (session_id, "{replacing_on}") DO UPDATE SET {updates}' if replacing_on else ""
-    owner = session_id.hex
-    owned = [(owner, *row) for row in rows]
     if connection.vendor == "sqlite":
-        insert_in_sqlite(target, owned, conflict)
+        insert_in_sqlite(target, rows, conflict, leading=[session_id.hex])
         return
+    owned = [(session_id.hex, *row) for row in rows]
     with connection.cursor() as cursor:
         if replacing_on:
             cursor.executemany(f"INSERT INTO {target} VALUES (%s{', %s' * len(names)}) {conflict}", owned)
@@ -39,18 +40,20 @@ def insert(
                 copy.write_row(row)
 
 
-def insert_in_sqlite(target: str, rows: Sequence[Sequence[Any]], ending: str = "") -> None:
-    """Many rows a statement. `executemany` gives up the GIL for each row, and waits for it with the write lock held."""
-    if not rows:
-        return
+def insert_in_sqlite(target: str, rows: Sequence[Sequence[Any]], ending: str = "", leading: Sequence[str] = ()) -> None:
+    """Many rows a statement. `executemany` gives up the GIL for each row, and waits for it with the write lock held.
+
+    The `leading` values begin every row, and are passed once.
+    """
     count = _MOST_VALUES // len(rows[0])
-    values = f"({', '.join(['%s'] * len(rows[0]))})"
-    with connection.cursor() as cursor:
+    marks = [*(f"?{number + 1}" for number in range(len(leading))), *"?" * len(rows[0])]
+    values = f"({', '.join(marks)})"
+    # Django's cursor would rewrite each of the thousands of placeholders.
+    with connection.wrap_database_errors:
         for start in range(0, len(rows), count):
             some = rows[start : start + count]
-            cursor.execute(
-                f"INSERT INTO {target} VALUES {', '.join([values] * len(some))} {ending}", list(chain(*some))
-            )
+            statement = f"INSERT INTO {target} VALUES {', '.join([values] * len(some))} {ending}"
+            connection.connection.execute(statement, [*leading, *chain(*some)])
 
 
 def select(model: type[models.Model], session_id: uuid.UUID, columns: Sequence[str], *conditions: str) -> list[tuple]:
@@ -59,9 +62,7 @@ def select(model: type[models.Model], session_id: uuid.UUID, columns: Sequence[s
     query = f"SELECT {names} FROM {model._meta.db_table} WHERE session_id = %s"
     # A union lets each condition use its own index; SQLite would scan the session for an OR.
     parts = [f"{query} AND {condition}" for condition in conditions] or [query]
-    with connection.cursor() as cursor:
-        cursor.execute(" UNION ".join(parts), [session_id.hex] * len(parts))
-        return cursor.fetchall()
+    return plain_sql.rows(" UNION ".join(parts), *[session_id.hex] * len(parts))
 
 
 def among(column: str, numbers: Iterable[int]) -> str:

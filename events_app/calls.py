@@ -1,6 +1,5 @@
 """Loads and saves a session's tool calls and model calls."""
 
-import dataclasses
 from collections.abc import Iterable
 from operator import attrgetter
 
@@ -11,8 +10,7 @@ from sessions_app.models import Session
 
 Table = type[Step] | type[ModelCall]
 
-_CALL_FIELDS = [field.name for field in dataclasses.fields(Call)]
-_COLUMNS = {table: [name for name in _CALL_FIELDS if hasattr(table, name)] for table in (Step, ModelCall)}
+_COLUMNS = {table: [name for name in Call.__struct_fields__ if hasattr(table, name)] for table in (Step, ModelCall)}
 
 
 def load(table: Table, session: Session, *conditions: str) -> list[Call]:
@@ -22,10 +20,14 @@ def load(table: Table, session: Session, *conditions: str) -> list[Call]:
     return sorted((Call(**dict(zip(columns, row, strict=True))) for row in rows), key=attrgetter("started", "seq"))
 
 
-def save(session: Session, calls: Iterable[Call], are_new: bool) -> None:
-    by_table: dict[Table, list[Call]] = {Step: [], ModelCall: []}
+def by_table(calls: Iterable[Call]) -> dict[Table, list[Call]]:
+    groups: dict[Table, list[Call]] = {Step: [], ModelCall: []}
     for call in calls:
-        by_table[ModelCall if call.kind == MODEL else Step].append(call)
-    for table, group in by_table.items():
+        groups[ModelCall if call.kind == MODEL else Step].append(call)
+    return groups
+
+
+def save(session: Session, calls: Iterable[Call], are_new: bool) -> None:
+    for table, group in by_table(calls).items():
         rows = list(map(attrgetter(*_COLUMNS[table]), group))
         bulk.insert(table, session.pk, _COLUMNS[table], rows, replacing_on=None if are_new else "row")

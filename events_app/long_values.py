@@ -100,7 +100,10 @@ def digests_in(record: Record) -> set[str]:
 def restore(session: Session, records: Sequence[Record]) -> None:
     """Put long values back, in place. An entry that cites a blob which the session does not hold is left as it is."""
     entries = [
-        (record, entry, parse_ref(entry.get("blob"))) for record in records for entry in as_records(record.get(FIELD))
+        (record, entry, parse_ref(entry.get("blob")))
+        for record in records
+        if FIELD in record
+        for entry in as_records(record[FIELD])
     ]
     if not entries:
         return

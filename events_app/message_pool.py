@@ -3,6 +3,7 @@
 A stored call has `messageRanges`, pairs of first and last message numbers, in place of `messages`.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import islice
 
@@ -22,38 +23,37 @@ FIELD = "messageRanges"
 _LOOKUPS_A_QUERY = 10_000
 
 
-def pool(session: Session, events: Sequence[Event], files: Files) -> dict[int, list[Json]]:
-    """Within a write transaction: replace each call's `messages`. Returns the new messages by their call's seq."""
+def pool(session: Session, events: Sequence[Event], files: Files) -> dict[int, str]:
+    """Within a write transaction: replace each call's `messages`. Returns the new ones as JSON, by their call's seq."""
     calls = [event for event in events if event["type"] == "llmCall" and isinstance(event.get("messages"), list)]
     digests = [[short_hash(message) for message in call["messages"]] for call in calls]
     numbers = _numbers_of(session, {digest for call in digests for digest in call})
     rows = []
-    introduced: dict[int, list[Json]] = {}
+    introduced: dict[int, list[str]] = defaultdict(list)
     for call, call_digests in zip(calls, digests, strict=True):
         ranges: list[list[int]] = []
-        introduced[call["seq"]] = new = []
         for message, digest in zip(call.pop("messages"), call_digests, strict=True):
             if digest not in numbers:
                 numbers[digest] = session.message_count = session.message_count + 1
-                body = encode({"message": message})
+                body = encode({"message": message}).decode()
+                introduced[call["seq"]].append(body)
                 if len(body) > long_values.LONG_TEXT:
-                    body = encode(long_values.shorten({"message": message}, files))
-                rows.append((numbers[digest], digest, body.decode()))
-                new.append(message)
+                    body = encode(long_values.shorten({"message": message}, files)).decode()
+                rows.append((numbers[digest], digest, body))
             if ranges and ranges[-1][1] + 1 == numbers[digest]:
                 ranges[-1][1] += 1
             else:
                 ranges.append([numbers[digest], numbers[digest]])
         call[FIELD] = ranges
     bulk.insert(ModelMessage, session.pk, ("number", "digest", "body"), rows)
-    return introduced
+    return {seq: "".join(bodies) for seq, bodies in introduced.items()}
 
 
 def _numbers_of(session: Session, digests: set[int]) -> dict[int, int]:
     numbers: dict[int, int] = {}
     remaining = iter(digests if session.message_count else ())
     while some := list(islice(remaining, _LOOKUPS_A_QUERY)):
-        numbers.update(ModelMessage.objects.filter(session=session, digest__in=some).values_list("digest", "number"))
+        numbers.update(bulk.select(ModelMessage, session.pk, ("digest", "number"), bulk.among("digest", some)))
     return numbers
 
 

@@ -42,6 +42,8 @@ class Event(SessionPart):
             ),
             models.Index(fields=["session", "key"], name="event_key"),
             models.Index(fields=["session", "row"], name="event_row"),
+            # Finds the sessions that hold a trace, by the status event that opened it.
+            models.Index(fields=["key"], name="event_status_key", condition=models.Q(kind="status")),
         ]
 
     def __str__(self) -> str:
@@ -70,7 +72,7 @@ class StoredCall(SessionPart):
         constraints = [models.UniqueConstraint(fields=["session", "row"], name="one_%(class)s_row")]
         indexes = [
             models.Index(fields=["session", "key"], name="%(class)s_key"),
-            models.Index(fields=["session", "status"], name="%(class)s_status"),
+            models.Index(fields=["session"], name="%(class)s_running", condition=models.Q(status="running")),
         ]
 
 

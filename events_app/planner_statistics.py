@@ -4,7 +4,6 @@ With no statistics, or with those of an installation of short sessions, it expec
 scans a whole session where another index would go straight to the row. Fixed figures give the same plans everywhere.
 """
 
-from itertools import accumulate
 from typing import Any
 
 from django.db import connections
@@ -12,7 +11,7 @@ from django.db import connections
 from events_app.models import Citation, Event, ModelCall, ModelMessage, Step
 
 _ROWS = 10_000_000
-_ROWS_A_VALUE = {"session_id": 10_000, "status": 3000}
+_ROWS_A_SESSION = 10_000
 
 
 def plant(using: str, **kwargs: Any) -> None:
@@ -24,12 +23,12 @@ def plant(using: str, **kwargs: Any) -> None:
         cursor.execute("ANALYZE sqlite_schema")
         for table in (model._meta.db_table for model in (Event, Step, ModelCall, ModelMessage, Citation)):
             cursor.execute("DELETE FROM sqlite_stat1 WHERE tbl = %s", [table])
-            for (index,) in cursor.execute("SELECT name FROM pragma_index_list(%s)", [table]).fetchall():
-                columns = [
-                    name for (name,) in cursor.execute("SELECT name FROM pragma_index_info(%s)", [index]).fetchall()
-                ]
-                figures = " ".join(
-                    map(str, [_ROWS, *accumulate((_ROWS_A_VALUE.get(column, 1) for column in columns), min)])
+            indexes = cursor.execute("SELECT name, partial FROM pragma_index_list(%s)", [table]).fetchall()
+            for index, is_partial in indexes:
+                [(columns,)] = cursor.execute("SELECT count(*) FROM pragma_index_info(%s)", [index]).fetchall()
+                # Every whole index begins with the session, and its next column picks out about one row.
+                figures = [_ROWS, 1 if is_partial else _ROWS_A_SESSION, *[1] * (columns - 1)]
+                cursor.execute(
+                    "INSERT INTO sqlite_stat1 VALUES (%s, %s, %s)", [table, index, " ".join(map(str, figures))]
                 )
-                cursor.execute("INSERT INTO sqlite_stat1 VALUES (%s, %s, %s)", [table, index, figures])
         cursor.execute("ANALYZE sqlite_schema")

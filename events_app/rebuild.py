@@ -73,7 +73,7 @@ def _derive_next_page(session: Session, rows_by_key: dict[int, int]) -> bool:
     long_values.restore(session, events)
     message_pool.unpool(session, events, whole=False)
     keys = [event_key(event["id"]) for event in events]
-    placements = derive(session, events, {key: rows_by_key[key] for key in keys if key in rows_by_key})
+    placements = derive(session, events, keys, {key: rows_by_key[key] for key in keys if key in rows_by_key})
     for key, (event, stored), placement in zip(keys, entries, placements, strict=True):
         rows_by_key[key] = placement.row
         if placement != stored:

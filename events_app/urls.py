@@ -32,7 +32,6 @@ def reading_routes(prefix: str, **options: Any) -> list[URLPattern]:
 
 
 urlpatterns = [
-    path("api/events", recording.Events.as_view()),
     path("api/import", recording.Imports.as_view()),
     path("api/session/<path:id>/blobs", recording.BlobUploads.as_view()),
     path("api/session/<path:id>/scrub", recording.Scrubbing.as_view()),

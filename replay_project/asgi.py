@@ -19,10 +19,10 @@ def _application() -> object:
     from servestatic import ServeStaticASGI
 
     from events_app.live.socket import SessionSocket
-    from replay_project.handler import OneHopHandler
+    from replay_project.handler import Handler
     from sharing_app.socket import ShareSocket
 
-    http = ServeStaticASGI(OneHopHandler(), max_age=60)
+    http = ServeStaticASGI(Handler(), max_age=60)
     for folder in (*(Path(app.path) / "static" for app in apps.get_app_configs()), *settings.STATICFILES_DIRS):
         if folder.is_dir():
             http.add_files(folder, prefix=settings.STATIC_URL)

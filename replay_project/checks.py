@@ -58,7 +58,7 @@ def _address() -> Iterator[Problem]:
 
 def _backends() -> Iterator[Problem]:
     engine = str(settings.DATABASES["default"]["ENGINE"]).rpartition(".")[2]
-    if engine not in ("pooled_sqlite", "postgresql"):
+    if engine not in ("sqlite3", "postgresql"):
         yield Problem("DATABASE_URL must begin with postgres:// or sqlite://.")
     if settings.REDIS_URL and urlsplit(settings.REDIS_URL).scheme not in ("redis", "rediss", "unix"):
         yield Problem("REDIS_URL must begin with redis://, rediss:// or unix://.")

@@ -48,7 +48,7 @@ def database(folder: Path) -> dict[str, Any]:
     default = {"ENGINE": "django.db.backends.sqlite3", "NAME": folder / "runreel.db"}
     config: dict[str, Any] = env.db_url_config(url) if url else default
     if "sqlite" in config["ENGINE"]:
-        config["ENGINE"] = "sessions_app.pooled_sqlite"
+        config["CONN_MAX_AGE"] = None
         pragmas = ";".join(f"PRAGMA {pragma}" for pragma in _SQLITE_PRAGMAS)
         options: dict[str, Any] = {"transaction_mode": "IMMEDIATE", "timeout": 30, "init_command": pragmas}
     else:

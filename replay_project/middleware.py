@@ -7,6 +7,8 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase, QueryDict
 from replay_project.metrics import count_request
 from runreel.values import clean_text
 
+requests_in_progress: set[HttpRequest] = set()
+
 
 class FrontDoor:
     """Cleans query strings, counts requests, and gives the admin the looser script policy that its theme needs."""
@@ -20,7 +22,11 @@ class FrontDoor:
         if "%00" in (query := request.META.get("QUERY_STRING", "")):
             request.GET = QueryDict(query.replace("%00", clean_text("\0")))
         began = time.monotonic()
-        response = self.get_response(request)
+        requests_in_progress.add(request)
+        try:
+            response = self.get_response(request)
+        finally:
+            requests_in_progress.remove(request)
         count_request(request, response.status_code, time.monotonic() - began)
         if request.path_info.startswith("/admin/") and isinstance(response, HttpResponse):
             scripts = {"script-src": [SELF, UNSAFE_EVAL, UNSAFE_INLINE], "img-src": [SELF, "data:"]}

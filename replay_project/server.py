@@ -32,6 +32,10 @@ class LimitedRequest(http_protocol.WebRequest):
 
     _refused = False
 
+    def __init__(self, *arguments: Any) -> None:
+        # Twisted would parse a form or an upload on the event loop, for a result that nothing reads.
+        super().__init__(*arguments, parsePOSTFormSubmission=False)
+
     def gotLength(self, length: int | None) -> None:
         # Twisted would spool a large body to a file, before it is redacted.
         self.content = io.BytesIO()
@@ -93,6 +97,8 @@ class Server(daphne.server.Server):
 
     def listen_success(self, port: Any) -> None:
         self.port = port
+        # Its access log would be written out and then thrown away.
+        self.http_factory.log = lambda request: None
         super().listen_success(port)
 
     def kill_all_applications(self) -> Deferred:

@@ -5,10 +5,11 @@ import threading
 import time
 from collections.abc import Callable
 
-from django.db import connection
+from django.db import close_old_connections, connection
 
 from events_app.insight import review
 from events_app.search import index
+from replay_project.middleware import requests_in_progress
 from sessions_app import retention
 from sharing_app import gallery
 
@@ -16,6 +17,7 @@ logger = logging.getLogger(__name__)
 
 _PRUNED_AT_ONCE = 20
 _IDLE_SECONDS = 0.25
+_LONGEST_DELAY_SECONDS = 5
 
 # Each chore, and the seconds until it is next due. One that returns something true has more to do, and runs again.
 _CHORES: dict[Callable[[], object], float] = {
@@ -29,13 +31,21 @@ _CHORES: dict[Callable[[], object], float] = {
 
 def run(stop: threading.Event) -> None:
     due = dict.fromkeys(_CHORES, 0.0)
-    while not stop.wait(0 if min(due.values()) == 0 else _IDLE_SECONDS):
+    while not stop.is_set():
+        if min(due.values()) > 0:
+            _wait_for_a_lull(stop)
         for chore, interval in _CHORES.items():
             if due[chore] <= time.monotonic():
                 due[chore] = 0 if _has_more_after(chore) else time.monotonic() + interval
-        # An open SQLite connection saves each request's own from setting the write-ahead log up and down again.
-        if connection.vendor != "sqlite":
-            connection.close()
+        close_old_connections()
+
+
+def _wait_for_a_lull(stop: threading.Event) -> None:
+    """A burst of requests goes first. Under lasting load, upkeep runs all the same until it has caught up."""
+    stop.wait(_IDLE_SECONDS)
+    deadline = time.monotonic() + _LONGEST_DELAY_SECONDS
+    while requests_in_progress and time.monotonic() < deadline:
+        stop.wait(_IDLE_SECONDS / 5)
 
 
 def _has_more_after(chore: Callable[[], object]) -> bool:

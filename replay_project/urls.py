@@ -6,12 +6,16 @@ from django.views.generic import RedirectView
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
 from rest_framework.negotiation import DefaultContentNegotiation
 
+from events_app.api import otlp, recording
 from replay_project import health, metrics
 from sessions_app.api.errors import json_error
 
 _docs = {"content_negotiation_class": DefaultContentNegotiation, "authentication_classes": []}
 
 urlpatterns = [
+    # Routes are tried in order, and these are the busiest.
+    path("api/events", recording.Events.as_view()),
+    path("v1/traces", otlp.Traces.as_view()),
     path("", RedirectView.as_view(pattern_name="admin:index")),
     path("favicon.ico", RedirectView.as_view(url="/static/icon.svg")),
     path("healthz", health.health),
@@ -21,7 +25,6 @@ urlpatterns = [
     re_path(r"^api/docs/?$", SpectacularSwaggerSplitView.as_view(url_name="schema", **_docs), name="api-docs"),
     path("", include("sharing_app.urls")),
     path("", include("events_app.urls")),
-    path("", include("events_app.otlp_urls")),
     path("", include("sessions_app.urls")),
     path("admin/", admin.site.urls),
 ]

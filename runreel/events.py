@@ -1,11 +1,13 @@
 """What makes an event usable, and the one shape in which the rest of Runreel sees it."""
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
+
+import msgspec
 
 from runreel import runlog, timestamps, tools
 from runreel.errors import InvalidInput
 from runreel.usage import read_usage
-from runreel.values import MAX_DEPTH, Json, Record, as_dict, as_number, as_str, as_text, clean, is_clean
+from runreel.values import MAX_DEPTH, Json, Record, as_dict, as_number, as_str, as_text, clean, flatten
 
 Event = Record
 
@@ -13,6 +15,24 @@ MAX_NAME_LENGTH = 128
 AGENT_STATUSES = ("running", "stopped", "waiting", "error")
 IDENTIFIERS = ("sessionId", "id", "actionId", "callId", "agentId", "parentActionId", "shellId", "targetEventId")
 _NUMBERS = ("durationMs", "exitCode", "clientSeq")
+
+_DIALECT = runlog.TYPES | {runlog.SESSION_INFO}
+_Name = Annotated[str, msgspec.Meta(max_length=MAX_NAME_LENGTH)]
+_Milliseconds = Annotated[int, msgspec.Meta(ge=timestamps.SECONDS[1], lt=timestamps.LATEST_MS)]
+# An event with nothing to translate or coerce, as most are. Checking for one takes a single call.
+_Canonical = msgspec.defstruct(
+    "Canonical",
+    [
+        *(
+            ("sessionId", _Name),
+            ("type", _Name),
+            ("timestamp", _Milliseconds),
+            ("seq", msgspec.UnsetType, msgspec.UNSET),
+        ),
+        *((name, str | None, None) for name in IDENTIFIERS[1:]),
+        *((name, int | float | None, None) for name in _NUMBERS),
+    ],
+)
 
 
 class Normaliser:
@@ -23,22 +43,32 @@ class Normaliser:
         self._last_times: dict[str, int] = {}
         self._arrival = timestamps.now_ms()
 
-    def __call__(self, sent: Json) -> Event:
+    def __call__(self, sent: Json) -> tuple[Event, bytes]:
+        """The event, and its text as `flatten` gives it."""
         if not isinstance(sent, dict):
             raise InvalidInput("An event must be a JSON object with `sessionId` and `type`.")
         # A chat delta is masked in place further on, so it needs the deep copy that cleaning makes.
-        is_usable = "delta" not in sent and is_clean(sent, self._max_depth)
-        event = runlog.translate(dict(sent) if is_usable else clean(sent, self._max_depth))
+        text = None if "delta" in sent else flatten(sent, self._max_depth)
+        event = sent.copy() if text else clean(sent, self._max_depth)
+        if not _is_canonical(event):
+            event, text = self._translated(event), None
+        self._last_times[event["sessionId"]] = event["timestamp"]
+        if event["type"] == "toolUsed":
+            _name_tool_by_kind(event)
+        elif event["type"] == "llmCall" and (counts := read_usage(event.get("usage"))):
+            event["usage"] = event["usage"] | counts
+        text = text or flatten(event, self._max_depth)
+        assert text is not None
+        return event, text
+
+    def _translated(self, sent: Record) -> Event:
+        event = runlog.translate(sent)
         if (client_seq := event.pop("seq", None)) is not None:
             event.setdefault("clientSeq", client_seq)
         _coerce(event)
         require_name(event.get("sessionId"), "sessionId")
         require_name(event.get("type"), "type")
-        event["timestamp"] = self._last_times[event["sessionId"]] = self._time_of(event)
-        if event["type"] == "toolUsed":
-            _name_tool_by_kind(event)
-        elif event["type"] == "llmCall" and (counts := read_usage(event.get("usage"))):
-            event["usage"] = event["usage"] | counts
+        event["timestamp"] = self._time_of(event)
         return event
 
     def _time_of(self, event: Event) -> int:
@@ -50,6 +80,14 @@ class Normaliser:
             return timestamps.to_ms(sent)
         event["sourceTimestamp"] = sent
         return timestamps.on_nearest_day(time_of_day, self._last_times.get(event["sessionId"], self._arrival))
+
+
+def _is_canonical(event: Record) -> bool:
+    try:
+        msgspec.convert(event, _Canonical)
+    except msgspec.ValidationError:
+        return False
+    return bool(event["sessionId"].strip() and event["type"].strip()) and event["type"] not in _DIALECT
 
 
 def require_name(value: Json, field: str) -> str:
@@ -83,17 +121,6 @@ def position(event: Event) -> tuple[int, int]:
     return event["timestamp"], event["seq"]
 
 
-def stream_of(event: Event) -> tuple[str, Record] | None:
-    """For a piece of streamed text: the stream's name, and the object whose `content` is the piece."""
-    if event["type"] == "terminalUpdate":
-        name, holder = as_text(event.get("actionId") or event.get("shellId")), event
-    elif event["type"] == "chatDelta":
-        name, holder = as_text(event.get("targetEventId")), as_dict(event.get("delta"))
-    else:
-        return None
-    return (f"{event['type']}:{name}", holder) if isinstance(holder.get("content"), str) else None
-
-
 class Piece(NamedTuple):
     """Some streamed text: its stream's name, and the object and field that hold it."""
 
@@ -104,14 +131,21 @@ class Piece(NamedTuple):
 
 def pieces_of(event: Event) -> list[Piece]:
     """An event's streamed text. A message's thinking streams beside its words."""
-    pieces = [Piece(*stream, "content")] if (stream := stream_of(event)) else []
-    if event["type"] == "chatDelta" and isinstance(as_dict(event.get("delta")).get("thought"), str):
-        pieces.append(Piece(f"thought:{as_text(event.get('targetEventId'))}", event["delta"], "thought"))
-    return pieces
+    if event["type"] == "terminalUpdate":
+        name = as_text(event.get("actionId") or event.get("shellId"))
+        pieces = [Piece(f"terminalUpdate:{name}", event, "content")]
+    elif event["type"] == "chatDelta":
+        name, delta = as_text(event.get("targetEventId")), as_dict(event.get("delta"))
+        pieces = [Piece(f"chatDelta:{name}", delta, "content"), Piece(f"thought:{name}", delta, "thought")]
+    else:
+        return []
+    return [piece for piece in pieces if isinstance(piece.holder.get(piece.field), str)]
 
 
 def text_of(content: Json) -> str:
     """The words of a message, whether it is a string, a list of blocks, or a message that holds either."""
+    if isinstance(content, str):
+        return content
     if isinstance(content, list):
         return "\n\n".join(filter(None, map(text_of, content)))
     if not isinstance(content, dict):

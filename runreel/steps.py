@@ -3,13 +3,12 @@
 Events are taken in order of arrival, so the result can be kept up batch by batch or rebuilt from the log.
 """
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import msgspec
+from xxhash import xxh3_64_intdigest
 
 from runreel import tools
 from runreel.events import MAX_NAME_LENGTH, Event, position
@@ -22,6 +21,7 @@ MODEL = "model"
 _STATUSES = {
     **dict.fromkeys(("start", "started", "argumentsfinished", "streaming", "running", "pending"), RUNNING),
     **dict.fromkeys(("error", "failed", "failure"), ERROR),
+    "success": SUCCESS,
     "fallback": FALLBACK,
 }
 _KIND_BY_TYPE = {
@@ -42,8 +42,7 @@ _encode_sorted = msgspec.json.Encoder(order="sorted").encode
 
 def short_hash(*parts: Json) -> int:
     """A non-zero number for these values that fits both a database column and a JavaScript number."""
-    digest = hashlib.blake2b(_encode_sorted(parts), digest_size=8).digest()
-    return int.from_bytes(digest) >> 11 or 1
+    return xxh3_64_intdigest(_encode_sorted(parts)) >> 11 or 1
 
 
 def event_key(event_id: Json) -> int:
@@ -59,11 +58,10 @@ def call_key(event: Event, field: str | None = None) -> int:
 
 def status_of(event: Event) -> str:
     status = as_str(event.get("status")).lower()
-    return _STATUSES.get(status, ERROR if event.get("errorMsg") and status != SUCCESS else SUCCESS)
+    return _STATUSES.get(status) or (ERROR if event.get("errorMsg") else SUCCESS)
 
 
-@dataclass(slots=True)
-class Call:
+class Call(msgspec.Struct):
     """One tool call or model call. It holds figures and digests; the words stay in its events."""
 
     row: int
@@ -112,7 +110,7 @@ class Pairing:
 
     def place(self, event: Event, revised_row: int | None = None) -> Placement:
         """Take in an event that has its `id` and `seq`. `revised_row` is the row of the event that it revises."""
-        lane = self._lane_of(event)
+        lane = self._lane_of(event) if "parentActionId" in event or "agentId" in event else 0
         folded = event.get("folded") is True
         event_type = event["type"]
         if event_type in ("toolUsed", "llmCall"):
@@ -142,11 +140,14 @@ class Pairing:
             self._by_key[call.key].append(call)
 
     def _file(self, call: Call) -> None:
-        for group, belongs in ((self._open, call.status == RUNNING), (self._startless, not call.has_start)):
-            if belongs and not (group is self._startless and call.key):
-                group[call.row] = call
-            else:
-                group.pop(call.row, None)
+        if call.status == RUNNING:
+            self._open[call.row] = call
+        else:
+            self._open.pop(call.row, None)
+        if call.has_start or call.key:
+            self._startless.pop(call.row, None)
+        else:
+            self._startless[call.row] = call
 
     def _call_for(self, event: Event, revised_row: int | None) -> Call:
         kind = MODEL if event["type"] == "llmCall" else tools.kind_of(event.get("tool"))
@@ -164,14 +165,13 @@ class Pairing:
         return call
 
     def _match_by_key(self, event: Event, key: int) -> Call | None:
-        latest_first = self._by_key[key][::-1]
+        if not (latest_first := self._by_key[key][::-1]):
+            return None
         if _is_start(event):
             startless = [call for call in latest_first if not call.has_start]
             return min(startless, key=lambda call: _distance(call.started - event["timestamp"]), default=None)
         if running := [call for call in latest_first if call.status == RUNNING]:
             return min(running, key=lambda call: _distance(event["timestamp"] - call.started))
-        if not latest_first:
-            return None
         last = latest_first[0]
         is_late_progress = status_of(event) == RUNNING and event["timestamp"] <= (last.ended or 0)
         return last if last.status == FALLBACK or is_late_progress else None

@@ -10,9 +10,9 @@ from runreel.values import Json, as_number, as_text, one_line
 DAY_MS = 86_400_000
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 # A year short of datetime's last, so that no time zone overflows it.
-_LATEST_MS = 253_370_764_800_000
+LATEST_MS = 253_370_764_800_000
 # Epoch seconds from 1973 to 5138. Smaller numbers are milliseconds from a clock that starts at zero.
-_SECONDS = (10**8, 10**11)
+SECONDS = (10**8, 10**11)
 _TIME_OF_DAY = re.compile(r"([01]?[0-9]|2[0-3]):([0-5][0-9]):([0-5][0-9](?:\.[0-9]+)?)")
 _YEAR_FIRST = re.compile(r"([0-9]{4})[-/.]([0-9]{1,2})[-/.]([0-9]{1,2})(?:[T ]+([0-9]{1,2})(?=:))?")
 
@@ -27,8 +27,8 @@ def to_ms(value: Json, field: str = "timestamp") -> int:
     if number is None:
         ms = _date_to_ms(value) if isinstance(value, str) else None
     else:
-        ms = round(number * 1000 if _SECONDS[0] <= number < _SECONDS[1] else number)
-    if ms is None or not 0 <= ms < _LATEST_MS:
+        ms = round(number * 1000 if SECONDS[0] <= number < SECONDS[1] else number)
+    if ms is None or not 0 <= ms < LATEST_MS:
         shown = one_line(as_text(value), 40)
         raise InvalidInput(f"`{field}` must be epoch milliseconds or an ISO 8601 date from 1970 on, not {shown!r}.")
     return ms

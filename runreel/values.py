@@ -75,16 +75,28 @@ def depth_of(value: Json) -> int:
     return depth
 
 
-def is_clean(value: Json, max_depth: int = MAX_DEPTH) -> bool:
-    """True only if `clean` would change nothing. Looking at the encoded bytes is much faster than a walk."""
+def flatten(value: Json, max_depth: int = MAX_DEPTH) -> bytes | None:
+    """A value's keys and strings, each between NULs, to be searched as one text. None if `clean` would change it."""
+    strings, waiting, containers = [""], [value], 0
+    for item in waiting:
+        if isinstance(item, str):
+            strings.append(item)
+        elif isinstance(item, dict):
+            containers += 1
+            strings += item
+            waiting += item.values()
+        elif isinstance(item, list):
+            containers += 1
+            waiting += item
+        elif isinstance(item, float) and not math.isfinite(item):
+            return None
+    if "\0" in "".join(strings) or (containers > max_depth and depth_of(value) > max_depth):
+        return None
+    strings.append("")
     try:
-        encoded = encode(value)
-    except (UnicodeEncodeError, RecursionError):
-        return False
-    # The encoder writes a NaN as null.
-    return (
-        b"null" not in encoded and b"\\u0000" not in encoded and encoded.count(b"[") + encoded.count(b"{") <= max_depth
-    )
+        return "\0".join(strings).encode()
+    except UnicodeEncodeError:
+        return None
 
 
 def map_strings(value: Json, change: Callable[[str], Json]) -> Json:
@@ -142,8 +154,8 @@ def as_number(value: Json) -> int | float | None:
 
 
 def as_count(value: Json) -> int | None:
-    if value is None:
-        return None
+    if value is None or (type(value) is int and 0 <= value < _LARGEST_COUNT):
+        return value
     number = as_number(value)
     return round(number) if number is not None and 0 <= number < _LARGEST_COUNT else None
 
@@ -162,7 +174,7 @@ def first_of(record: Json, *names: str) -> Json:
     """The first of these fields that holds something."""
     if isinstance(record, dict):
         for name in names:
-            if (value := record.get(name)) or isinstance(value, int | float):
+            if (value := record.get(name)) or value == 0:
                 return value
     return None
 

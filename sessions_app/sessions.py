@@ -3,14 +3,15 @@
 import uuid
 
 from django.contrib.auth.models import User
-from django.db import IntegrityError, transaction
+from django.db import connection
 from django.dispatch import Signal
 from django.utils.crypto import salted_hmac
 
 from runreel.events import MAX_NAME_LENGTH
 from runreel.redaction import Redactor, redactor_for
 from runreel.values import Record, one_line
-from sessions_app.access import as_uuid, named
+from sessions_app import plain_sql
+from sessions_app.access import as_uuid
 from sessions_app.models import MAX_TITLE_LENGTH, Project, Session, Status
 from sessions_app.writing import lock, write_transaction
 
@@ -29,18 +30,25 @@ def masked_identifier(redactor: Redactor, identifier: str) -> str:
 
 def find_or_create(project: Project, creator: User | None, external_id: str) -> tuple[Session, bool]:
     """Within a write transaction: the session, locked. `external_id` must already be masked."""
-    locked = project.sessions.select_for_update()
-    for session_id in (as_uuid(external_id), None):
-        if session := named(locked, external_id):
-            return session, False
-        try:
-            with transaction.atomic():
-                fields = {"id": session_id or uuid.uuid4(), "creator": creator, "external_id": external_id}
-                return project.sessions.create(**fields), True
-        except IntegrityError:
-            # Another writer made it first, or another project's session has this UUID.
-            continue
-    return locked.get(external_id=external_id), False
+    new_id = as_id = as_uuid(external_id)
+    while (session := _locked_by_name(project, external_id, as_id)) is None:
+        session = Session(id=new_id or uuid.uuid4(), project=project, creator=creator, external_id=external_id)
+        if plain_sql.insert_unless_taken(session):
+            return session, True
+        # Another writer made it first, or another project's session has this UUID.
+        new_id = None
+    return session, False
+
+
+def _locked_by_name(project: Project, name: str, as_id: uuid.UUID | None) -> Session | None:
+    query = f"SELECT {plain_sql.columns_of(Session)} FROM sessions_app_session WHERE project_id = %s AND {{}} = %s"
+    query += " FOR UPDATE" * connection.features.has_select_for_update
+    by_id = plain_sql.rows(query.format("id"), project.pk, as_id.hex) if as_id else []
+    for row in by_id or plain_sql.rows(query.format("external_id"), project.pk, name):
+        session = plain_sql.instance_from(Session, iter(row))
+        session.project = project
+        return session
+    return None
 
 
 def open_session(project: Project, creator: User | None, session_id: str) -> tuple[Session, bool]:

@@ -1,7 +1,6 @@
 """Masks streamed chunks before they reach the bus, with each session's state kept in Redis."""
 
 import copy
-import dataclasses
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -49,17 +48,17 @@ class ChunkMemory(msgspec.Struct):
         return masked
 
     def _mask(self, sent: Prepared, redactor: Redactor) -> Prepared:
-        masked = dataclasses.replace(sent, event=copy.deepcopy(sent.event), masks=Counter())
+        masked = Prepared(copy.deepcopy(sent.event), sent.digest, files=sent.files)
         identity = short_hash(sent.event["id"], sent.digest)
         if identity not in self.recent:
             mask_chunks([masked], self.streams, redactor)
             texts = [holder[field] for _, holder, field in pieces_of(masked.event)]
-            self.recent[identity] = None if masked.event == sent.event else (texts, dict(masked.masks))
+            self.recent[identity] = None if masked.event == sent.event else (texts, masked.masks)
         elif earlier := self.recent[identity]:
             for (_, holder, field), text in zip(pieces_of(masked.event), earlier[0], strict=True):
                 holder[field] = text
-            masked.masks.update(earlier[1])
-        masked.masks += sent.masks
+            masked.masks = earlier[1]
+        masked.count(Counter(sent.masks))
         return masked
 
 

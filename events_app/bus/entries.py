@@ -1,7 +1,6 @@
 """What travels on the bus: one request's events for one session, already validated and masked."""
 
 import uuid
-from collections import Counter
 from collections.abc import Sequence
 
 import msgspec
@@ -19,17 +18,16 @@ PARCELS = "pending/"
 class Item(msgspec.Struct, array_like=True):
     event: Record
     digest: int
-    size: int
     masks: dict[str, int]
     files: list[BlobRef]
 
     @classmethod
     def of(cls, prepared: Prepared) -> "Item":
-        return cls(prepared.event, prepared.digest, prepared.size, dict(prepared.masks), list(prepared.files))
+        return cls(prepared.event, prepared.digest, prepared.masks, list(prepared.files))
 
     def prepared(self, files: blobs.Files) -> Prepared:
         own_files = {ref: files[ref] for ref in self.files}
-        return Prepared(self.event, self.digest, self.size, Counter(self.masks), own_files)
+        return Prepared(self.event, self.digest, self.masks, own_files)
 
 
 class Entry(msgspec.Struct):

@@ -1,30 +1,33 @@
 """Keeps up what is derived from the log: each event's place, the calls, and the session's totals."""
 
 import copy
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
+from operator import attrgetter
 
 from events_app import bulk, calls, pricing
 from events_app.models import ModelCall, Step
 from runreel.events import AGENT_STATUSES, Event, chat_text
-from runreel.steps import ERROR, MODEL, RUNNING, Call, Pairing, Placement, call_key, event_key
+from runreel.steps import ERROR, MODEL, RUNNING, Call, Pairing, Placement, call_key
 from runreel.values import as_count, one_line
 from sessions_app.models import Session, Status
 
 TITLE_LENGTH = 120
 
 
-def derive(session: Session, events: Sequence[Event], rows_by_key: dict[int, int]) -> list[Placement]:
-    """Take in new events, in order of arrival. `rows_by_key` gives the row of each id that they revise."""
+def derive(
+    session: Session, events: Sequence[Event], keys: Sequence[int], rows_by_key: dict[int, int]
+) -> list[Placement]:
+    """Take in new events and their ids' keys, in order of arrival. `rows_by_key` has the row of each id they revise."""
     known = _calls_in_reach(session, events, rows_by_key) if session.last_seq else []
     before = {call.row: copy.copy(call) for call in known}
     pairing = Pairing(known)
-    placements = []
-    for event in events:
-        key = event_key(event["id"])
-        placement = pairing.place(event, rows_by_key.get(key))
-        note_event(session, event, placement, is_revision=key in rows_by_key)
-        rows_by_key[key] = placement.row
-        placements.append(placement)
+    placements, revisions = [], set()
+    for key, event in zip(keys, events, strict=True):
+        if key in rows_by_key:
+            revisions.add(event["seq"])
+        placements.append(pairing.place(event, rows_by_key.get(key)))
+        rows_by_key[key] = placements[-1].row
+    note_events(session, list(zip(events, placements, strict=True)), revisions)
 
     changed = [call for call in pairing.calls.values() if call != before.get(call.row)]
     for call in changed:
@@ -62,39 +65,52 @@ def _calls_in_reach(session: Session, events: Sequence[Event], rows_by_key: dict
 
 
 def count_calls(session: Session, counted: Iterable[Call], sign: int = 1) -> None:
-    for call in counted:
-        if call.kind != MODEL:
-            session.tool_calls += sign
-            session.failed_tool_calls += sign * (call.status == ERROR)
-            continue
-        session.model_calls += sign
-        for figure in ("input_tokens", "output_tokens", "cost"):
-            if (amount := getattr(call, figure)) is not None:
-                setattr(session, figure, min((getattr(session, figure) or 0) + sign * amount, 2**62))
+    steps, model_calls = calls.by_table(counted).values()
+    session.tool_calls += sign * len(steps)
+    session.failed_tool_calls += sign * sum(step.status == ERROR for step in steps)
+    session.model_calls += sign * len(model_calls)
+    for figure in ("input_tokens", "output_tokens", "cost"):
+        if amounts := [amount for amount in map(attrgetter(figure), model_calls) if amount is not None]:
+            setattr(session, figure, min((getattr(session, figure) or 0) + sign * sum(amounts), 2**62))
 
 
-def note_event(session: Session, event: Event, placement: Placement, is_revision: bool) -> None:
-    time = event["timestamp"]
-    session.last_seq = event["seq"]
-    session.first_time = time if session.first_time is None else min(time, session.first_time)
-    session.last_time = max(time, session.last_time or 0)
-    session.times_estimated |= event.get("timeEstimated") is True
-    if not is_revision and (client_seq := as_count(event.get("clientSeq"))):
+def note_events(session: Session, placed: Sequence[tuple[Event, Placement]], revisions: Container[int]) -> None:
+    """Bring the session's times, status and title up to date. `revisions` are the seqs that revise an earlier event."""
+    times = [event["timestamp"] for event, _ in placed]
+    session.first_time = min(times if session.first_time is None else [session.first_time, *times])
+    session.last_time = max(session.last_time or 0, *times)
+    session.last_seq = placed[-1][0]["seq"]
+    if session.status == Status.STALE or (session.status == Status.STOPPED and session.status_time is None):
+        session.status = Status.RUNNING
+    for event, placement in placed:
+        if event.get("timeEstimated") is True:
+            session.times_estimated = True
+        if "clientSeq" in event and event["seq"] not in revisions:
+            _note_client_seq(session, event)
+        if placement.kind == "user":
+            _note_prompt(session, event, event["seq"] in revisions)
+        elif placement.kind in ("canvas", "artifact"):
+            session.canvas_seq = event["seq"]
+        # A subagent that stops does not stop its session.
+        elif placement.kind == "status" and not placement.lane:
+            _note_status(session, event)
+
+
+def _note_client_seq(session: Session, event: Event) -> None:
+    if client_seq := as_count(event["clientSeq"]):
         if client_seq > session.client_seq_max + 1 and not session.missing_events:
             session.gap_seq = event["seq"]
         session.client_seq_count += 1
         session.client_seq_max = max(client_seq, session.client_seq_max)
 
-    if placement.kind in ("canvas", "artifact"):
-        session.canvas_seq = event["seq"]
-    elif placement.kind == "user" and not session.title_is_given:
-        is_first = not session.title or time < (session.title_time or 0) or (is_revision and time == session.title_time)
-        if is_first and (title := one_line(chat_text(event), TITLE_LENGTH)):
-            session.title, session.title_time = title, time
 
-    # A subagent that stops does not stop its session.
-    sets_status = placement.kind == "status" and not placement.lane and event.get("agentStatus") in AGENT_STATUSES
-    if sets_status and time >= (session.status_time or 0):
-        session.status, session.status_time = event["agentStatus"], time
-    elif session.status == Status.STALE or (session.status == Status.STOPPED and session.status_time is None):
-        session.status = Status.RUNNING
+def _note_prompt(session: Session, event: Event, is_revision: bool) -> None:
+    time = event["timestamp"]
+    is_first = not session.title or time < (session.title_time or 0) or (is_revision and time == session.title_time)
+    if is_first and not session.title_is_given and (title := one_line(chat_text(event), TITLE_LENGTH)):
+        session.title, session.title_time = title, time
+
+
+def _note_status(session: Session, event: Event) -> None:
+    if event.get("agentStatus") in AGENT_STATUSES and event["timestamp"] >= (session.status_time or 0):
+        session.status, session.status_time = event["agentStatus"], event["timestamp"]

@@ -3,14 +3,16 @@
 import hashlib
 import uuid
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterable
 
 import msgspec
 from django.conf import settings
 from django.utils.crypto import salted_hmac
+from xxhash import xxh3_128_digest
 
 from events_app import long_values, message_pool
 from events_app.blobs import Files
+from runreel.errors import InvalidInput
 from runreel.events import IDENTIFIERS, MAX_NAME_LENGTH, Event, Normaliser, pieces_of
 from runreel.redaction import masks_in, redactor_for
 from runreel.steps import short_hash
@@ -20,18 +22,21 @@ from sessions_app.models import Project
 from sessions_app.sessions import masked_identifier
 
 _LONGEST_IDENTIFIER = 1024
+_DATA_URI, _MASK = b"\0data:", b"[REDACTED:"
 _encode_sorted = msgspec.json.Encoder(order="sorted").encode
 
 
-@dataclass(slots=True)
-class Prepared:
+class Prepared(msgspec.Struct):
     """An event that is fit to store, except for a streamed chunk's text, which is masked with its stream."""
 
     event: Event
     digest: int
-    size: int
-    masks: Counter[str]
-    files: Files
+    masks: dict[str, int] = {}
+    files: Files = {}
+
+    def count(self, masks: Counter[str]) -> None:
+        if masks:
+            self.masks = dict(masks + Counter(self.masks))
 
 
 class Preparer:
@@ -39,24 +44,41 @@ class Preparer:
         self.redactor = redactor_for(project.redaction_policy)
         self._normalise = Normaliser(settings.RUNREEL_MAX_JSON_DEPTH)
         # Keyed, or the digest would let someone confirm a guess at a masked secret.
-        self._digest_key = salted_hmac("event digest", "", algorithm="sha256").digest()
+        self._digest = hashlib.blake2b(digest_size=8, key=salted_hmac("event digest", "", algorithm="sha256").digest())
         self._max_bytes = settings.RUNREEL_MAX_EVENT_BYTES
 
-    def __call__(self, sent: Json) -> Prepared:
-        event = self._normalise(sent)
-        content = self._content_of(event, is_timed=first_of(sent, "timestamp", "ts") is not None)
+    def __call__(self, sent: Iterable[Json]) -> tuple[list[Prepared], dict[int, InvalidInput]]:
+        """The usable events, and by position why the others are not. An item that did not parse comes as its error."""
+        usable, texts, rejected = [], [], {}
+        for index, item in enumerate(sent):
+            try:
+                if isinstance(item, InvalidInput):
+                    raise item
+                event, text = self._normalise(item)
+                usable.append(self._identify(event, is_timed=first_of(item, "timestamp", "ts") is not None))
+                texts.append(text)
+            except InvalidInput as error:
+                rejected[index] = error
+        suspects = self.redactor.suspects(texts)
+        for at, (prepared, text) in enumerate(zip(usable, texts, strict=True)):
+            if at in suspects or _DATA_URI in text or _MASK in text:
+                self._redact(prepared, text)
+            if prepared.event["type"] == "canvas":
+                shapes = _encode_sorted(prepared.event.get("shapes"))
+                prepared.event["snapshot"] = str(long_values.keep(shapes, "application/json", prepared.files))
+        return usable, rejected
+
+    def _identify(self, event: Event, is_timed: bool) -> Prepared:
+        content = self._content_of(event, is_timed)
         if len(content) > self._max_bytes:
             raise too_large("RUNREEL_MAX_EVENT_BYTES", "The event")
-        digest = hashlib.blake2b(content, digest_size=8, key=self._digest_key).digest()
-        prepared = Prepared(event, int.from_bytes(digest, signed=True), len(content), Counter(), {})
+        digest = self._digest.copy()
+        digest.update(xxh3_128_digest(content))
         if message_pool.FIELD in event:
             event["clientMessageRanges"] = event.pop(message_pool.FIELD)
-        event["id"] = _usable_id(event.get("id"))
-        self._redact(prepared, has_data_uri=b'"data:' in content)
-        if b"[REDACTED:" in content:
-            # The recorder masks before it sends.
-            prepared.masks += masks_in(content.decode())
-        return prepared
+        name = as_text(event.get("id")) or uuid.uuid4().hex
+        event["id"] = name if len(name) <= _LONGEST_IDENTIFIER else f"long-{short_hash(name):x}"
+        return Prepared(event, int.from_bytes(digest.digest(), signed=True))
 
     @staticmethod
     def _content_of(event: Event, is_timed: bool) -> bytes:
@@ -68,13 +90,13 @@ class Preparer:
             content.pop("timeEstimated", None)
         return _encode_sorted(content)
 
-    def _redact(self, prepared: Prepared, has_data_uri: bool) -> None:
-        event = prepared.event
+    def _redact(self, prepared: Prepared, text: bytes) -> None:
+        event, found = prepared.event, Counter[str]()
         chunks = {piece.field: piece.holder.pop(piece.field) for piece in pieces_of(event)}
-        if has_data_uri:
-            event = long_values.extract_data_uris(event, prepared.files, self.redactor, prepared.masks)
-        masked = self.redactor.value(event, prepared.masks)
-        if prepared.masks:
+        if _DATA_URI in text:
+            event = long_values.extract_data_uris(event, prepared.files, self.redactor, found)
+        masked = self.redactor.value(event, found)
+        if found:
             ids = {name: event[name] for name in IDENTIFIERS if isinstance(event.get(name), str)}
             masked |= {name: masked_identifier(self.redactor, value) for name, value in ids.items()}
             # A project's own pattern can match anything, even the fields that make this an event.
@@ -84,13 +106,6 @@ class Preparer:
             holder = masked.setdefault("delta", {}) if event["type"] == "chatDelta" else masked
             holder.update(chunks)
             masked["type"] = event["type"]
-        if event["type"] == "canvas":
-            masked["snapshot"] = str(
-                long_values.keep(_encode_sorted(masked.get("shapes")), "application/json", prepared.files)
-            )
         prepared.event = masked
-
-
-def _usable_id(sent: Json) -> str:
-    text = as_text(sent) or uuid.uuid4().hex
-    return text if len(text) <= _LONGEST_IDENTIFIER else f"long-{short_hash(text):x}"
+        # The recorder masks before it sends.
+        prepared.count(found + masks_in(text.decode()) if _MASK in text else found)

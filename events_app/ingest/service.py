@@ -56,7 +56,7 @@ def check_count(count: int) -> None:
 
 
 def ingest(project: Project, user: User | None, sent: Iterable[Json]) -> Receipt:
-    """Store what is usable, durably, and say what was not. An item that could not be parsed is passed as its error."""
+    """Store what is usable, durably, and say what was not."""
     preparer = Preparer(project)
     receipt = Receipt()
     batches = prepare_all(preparer, sent, receipt)
@@ -65,17 +65,11 @@ def ingest(project: Project, user: User | None, sent: Iterable[Json]) -> Receipt
 
 
 def prepare_all(preparer: Preparer, sent: Iterable[Json], receipt: Receipt) -> Batches:
+    usable, receipt.rejected = preparer(sent)
+    EVENTS.labels("rejected").inc(len(receipt.rejected))
     batches: Batches = defaultdict(list)
-    for index, item in enumerate(sent):
-        try:
-            if isinstance(item, InvalidInput):
-                raise item
-            prepared = preparer(item)
-        except InvalidInput as error:
-            receipt.rejected[index] = error
-            EVENTS.labels("rejected").inc()
-        else:
-            batches[prepared.event["sessionId"]].append(prepared)
+    for prepared in usable:
+        batches[prepared.event["sessionId"]].append(prepared)
     return batches
 
 

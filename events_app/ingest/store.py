@@ -15,7 +15,8 @@ from events_app.models import Citation, Event
 from runreel import blobrefs, events
 from runreel.redaction import Redactor
 from runreel.steps import Placement, event_key
-from runreel.values import Json, as_count, encode
+from runreel.values import as_count, encode
+from sessions_app import plain_sql
 from sessions_app.models import Session
 
 _EVENT_COLUMNS = ("seq", "type", "timestamp", "sender", "key", "digest", *Placement._fields, "payload")
@@ -33,10 +34,11 @@ def store(session: Session, batch: Sequence[Prepared], redactor: Redactor | None
     originals = {(key, seq) for key, _, _, seq in earlier}
     fresh: list[tuple[int, Prepared]] = []
     for key, prepared in zip(keys, batch, strict=True):
-        is_own_export = (key, as_count(prepared.event.pop("exportedSeq", None))) in originals
+        event = prepared.event
+        is_own_export = "exportedSeq" in event and (key, as_count(event.pop("exportedSeq"))) in originals
         if (key, prepared.digest) not in seen and not is_own_export:
             seen.add((key, prepared.digest))
-            prepared.event["seq"] = session.last_seq + len(fresh) + 1
+            event["seq"] = session.last_seq + len(fresh) + 1
             fresh.append((key, prepared))
     if not fresh:
         return 0
@@ -45,13 +47,13 @@ def store(session: Session, batch: Sequence[Prepared], redactor: Redactor | None
     if redactor:
         mask_chunks((prepared for _, prepared in fresh), session.streams, redactor)
     new_events = [prepared.event for _, prepared in fresh]
-    placements = derive(session, new_events, {key: row for key, _, row, _ in earlier})
+    placements = derive(session, new_events, [key for key, _ in fresh], {key: row for key, _, row, _ in earlier})
     _write(session, fresh, placements)
-    if masks := [prepared.masks for _, prepared in fresh if prepared.masks]:
+    if masks := [Counter(prepared.masks) for _, prepared in fresh if prepared.masks]:
         session.masks = dict(sum(masks, Counter(session.masks)))
     session.updated_at = timezone.now()
     session.review_due = session.review_due or session.next_review()
-    session.save(update_fields=[name for name, value in vars(session).items() if value != before[name]])
+    plain_sql.update(session, [name for name, value in vars(session).items() if value != before[name]])
     news.announce(session.pk)
     return len(fresh)
 
@@ -63,8 +65,9 @@ def _write(session: Session, fresh: list[tuple[int, Prepared]], placements: list
     for (key, prepared), placement in zip(fresh, placements, strict=True):
         event, seq = prepared.event, prepared.event["seq"]
         files |= prepared.files
-        payload, cited = stored_form(event, files, new_messages.get(seq))
-        citations += [(digest, seq) for digest in cited]
+        payload, cited = stored_form(event, files, new_messages.get(seq, ""))
+        if cited:
+            citations += [(digest, seq) for digest in cited]
         sender = event["sender"] if event.get("sender") in _SENDERS else ""
         rows.append((seq, event["type"], event["timestamp"], sender, key, prepared.digest, *placement, payload))
     blobs.hold(session, files)
@@ -72,13 +75,16 @@ def _write(session: Session, fresh: list[tuple[int, Prepared]], placements: list
     bulk.insert(Citation, session.pk, ("digest", "seq"), citations)
 
 
-def stored_form(event: events.Event, files: Files, messages: Json = None) -> tuple[str, set[str]]:
+def stored_form(event: events.Event, files: Files, messages: str = "") -> tuple[str, set[str]]:
     """An event's payload as JSON text, and the blobs that it, or the messages that it brought, refer to."""
-    fields = {name: value for name, value in event.items() if name not in _IN_COLUMNS}
-    payload = whole = encode(fields).decode()
-    if len(whole) > long_values.LONG_TEXT:
+    fields = event.copy()
+    for name in _IN_COLUMNS:
+        fields.pop(name, None)
+    if fields.get("sender") in _SENDERS:
+        del fields["sender"]
+    payload = encode(fields).decode()
+    whole = payload + messages
+    if len(payload) > long_values.LONG_TEXT:
         payload = encode(long_values.shorten(fields, files)).decode()
         whole += payload
-    if messages:
-        whole += encode(messages).decode()
     return payload, {digest for _, digest in blobrefs.PATTERN.findall(whole)} if "blob:" in whole else set()

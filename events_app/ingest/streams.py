@@ -1,5 +1,6 @@
 """Masks streamed chunks, each with what came before it in its stream."""
 
+from collections import Counter
 from collections.abc import Iterable
 
 from events_app.ingest.prepare import Prepared
@@ -17,7 +18,9 @@ def mask_chunks(batch: Iterable[Prepared], states: dict[str, list], redactor: Re
         for stream, holder, field in pieces_of(prepared.event):
             name = str(short_hash(stream))
             state = states[name][1] if name in states else ""
-            holder[field], state = redactor.chunk(holder[field], state, prepared.masks)
+            found: Counter[str] = Counter()
+            holder[field], state = redactor.chunk(holder[field], state, found)
+            prepared.count(found)
             turn += 1
             states[name] = [turn, state]
     for name in sorted(states, key=lambda name: states[name][0])[:-_STREAMS_REMEMBERED]:

@@ -1,13 +1,15 @@
 """Stores spans, each in the session that holds its trace and in the light of what has arrived of that trace."""
 
+import threading
+import uuid
 from collections import defaultdict
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
-from django.db.models import Q
 
-from events_app import models
+from events_app import bulk, models
 from events_app.ingest.service import ingest
 from events_app.reading.replay import Replay, stored_entries
 from runreel.errors import InvalidInput
@@ -17,18 +19,43 @@ from runreel.otlp.spans import Span
 from runreel.otlp.trace import Trace, opening_id
 from runreel.redaction import redactor_for
 from runreel.steps import event_key
+from sessions_app import plain_sql
 from sessions_app.models import Project, Session
 from sessions_app.sessions import masked_identifier
 from sessions_app.writing import write_transaction
 
-# A span that names no session looks for its trace among this many of the most recently active.
-_RECENT_SESSIONS = 200
 _EVENTS_BEFORE = 300
 _EVENTS_AFTER = 10_000
+
+_traces_in_hand: set[str] = set()
+_trace_done = threading.Condition()
 
 
 def ingest_spans(project: Project, user: User | None, spans: list[Span]) -> list[InvalidInput]:
     """Returns an error for each span that was not stored whole."""
+    if not spans:
+        return []
+    with _taking_turns({span.trace_id for span in spans}):
+        events = _events_for(project, spans)
+        rejected = ingest(project, user, events).rejected
+    return list({(events[at]["traceId"], events[at]["spanId"]): error for at, error in rejected.items()}.values())
+
+
+@contextmanager
+def _taking_turns(trace_ids: set[str]) -> Iterator[None]:
+    """Two requests that each missed the other's spans could count one call twice."""
+    with _trace_done:
+        _trace_done.wait_for(lambda: _traces_in_hand.isdisjoint(trace_ids))
+        _traces_in_hand.update(trace_ids)
+    try:
+        yield
+    finally:
+        with _trace_done:
+            _traces_in_hand.difference_update(trace_ids)
+            _trace_done.notify_all()
+
+
+def _events_for(project: Project, spans: list[Span]) -> list[Event]:
     names = [session_named_by(span) for span in spans]
     named = {span.trace_id: name for span, name in zip(spans[::-1], names[::-1], strict=True) if name}
     trace_ids = {span.trace_id for span in spans}
@@ -45,8 +72,7 @@ def ingest_spans(project: Project, user: User | None, spans: list[Span]) -> list
         ends = [event for event in made if event.get("agentStatus") in ("stopped", "error")]
         others = [other for other in holders[trace_id] if other != name]
         events += made + [end | {"sessionId": other} for end in ends for other in others]
-    rejected = ingest(project, user, events).rejected
-    return list({(events[at]["traceId"], events[at]["spanId"]): error for at, error in rejected.items()}.values())
+    return events
 
 
 def _holders(project: Project, trace_ids: set[str], named: dict[str, str]) -> dict[str, dict[str, Session]]:
@@ -54,12 +80,10 @@ def _holders(project: Project, trace_ids: set[str], named: dict[str, str]) -> di
     redactor = redactor_for(project.redaction_policy)
     stored_names = {name: masked_identifier(redactor, name) for name in set(named.values())}
     sent_names = {stored: name for name, stored in stored_names.items()}
-    recent = project.sessions.order_by("-updated_at").values("pk")[:_RECENT_SESSIONS]
-    likely = project.sessions.filter(external_id__in=[*trace_ids, *sent_names]).values("pk")
     keys = {event_key(opening_id(trace_id)): trace_id for trace_id in trace_ids}
-    openings = models.Event.objects.filter(Q(session__in=recent) | Q(session__in=likely), key__in=keys)
-    found = list(openings.values_list("key", "session"))
-    sessions = project.sessions.in_bulk({session_id for _, session_id in found})
+    openings = f"SELECT key, session_id FROM events_app_event WHERE kind = 'status' AND {bulk.among('key', keys)}"
+    found = [(key, uuid.UUID(str(session_id))) for key, session_id in plain_sql.rows(f"{openings} ORDER BY id")]
+    sessions = project.sessions.in_bulk({session_id for _, session_id in found}) if found else {}
     holders: dict[str, dict[str, Session]] = defaultdict(dict)
     for key, session_id in found:
         trace_id, session = keys[key], sessions.get(session_id)

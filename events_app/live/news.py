@@ -5,7 +5,7 @@ import logging
 import uuid
 
 from asgiref.sync import async_to_sync
-from channels.layers import get_channel_layer
+from channels.layers import InMemoryChannelLayer, get_channel_layer
 from django.db import transaction
 
 logger = logging.getLogger(__name__)
@@ -19,7 +19,13 @@ def group_of(session_id: uuid.UUID) -> str:
 
 def announce(session_id: uuid.UUID) -> None:
     """Once the current transaction commits."""
-    transaction.on_commit(lambda: async_to_sync(_send)(session_id))
+    transaction.on_commit(lambda: async_to_sync(_send)(session_id) if _may_be_watched(session_id) else None)
+
+
+def _may_be_watched(session_id: uuid.UUID) -> bool:
+    """Sending means a wait for the event loop. A viewer who joins after this check reads what it has missed."""
+    layer = get_channel_layer()
+    return not isinstance(layer, InMemoryChannelLayer) or group_of(session_id) in layer.groups
 
 
 async def _send(session_id: uuid.UUID) -> None:

@@ -121,6 +121,7 @@ class Migration(migrations.Migration):
                     ),
                     models.Index(fields=["session", "key"], name="event_key"),
                     models.Index(fields=["session", "row"], name="event_row"),
+                    models.Index(condition=models.Q(("kind", "status")), fields=["key"], name="event_status_key"),
                 ],
                 "constraints": [models.UniqueConstraint(fields=("session", "seq"), name="one_seq")],
             },
@@ -186,7 +187,9 @@ class Migration(migrations.Migration):
                 "abstract": False,
                 "indexes": [
                     models.Index(fields=["session", "key"], name="modelcall_key"),
-                    models.Index(fields=["session", "status"], name="modelcall_status"),
+                    models.Index(
+                        condition=models.Q(("status", "running")), fields=["session"], name="modelcall_running"
+                    ),
                 ],
                 "constraints": [models.UniqueConstraint(fields=("session", "row"), name="one_modelcall_row")],
             },
@@ -247,7 +250,7 @@ class Migration(migrations.Migration):
                 "abstract": False,
                 "indexes": [
                     models.Index(fields=["session", "key"], name="step_key"),
-                    models.Index(fields=["session", "status"], name="step_status"),
+                    models.Index(condition=models.Q(("status", "running")), fields=["session"], name="step_running"),
                 ],
                 "constraints": [models.UniqueConstraint(fields=("session", "row"), name="one_step_row")],
             },

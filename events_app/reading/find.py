@@ -13,16 +13,16 @@ from runreel.values import strings_in, unpacked
 
 MAX_HITS = 500
 _DATA_URI = re.compile(r"data:[\w.+/;=-]{0,200};base64,[A-Za-z0-9+/=]*")
-_NOT_WORDS = {*IDENTIFIERS, "type", "sender", "status", "sourceType", "longValues", "messages", "spanId", "traceId"}
+_NOT_WORDS = {*IDENTIFIERS, "type", "sender", "status", "sourceType", "longValues", "messages"}
+_NOT_WORDS |= {"span", "spanId", "traceId"}
 
 
 def searchable_text(event: Event) -> str:
     """What was said, run and returned. Fields come in one order on every database."""
     parts: list[str] = []
-    for name in sorted(event.keys() - _NOT_WORDS):
-        for text in strings_in(event[name]):
-            # Arguments often come as a string of JSON, with other scripts escaped.
-            parts += strings_in(unpacked(text)) if "\\" in text else [text]
+    for text in strings_in([event[name] for name in sorted(event.keys() - _NOT_WORDS)]):
+        # Arguments often come as a string of JSON, with other scripts escaped.
+        parts += strings_in(unpacked(text)) if "\\" in text else [text]
     text = without_escape_codes("\n".join(parts))
     if ";base64," in text:
         text = _DATA_URI.sub("", text)

@@ -1,6 +1,5 @@
 """The one way out: a session as one audience sees it. Nothing else reads an event's payload for a viewer."""
 
-import dataclasses
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
@@ -12,7 +11,7 @@ from django.db.models import Q, QuerySet, TextField
 from django.db.models.functions import Cast
 
 from events_app import calls, long_values, message_pool, models, pricing
-from events_app.ingest.derive import count_calls, note_event
+from events_app.ingest.derive import count_calls, note_events
 from events_app.reading.audience import MEMBER, Audience, Position
 from events_app.reading.projection import project
 from runreel.blobrefs import BlobRef
@@ -44,11 +43,13 @@ def up_to_position(end: Position) -> Q:
 
 def stored_entries(events: QuerySet[models.Event], session_name: str) -> list[Entry]:
     """Events as they are stored, unprojected. For the write side and the members' index only."""
-    columns = events.values_list("seq", "type", "timestamp", Cast("payload", TextField()), *Placement._fields)
+    columns = events.values_list("seq", "type", "timestamp", "sender", Cast("payload", TextField()), *Placement._fields)
     entries = []
-    for seq, event_type, timestamp, payload, *place in columns:
+    for seq, event_type, timestamp, sender, payload, *place in columns:
         event = msgspec.json.decode(payload)
         event.update(sessionId=session_name, seq=seq, type=event_type, timestamp=timestamp)
+        if sender:
+            event["sender"] = sender
         entries.append(Entry(event, Placement(*place)))
     return entries
 
@@ -147,7 +148,7 @@ class Replay:
         return [self._named_safely(call) for call in found if call.kind == MODEL]
 
     def _named_safely(self, call: Call) -> Call:
-        return dataclasses.replace(call, name=self.mask(call.name)) if self.redactor else call
+        return msgspec.structs.replace(call, name=self.mask(call.name)) if self.redactor else call
 
     def summary(self) -> Record:
         """The session, in the shape of `SessionReply`."""
@@ -173,9 +174,9 @@ class Replay:
         by_row: dict[int, Call] = {}
         count = 0
         for page in self.pages():
+            count += len(page)
+            note_events(totals, page, revisions=())
             for event, place in page:
-                count += 1
-                note_event(totals, event, place, is_revision=False)
                 if event["type"] in ("toolUsed", "llmCall"):
                     blank = Call(place.row, 0, place.kind, event["seq"], event["timestamp"], lane=place.lane)
                     update_call(by_row.setdefault(place.row, blank), event)

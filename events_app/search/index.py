@@ -48,11 +48,11 @@ def catch_up(sessions: QuerySet[Session] | None = None) -> bool:
 
 def _add(session: Session, last: int, documents: list[tuple[int, str]]) -> None:
     unchanged = Session.objects.filter(pk=session.pk, indexed_seq=session.indexed_seq, rewrites=session.rewrites)
-    if not unchanged.update(indexed_seq=last):
+    if not unchanged.update(indexed_seq=last) or not documents:
         return
     if connection.vendor == "sqlite":
         bulk.insert_in_sqlite("event_words (rowid, words)", documents)
-    elif documents:
+    else:
         with connection.cursor() as cursor:
             cursor.execute(
                 "INSERT INTO event_words SELECT id, array_to_tsvector(array_remove(string_to_array(words, ' '), '')) "

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from runreel.ansi import without_escape_codes
-from runreel.events import Event, chat_text, stream_of, text_of
+from runreel.events import Event, chat_text, pieces_of, text_of
 from runreel.redaction import masks_in
 from runreel.steps import CHUNK, MODEL, RUNNING, Placement, current_revisions, merge
 from runreel.toolcalls import ToolCall
@@ -160,4 +160,5 @@ def _rows_of_main_agent(entries: Iterable[tuple[Event, Placement]]) -> list[_Row
 def _words(events: list[Event]) -> str:
     if events[-1]["type"] != "chatDelta":
         return chat_text(events[-1])
-    return "".join(stream[1]["content"] for event in current_revisions(events) if (stream := stream_of(event)))
+    pieces = (piece for event in current_revisions(events) for piece in pieces_of(event))
+    return "".join(holder[field] for _, holder, field in pieces if field == "content")

@@ -70,7 +70,7 @@ def _from_file(path: Path, follow: bool, warn: Warn) -> Iterator[tuple[Record, E
                 if not isinstance(item, dict):
                     continue
                 try:
-                    event = normalise(item)
+                    event, _ = normalise(item)
                 except InvalidInput as error:
                     warn(f"A line was left out: {error}")
                     continue

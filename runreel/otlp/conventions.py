@@ -1,8 +1,9 @@
 """What a span means under the GenAI, OpenInference and OpenLLMetry conventions."""
 
-import hashlib
 import re
-from dataclasses import dataclass, field
+
+import msgspec
+from xxhash import xxh3_64_hexdigest
 
 from runreel.events import MAX_NAME_LENGTH
 from runreel.otlp.messages import decoded, read_messages, take_input, take_output
@@ -49,32 +50,33 @@ _CONTENT_EVENTS = ("gen_ai.client.inference.operation.details", "gen_ai.content.
 _DATA = re.compile(r"\s*(?:[\[{(<]|\w+[=(])")
 
 
-@dataclass(slots=True)
-class Meaning:
+class Meaning(msgspec.Struct):
     role: str
     # Of the model, tool or agent.
     name: str = ""
     # The provider's id for the tool call or the model's reply.
     call_id: str = ""
-    usage: Record = field(default_factory=dict)
-    inputs: list[Record] = field(default_factory=list)
-    outputs: list[Record] = field(default_factory=list)
+    usage: Record = {}
+    inputs: list[Record] = []
+    outputs: list[Record] = []
     arguments: Json = None
     result: Json = None
     error: str | None = None
     # Whether its input may hold results of tool calls that have no span.
     may_hide_tools: bool = False
     # What was not understood.
-    attributes: Record = field(default_factory=dict)
-    events: list[Record] = field(default_factory=list)
+    attributes: Record = {}
+    events: list[Record] = []
 
 
 def digest(*parts: object) -> str:
-    return hashlib.blake2b("\0".join(map(str, parts)).encode(errors="replace"), digest_size=6).hexdigest()
+    return xxh3_64_hexdigest("\0".join(map(str, parts)).encode(errors="replace"))[:12]
 
 
 def session_named_by(span: Span) -> str:
     named = first_of(span.attributes, *_SESSION_NAMES) or first_of(span.resource, *_SESSION_NAMES)
+    if named is None:
+        return ""
     name = clean_text(as_text(named)).strip()
     if name and span.resource.get(EXPORT_MARK):
         name += ".otlp"
@@ -101,7 +103,7 @@ def interpret(span: Span) -> Meaning:
 
 def _role_of(attributes: Record) -> str:
     for name in _ROLE_NAMES:
-        if role := _ROLES.get(as_str(attributes.get(name)).lower()):
+        if name in attributes and (role := _ROLES.get(as_str(attributes[name]).lower())):
             # Google ADK adds a summary span after tools that ran in parallel.
             return PLUMBING if attributes.get("gen_ai.tool.name") == "(merged tools)" else role
     if "gen_ai.tool.name" in attributes:
@@ -119,7 +121,10 @@ def _error_of(span: Span) -> str | None:
 
 
 def _take(attributes: Record, *names: str) -> Json:
-    return next((attributes.pop(name) for name in names if attributes.get(name) is not None), None)
+    for name in names:
+        if attributes.get(name) is not None:
+            return attributes.pop(name)
+    return None
 
 
 def _usage_in(attributes: Record, remove: bool) -> Record:

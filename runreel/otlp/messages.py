@@ -7,7 +7,7 @@ import msgspec
 
 from runreel.events import text_of
 from runreel.formats.blocks import attachments_in
-from runreel.values import Json, Record, as_dict, as_list, as_records, as_str, as_text, depth_of, first_of, present
+from runreel.values import Json, Record, as_dict, as_records, as_str, as_text, depth_of, first_of, present
 
 _DEEPEST = 80
 _ROLES = {"human": "user", "ai": "assistant", "model": "assistant", "developer": "system", "function": "tool"}
@@ -32,7 +32,7 @@ def take_input(attributes: Record, events: list[Record]) -> list[Record]:
         or _take_events(events, _INPUT_EVENTS)
         or _take_google_request(attributes)
     )
-    if instructions := text_of(decoded(attributes.get("gen_ai.system_instructions"))):
+    if instructions := text_of(decoded(attributes.get("gen_ai.system_instructions", ""))):
         del attributes["gen_ai.system_instructions"]
         return [{"role": "system", "content": instructions}, *messages]
     return messages
@@ -125,7 +125,7 @@ def _take_google_request(attributes: Record) -> list[Record]:
 
 def _blocks_or_text(content: Json) -> Json:
     """Some libraries write a list of content blocks as JSON text."""
-    if not as_str(content).startswith("[{"):
+    if not (isinstance(content, str) and content.startswith("[{")):
         return content
     blocks = decoded(content)
     is_blocks = isinstance(blocks, list) and all(first_of(b, "type", "text", "toolUse", "toolResult") for b in blocks)
@@ -147,24 +147,28 @@ def _normalised(sent: Json, role: str) -> list[Record]:
         return [{"role": role, "tool_call_id": call_id, "content": content}]
     content = _blocks_or_text(content)
     results, fields = _read_parts(content) if isinstance(content, list) else ([], {"content": as_text(content)})
-    if calls := as_records(decoded(sent.get("tool_calls"))):
+    if "tool_calls" in sent and (calls := as_records(decoded(sent["tool_calls"]))):
         fields["tool_calls"] = [_tool_call(as_dict(call.get("tool_call")) or call) for call in calls]
     fields = {name: value for name, value in fields.items() if value}
-    return [*results, {"role": role, **fields, **present(id=sent.get("id"))}] if fields else results
+    if fields and sent.get("id") is not None:
+        fields["id"] = sent["id"]
+    return [*results, {"role": role, **fields}] if fields else results
 
 
 def _read_parts(parts: list[Json]) -> tuple[list[Record], Record]:
     texts, thoughts, calls, results, others = [], [], [], [], []
-    for sent in as_list(parts):
+    for sent in parts:
         part = (as_dict(sent.get("message_content")) or sent) if isinstance(sent, dict) else {"text": sent}
         kind = as_str(part.get("type"))
-        if result := _result_in(part):
+        if kind in ("text", "input_text", "output_text") and part.get("thought") is not True:
+            texts.append(as_text(first_of(part, "content", "text")))
+        elif result := _result_in(part):
             results.append(result)
         elif kind in ("tool_call", "tool_use") or "function_call" in part or "toolUse" in part:
             calls.append(_tool_call(as_dict(first_of(part, "function_call", "toolUse")) or part))
         elif kind in ("reasoning", "thinking") or part.get("thought") is True:
             thoughts.append(as_text(first_of(part, "content", "thinking", "text")))
-        elif kind in ("text", "input_text", "output_text") or (not kind and "text" in part):
+        elif not kind and "text" in part:
             texts.append(as_text(first_of(part, "content", "text")))
         else:
             others.append(_media(part))

@@ -49,7 +49,7 @@ class ModelCalls:
         alike = self._by_tokens[node.tokens]
         at = bisect(alike, node.start, key=_START)
         for other in alike[max(0, at - _NEIGHBOURS) : at + _NEIGHBOURS]:
-            if not (node.contains(other) or other.contains(node)):
+            if other.end < node.start or other.start > node.end or not (node.contains(other) or other.contains(node)):
                 continue
             if node.response_id and other.response_id:
                 if node.response_id == other.response_id and node.span_name != other.span_name:

@@ -51,7 +51,7 @@ def _span(span: trace_pb2.Span, resource: Record) -> Span:
 
 
 def _attributes(pairs: Iterable[KeyValue]) -> Record:
-    return {pair.key: pair.value.string_value or _value(pair.value) for pair in pairs}
+    return {pair.key: (value := pair.value).string_value or _value(value) for pair in pairs}
 
 
 def _value(value: AnyValue) -> Json:

@@ -3,7 +3,8 @@
 import base64
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+import msgspec
 
 from runreel.errors import InvalidInput
 from runreel.values import Json, Record, as_dict, as_list, as_number, as_records, as_str, as_text, first_of, one_line
@@ -14,8 +15,7 @@ _HEX = re.compile(r"[0-9a-fA-F]{16,32}")
 _INTEGER = re.compile(r"-?[0-9]{1,20}")
 
 
-@dataclass(slots=True)
-class Span:
+class Span(msgspec.Struct):
     trace_id: str
     id: str
     parent_id: str

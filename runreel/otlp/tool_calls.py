@@ -1,7 +1,8 @@
 """Counts each tool call once. It can be seen three times: in a reply, as a span, and in the next input."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+
+import msgspec
 
 from runreel.events import Event
 from runreel.otlp.conventions import Meaning
@@ -12,8 +13,7 @@ from runreel.values import Json, Record, as_count, as_str, present
 _WATCHED_MS = 500
 
 
-@dataclass(slots=True, eq=False)
-class _Call:
+class _Call(msgspec.Struct, eq=False):
     # What the ids of its events begin with.
     key: str
     action_id: str
@@ -67,7 +67,6 @@ class ToolCalls:
             arguments=None if call.has_start and meaning.arguments == call.arguments else meaning.arguments,
             result=meaning.result,
             errorMsg=meaning.error,
-            durationMs=node.end - node.start,
         )
         call.span, node.call = node, call.action_id
         call.arguments = result.get("arguments", call.arguments)
@@ -149,4 +148,4 @@ def _event(call: _Call, part: str, time: int) -> Event:
 
 
 def _nearest(calls: list[_Call], arguments: Json, time: int) -> _Call | None:
-    return min(calls, key=lambda call: (call.arguments != arguments, abs(call.time - time)), default=None)
+    return min(calls, key=lambda call: (call.arguments != arguments, abs(call.time - time))) if calls else None

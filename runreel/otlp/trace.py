@@ -1,10 +1,12 @@
 """Turns the spans of one trace into events, in whatever order and groups they arrive."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable
 
 from runreel.events import Event, text_of
 from runreel.formats.blocks import attachments_in
+from runreel.formats.prompts import split_task
 from runreel.otlp.conventions import AGENT, CHAIN, MODEL, RETRIEVAL, TOOL, Meaning, digest, interpret
 from runreel.otlp.model_calls import ModelCalls
 from runreel.otlp.spans import Span
@@ -28,6 +30,7 @@ class Trace:
         self._models = ModelCalls(self._tree)
         self._tools = ToolCalls(self._prefix)
         self._prompt_times: dict[str, int] = {}
+        self._first_prompt_time = math.inf
         self._resources: list[Record] = []
         # By span: events that were taken for the main agent's, though a span above them may yet say otherwise.
         self._unowned: dict[str, dict[str, Event]] = defaultdict(dict)
@@ -88,7 +91,7 @@ class Trace:
         events = self._tools.ran(node, meaning, outer_tool, self._tree.has_children(node))
         if not events:
             return [self._plain(node, meaning) | present(arguments=meaning.arguments, result=meaning.result)]
-        events[-1]["span"] = node.as_json()
+        node.describe_in(events[-1])
         return events
 
     def _events(self, node: Node, meaning: Meaning, is_speaker: bool) -> list[Event]:
@@ -113,11 +116,10 @@ class Trace:
         event_fields = present(folded=None if is_retrieval else True, errorMsg=meaning.error)
         if node.role == MODEL:
             event_fields |= present(model=meaning.name or None, totalUsage=meaning.usage or None)
-        timing = {"timestamp": node.end, "durationMs": node.end - node.start}
-        return event | timing | event_fields | {"name": node.span_name, "span": node.as_json()}
+        return node.describe_in(event | event_fields | {"timestamp": node.end, "name": node.span_name})
 
     def _model_call(self, node: Node, meaning: Meaning, is_speaker: bool) -> Event:
-        return present(
+        event = present(
             type="llmCall",
             id=node.call,
             timestamp=node.end,
@@ -126,10 +128,9 @@ class Trace:
             errorMsg=meaning.error,
             model=(meaning.name or None) if node.role == MODEL else None,
             usage=meaning.usage or None,
-            durationMs=node.end - node.start,
             messages=(meaning.inputs or None) if is_speaker else None,
-            span=node.as_json(),
         )
+        return node.describe_in(event)
 
     def _new_input(self, node: Node, meaning: Meaning) -> list[Event]:
         """Events for what follows the model's last reply. The rest is history, which earlier calls have shown."""
@@ -139,7 +140,8 @@ class Trace:
             end -= 1
         start = next((at + 1 for at in reversed(range(end)) if messages[at]["role"] == "assistant"), 0)
         results = [message for message in messages[start:end] if message["role"] == "tool" and meaning.may_hide_tools]
-        events = self._tools.answered(node, results, messages[start - 1].get("tool_calls", []) if start else [])
+        requests = messages[start - 1].get("tool_calls", []) if start else []
+        events = self._tools.answered(node, results, requests) if results else []
         for at in range(start, end):
             message = messages[at]
             if message["role"] != "user" or not (content := message.get("content")):
@@ -149,13 +151,16 @@ class Trace:
             repeats = sum(other.get("content") == content for other in messages[:at])
             event_id = f"{self._prefix}:{digest(text or attachments, message.get('id') or repeats)}"
             if (text or attachments) and self._is_earliest(event_id, node.start):
-                chat = {"type": "chat", "id": event_id, "timestamp": node.start, "sender": "user", "content": text}
-                events.append(chat | present(attachments=attachments))
+                task, template = split_task(text) if node.start <= self._first_prompt_time else (text, "")
+                events.append(_chat(event_id, node.start, "user", task, attachments))
+                if template:
+                    events.append(_chat(f"{event_id}:template", node.start, "user", template) | {"folded": True})
         return events
 
     def _is_earliest(self, prompt_id: str, time: int) -> bool:
         if is_earliest := time < self._prompt_times.get(prompt_id, time + 1):
             self._prompt_times[prompt_id] = time
+            self._first_prompt_time = min(time, self._first_prompt_time)
         return is_earliest
 
     def _reply(self, node: Node, outputs: list[Record]) -> list[Event]:
@@ -164,13 +169,14 @@ class Trace:
         for number, message in enumerate(replies):
             base = f"{node.call or f'{self._prefix}:{node.id}'}:{number}"
             if thought := message.get("reasoning"):
-                events.append({"type": "explanation", "id": f"{base}:thought", "content": thought})
+                events.append(
+                    {"type": "explanation", "id": f"{base}:thought", "timestamp": node.end, "content": thought}
+                )
             text, attachments = text_of(message.get("content")), attachments_in(message.get("content"))
             if text.strip() or attachments:
-                chat = {"type": "chat", "id": f"{base}:reply", "sender": "assistant", "content": text}
-                events.append(chat | present(attachments=attachments))
+                events.append(_chat(f"{base}:reply", node.end, "assistant", text, attachments))
         requests = [call for message in replies for call in message.get("tool_calls", ()) if node.role == MODEL]
-        return [event | {"timestamp": node.end} for event in events] + self._tools.requested(node, requests)
+        return events + self._tools.requested(node, requests) if requests else events
 
     def _describe(self, event: Event, span: Span, meaning: Meaning) -> None:
         kept = {"attributes": meaning.attributes, "spanEvents": meaning.events, "links": span.links}
@@ -181,8 +187,9 @@ class Trace:
 
     def _signed(self, events: list[Event], node: Node) -> list[Event]:
         owner = self._tree.owner_of(node)
+        signature = {**owner, "sessionId": self.session_id, "traceId": self.id, "spanId": node.id}
         for event in events:
-            event.update(owner, sessionId=self.session_id, traceId=self.id, spanId=node.id)
+            event |= signature
         if not owner and node.parent_id and not any(not above.parent_id for above in self._tree.ancestors(node)):
             self._unowned[node.id] = {event["id"]: event for event in events}
         return events
@@ -210,6 +217,11 @@ class Trace:
                 state = "stopped" if meaning.error is None else "error"
                 events.append(status(f"{self._prefix}:{node.id}:status", node, state, meaning.error))
         return events
+
+
+def _chat(event_id: str, time: int, sender: str, text: str, attachments: list[Record] | None = None) -> Event:
+    event = {"type": "chat", "id": event_id, "timestamp": time, "sender": sender, "content": text}
+    return event | {"attachments": attachments} if attachments else event
 
 
 def _node(span: Span, meaning: Meaning) -> Node:

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+import msgspec
 
 from runreel.events import Event
 from runreel.otlp.conventions import AGENT, MODEL, TOOL
@@ -12,8 +13,7 @@ from runreel.values import Record, as_count, as_dict, as_str
 _DEEPEST = 200
 
 
-@dataclass(slots=True, eq=False)
-class Node:
+class Node(msgspec.Struct, eq=False):
     """A span without its content."""
 
     id: str
@@ -32,13 +32,22 @@ class Node:
     def contains(self, other: "Node") -> bool:
         return self.start <= other.start and other.end <= self.end
 
-    def as_json(self) -> Record:
-        """The `span` field of the span's own event, from which a later request gets this node back."""
-        optional = {"parentId": self.parent_id, "responseId": self.response_id, "hasContent": self.has_content}
-        fields = {"name": self.span_name, "role": self.role, "start": self.start, "end": self.end}
+    def describe_in(self, event: Event) -> Event:
+        """Make this the span's own event, from which a later request gets this node back."""
+        event["durationMs"] = self.end - self.start
+        fields: Record = {"name": self.span_name, "role": self.role}
+        event["span"] = fields
+        if self.end != event["timestamp"]:
+            fields["end"] = self.end
         if self.role == AGENT:
             fields["agent"] = self.name
-        return fields | {name: value for name, value in optional.items() if value}
+        if self.parent_id:
+            fields["parentId"] = self.parent_id
+        if self.response_id:
+            fields["responseId"] = self.response_id
+        if self.has_content:
+            fields["hasContent"] = True
+        return event
 
 
 def tokens_in(usage: Record) -> tuple[int, int] | None:
@@ -48,13 +57,14 @@ def tokens_in(usage: Record) -> tuple[int, int] | None:
 
 def node_of(event: Event) -> Node:
     span = as_dict(event["span"])
+    end = as_count(span.get("end")) or event["timestamp"]
     return Node(
         id=as_str(event.get("spanId")),
         parent_id=as_str(span.get("parentId")),
         span_name=as_str(span.get("name")),
         role=as_str(span.get("role")),
-        start=as_count(span.get("start")) or 0,
-        end=as_count(span.get("end")) or 0,
+        start=end - (as_count(event.get("durationMs")) or 0),
+        end=end,
         name=as_str(span.get("agent") or event.get("toolName") or event.get("tool")),
         call=as_str(event.get("actionId") or event.get("callId")),
         response_id=as_str(span.get("responseId")),

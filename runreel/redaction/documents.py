@@ -42,21 +42,6 @@ def mask_text(scanner: Scanner, text: str, found: Counter[str] | None, known: Sp
     return text
 
 
-def keys_and_text(value: Json) -> list[str]:
-    strings: list[str] = []
-    waiting = [value]
-    for item in waiting:
-        if isinstance(item, str):
-            if item[4:5] != ":" or not is_binary(item):
-                strings.append(item)
-        elif isinstance(item, dict):
-            strings += item
-            waiting += item.values()
-        elif isinstance(item, list):
-            waiting += item
-    return strings
-
-
 class ValueMasker:
     """One walk over one value."""
 
@@ -89,7 +74,9 @@ class ValueMasker:
         result: Record = {}
         repeats: Counter[str] = Counter()
         for key, member in record.items():
-            new_key = masked_key = mask_text(self._scanner, key, self._found)
+            new_key = masked_key = (
+                key if self._scanner.is_plain_key(key) else mask_text(self._scanner, key, self._found)
+            )
             while new_key != key and (new_key in result or new_key in record):
                 repeats[masked_key] += 1
                 new_key = f"{masked_key} ({repeats[masked_key] + 1})"

@@ -58,6 +58,18 @@ class Regex(_Lazy):
         return re2.compile(self.pattern.encode(), options)
 
 
+class AnyOf(Regex):
+    """Finds where any of many patterns matches, which a set does not tell."""
+
+    def __init__(self, patterns: Iterable[str]) -> None:
+        super().__init__("|".join(f"(?:{pattern})" for pattern in patterns))
+
+    def _compile(self, options: Any) -> Any:
+        # With no groups and no order among the patterns, the search stays in RE2's fastest engine.
+        options.never_capture = options.longest_match = True
+        return super()._compile(options)
+
+
 class RegexSet(_Lazy):
     """Many patterns, tried in one pass."""
 

@@ -1,13 +1,14 @@
 """The redactor for a policy."""
 
 from collections import Counter
+from collections.abc import Sequence
 from functools import lru_cache
 
-from runreel.redaction.documents import ValueMasker, keys_and_text, mask_text
+from runreel.redaction.documents import ValueMasker, mask_text
 from runreel.redaction.policy import Policy
 from runreel.redaction.scanner import Scanner
 from runreel.redaction.streams import mask_next_chunk, mask_stored_chunks
-from runreel.values import Json
+from runreel.values import Json, flatten
 
 
 class Redactor:
@@ -22,9 +23,13 @@ class Redactor:
 
     def value(self, value: Json, found: Counter[str] | None = None) -> Json:
         """A JSON value masked in its strings, its keys and under secret-looking names: a copy, if that changes it."""
-        if self._scanner.are_clean(keys_and_text(value)):
+        if (text := flatten(value)) and self._scanner.is_clean(text):
             return value
         return ValueMasker(self._scanner, self.policy, found).visit(value)
+
+    def suspects(self, texts: Sequence[bytes]) -> set[int]:
+        """The positions of those flattened values that `value` might change. Much quicker than trying each."""
+        return self._scanner.suspects(texts)
 
     def chunk(self, chunk: str, state: str, found: Counter[str] | None = None) -> tuple[str, str]:
         """A stream's next chunk, masked, and the state to pass with the one after it. The first state is ""."""

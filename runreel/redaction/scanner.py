@@ -4,20 +4,23 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from functools import cache
+from itertools import accumulate
 
 from runreel.redaction import credentials, personal, phones
 from runreel.redaction.assignments import Assignments
-from runreel.redaction.engine import Regex, RegexSet
+from runreel.redaction.engine import AnyOf, Regex, RegexSet
 from runreel.redaction.listed import Literals, ProjectPattern
 from runreel.redaction.masks import MASK_START, Span, merged, outside_masks
-from runreel.redaction.names import NAME_ENDING
+from runreel.redaction.names import LONGEST_NAME, NAME_ENDING
 from runreel.redaction.policy import Policy, check_pattern
 from runreel.redaction.private_keys import PrivateKeys
 from runreel.redaction.rules import Rule
 from runreel.redaction.tokens import VendorTokens
 
-# Ends each string where many are scanned at once. Cleaned text never holds it.
-STRING_END = "\0"
+_MOST_KEYS_KEPT = 2000
+_FEWEST_SCANNED_TOGETHER = 10
+# A search can run to the end of what is joined, once for each text in it.
+_MOST_SCANNED_TOGETHER = 200
 _COLOUR = re.compile(rb"(?:\x1b\[[0-9;]{0,40}+[mK])++")
 _ANCHOR = re.compile(r"(?<!\[)\^|\\\[\^|\$|\\[Az]")
 _SECRET_RULES: tuple[Rule, ...] = (PrivateKeys(), VendorTokens(), *credentials.RULES, Assignments(), *phones.RULES)
@@ -28,7 +31,9 @@ class _RuleSet:
         """`signs` are patterns that belong to no rule, but show that a JSON value needs a closer look."""
         self.rules = rules
         self._owners = [rule for rule in rules for _ in rule.triggers]
-        self.triggers = RegexSet([*(trigger for rule in rules for trigger in rule.triggers), *signs], unicode=unicode)
+        patterns = [*(trigger for rule in rules for trigger in rule.triggers), *signs]
+        self.triggers = RegexSet(patterns, unicode=unicode)
+        self.any_trigger = AnyOf(patterns)
 
     def triggered_by(self, data: bytes) -> Sequence[Rule]:
         hits = self.triggers.matching(data)
@@ -41,6 +46,10 @@ def _standard_rules(builtin: bool, with_personal: bool) -> _RuleSet:
     rules = (*(_SECRET_RULES if builtin else ()), *(personal.RULES if with_personal else ()))
     names = f"(?:{NAME_ENDING}|{phones.PHONE_FIELD}|{personal.SANDBOX_FIELD})\\x00"
     return _RuleSet(rules, [names])
+
+
+def _with_plain_copy(text: bytes) -> bytes:
+    return text + _COLOUR.sub(b"", text) if b"\x1b" in text else text
 
 
 class Scanner:
@@ -56,14 +65,35 @@ class Scanner:
         self._rule_sets = [rules for rules in (self._standard, self._listed) if rules]
         self._exceptions = [Regex(pattern, unicode=True) for pattern in policy.exceptions]
         self._has_anchors = any(_ANCHOR.search(pattern) for pattern in policy.patterns)
+        self._plain_keys: set[str] = set()
 
-    def are_clean(self, strings: list[str]) -> bool:
-        """True only if none of the strings holds a secret or is the name of one."""
-        if self._has_anchors:
+    def is_plain_key(self, key: str) -> bool:
+        """True only if there is nothing to mask in a key of an object. The same few come again and again."""
+        if key in self._plain_keys:
+            return True
+        if len(key) > LONGEST_NAME or len(self._plain_keys) >= _MOST_KEYS_KEPT or self.spans(key.encode()):
             return False
-        data = (STRING_END.join(strings) + STRING_END).encode()
-        versions = (data, _COLOUR.sub(b"", data)) if b"\x1b" in data else (data,)
-        return not any(rules.triggers.matching(version) for rules in self._rule_sets for version in versions)
+        self._plain_keys.add(key)
+        return True
+
+    def is_clean(self, text: bytes) -> bool:
+        """True only if none of a flattened value's strings holds a secret or is the name of one."""
+        text = _with_plain_copy(text)
+        return not (self._has_anchors or any(rules.triggers.matching(text) for rules in self._rule_sets))
+
+    def suspects(self, texts: Sequence[bytes]) -> set[int]:
+        """The positions of the texts that are not clean, and perhaps of a few that are."""
+        if self._listed or not self._standard or len(texts) < _FEWEST_SCANNED_TOGETHER:
+            return {at for at, text in enumerate(texts) if not self.is_clean(text)}
+        found = set()
+        for first in range(0, len(texts), _MOST_SCANNED_TOGETHER):
+            some = list(map(_with_plain_copy, texts[first : first + _MOST_SCANNED_TOGETHER]))
+            joined, ends, position = b"".join(some), list(accumulate(map(len, some))), 0
+            while match := self._standard.any_trigger.compiled.search(joined, position):
+                at = bisect_right(ends, match.start())
+                found.add(first + at)
+                position = ends[at]
+        return found
 
     def spans(self, data: bytes, *, unfinished: bool = False, known: Span | None = None) -> list[Span]:
         """What to mask, in order. `known` is a secret that the caller has told from its place in a JSON value."""

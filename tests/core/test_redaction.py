@@ -6,6 +6,7 @@ import pytest
 
 from runreel.redaction import Policy, masks_in, redactor_for
 from runreel.redaction.vendors import FORMATS
+from runreel.values import flatten
 from tests.core import made_up_secrets as made_up
 
 redactor = redactor_for()
@@ -215,3 +216,19 @@ def test_a_private_key_in_a_list_of_lines_is_masked():
     lines = ["+" + line for line in made_up.private_key(random.Random(1)).text.split("\n")]
     masked = redactor.value({"lines": [" before", *lines, " after"]})["lines"]
     assert [line for line in masked if line] == [" before", "+[REDACTED:private-key]", " after"]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_scanning_a_batch_at_once_finds_every_value_that_needs_masking(seed):
+    rng = random.Random(seed)
+    values = [{"note": rng.choice(["plain", "curl -s", "a -u b:", "北京", ""])} for _ in range(450)]
+    for kind, template in rng.sample([*made_up.TOKENS, *made_up.IN_CONTEXT], 60):
+        secret = made_up.make(kind, template, rng).text
+        values[rng.randrange(len(values))] = rng.choice([secret, {secret: 1}, {"a": ["b", secret]}])
+    values[rng.randrange(len(values))] = {"password": "swordfish"}
+    values[rng.randrange(len(values))] = f"{KEY[:2]}\x1b[1m{KEY[2:]}"
+    leaking = {at for at, value in enumerate(values) if redactor.value(value) != value}
+    suspects = redactor.suspects([flatten(value) for value in values])
+    assert len(leaking) > 50
+    assert leaking <= suspects
+    assert len(suspects) < len(values) / 2

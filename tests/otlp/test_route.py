@@ -1,5 +1,6 @@
 import gzip
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from django.db import OperationalError
@@ -88,3 +89,16 @@ def test_deep_nesting_is_no_server_error(creator, depth):
     body = json.dumps(document(span(1, 0, 0, 1, {"a": "X"}))).replace('{"stringValue": "X"}', nested)
     response = creator.send("POST", "/v1/traces", body)
     assert response.status_code == 413 or response.json()["partialSuccess"]["rejectedSpans"] == "1"
+
+
+def test_parts_of_a_call_that_are_sent_at_once_count_once(server):
+    def send(one):
+        server.api.post("/v1/traces", json=document(one)).raise_for_status()
+
+    call = model([said("user", "Hello")], said("assistant", "Hi"))
+    traces = range(900, 910)
+    nested = [span(depth + 1, depth, depth, 20 - depth, call, trace=trace) for trace in traces for depth in range(2)]
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(send, nested))
+    stats = [server.api.get(f"/api/session/{trace_id(trace)}").json()["stats"] for trace in traces]
+    assert {(each["modelCalls"], each["inputTokens"]) for each in stats} == {(1, 10)}

@@ -177,4 +177,5 @@ def test_real_traces_as_files_and_shuffled(creator, name, seed):
     first = next(event for event in events if not event.get("folded") and event["type"] != "statusUpdate")
     assert first["sender"] == "user"
     assert (expected["first_user_text"] or "what was meta's revenue") in first["content"]
+    assert (expected["first_user_text"] or "") in session.title
     assert (len({event["spanId"] for event in events}), session.status) == (len(spans), "stopped")

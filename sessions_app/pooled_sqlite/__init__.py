@@ -1,1 +1,0 @@
-"""The SQLite database backend, with connections that outlive a request."""
