@@ -7,6 +7,8 @@ _DOCUMENTS = ("document", "file", "input_file")
 
 def attachments_in(content: Json) -> list[Record] | None:
     """Attachments for the image and document blocks of a message's content; None if it has none."""
+    if not isinstance(content, list):
+        return None
     return [attachment for block in as_records(content) for attachment in _attachments_of(block)] or None
 
 

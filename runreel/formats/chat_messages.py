@@ -21,6 +21,8 @@ class ChatMessagesReader(MessageReader):
         self._marks: list[str] = []
         self._labels: Record = {}
         self._is_replying = False
+        # The tool calls in a logged response. Only a later request shows that they were run.
+        self._requested: list[Event] = []
 
     @classmethod
     def recognises(cls, sample: list[Json]) -> bool:
@@ -36,6 +38,18 @@ class ChatMessagesReader(MessageReader):
                 yield self._begin({}, as_records(self.origin.sample))
             yield from self._next_message(record, record)
 
+    def finish(self) -> Iterator[Item]:
+        for call in self._requested:
+            asked = {
+                "name": call["tool"],
+                "arguments": call.get("arguments"),
+                "timeEstimated": call.get("timeEstimated"),
+            }
+            yield {name: call[name] for name in ("sessionId", "timestamp")} | present(
+                type="toolRequested", id=f"{call['id']}:requested", **asked
+            )
+        self._requested = []
+
     def _conversation(self, record: Record, messages: list[Json]) -> Iterator[Item]:
         request, response = _request_in(record), as_dict(unpacked(record.get("response")))
         response = as_dict(response.get("body")) or response
@@ -47,11 +61,19 @@ class ChatMessagesReader(MessageReader):
         known = len(self._marks)
         # In a log of requests, each one repeats the conversation so far.
         continues = 0 < known < len(whole) and labels == self._labels and list(map(_mark, whole[:known])) == self._marks
-        if not continues:
+        if continues:
+            yield from self._requested
+            self._requested = []
+        else:
+            yield from self.finish()
             yield self._begin(labels, whole, reward=record.get("reward"))
         self.model = first_of(request, "model") or response.get("model") or self.model
         for message in whole[len(self._marks) :]:
-            yield from self._next_message(message, response if message is reply else message)
+            for event in self._next_message(message, response if message is reply else message):
+                if message is reply and event["type"] == "toolUsed" and event["status"] == "start":
+                    self._requested.append(event)
+                else:
+                    yield event
         self.move_to(f"{len(whole)}:after")
         if error := first_of(response, "error") or record.get("error"):
             yield self.plain("error", error, folded=False)

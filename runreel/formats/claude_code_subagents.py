@@ -1,13 +1,11 @@
 """Ties the lines of a Claude Code subagent to the call that started it."""
 
 import itertools
-from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
-from runreel.errors import InvalidInput
 from runreel.events import text_of
-from runreel.values import Json, Record, as_dict, as_records, as_str, as_text, parse, present
+from runreel.formats.neighbours import lines_with
+from runreel.values import Json, Record, as_dict, as_records, as_str, as_text, present
 
 
 class Subagents:
@@ -52,7 +50,7 @@ class Subagents:
             return None
         calls = [
             (as_text(line.get("timestamp")), as_text(block.get("id")))
-            for line in _lines_with(parent, b'"prompt"')
+            for line in lines_with(parent, b'"prompt"')
             for block in as_records(as_dict(line.get("message")).get("content"))
             if as_str(as_dict(block.get("input")).get("prompt")).strip() == prompt != ""
         ]
@@ -65,15 +63,6 @@ def subagent_files(transcript: Path, session_id: str) -> list[Path]:
     beside = (
         path
         for path in transcript.parent.glob("agent-*.jsonl")
-        if any(line.get("sessionId") == session_id for line in itertools.islice(_lines_with(path, b'"sessionId"'), 1))
+        if any(line.get("sessionId") == session_id for line in itertools.islice(lines_with(path, b'"sessionId"'), 1))
     )
     return sorted([*nested, *beside])
-
-
-def _lines_with(path: Path, marker: bytes) -> Iterator[Record]:
-    with path.open("rb") as stream:
-        for line in stream:
-            if marker in line:
-                # A torn line is reported when that file is itself read.
-                with suppress(InvalidInput):
-                    yield as_dict(parse(line))

@@ -3,9 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from pathlib import Path
 
 from runreel.events import Event, text_of
 from runreel.formats.blocks import images
+from runreel.formats.codex_subagents import find_spawn, parent_of, subagent_files
 from runreel.formats.messages import MessageReader, is_from_model
 from runreel.formats.reader import Item, Origin
 from runreel.formats.transcript import counts_in
@@ -39,6 +41,12 @@ class CodexReader(MessageReader):
         super().__init__(origin)
         self._meta = next(filter(None, map(_meta_in, origin.sample)), {})
         self.session_id = one_line(as_text(self._meta.get("id")), 128) or self.session_id
+        self._thread_id = self.session_id
+        self._spawn = find_spawn(origin.path, self._meta) if origin.path else None
+        if self._spawn:
+            self.session_id = self._spawn.session_id
+            self.scope = {"agentId": self._meta.get("agent_nickname") or self._thread_id}
+            self.scope["parentActionId"] = self._spawn.call_id
         self._line_count = 0
         self._stream = ""
         # Messages that one stream has shown and the other may yet repeat.
@@ -51,10 +59,18 @@ class CodexReader(MessageReader):
         lines = map(as_dict, sample)
         return any(_meta_in(line) or (line.get("type") in _LINE_TYPES and "payload" in line) for line in lines)
 
+    def companions(self) -> list[Path]:
+        return subagent_files(self.origin.path, self._thread_id) if self.origin.path else []
+
+    @property
+    def _line_key(self) -> str:
+        """A subagent's events share a session with its parent's, and must not share their ids."""
+        return f"{self._thread_id}/{self._line_count}" if self._spawn else str(self._line_count)
+
     def read(self, record: Json) -> Iterator[Item]:
         line = as_dict(record)
         self._line_count += 1
-        self.move_to(self._line_count, line.get("timestamp"))
+        self.move_to(self._line_key, line.get("timestamp"))
         # Early rollouts have no envelope: each line is an item.
         self._stream = as_str(line.get("type")) if "payload" in line else "response_item"
         payload = as_dict(line.get("payload", line))
@@ -65,6 +81,8 @@ class CodexReader(MessageReader):
         elif self._stream == "turn_context":
             self.model, self._replays_parent = payload.get("model") or self.model, False
             self.left_out["turn_context"] += 1
+        elif self._spawn and self._replays_parent and payload.get("type") != "token_count":
+            self.left_out["record copied from the parent agent"] += 1
         elif self._stream == "response_item":
             yield from self._response_item(payload)
         elif self._stream == "event_msg":
@@ -75,15 +93,14 @@ class CodexReader(MessageReader):
             yield self.plain(self._stream, payload)
 
     def _session_meta(self, meta: Record) -> Iterator[Item]:
-        if meta is not self._meta:
+        if meta is not self._meta or self._spawn:
             self.left_out["session_meta"] += 1
             return
-        spawn = as_dict(as_dict(as_dict(meta.get("source")).get("subagent")).get("thread_spawn"))
         yield self.info(
             version=meta.get("cli_version"),
             cwd=meta.get("cwd"),
             branch=as_dict(meta.get("git")).get("branch"),
-            parentSession=spawn.get("parent_thread_id") or meta.get("forked_from_id"),
+            parentSession=parent_of(meta) or meta.get("forked_from_id"),
         )
         yield from self.say("system", text_of(meta.get("base_instructions")))
 
@@ -98,7 +115,7 @@ class CodexReader(MessageReader):
             yield from self.message(item)
 
     def _begin_reply(self) -> None:
-        self.reply_id, self.unanswered = f"reply-{self._line_count}", []
+        self.reply_id, self.unanswered = f"reply-{self._line_key}", []
         self._is_answered = self._is_billed = False
         self._shown = Counter({key: count for key, count in self._shown.items() if count and key[1] != "user"})
 

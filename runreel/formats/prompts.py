@@ -9,6 +9,7 @@ _AROUND_TASK = (
     ("\nISSUE:\n", "\nINSTRUCTIONS:"),
     ("\nTask Description:\n", "\nCurrent terminal state:"),
     ("Please solve this issue:", "\nYou can execute bash commands"),
+    ("Now begin! Here is your task:\n```\n", "\n```\nFirst in part 1"),
     ("\n## My request for Codex:", ""),
 )
 INJECTED = (

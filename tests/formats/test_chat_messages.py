@@ -37,3 +37,9 @@ def test_responses_items_make_one_reply(creator):
     [run] = imported(creator, {"input": [message("user", "Fix it"), *calls, output]})
     assert (run.steps, run.tokens[0]) == ([("bash", "running"), ("bash", "success")], 1)
     assert run.calls[0]["arguments"] == "{cut"
+
+
+def test_a_call_that_only_the_last_response_asks_for_is_shown_but_is_no_step(creator):
+    [run] = imported(creator, REQUESTS[:1])
+    assert run.steps == []
+    assert [event["name"] for event in run.of("toolRequested")] == ["bash", "lookup"]

@@ -11,10 +11,6 @@ STATS = {
     "input_tokens": "inputTokens",
     "output_tokens": "outputTokens",
 }
-DIFFERENCES = {
-    # The corpus counts the calls in `messages`. A sixth is in `response`, and the replay shows it.
-    "chat-messages/openai-litellm-log.json": {"tool_calls": 6},
-}
 
 
 @needs_corpus
@@ -27,7 +23,7 @@ def test_a_real_log_gives_its_known_figures_once(creator, name):
 
     [imported] = reply["sessions"]
     session = creator.read(f"/api/session/{imported['id']}")
-    expected = EXPECTED[name] | DIFFERENCES.get(name, {})
+    expected = EXPECTED[name]
     # Null means that the file does not say, or can be read two ways.
     known = {stat: expected[figure] for figure, stat in STATS.items() if expected[figure] is not None}
     assert {stat: session["stats"][stat] for stat in known} == known

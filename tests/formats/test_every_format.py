@@ -68,7 +68,7 @@ def test_records_of_any_shape_give_usable_events(name):
             continue
         # A run log's lines pass as they are, for ingestion to judge.
         if not isinstance(log.reader, RunLogReader):
-            assert all(Normaliser()(item)["id"] for item in items if isinstance(item, dict)), seed
+            assert all(Normaliser()(item)[0]["id"] for item in items if isinstance(item, dict)), seed
 
 
 @pytest.mark.parametrize("name", LOGS)
