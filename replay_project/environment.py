@@ -16,6 +16,8 @@ _SQLITE_PRAGMAS = (
     # With the default 4 KB page, a row of 2 to 4 KB would take a page to itself.
     "page_size=16384",
     "journal_mode=WAL",
+    # Up to 16 MB a connection. With the default 2 MB, a large batch writes the same index pages again and again.
+    "cache_size=-16000",
     # An event is acknowledged only once it would survive a power cut.
     "synchronous=FULL",
     # Deleted and scrubbed text is overwritten, not left in free pages.

@@ -1,6 +1,6 @@
 """Moves what a log holds to a destination: this machine's installation, or a server."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -9,8 +9,8 @@ from runreel.formats.logfile import LogFile
 from runreel.formats.reader import BlobData, Item, SessionInfo
 from runreel.values import Record, strings_in
 
-_BATCH_EVENTS = 1000
-_BATCH_CHARACTERS = 4 * 2**20
+_BATCH_EVENTS = 4000
+_BATCH_CHARACTERS = 5 * 2**20
 _REJECTIONS_NAMED = 10
 
 
@@ -33,8 +33,6 @@ class Import:
     accepted: int = 0
     duplicates: int = 0
     _rejections: list[str] = field(default_factory=list)
-    _batch: list[Event] = field(default_factory=list)
-    _batch_size: int = 0
 
     @property
     def warnings(self) -> list[str]:
@@ -43,19 +41,14 @@ class Import:
         return [*self._rejections[:_REJECTIONS_NAMED], *tail, *self.log.warnings]
 
     def take(self, items: Iterable[Item], after_batch: Callable[[], None] = lambda: None) -> None:
-        for item in items:
+        for item in _in_batches(items):
             if isinstance(item, SessionInfo):
-                self._flush()
                 self.destination.describe_session(item.session_id, item.fields)
             elif isinstance(item, BlobData):
                 self.destination.send_blob(item.session_id, item.content_type, item.data)
             else:
-                self._batch.append(item)
-                self._batch_size += sum(map(len, strings_in(item)))
-                if len(self._batch) >= _BATCH_EVENTS or self._batch_size >= _BATCH_CHARACTERS:
-                    self._flush()
-                    after_batch()
-        self._flush()
+                self._send(item)
+                after_batch()
 
     def close(self) -> None:
         """Mark the runs as over, for a format that cannot say so itself."""
@@ -63,12 +56,25 @@ class Import:
             for session_id in self.sessions:
                 self.destination.describe_session(session_id, {"ended": True})
 
-    def _flush(self) -> None:
-        if not self._batch:
-            return
-        reply = self.destination.send_events(self._batch)
+    def _send(self, events: list[Event]) -> None:
+        reply = self.destination.send_events(events)
         self.accepted += reply["accepted"]
         self.duplicates += reply["duplicates"] or 0
         self.sessions.update({session["externalId"]: session for session in reply["sessions"]})
         self._rejections += [f"An event was rejected: {item['error']['message']}" for item in reply["rejected"]]
-        self._batch, self._batch_size = [], 0
+
+
+def _in_batches(items: Iterable[Item]) -> Iterator[list[Event] | SessionInfo | BlobData]:
+    batch: list[Event] = []
+    size = 0
+    for item in items:
+        if isinstance(item, dict):
+            batch.append(item)
+            size += sum(map(len, strings_in(item)))
+        if batch and (isinstance(item, SessionInfo) or len(batch) >= _BATCH_EVENTS or size >= _BATCH_CHARACTERS):
+            yield batch
+            batch, size = [], 0
+        if not isinstance(item, dict):
+            yield item
+    if batch:
+        yield batch

@@ -14,6 +14,8 @@ LATEST_MS = 253_370_764_800_000
 # Epoch seconds from 1973 to 5138. Smaller numbers are milliseconds from a clock that starts at zero.
 SECONDS = (10**8, 10**11)
 _TIME_OF_DAY = re.compile(r"([01]?[0-9]|2[0-3]):([0-5][0-9]):([0-5][0-9](?:\.[0-9]+)?)")
+_MILLISECOND = timedelta(milliseconds=1)
+_ISO_START = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}")
 _YEAR_FIRST = re.compile(r"([0-9]{4})[-/.]([0-9]{1,2})[-/.]([0-9]{1,2})(?:[T ]+([0-9]{1,2})(?=:))?")
 
 
@@ -36,14 +38,14 @@ def to_ms(value: Json, field: str = "timestamp") -> int:
 
 def _date_to_ms(text: str) -> int | None:
     text = text.strip().upper().removesuffix("UTC").rstrip()
-    if date := _YEAR_FIRST.match(text):
+    if not _ISO_START.match(text) and (date := _YEAR_FIRST.match(text)):
         year, month, day, hour = date.groups()
         text = f"{year}-{month:0>2}-{day:0>2}{f'T{hour:0>2}' if hour else ''}{text[date.end() :]}"
     try:
         moment = datetime.fromisoformat(text)
     except ValueError:
         return None
-    return (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH) // timedelta(milliseconds=1)
+    return ((moment if moment.tzinfo else moment.replace(tzinfo=UTC)) - _EPOCH) // _MILLISECOND
 
 
 def time_of_day_ms(value: Json) -> int | None:

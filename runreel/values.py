@@ -4,6 +4,7 @@ import json
 import math
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -23,6 +24,9 @@ _LARGEST_COUNT = 2**46
 def parse(text: str | bytes) -> Json:
     """Parse JSON, including the NaN and Infinity that Python writes."""
     try:
+        with suppress(msgspec.DecodeError, UnicodeError):
+            return msgspec.json.decode(text)
+        # Three times slower, but it also takes those, a byte order mark, and half a surrogate pair.
         return json.loads(text)
     except RecursionError:
         raise LimitExceeded("The JSON is nested deeper than the depth limit.") from None

@@ -16,7 +16,8 @@ def result_fields(block: Record, details: Json) -> Record:
     text = text_of(content)
     attachments = attachments_in(content)
     exit_code = _EXIT_CODE.match(text)
-    links = [link for found in _LINKS.findall(text) for link in as_records(unpacked(found))]
+    listed = _LINKS.findall(text) if "Links: " in text else []
+    links = [link for found in listed for link in as_records(unpacked(found))]
     return {
         "status": "error" if block.get("is_error") is True else "success",
         "result": text.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>")

@@ -16,6 +16,7 @@ MAX_DOCUMENT_BYTES = 256 * 2**20
 _SAMPLE_RECORDS = 200
 _SAMPLE_BYTES = 4 * 2**20
 _LINES_NAMED = 10
+_BLANK = b" \t\r\n\xef\xbb\xbf"
 # Readers recurse. Ingestion has a lower limit of its own, which it names.
 _DEEPEST = 250
 # What agents keep beside their logs.
@@ -63,7 +64,7 @@ class LogFile:
 
     def open(self) -> IO[bytes]:
         assert self.path is not None
-        return self.path.open("rb")
+        return self.path.open("rb", buffering=2**18)
 
     def read(self, stream: IO[bytes], growing: bool = False) -> Iterator[Item]:
         """With `growing`, a last line that has no end yet waits for the next call."""
@@ -108,7 +109,7 @@ class LogFile:
                 return
             self._offset += len(line)
             self._line_number += 1
-            if line.strip(b" \t\r\n\xef\xbb\xbf")[:1] in (b"", b"#"):
+            if line.lstrip(_BLANK)[:1] in (b"", b"#"):
                 continue
             try:
                 yield _parse(line)
@@ -147,7 +148,7 @@ def _parse(data: bytes) -> Json:
 
 def _as_document(stream: IO[bytes]) -> Json:
     """The file as one JSON value, or None if it is to be read line by line."""
-    lines = (line for line in stream if line.strip(b" \t\r\n\xef\xbb\xbf"))
+    lines = (line for line in stream if line.lstrip(_BLANK))
     first, second = next(lines, b""), next(lines, None)
     try:
         value = _parse(first)
