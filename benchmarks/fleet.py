@@ -10,7 +10,7 @@ import httpx
 from benchmarks.harness import real_text, report, running_server, timed
 from runreel.timestamps import DAY_MS, now_ms
 from runreel.values import Record, encode
-from tests.running import PASSWORD, Server, eventually, new_database
+from tests.running import PASSWORD, Server, new_database
 
 SESSIONS = 10_000
 _TOOLS = ("Bash", "Read", "Edit", "Grep", "WebSearch", "browser", "query_orders", "send_email")
@@ -50,8 +50,7 @@ def fill(server: Server, sessions: range) -> None:
     for first in sessions[::20]:
         events = [event for number in range(first, first + 20) for event in session_events(number, chooser)]
         server.api.post("/api/events", content=encode(events)).raise_for_status()
-    server.wait_until_indexed()
-    eventually(lambda: not server.sql("SELECT count(*) FROM sessions_app_session WHERE review_due IS NOT NULL"), 900)
+    server.wait_until_idle()
 
 
 def logged_in(server: Server) -> httpx.Client:

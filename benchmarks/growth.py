@@ -21,7 +21,7 @@ def ingest_ms(server: Server, round_: int) -> float:
     chooser = random.Random(round_)
     bodies = [encode(native_batch(chooser, round_ * 40 + number)) for number in range(12)]
     seconds = timed(lambda: post_all(server.port, "/api/events", {"Authorization": f"Bearer {server.key}"}, bodies))
-    server.wait_until_indexed()
+    server.wait_until_idle()
     return seconds * 1000
 
 

@@ -45,7 +45,9 @@ def through_server(server: Server, batches: list[list[Record]]) -> tuple[float, 
     post_all(server.port, "/api/events", {"Authorization": f"Bearer {server.key}"}, bodies)
     readable = time.perf_counter() - start
     server.wait_until_indexed()
-    return len(batches) * BATCH / readable, len(batches) * BATCH / (time.perf_counter() - start)
+    searchable = time.perf_counter() - start
+    server.wait_until_idle()
+    return len(batches) * BATCH / readable, len(batches) * BATCH / searchable
 
 
 def main() -> None:

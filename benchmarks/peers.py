@@ -18,7 +18,7 @@ from benchmarks.harness import database_bytes, report, resident_mb, running_serv
 from benchmarks.load import BATCH, post_all, trace_request
 from tests.running import Server, eventually, free_port
 
-ROUNDS = 3
+ROUNDS = 5
 TRACES = 60
 LONG_TRACE = 5000
 _PROTOBUF = {"Content-Type": "application/x-protobuf"}
@@ -60,9 +60,9 @@ class MLflow:
 
 
 @contextmanager
-def running_mlflow(program: str, *options: str) -> Iterator[MLflow]:
+def running_mlflow(program: str, *options: str, **settings: str) -> Iterator[MLflow]:
     port = free_port()
-    environment = os.environ | {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_MODEL_CATALOG_URI": ""}
+    environment = os.environ | {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_MODEL_CATALOG_URI": ""} | settings
     with tempfile.TemporaryDirectory() as folder:
         command = [program, "server", "--host", "127.0.0.1", "--port", str(port), *options]
         command += ["--backend-store-uri", f"sqlite:///{folder}/mlflow.db"]
@@ -91,7 +91,8 @@ def first_start(program: str) -> None:
         our_memory = resident_mb(server.process.pid)
         server.kill()
     start = time.perf_counter()
-    with running_mlflow(program, "--workers", "1") as mlflow:
+    # At its lightest: its job runners would add 2 GB.
+    with running_mlflow(program, "--workers", "1", MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false") as mlflow:
         theirs = time.perf_counter() - start
         time.sleep(_SETTLE_SECONDS)
         their_memory = resident_mb(mlflow.pid)
@@ -103,9 +104,10 @@ def traces(ours: Runreel, theirs: MLflow) -> None:
     chooser, peers = random.Random(1), (ours, theirs)
     warm_up = [trace_request(chooser, chooser.randbytes(16)) for _ in range(8)]
     rates: dict[object, list[float]] = {peer: [] for peer in peers}
+    searchable = []
     for peer in peers:
         peer.store(warm_up)
-    ours.server.wait_until_indexed()
+    ours.server.wait_until_idle()
     sizes = [database_bytes(peer.database) for peer in peers]
     for _ in range(ROUNDS):
         ids = [chooser.randbytes(16) for _ in range(TRACES)]
@@ -115,10 +117,13 @@ def traces(ours: Runreel, theirs: MLflow) -> None:
             peer.store(bodies)
             assert peer.read(ids[-1]) == BATCH
             rates[peer].append(TRACES * BATCH / (time.perf_counter() - start))
-            ours.server.wait_until_indexed()
-    compare(
-        "OTLP spans readable a second, Runreel / MLflow", *map(statistics.median, rates.values()), "", "3×", at_least=3
-    )
+            if peer is ours:
+                ours.server.wait_until_indexed()
+                searchable.append(TRACES * BATCH / (time.perf_counter() - start))
+                ours.server.wait_until_idle()
+    medians = map(statistics.median, rates.values())
+    compare("OTLP spans readable a second, Runreel / MLflow", *medians, "", "3×", at_least=3)
+    report("OTLP spans searchable a second, Runreel", f"{statistics.median(searchable):,.0f}")
     grown = [
         (database_bytes(peer.database) - size) / (ROUNDS * TRACES * BATCH * 1000)
         for peer, size in zip(peers, sizes, strict=True)
@@ -134,7 +139,7 @@ def long_trace(ours: Runreel, theirs: MLflow) -> None:
     for peer in (ours, theirs):
         for body in bodies:
             peer.store([body])
-        ours.server.wait_until_indexed()
+        ours.server.wait_until_idle()
         assert peer.read(trace_id) == LONG_TRACE
         seconds.append(statistics.median(timed(lambda peer=peer: peer.read(trace_id)) for _ in range(ROUNDS)))
     compare("Reading back a 5,000-span trace", *seconds, "s", "a tenth", at_most=0.1)

@@ -1,12 +1,14 @@
 """Plain rules that point at the steps worth a look."""
 
+import heapq
 import statistics
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 
+from runreel.figures import format_duration
 from runreel.steps import ERROR, RUNNING, Call
-from runreel.timestamps import format_duration
 
 FAILURE, LOOP, SLOW, UNANSWERED, GAP, STALE = KINDS = ("failure", "loop", "slow", "unanswered", "gap", "stale")
 
@@ -42,12 +44,10 @@ def step_findings(steps: Sequence[Call], is_over: bool) -> list[Finding]:
     return sorted(findings, key=lambda finding: finding.step)
 
 
-def slowest(steps: Sequence[Call]) -> list[Call]:
-    """Where the time went: the slowest tenth, if they took a second, and any that is slow for its tool."""
-    timed = sorted(
-        (step for step in steps if (step.duration_ms or 0) >= 1000), key=lambda step: -(step.duration_ms or 0)
-    )
-    return [*timed[: len(steps) // 10 + 1], *(step for _, step, _ in _slow(steps))]
+def slowest_tenth(steps: Sequence[Call]) -> list[Call]:
+    """Where the time went. A step of under a second is never among them."""
+    timed = [(ms, step) for step in steps if (ms := step.duration_ms or 0) >= 1000]
+    return [step for _, step in heapq.nlargest(len(steps) // 10 + 1, timed, key=itemgetter(0))]
 
 
 def gap_finding(missing: int, seq: int) -> Finding:

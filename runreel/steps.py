@@ -273,6 +273,12 @@ def current_revisions(events: Iterable[Event]) -> list[Event]:
     return list({as_text(event["id"]): event for event in events}.values())
 
 
+def streamed_output(events: Iterable[Event]) -> str:
+    """The terminal output among a call's events, which are in replay order."""
+    chunks = current_revisions(event for event in events if event["type"] == "terminalUpdate")
+    return "".join(as_text(chunk.get("content")) for chunk in chunks)
+
+
 def merge(events: Iterable[Event]) -> Event:
     """One call's events, in replay order, as a single event: later fields win, and an outcome outranks a start."""
     merged: Event = {}

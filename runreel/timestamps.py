@@ -66,12 +66,3 @@ def to_datetime(ms: int) -> datetime:
 
 def to_iso(ms: int) -> str:
     return to_datetime(ms).isoformat(timespec="milliseconds").replace("+00:00", "Z")
-
-
-def format_duration(ms: float) -> str:
-    if ms < 1000:
-        return f"{round(ms)} ms"
-    if ms < 59_950:
-        return f"{ms / 1000:.1f} s"
-    minutes, seconds = divmod(round(ms / 1000), 60)
-    return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}" if minutes >= 60 else f"{minutes}:{seconds:02}"

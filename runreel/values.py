@@ -190,16 +190,3 @@ def present(**fields: Json) -> Record:
 def one_line(text: str, limit: int) -> str:
     line = " ".join(text[: limit * 8].split())
     return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
-
-
-def format_count(number: Json) -> str:
-    count = as_count(number)
-    if count is None:
-        return "–"
-    units = (("B", 10**9), ("M", 10**6), ("k", 1000))
-    unit, size = next(((unit, size) for unit, size in units if count >= size), ("", 1))
-    return f"{count / size:.1f}".removesuffix(".0") + unit
-
-
-def format_dollars(cost: float | None) -> str:
-    return "–" if cost is None else f"${cost:,.2f}" if cost >= 0.1 else f"${cost:.4f}"

@@ -110,5 +110,9 @@ class Server:
     def wait_until_indexed(self):
         eventually(lambda: not self.sql("SELECT count(*) FROM sessions_app_session WHERE indexed_seq < last_seq"), 900)
 
+    def wait_until_idle(self):
+        self.wait_until_indexed()
+        eventually(lambda: not self.sql("SELECT count(*) FROM sessions_app_session WHERE review_due IS NOT NULL"), 900)
+
     def client(self, key):
         return httpx.Client(base_url=self.url, headers={"Authorization": f"Bearer {key}"}, timeout=60)

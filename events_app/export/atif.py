@@ -5,16 +5,16 @@ from collections.abc import Iterable, Iterator
 
 from django.db.models import Q
 
+from events_app.export.rows import result_of, rows_at
 from events_app.reading.replay import REPLAY_ORDER, Replay
-from events_app.rendering.moments import STEP_KINDS, Moment, moments
-from runreel.events import chat_text, position, text_of
-from runreel.steps import CHUNK, ERROR, MODEL, RUNNING, current_revisions
+from events_app.rendering.moments import STEP_KINDS, Moment
+from runreel.events import chat_text, text_of
+from runreel.steps import CHUNK, ERROR, MODEL, RUNNING
 from runreel.timestamps import to_iso
 from runreel.usage import read_usage
 from runreel.values import Record, as_text, encode, first_of, present, unpacked
 
 _VERSION = "ATIF-v1.7"
-_ROWS_A_PAGE = 100
 
 
 def write(replay: Replay) -> Iterator[bytes]:
@@ -53,16 +53,10 @@ def _trajectory(replay: Replay, head: Record, seqs: list[int], subagents: list[i
     """An object, but for its closing brace."""
     yield encode(head)[:-1] + b',"steps":['
     number = 0
-    for number, step in enumerate(_steps(replay, _rows(replay, seqs), subagents), 1):
+    for number, step in enumerate(_steps(replay, rows_at(replay, seqs), subagents), 1):
         yield b"," * (number > 1) + encode({"step_id": number, **step})
     # The format requires a step.
     yield b"]" if number else encode({"step_id": 1, "source": "system", "message": "No messages were recorded."}) + b"]"
-
-
-def _rows(replay: Replay, seqs: list[int]) -> Iterator[Moment]:
-    for start in range(0, len(seqs), _ROWS_A_PAGE):
-        page = {moment.seq: moment for moment in moments(replay, seqs[start : start + _ROWS_A_PAGE], whole=True)}
-        yield from (page[seq] for seq in seqs[start : start + _ROWS_A_PAGE])
 
 
 def _steps(replay: Replay, rows: Iterable[Moment], subagents: list[int]) -> Iterator[Record]:
@@ -116,19 +110,12 @@ def _add_tool_call(replay: Replay, step: Record, row: Moment, has_subagent: bool
     calls.append({"tool_call_id": call_id, "function_name": row.call.name, "arguments": arguments})
     if row.status == RUNNING and not has_subagent:
         return
-    text = as_text(event.get("result")) or row.call.output or _streamed(replay, row)
     result: Record = {
         "source_call_id": call_id,
-        "content": text or as_text(first_of(event, "errorMsg", "feedback", "detail")),
+        "content": result_of(replay, row) or as_text(first_of(event, "errorMsg", "feedback", "detail")),
     }
     if row.status == ERROR:
         result["extra"] = {"tool_result_is_error": True}
     if has_subagent:
         result["subagent_trajectory_ref"] = [{"trajectory_id": str(row.place.row)}]
     step.setdefault("observation", {"results": []})["results"].append(result)
-
-
-def _streamed(replay: Replay, row: Moment) -> str:
-    chunks = replay.read(replay.events().filter(row=row.place.row, phase=CHUNK), whole=True)
-    ordered = sorted((event for event, _ in chunks), key=position)
-    return "".join(as_text(event.get("content")) for event in current_revisions(ordered))

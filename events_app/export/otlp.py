@@ -6,17 +6,17 @@ from collections.abc import Iterator
 
 from django.db.models import Q
 
+from events_app.export.rows import result_of, rows_at
 from events_app.reading.replay import REPLAY_ORDER, Replay
-from events_app.rendering.moments import STEP_KINDS, Moment, moments
+from events_app.rendering.moments import STEP_KINDS, Moment
 from runreel import __version__
 from runreel.events import chat_text, text_of
 from runreel.otlp.conventions import EXPORT_MARK
 from runreel.otlp.messages import read_messages
 from runreel.otlp.spans import STATUS_ERROR
-from runreel.steps import CHUNK, ERROR, MODEL, Call, current_revisions
+from runreel.steps import CHUNK, ERROR, MODEL, Call
 from runreel.values import Json, Record, as_count, as_text, encode, first_of, present
 
-_ROWS_A_PAGE = 100
 _KINDS = ("user", "assistant", "thinking", MODEL, *STEP_KINDS)
 _INTERNAL, _CLIENT = 1, 3
 _LATEST_NS = 2**63 - 1
@@ -36,11 +36,7 @@ def write(replay: Replay) -> Iterator[bytes]:
 def _rows(replay: Replay) -> Iterator[Moment]:
     """Each row in its final state, in the order in which the rows began."""
     events = replay.events().filter(~Q(phase=CHUNK), kind__in=_KINDS).order_by(*REPLAY_ORDER)
-    seqs = list(dict(events.values_list("row", "seq")).values())
-    for start in range(0, len(seqs), _ROWS_A_PAGE):
-        some = seqs[start : start + _ROWS_A_PAGE]
-        page = {moment.seq: moment for moment in moments(replay, some, whole=True, inputs=True)}
-        yield from (page[seq] for seq in some)
+    return rows_at(replay, list(dict(events.values_list("row", "seq")).values()), inputs=True)
 
 
 class _Spans:
@@ -119,23 +115,15 @@ class _Spans:
         if not action_id or action_id in self._action_ids:
             action_id = f"call-{row.seq}"
         self._action_ids.add(action_id)
-        result = as_text(event.get("result")) or row.call.output or self._streamed(row)
         attributes = {
             "gen_ai.operation.name": "execute_tool",
             "gen_ai.tool.name": row.call.name,
             "gen_ai.tool.call.id": action_id,
             "gen_ai.tool.call.arguments": first_of(event, "arguments", "url"),
-            "gen_ai.tool.call.result": result or None,
+            "gen_ai.tool.call.result": result_of(self._replay, row) or None,
         }
         error = row.call.error[-2000:] if call.status == ERROR else None
         return self._span(call.row, call.lane, f"execute_tool {row.call.name}", *_times_of(call), attributes, error)
-
-    def _streamed(self, row: Moment) -> str:
-        if row.place.kind != "terminal":
-            return ""
-        pages = self._replay.pages(Q(row=row.place.row, phase=CHUNK), whole=True)
-        chunks = current_revisions(event for page in pages for event, _ in page)
-        return "".join(as_text(chunk.get("content")) for chunk in chunks)
 
     def _message(self, row: Moment) -> Record:
         if row.place.kind == "user":

@@ -14,10 +14,9 @@ _PASSED_ON = ("actionId", "agentId", "parentActionId", "arguments", "result", "e
 
 def merged_calls(replay: Replay, rows: Collection[int], whole: bool = False) -> dict[int, Event]:
     """Each call's events as one, by row."""
-    events = replay.events().filter(row__in=rows).exclude(phase=CHUNK)
+    events = replay.events().filter(row__in=rows).exclude(phase=CHUNK).order_by(*REPLAY_ORDER)
     by_row: dict[int, list[Event]] = defaultdict(list)
-    # Sorted here, or SQLite would walk the whole session in replay order to spare itself the sort.
-    for event, place in sorted(replay.read(events, whole), key=lambda entry: [entry.event[n] for n in REPLAY_ORDER]):
+    for event, place in replay.read(events, whole):
         by_row[place.row].append(event)
     return {row: merge(by_row[row]) for row in rows}
 

@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy as _
 
 from events_app.rendering.code import highlight_block
 from events_app.rendering.markdown import render_markdown, web_url
-from runreel import timestamps, values
+from runreel import figures, values
 from runreel.values import Json
 
 _FINDING_NAMES = {
@@ -24,8 +24,8 @@ _FINDING_NAMES = {
 
 register = template.Library()
 register.filter("web_url", web_url)
-register.filter("amount", values.format_count)
-register.filter("dollars", values.format_dollars)
+register.filter("amount", figures.format_count)
+register.filter("dollars", figures.format_dollars)
 
 
 @register.filter
@@ -46,7 +46,7 @@ def highlighted(code: str, language: str) -> SafeString:
 @register.filter
 def duration(ms: Json) -> str:
     count = values.as_count(ms)
-    return "" if count is None else timestamps.format_duration(count)
+    return "" if count is None else figures.format_duration(count)
 
 
 @register.simple_tag
@@ -80,11 +80,11 @@ def in_unit(figure: float | None, unit: str) -> str:
         return "–"
     formats = {
         "percent": percent,
-        "dollars": values.format_dollars,
-        "costUsd": values.format_dollars,
+        "dollars": figures.format_dollars,
+        "costUsd": figures.format_dollars,
         "durationMs": duration,
     }
-    return "−" * (figure < 0) + formats.get(unit, values.format_count)(abs(figure))
+    return "−" * (figure < 0) + formats.get(unit, figures.format_count)(abs(figure))
 
 
 @register.filter

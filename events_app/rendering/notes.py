@@ -4,7 +4,7 @@ from events_app import comments
 from events_app.insight.findings import describe_findings, findings_of
 from events_app.reading.replay import Replay
 from events_app.rendering.fragments import render_fragment
-from runreel.findings import FAILURE, SLOW, slowest
+from runreel.findings import FAILURE, SLOW, slowest_tenth
 from runreel.values import Record
 
 _MOST_LISTED = 300
@@ -13,11 +13,12 @@ _MOST_LISTED = 300
 def marks(replay: Replay) -> Record:
     steps = replay.steps()
     found, remarks = findings_of(replay, steps), comments.visible(replay)
+    slow = [*slowest_tenth(steps), *(finding.call for finding in found if finding.kind == SLOW and finding.call)]
     return {
         "count": len(found) + len(remarks),
         "warnings": [finding.seq for finding in found if finding.kind != FAILURE],
         "comments": [comment["seq"] for comment in remarks],
-        "slowRows": [step.row for step in slowest(steps)],
+        "slowRows": [step.row for step in slow],
     }
 
 

@@ -1,7 +1,6 @@
 """The panel beside the timeline: one builder and one template for each kind of work."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from django.urls import reverse
 
@@ -11,93 +10,27 @@ from events_app.reading.replay import Replay, up_to_position
 from events_app.rendering import code
 from events_app.rendering.canvas import lay_out
 from events_app.rendering.markdown import web_url
-from events_app.rendering.media import Media, attachments_of, blobs_in, media_of
-from events_app.rendering.moments import STEP_KINDS, Moment, latest_moments
+from events_app.rendering.media import attachments_of, blobs_in, media_of
+from events_app.rendering.moments import STEP_KINDS, Moment
+from events_app.rendering.panel_content import FIRST_SIGHT_TEXT, Panel
 from events_app.rendering.rows import own_fields, render_guarded
 from events_app.rendering.subagents import children_of
 from runreel.ansi import without_escape_codes
 from runreel.events import chat_text, text_of
-from runreel.steps import MODEL, Call, update_call
+from runreel.steps import MODEL, Call, call_key, update_call
 from runreel.toolcalls import short_path
-from runreel.values import Json, Record, as_dict, as_list, as_records, as_str, as_text, first_of, unpacked
+from runreel.values import Json, Record, as_count, as_dict, as_list, as_records, as_str, as_text, first_of
 
-# Characters, lines and list items: on first sight, and after "Show all".
-_FIRST_SIGHT = (12_000, 120, 30)
-_WHOLE = (16_000_000, 20_000, 1000)
-_RECENT_EVENTS = 48
 _MOST_TERMINAL_TEXT = 64_000
-
-
-@dataclass
-class Panel:
-    replay: Replay
-    moment: Moment
-    whole: bool
-    # Whether tabs that are not on show are left empty, for the player to fetch when one is chosen.
-    is_lazy: bool
-    is_cut: bool = False
-
-    def __post_init__(self) -> None:
-        self.most_text, self.most_lines, self.most_items = _WHOLE if self.whole else _FIRST_SIGHT
-        self.event, self.call = self.moment.event, self.moment.call
-
-    def cut(self, text: str, most: int = 0) -> str:
-        most = max(most, self.most_text)
-        self.is_cut |= len(text) > most
-        return text[:most]
-
-    def some(self, items: list[Json]) -> list[Json]:
-        self.is_cut |= len(items) > self.most_items
-        return items[: self.most_items]
-
-    def data(self, value: Json) -> Record | None:
-        """Any value, for the part that shows JSON or raw text."""
-        if value in (None, "", {}):
-            return None
-        value = unpacked(value)
-        text = self.cut(without_escape_codes(as_text(value, indent=2)))
-        lines = text.split("\n")
-        self.is_cut |= len(lines) > self.most_lines
-        return {"text": "\n".join(lines[: self.most_lines]), "language": "" if isinstance(value, str) else "json"}
-
-    def listing(self, text: str, path: str, is_patch: bool = False) -> code.Listing:
-        shown = (code.patch_listing if is_patch else code.listing)(self.cut(text), path, self.most_lines)
-        self.is_cut |= shown.is_cut
-        return shown
-
-    def tab(self, text: str, path: str) -> code.Listing | None:
-        if not self.is_lazy:
-            return self.listing(text, path)
-        self.is_cut |= len(text) > self.most_text or text.removesuffix("\n").count("\n") >= self.most_lines
-        return None
-
-    def recent(self) -> list[Moment]:
-        return latest_moments(self.replay, self.moment.place.kind, self.moment.position, _RECENT_EVENTS)
-
-    def screenshot(self, moment: Moment) -> Media | None:
-        attached = (
-            media for media in attachments_of(self.replay, moment.event.get("attachments")) if media.tag == "img"
-        )
-        return media_of(self.replay, moment.call.find("screenshot"), "image", is_screenshot=True) or next(
-            attached, None
-        )
-
-    def arguments(self) -> Record | None:
-        """What the call was given, unless that is already on show beside the error."""
-        return None if self.call.error else self.data(first_of(self.event, "arguments", "argumentsDetail"))
-
-    def result(self) -> Record | None:
-        """What came back, unless it is already on show as the error."""
-        return None if self.call.error else self.data(self.call.output or first_of(self.event, "result", "detail"))
 
 
 def _terminal(panel: Panel) -> tuple[str, Record]:
     call, result = panel.call, panel.event.get("result")
     output = panel.cut(call.output or ("" if isinstance(result, str) else as_text(result, 2)), _MOST_TERMINAL_TEXT)
     return "terminal", {
-        "command": panel.cut(call.command),
+        "command": panel.cut(call.command or as_text(call.arguments or None)),
         "output": output,
-        "plain_output": without_escape_codes(output[-_FIRST_SIGHT[0] :]),
+        "plain_output": without_escape_codes(output[-FIRST_SIGHT_TEXT:]),
         "failure": None,
         "stated_error": "" if call.error in output else panel.cut(without_escape_codes(call.error)),
     }
@@ -229,7 +162,15 @@ def _model(panel: Panel) -> tuple[str, Record]:
         "cost": pricing.cost_of(call),
         "messages": shown,
         "output": output,
+        "repeated": as_count(panel.event.get("n_repeated")),
+        "earlier_seq": _seq_of_model_call(panel.replay, panel.event.get("repeats")),
     }
+
+
+def _seq_of_model_call(replay: Replay, call_id: Json) -> int | None:
+    """The recorder logs only a call's new messages, and names the call that has the others."""
+    key = call_key({"type": "llmCall", "callId": call_id})
+    return next((call.end_seq or call.seq for call in replay.model_calls() if call.key == key), None) if key else None
 
 
 def _words_if_plain(message: Json) -> Json:
@@ -238,7 +179,7 @@ def _words_if_plain(message: Json) -> Json:
 
 def _message(panel: Panel) -> tuple[str, Record]:
     text = chat_text(panel.event) or text_of(panel.event.get("output"))
-    is_long = len(text) > _FIRST_SIGHT[0] * 10
+    is_long = len(text) > FIRST_SIGHT_TEXT * 10
     return "message", {"text": "" if is_long else text, "result": panel.data(text) if is_long else None}
 
 

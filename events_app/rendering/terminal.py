@@ -10,11 +10,9 @@ _LARGEST_SIDE = 500
 
 def terminal_chunks(replay: Replay, row: int, after: int = 0) -> Record:
     """Chunks in order of arrival, each `[seq, id, text, cols, rows]`. `next` is the `after` of the following page."""
-    events = replay.events().filter(row=row, phase=CHUNK)
-    seqs = sorted(seq for seq in events.values_list("seq", flat=True) if seq > after)
-    page = seqs[:_CHUNKS_A_PAGE]
+    page = replay.events().filter(row=row, phase=CHUNK, seq__gt=after).order_by("seq")[:_CHUNKS_A_PAGE]
     chunks = []
-    for event, _ in replay.read(replay.events().filter(seq__in=page), whole=True):
+    for event, _ in replay.read(page, whole=True):
         size = [min(as_count(event.get(side)) or 0, _LARGEST_SIDE) for side in ("cols", "rows")]
         chunks.append([event["seq"], event["id"], as_text(event.get("content")), *size])
-    return {"chunks": chunks, "next": page[-1] if len(seqs) > len(page) else None}
+    return {"chunks": chunks, "next": chunks[-1][0] if len(chunks) == _CHUNKS_A_PAGE else None}

@@ -10,8 +10,8 @@ from events_app.rendering.moments import Moment, moments
 from events_app.rendering.panels import render_panel
 from events_app.rendering.rows import render_row
 from runreel.ansi import without_escape_codes
-from runreel.steps import CHUNK
-from runreel.values import Record, as_text
+from runreel.steps import CHUNK, streamed_output
+from runreel.values import Record
 
 _ROWS_A_PAGE = 30
 _EVENTS_SCANNED = 1000
@@ -48,6 +48,6 @@ def _entry(replay: Replay, moment: Moment, with_panels: bool) -> Record:
         entry["panel"] = mark_safe(render_panel(replay, moment))
         if moment.place.kind == "terminal" and not moment.call.output:
             chunks = replay.events().filter(row=moment.place.row, phase=CHUNK).order_by("-pk")[:_LAST_CHUNKS]
-            text = "".join(as_text(event.get("content")) for event, _ in reversed(replay.read(chunks)))
+            text = streamed_output(event for event, _ in reversed(replay.read(chunks)))
             entry["output"] = without_escape_codes(text)[-20_000:]
     return entry

@@ -5,9 +5,8 @@ import click
 
 from runreel.cli.local import local_installation
 from runreel.cli.terminal import printable
-from runreel.errors import InvalidInput
+from runreel.formats.peeking import first_record
 from runreel.recording.shipment import bookmark_path
-from runreel.values import as_dict, parse
 
 _DEFAULT_DAYS = 14
 
@@ -34,18 +33,9 @@ def prune(logs: Path | None, days: float | None, dry_run: bool) -> None:
 def _prune_logs(folder: Path, days: float, dry_run: bool) -> list[str]:
     oldest_kept = time.time() - days * 86_400
     old = [path for path in sorted(folder.glob("*.jsonl")) if path.is_file() and path.stat().st_mtime < oldest_kept]
-    logs = list(filter(_is_run_log, old))
+    # The folder may hold other people's JSONL.
+    logs = [path for path in old if (first_record(path) or {}).keys() >= {"run", "type"}]
     for path in [] if dry_run else logs:
         path.unlink()
         bookmark_path(path).unlink(missing_ok=True)
     return list(map(str, logs))
-
-
-def _is_run_log(path: Path) -> bool:
-    """The folder may hold other people's JSONL."""
-    with path.open("rb") as stream:
-        first = next((line for line in stream if line.strip()), b"")
-    try:
-        return as_dict(parse(first)).keys() >= {"run", "type"}
-    except InvalidInput:
-        return False

@@ -7,10 +7,9 @@ import click
 from runreel.cli.local import url_option
 from runreel.cli.terminal import printable
 from runreel.client import Client
-from runreel.errors import InvalidInput
+from runreel.formats.peeking import first_record
 from runreel.recording.log import default_folder
 from runreel.recording.shipment import Shipment
-from runreel.values import as_dict, parse
 
 
 @click.command()
@@ -36,7 +35,8 @@ def _push_log(log: Path, client: Client, resend: bool, is_named: bool) -> bool:
     problems: list[str] = []
     shipment = Shipment(log, client, lambda cause: problems.append(f"Rejected: {cause}"), resend)
     try:
-        if not _is_run_log(log):
+        # Only lines with `run` and `seq` are safe to send twice.
+        if (first := first_record(log)) is not None and not first.keys() >= {"run", "seq"}:
             click.echo(printable(f"{log.name}: skipped, not being a run log. Try `runreel import`."), err=True)
             return not is_named
         while shipment.send_batch():
@@ -48,14 +48,3 @@ def _push_log(log: Path, client: Client, resend: bool, is_named: bool) -> bool:
     for problem in dict.fromkeys(problems):
         click.echo(printable(f"  {problem}"), err=True)
     return not problems
-
-
-def _is_run_log(log: Path) -> bool:
-    """Judged by its first whole record. Only lines with `run` and `seq` are safe to send twice."""
-    with log.open("rb") as lines:
-        for line in lines:
-            try:
-                return {"run", "seq"} <= as_dict(parse(line)).keys()
-            except InvalidInput:
-                continue
-    return True

@@ -10,11 +10,12 @@ from runreel.debugging.functions import LineFilter
 from runreel.debugging.runs import Line, read_run
 from runreel.debugging.summary import RunSummary
 from runreel.events import chat_text, text_of
+from runreel.figures import format_count, format_duration
 from runreel.step_filter import with_context
 from runreel.steps import CHUNK, ERROR, MODEL, RUNNING
-from runreel.timestamps import format_duration, to_iso
+from runreel.timestamps import to_iso
 from runreel.toolcalls import ToolCall
-from runreel.values import as_text, first_of, format_count, one_line
+from runreel.values import as_text, first_of, one_line
 
 _SUMMARY_LENGTH = 300
 _DETAIL_LINES = 12

@@ -9,8 +9,8 @@ from runreel.cli.weekly import as_markdown
 from runreel.client import Client
 from runreel.debugging.runs import read_run
 from runreel.debugging.stats import run_stats
-from runreel.timestamps import format_duration
-from runreel.values import Record, format_count
+from runreel.figures import format_count, format_duration
+from runreel.values import Record
 
 
 @click.command()

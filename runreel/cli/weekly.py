@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from runreel.timestamps import format_duration
-from runreel.values import Record, format_count, format_dollars, one_line
+from runreel.figures import format_count, format_dollars, format_duration
+from runreel.values import Record, one_line
 
 _TOTALS = ("Sessions", "Steps", "Failed steps", "Tokens in", "Tokens out", "Cost")
 _MARKUP = re.compile(r"[\\`*_\[\]<>|&#!~]")

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from runreel.ansi import without_escape_codes
 from runreel.events import Event, chat_text, pieces_of, text_of
 from runreel.redaction import masks_in
-from runreel.steps import CHUNK, MODEL, RUNNING, Placement, current_revisions, merge
+from runreel.steps import CHUNK, MODEL, RUNNING, Placement, current_revisions, merge, streamed_output
 from runreel.toolcalls import ToolCall
 from runreel.values import Json, as_records, as_text, first_of, strings_in
 
@@ -119,8 +119,7 @@ class Conversation:
         )
 
     def _result(self, event: Event, row: _Row) -> str:
-        chunks = current_revisions(each for each in row.events if each["type"] == "terminalUpdate")
-        streamed = without_escape_codes("".join(as_text(chunk.get("content")) for chunk in chunks))
+        streamed = without_escape_codes(streamed_output(row.events))
         if event["status"] == RUNNING:
             self.gaps["unanswered"] += 1
             return f"{_NO_RESULT}\n\nIts output so far:\n{streamed}" if streamed else _NO_RESULT

@@ -4,7 +4,7 @@ import itertools
 from pathlib import Path
 
 from runreel.events import text_of
-from runreel.formats.neighbours import lines_with
+from runreel.formats.peeking import lines_with
 from runreel.values import Json, Record, as_dict, as_records, as_str, as_text, present
 
 

@@ -4,7 +4,7 @@ import glob
 from pathlib import Path
 from typing import NamedTuple
 
-from runreel.formats.neighbours import lines_with
+from runreel.formats.peeking import first_record, lines_with
 from runreel.values import Record, as_dict, as_str
 
 _DEEPEST = 10
@@ -47,4 +47,4 @@ def _near(rollout: Path, pattern: str) -> list[Path]:
 
 
 def _meta_of(rollout: Path) -> Record:
-    return as_dict(next(lines_with(rollout, b"{"), {}).get("payload"))
+    return as_dict(as_dict(first_record(rollout)).get("payload"))

@@ -12,8 +12,7 @@ from django.utils.translation import gettext_lazy as _
 from unfold.decorators import display
 from unfold.widgets import UnfoldAdminTextInputWidget
 
-from runreel.timestamps import format_duration
-from runreel.values import format_count, format_dollars
+from runreel.figures import format_count, format_dollars, format_duration
 from sessions_app import sessions
 from sessions_app.access import caller_of, owns_session, visible_projects, visible_sessions
 from sessions_app.admin.base import MemberAdmin

@@ -1,4 +1,4 @@
-"""Looking into the other logs that lie beside the one being read."""
+"""A quick look into a log of JSON lines, without importing it."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -15,3 +15,7 @@ def lines_with(path: Path, marker: bytes) -> Iterator[Record]:
             if marker in line:
                 with suppress(InvalidInput):
                     yield as_dict(parse(line))
+
+
+def first_record(path: Path) -> Record | None:
+    return next(lines_with(path, b""), None)

@@ -1,0 +1,25 @@
+"""Counts, costs and durations as people read them."""
+
+from runreel.values import Json, as_count
+
+
+def format_count(number: Json) -> str:
+    count = as_count(number)
+    if count is None:
+        return "–"
+    units = (("B", 10**9), ("M", 10**6), ("k", 1000))
+    unit, size = next(((unit, size) for unit, size in units if count >= size), ("", 1))
+    return f"{count / size:.1f}".removesuffix(".0") + unit
+
+
+def format_dollars(cost: float | None) -> str:
+    return "–" if cost is None else f"${cost:,.2f}" if cost >= 0.1 else f"${cost:.4f}"
+
+
+def format_duration(ms: float) -> str:
+    if ms < 1000:
+        return f"{round(ms)} ms"
+    if ms < 59_950:
+        return f"{ms / 1000:.1f} s"
+    minutes, seconds = divmod(round(ms / 1000), 60)
+    return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}" if minutes >= 60 else f"{minutes}:{seconds:02}"
