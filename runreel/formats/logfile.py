@@ -31,6 +31,10 @@ class UnknownFormat(InvalidInput):
         super().__init__(f"{cause} Runreel reads UTF-8 logs in these formats: {', '.join(r.name for r in READERS)}.")
 
 
+class _BrokenDocument(Exception):
+    pass
+
+
 class LogFile:
     """One log. Each call of `read` yields what the file has gained since the last."""
 
@@ -44,6 +48,7 @@ class LogFile:
         self._line_number = 0
         self.is_document = False
         self._bad_lines: list[int] = []
+        self._syntax_error = ""
 
     @property
     def damage(self) -> list[str]:
@@ -96,7 +101,11 @@ class LogFile:
         return sample
 
     def _all_records(self, stream: IO[bytes], growing: bool) -> Iterator[Json]:
-        document = _as_document(stream)
+        try:
+            document = _as_document(stream)
+        except _BrokenDocument as error:
+            # It may yet be JSON lines whose first is torn.
+            document, self._syntax_error = None, str(error)
         self.is_document = document is not None
         stream.seek(0)
         if document is None:
@@ -121,7 +130,7 @@ class LogFile:
         if reader is None:
             cause = "The file is in no known format." if sample else "The file holds no records."
             if self._bad_lines:
-                cause = "The file is neither valid JSON nor JSON lines in a known format."
+                cause = self._syntax_error or f"Line {self._bad_lines[0]} is not readable UTF-8 JSON."
             self._offset, self._line_number, self._bad_lines = 0, 0, []
             raise UnknownFormat(cause)
         modified = self.path.stat().st_mtime_ns // 10**6 if self.path else timestamps.now_ms()
@@ -163,5 +172,5 @@ def _as_document(stream: IO[bytes]) -> Json:
     stream.seek(0)
     try:
         return _parse(stream.read())
-    except InvalidInput:
-        return None
+    except InvalidInput as error:
+        raise _BrokenDocument(error) from None

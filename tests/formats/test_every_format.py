@@ -76,3 +76,8 @@ def test_the_server_takes_records_of_any_shape(creator, name):
     for seed in range(8):
         reply = creator.send("POST", "/api/import", encoded(mutated(LOGS[name], seed))).json()
         assert "sessions" in reply or reply["error"]["code"] == "unknown_format", (seed, reply)
+
+
+def test_a_broken_document_is_refused_with_the_place_of_its_fault(creator):
+    reply = creator.send("POST", "/api/import", b'[\n {"role": "user",\n  "content": "Hi",}\n]').json()
+    assert "line 3 column 19" in reply["error"]["message"]
