@@ -107,6 +107,6 @@ class RecordedSessionAdmin(SessionAdmin):
             except InvalidInput as error:
                 messages.error(request, str(error))
             else:
-                messages.success(request, gettext("Events, messages and files that held it: %d.") % count)
+                messages.success(request, gettext("Scrubbed. Events, messages and files that held it: %d.") % count)
                 return redirect("admin:sessions_app_session_change", session.pk)
         return admin_page(request, "scrub", title=gettext("Scrub a string"), session=session)

@@ -53,7 +53,7 @@ UNFOLD = {
                 "separator": True,
                 "items": [
                     _item(_("Live links"), "link", "admin:sharing_app_sharelink_changelist"),
-                    _item(_("Sharing log"), "history", "admin:sharing_app_sharingchange_changelist"),
+                    _item(_("Sharing changes"), "history", "admin:sharing_app_sharingchange_changelist"),
                     _item(_("Public gallery"), "public", "explore"),
                 ],
             },

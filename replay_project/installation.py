@@ -28,6 +28,10 @@ def prepare() -> None:
     from django.db.migrations.executor import MigrationExecutor
 
     try:
+        if connection.vendor == "postgresql":
+            # The pool would try for five seconds, and then say only that it had timed out.
+            with connection.wrap_database_errors:
+                connection.Database.connect(**connection.get_connection_params()).close()  # type: ignore[attr-defined]
         executor = MigrationExecutor(connection)
     except OperationalError as error:
         raise click.ClickException(f"The database cannot be reached (check DATABASE_URL): {error}") from None

@@ -25,9 +25,8 @@ def main_link(session: Session) -> ShareLink:
 
 def live_links() -> QuerySet[ShareLink]:
     unexpired = Q(expires_at=None) | Q(expires_at__gt=timezone.now())
-    return ShareLink.objects.filter(
-        unexpired, mode__in=[Mode.SHARED, Mode.PUBLIC], session__project__allow_sharing=True
-    )
+    is_open = Q(mode=Mode.PUBLIC) | Q(mode=Mode.SHARED, key__gt="")
+    return ShareLink.objects.filter(unexpired, is_open, session__project__allow_sharing=True)
 
 
 def access_link(session_name: str, key: str) -> ShareLink:

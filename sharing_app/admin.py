@@ -120,7 +120,7 @@ class SharedSessionAdmin(RecordedSessionAdmin):
     @display(description=_("Sharing"))
     def sharing(self, session: Any) -> str:
         link = session.main_links[0] if session.main_links else ShareLink()
-        if link.path is None or link.has_expired:
+        if link.mode == Mode.PRIVATE or (link.path and link.has_expired):
             return format_html('<span class="rr-muted">{}</span>', _("Expired") if link.path else Mode.PRIVATE.label)
         return format_html("{}<br>{}", link.get_mode_display(), _copy_button(link))
 
@@ -165,7 +165,7 @@ class LinkAdmin(_SessionColumn, MemberAdmin):
         return str(link)
 
     def hides(self, link: ShareLink) -> str:
-        return ", ".join(flag.removeprefix("hide_") for flag in FLAGS if getattr(link, flag)) or "nothing"
+        return ", ".join(link.hides) or "nothing"
 
     def steps(self, link: ShareLink) -> str:
         return f"{link.first_step}–{link.last_step}" if link.clip else "all"

@@ -59,7 +59,7 @@ def set_sharing(session: Session, caller: Caller | None, fields: Record) -> Shar
             _require_sharing(session)
         if mode == Mode.PUBLIC and live_links().filter(session=session, is_main=False).exists():
             raise Conflict("A public session cannot also have narrower links. Revoke its other links first.")
-        if mode != link.mode:
+        if mode != link.mode or (fields.get("mode") == Mode.SHARED and not link.key):
             link.key = _new_key() if mode == Mode.SHARED else ""
             if link.has_expired:
                 fields = {"expires_at": None} | fields
@@ -72,7 +72,10 @@ def set_sharing(session: Session, caller: Caller | None, fields: Record) -> Shar
 
 
 def add_link(session: Session, caller: Caller, fields: Record) -> ShareLink:
-    """A further link. It starts from the main link's flags, and makes a private session shared."""
+    """A further link, which starts from the main link's flags.
+
+    A private session becomes shared, but its main link gets no key: sharing a clip must not open the whole session.
+    """
     with _changing(session) as session:
         _require_sharing(session)
         main = main_link(session)
@@ -81,7 +84,8 @@ def add_link(session: Session, caller: Caller, fields: Record) -> ShareLink:
         if session.links.count() > MOST_LINKS:
             raise Conflict(f"A session may have {MOST_LINKS} further links at most.")
         if main.mode == Mode.PRIVATE:
-            set_sharing(session, caller, {"mode": Mode.SHARED})
+            main.mode = Mode.SHARED
+            main.save()
         flags = {field.name: getattr(main, field.name) for field in main._meta.fields if field.name.startswith("hid")}
         link = ShareLink(session=session, key=_new_key(), **flags)
         _apply(link, caller, {**fields, "mode": Mode.SHARED})
@@ -116,6 +120,8 @@ def revoke(session: Session, number: int, caller: Caller) -> None:
         else:
             _log(session, caller, f"{link}: revoked")
             link.delete()
+            if not session.links.exclude(key="").exists():
+                session.links.filter(mode=Mode.SHARED).update(mode=Mode.PRIVATE)
 
 
 def _apply(link: ShareLink, caller: Caller | None, fields: Record) -> None:
@@ -136,6 +142,10 @@ def _apply(link: ShareLink, caller: Caller | None, fields: Record) -> None:
 
 
 def _describe(name: str, value: Any) -> str:
+    if name == "mode":
+        return str(value)
+    if name.startswith("hide_"):
+        return f"{'hides' if value else 'shows'} {name.removeprefix('hide_')}"
     if name in ("hidden_strings", "label"):
         value = "changed"
     elif isinstance(value, bool) or value is None:

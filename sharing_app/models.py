@@ -6,6 +6,14 @@ from django.utils.translation import gettext_lazy as _
 
 from sessions_app.models import Session
 
+_HIDDEN_NAMES = {
+    "hide_secrets": _("secrets"),
+    "hide_terminal": _("terminal"),
+    "hide_files": _("files"),
+    "hide_thinking": _("thinking"),
+    "hide_images": _("images"),
+}
+
 
 class Mode(models.TextChoices):
     PRIVATE = "private", _("Private")
@@ -44,15 +52,19 @@ class ShareLink(models.Model):
         indexes = [models.Index(fields=["mode"], name="link_mode")]
 
     def __str__(self) -> str:
-        return self.label or str(_("Main link") if self.is_main else _("Link"))
+        return self.label or str(_("Main link") if self.is_main else _("Clip") if self.clip else _("Link"))
 
     @property
     def has_expired(self) -> bool:
         return self.expires_at is not None and self.expires_at <= timezone.now()
 
     @property
+    def hides(self) -> list[str]:
+        return [str(name) for flag, name in _HIDDEN_NAMES.items() if getattr(self, flag)]
+
+    @property
     def path(self) -> str | None:
-        if self.mode == Mode.PRIVATE:
+        if not (self.key or self.mode == Mode.PUBLIC):
             return None
         return reverse("share", args=[self.session_id]) + (f"?key={self.key}" if self.key else "")
 

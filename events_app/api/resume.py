@@ -15,6 +15,7 @@ from sessions_app.api.base import base_url
 class MessagesQuery(serializers.Serializer):
     upto = serializers.IntegerField(min_value=0, required=False, help_text="The last seq to include.")
     format = serializers.ChoiceField(FORMATS, default=FORMATS[0])
+    retry = serializers.BooleanField(default=False, help_text="Leave out the model's last reply and its calls.")
 
     def get_fields(self) -> dict[str, serializers.Field]:
         closing = serializers.CharField(required=False, help_text="A last user message; `true` for a standard one.")
@@ -34,20 +35,25 @@ class Messages(ReplayView):
         replay, query = self.replay(), self.valid_query(MessagesQuery)
         closing = query.get("continue")
         closing = {"true": CONTINUE, "1": CONTINUE, "false": None, "0": None}.get(str(closing).lower(), closing)
-        return Response(present(**vars(resume_session(replay, query.get("upto"), query["format"], closing))))
+        resumption = resume_session(replay, query.get("upto"), query["format"], closing, query["retry"])
+        return Response(present(**vars(resumption)))
 
 
 class ResumeDialog(ReplayView):
     schema = None
 
     def get(self, request: Request, id: str) -> HttpResponse:
-        replay, upto = self.replay(), self.valid_query(MessagesQuery).get("upto", 0)
+        replay, query = self.replay(), self.valid_query(MessagesQuery)
+        upto, retry = query.get("upto", 0), query["retry"]
         context = {
             "replay": replay,
             "upto": upto,
-            "resumption": resume_session(replay, upto, FORMATS[0], None),
+            "retry": retry,
+            "resumption": resume_session(replay, upto, FORMATS[0], None, retry),
             "session_url": base_url(request) + replay.session.get_absolute_url(),
-            "openai_url": replay.url("messages", upto=upto, format="openai"),
-            "anthropic_url": replay.url("messages", upto=upto, format="anthropic"),
+            "openai_url": replay.url("messages", upto=upto, retry=int(retry), format="openai"),
+            "anthropic_url": replay.url("messages", upto=upto, retry=int(retry), format="anthropic"),
+            "after_url": replay.url("player/resume", upto=upto),
+            "before_url": replay.url("player/resume", upto=upto, retry=1),
         }
         return render(request, "replay/resume.html", context)

@@ -4,7 +4,7 @@ from events_app.reading.replay import REPLAY_ORDER, Replay, up_to_position
 from runreel.debugging.resume import Resumption, resume
 
 
-def resume_session(replay: Replay, upto: int | None, format: str, closing: str | None) -> Resumption:
+def resume_session(replay: Replay, upto: int | None, format: str, closing: str | None, retry: bool) -> Resumption:
     """`upto` is a seq, and the cut is at that event's place in the replay."""
     cut = []
     if upto is not None and upto < replay.session.last_seq:
@@ -17,4 +17,4 @@ def resume_session(replay: Replay, upto: int | None, format: str, closing: str |
     )
     if first_call is not None:
         [entries[first_call]] = replay.read(replay.events().filter(seq=entries[first_call].event["seq"]), True, True)
-    return resume(entries, format, closing)
+    return resume(entries, format, closing, retry)

@@ -15,7 +15,7 @@ def marks(replay: Replay) -> Record:
     found, remarks = findings_of(replay, steps), comments.visible(replay)
     slow = [*slowest_tenth(steps), *(finding.call for finding in found if finding.kind == SLOW and finding.call)]
     return {
-        "count": len(found) + len(remarks),
+        "count": len(found),
         "warnings": [finding.seq for finding in found if finding.kind != FAILURE],
         "comments": [comment["seq"] for comment in remarks],
         "slowRows": [step.row for step in slow],

@@ -6,6 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import translation
 from django.utils.safestring import mark_safe
+from django.utils.translation import gettext
 
 from events_app.export.formats import EXPORTERS
 from events_app.reading.index import whole_index
@@ -27,6 +28,12 @@ def player_index(replay: Replay) -> Record:
     return {"index": whole_index(replay), "lastSeq": replay.session.last_seq}
 
 
+def _name_without_title(replay: Replay) -> str:
+    if replay.audience.is_member:
+        return replay.session.external_id
+    return gettext("Part of an agent's run") if replay.audience.clip else gettext("Untitled session")
+
+
 def player_context(replay: Replay) -> Record:
     summary = replay.summary()
     config = {
@@ -40,6 +47,7 @@ def player_context(replay: Replay) -> Record:
     return {
         "exports": exports,
         "replay": replay,
+        "untitled": _name_without_title(replay),
         "summary": summary,
         "facts": mark_safe(render_facts(summary)),
         "config": config,

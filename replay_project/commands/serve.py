@@ -42,6 +42,8 @@ def run_server(host: str, port: int, then: Callable[[str], None] | None = None) 
         login = f"{admin.username} / {password}   (shown only this once)" if password else admin.username
         forgot = "" if password else f"   (new password: runreel manage changepassword {admin.username})"
         click.echo(f"  Login  {login}{forgot}\n  Data   {settings.DATA_DIR}")
+        if connection.vendor == "postgresql":
+            click.echo("         and PostgreSQL database {NAME} on {HOST}".format(**connection.settings_dict))
         if every_address and not settings.RUNREEL_PUBLIC_URL:
             click.echo("  Set RUNREEL_PUBLIC_URL to the address that other machines use, or they will be refused.")
         installation.settle_heap()

@@ -30,6 +30,8 @@ def import_logs(paths: tuple[Path, ...], follow: bool, project: str, user: str |
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
         importer.import_changed(progress)
+    if len(importer.announced) > 1:
+        click.echo(f"{len(importer.announced):,} sessions in all.")
     try:
         if follow:
             click.echo("Following. Press Ctrl-C to stop.", err=True)

@@ -12,11 +12,19 @@ from runreel.values import present
 @click.argument("run")
 @click.option("--upto", "--upto-seq", type=click.IntRange(0), help="The last seq to include.  [default: all]")
 @click.option("--format", "format_", type=click.Choice(FORMATS), default=FORMATS[0], show_default=True)
-@click.option("--continue", "closing", is_flag=False, flag_value=CONTINUE, help="End with a user message, or this one.")
+@click.option("--retry", is_flag=True, help="Leave out the model's last reply and its calls, to take that step again.")
+@click.option(
+    "--continue",
+    "closing",
+    is_flag=False,
+    flag_value=CONTINUE,
+    metavar="[TEXT]",
+    help="Add a last user message: TEXT, or a standard one. Goes after RUN.",
+)
 @url_option
-def resume(run: str, upto: int | None, format_: str, closing: str | None, url: str | None) -> None:
+def resume(run: str, upto: int | None, format_: str, retry: bool, closing: str | None, url: str | None) -> None:
     """Print the messages from which a model can carry on. RUN is a log file, a run id, or a server's session."""
-    resumption = resume_lines(read_run(run, url, warn=warn), upto, format_, closing)
+    resumption = resume_lines(read_run(run, url, warn=warn), upto, format_, closing, retry)
     for warning in resumption.warnings:
         warn(warning)
     print_json(present(system=resumption.system, messages=resumption.messages, warnings=resumption.warnings), indent=2)

@@ -1,3 +1,7 @@
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
 import click
 from rich.console import Console
 from rich.table import Column, Table
@@ -7,9 +11,10 @@ from runreel.cli.local import local_installation, url_option
 from runreel.cli.terminal import print_json, printable, warn
 from runreel.cli.weekly import as_markdown
 from runreel.client import Client
-from runreel.debugging.runs import read_run
+from runreel.debugging.runs import Line, read_run
 from runreel.debugging.stats import run_stats
 from runreel.figures import format_count, format_duration
+from runreel.formats.logfile import UnknownFormat, logs_in
 from runreel.values import Record
 
 
@@ -19,7 +24,7 @@ from runreel.values import Record
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @url_option
 def stats(runs: tuple[str, ...], weekly: bool, as_json: bool, url: str | None) -> None:
-    """Count calls, failures and time by tool. Each of RUNS is a log file, a run id, or a server's session."""
+    """Count calls, failures and time by tool. Each of RUNS is a log file or folder, a run id, or a session."""
     if weekly == bool(runs):
         raise click.UsageError("Name a run, or ask for --weekly.")
     if weekly:
@@ -27,13 +32,27 @@ def stats(runs: tuple[str, ...], weekly: bool, as_json: bool, url: str | None) -
             Client(url).request("GET", "/api/stats", params={"days": 7}) if url else local_installation().report(7)
         )
     else:
-        figures = run_stats(read_run(run, url, warn=warn) for run in runs)
+        figures = run_stats(lines for run in runs for lines in _runs_in(run, url))
     if as_json:
         print_json(figures, indent=2)
     elif weekly:
         click.echo(printable(as_markdown(figures)))
     else:
         _print_table(figures)
+
+
+def _runs_in(name: str, url: str | None) -> Iterator[Iterator[Line]]:
+    if os.path.isdir(name):  # noqa: PTH112 (a name that cannot be a path must not raise)
+        yield from map(_lines_if_known, logs_in(Path(name)))
+    else:
+        yield read_run(name, url, warn=warn)
+
+
+def _lines_if_known(path: Path) -> Iterator[Line]:
+    try:
+        yield from read_run(path, warn=lambda message: warn(f"{path}: {message}"))
+    except UnknownFormat:
+        warn(f"{path}: skipped, being in no known format.")
 
 
 def _print_table(figures: Record) -> None:

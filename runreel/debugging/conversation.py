@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from runreel.ansi import without_escape_codes
+from runreel.debugging.turns import NO_RESULT, Exchange, Turn, turns_in
 from runreel.events import Event, chat_text, pieces_of, text_of
 from runreel.redaction import masks_in
 from runreel.steps import CHUNK, MODEL, RUNNING, Placement, current_revisions, merge, streamed_output
@@ -13,25 +14,6 @@ from runreel.values import Json, as_records, as_text, first_of, strings_in
 
 # OpenAI's limit on the calls in one message.
 _MOST_CALLS = 128
-_NO_RESULT = "This call was interrupted, and its result was not recorded. It may or may not have taken effect."
-
-
-@dataclass
-class Exchange:
-    """A tool call with its result."""
-
-    id: str
-    name: str
-    arguments: Json
-    result: str
-    is_error: bool
-
-
-@dataclass
-class Turn:
-    role: str
-    text: str
-    calls: list[Exchange] = field(default_factory=list)
 
 
 @dataclass
@@ -79,12 +61,19 @@ class Conversation:
                 self._preamble.append(text)
         elif kind == MODEL:
             call = merge(row.events)
+            if self._reply is None:
+                self._inherit(turns_in(call.get("messages")))
             self._reply = row.place.row
             prompts = (message for message in as_records(call.get("messages")) if message.get("role") == "system")
             self.system = self.system or text_of(list(prompts))
             self._say("assistant", text_of(call.get("output")))
         elif any(event["type"] == "toolUsed" for event in row.events):
             self._call(row)
+
+    def _inherit(self, sent: list[Turn]) -> None:
+        """A run that was itself resumed has its earlier turns only in what its first model call was sent."""
+        if sum(turn.role == "assistant" for turn in sent) > sum(turn.role == "assistant" for turn in self.turns):
+            self.turns = sent
 
     def _say(self, role: str, text: str) -> None:
         last = self.turns[-1] if self.turns else None
@@ -121,8 +110,7 @@ class Conversation:
     def _result(self, event: Event, row: _Row) -> str:
         streamed = without_escape_codes(streamed_output(row.events))
         if event["status"] == RUNNING:
-            self.gaps["unanswered"] += 1
-            return f"{_NO_RESULT}\n\nIts output so far:\n{streamed}" if streamed else _NO_RESULT
+            return f"{NO_RESULT}\n\nIts output so far:\n{streamed}" if streamed else NO_RESULT
         text = (
             as_text(event.get("result"))
             or ToolCall(event).output

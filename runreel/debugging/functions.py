@@ -43,11 +43,15 @@ def filter_events(
 
 
 def rebuild_messages(
-    run: Any, upto_seq: int | None = None, format: str = "openai", continue_message: str | bool = False
+    run: Any,
+    upto_seq: int | None = None,
+    format: str = "openai",
+    continue_message: str | bool = False,
+    retry: bool = False,
 ) -> list[Record]:
     """The conversation up to and including a seq, ready to send. What it lacks is reported through `warnings`."""
     closing = CONTINUE if continue_message is True else continue_message or None
-    resumption = resume_lines(read_run(run, warn=_warn), upto_seq, format, closing)
+    resumption = resume_lines(read_run(run, warn=_warn), upto_seq, format, closing, retry)
     for warning in resumption.warnings:
         _warn(warning)
     if resumption.system:
@@ -55,8 +59,10 @@ def rebuild_messages(
     return resumption.messages
 
 
-def resume_lines(lines: Iterable[Line], upto: int | None, format: str, closing: str | None) -> Resumption:
-    return resume(((line.event, line.place) for line in _up_to(list(lines), upto)), format, closing)
+def resume_lines(
+    lines: Iterable[Line], upto: int | None, format: str, closing: str | None, retry: bool = False
+) -> Resumption:
+    return resume(((line.event, line.place) for line in _up_to(list(lines), upto)), format, closing, retry)
 
 
 def _up_to(lines: list[Line], upto: int | None) -> Iterator[Line]:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from runreel.debugging.conversation import Conversation, Exchange, Turn
+from runreel.debugging.conversation import Conversation
+from runreel.debugging.turns import NO_RESULT, Exchange, Turn
 from runreel.errors import InvalidInput
 from runreel.events import Event
 from runreel.steps import Placement
@@ -19,6 +20,7 @@ _GAPS = {
     "unanswered": "Calls with no result, each closed with a note",
     "arguments": "Calls whose arguments were not recorded",
     "result": "Calls whose result was not recorded",
+    "retried": "Other calls of the same reply that are left out too, and may be made again",
     "media": "Messages and results whose images or files are left out",
     "cut": "Messages and results that are cut short",
     "hidden": "Steps whose content this link hides",
@@ -34,14 +36,20 @@ class Resumption:
 
 
 def resume(
-    entries: Iterable[tuple[Event, Placement]], format: str = "openai", closing: str | None = None
+    entries: Iterable[tuple[Event, Placement]], format: str = "openai", closing: str | None = None, retry: bool = False
 ) -> Resumption:
-    """`entries` are a run's events in replay order, up to the cut. `closing` is a last message from the user."""
+    """`entries` are a run's events in replay order, up to the cut. `closing` is a last message from the user.
+
+    With `retry`, the model's last reply and its calls are left out, so that it takes that step again.
+    """
     if format not in FORMATS:
         raise InvalidInput(f"`format` must be one of {', '.join(FORMATS)}.")
     conversation = Conversation(entries)
     turns = conversation.turns
-    warnings = [f"{_GAPS[gap]}: {count}." for gap, count in conversation.gaps.items()]
+    if retry and turns and turns[-1].role == "assistant":
+        conversation.gaps["retried"] = max(0, len(turns.pop().calls) - 1)
+    conversation.gaps["unanswered"] = sum(call.result.startswith(NO_RESULT) for turn in turns for call in turn.calls)
+    warnings = [f"{_GAPS[gap]}: {count}." for gap, count in conversation.gaps.items() if count]
     if masks := conversation.masks:
         warnings.append(f"Masked in these messages: {', '.join(f'{count} {kind}' for kind, count in masks.items())}.")
     if not turns or turns[0].role != "user":

@@ -48,8 +48,10 @@ def read_run(run: Any, url: str | None = None, follow: bool = False, warn: Warn 
     """`run` is a log's path, an `EventLog`, the id of a run in `replay_logs`, or a server's session, by id or link."""
     name = os.fspath(getattr(run, "path", run))
     for path in (Path(name), log_path(name)):
-        if os.path.exists(path):  # noqa: PTH110 (a name that cannot be a path must not raise)
+        if os.path.exists(path) and not path.is_dir():  # noqa: PTH110 (a name that cannot be a path must not raise)
             return _paired(_from_file(path, follow, warn))
+    if os.path.isdir(name):  # noqa: PTH112
+        raise InvalidInput(f"{name} is a folder. Name one log in it, or use `runreel stats` or `runreel import`.")
     if link := _PLAYER_URL.match(name):
         url, name = link[1], unquote(link[2])
     if not (url := url or os.environ.get("RUNREEL_URL")):

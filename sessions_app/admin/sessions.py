@@ -13,6 +13,7 @@ from unfold.decorators import display
 from unfold.widgets import UnfoldAdminTextInputWidget
 
 from runreel.figures import format_count, format_dollars, format_duration
+from runreel.timestamps import to_datetime
 from sessions_app import sessions
 from sessions_app.access import caller_of, owns_session, visible_projects, visible_sessions
 from sessions_app.admin.base import MemberAdmin
@@ -21,6 +22,12 @@ from sessions_app.filtering import filter_sessions
 from sessions_app.models import Session, Status
 
 _STATUS_COLOURS = {"running": "info", "waiting": "info", "stopped": "success", "error": "danger", "stale": "warning"}
+
+
+def _day_of_an_earlier_run(session: Session) -> list[str]:
+    """An import is listed by when it came in, and counted on the dashboard by when it ran."""
+    ran = to_datetime(session.first_time) if session.first_time else session.created_at
+    return [_("ran %(day)s") % {"day": ran.date()}] if (session.created_at - ran).days > 0 else []
 
 
 class ProjectFilter(admin.SimpleListFilter):
@@ -135,6 +142,7 @@ class SessionAdmin(MemberAdmin):
         details = [
             *[_("Pinned")] * session.pinned,
             naturaltime(session.created_at),
+            *_day_of_an_earlier_run(session),
             session.project.name,
             *(f"#{tag}" for tag in session.tags),
         ]

@@ -23,8 +23,8 @@ export class Notes {
   async refresh() {
     const notes = await this.#source.notes().catch(() => undefined);
     if (!notes) return;
-    element("#notes").hidden = !notes.count;
-    element("#notes output").textContent = String(notes.count);
+    element("#notes").hidden = !notes.count && !notes.comments.length;
+    element("#notes output").textContent = `${notes.count}${notes.comments.length ? ` ✎${notes.comments.length}` : ""}`;
     this.#onChange(notes);
   }
 

@@ -30,7 +30,7 @@ def test_from_the_admin_to_a_signed_out_viewer(open_page, run):
     guest.goto(link)
     expect(guest.locator("#timeline")).to_contain_text("One more thing")
     guest.locator(".chip", has_text="Bash").click()
-    expect(guest.locator("#panel")).to_contain_text("chose to hide this")
+    expect(guest.locator("#panel")).to_contain_text("link hide this")
     assert "make all" not in guest.content()
 
 

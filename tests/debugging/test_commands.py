@@ -79,6 +79,14 @@ def test_an_unknown_run_is_a_clear_error(log):
     assert "no file nothing" in runreel("show", "nothing", exit_code=1).stderr
 
 
+def test_stats_takes_a_folder_and_show_says_that_it_does_not(log):
+    (log.parent / "other.json").write_text("{}")
+    outcome = runreel("stats", log.parent, "--json")
+    assert outcome.stdout == runreel("stats", log, "--json").stdout
+    assert "other.json: skipped" in outcome.stderr
+    assert "is a folder" in runreel("show", log.parent, exit_code=1).stderr
+
+
 def test_stats_counts_by_tool(log):
     bash = next(
         tool for tool in json.loads(runreel("stats", log, log, "--json").stdout)["tools"] if tool["tool"] == "Bash"

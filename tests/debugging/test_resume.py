@@ -129,3 +129,21 @@ def test_the_route_gives_what_the_log_gives(creator, tmp_path, form):
         expected = resume_lines(read_run(log), upto, form, "Continue from here.")
         reply = creator.read("/api/session/run/messages", upto=upto, format=form, **{"continue": "true"})
         assert (reply["messages"], reply["warnings"], reply.get("system")) == tuple(vars(expected).values())
+
+
+def test_a_retry_leaves_out_the_reply_that_made_the_call(tmp_path):
+    second = [{"type": "llm_response", "content": "Again."}, call("b"), call("c"), result("b", "down", ok=False)]
+    log = write_log(tmp_path, {"type": "run_started", "task": "Compare"}, call("a"), result("a", "1"), *second)
+    resumption = resume_lines(read_run(log), 7, "openai", None, retry=True)
+    assert resumption.messages == rebuild_messages(log, 3)
+    assert resumption.warnings == ["Other calls of the same reply that are left out too, and may be made again: 1."]
+
+
+@pytest.mark.parametrize("form", ["openai", "anthropic"])
+def test_a_resumed_run_keeps_what_it_inherited(tmp_path, form):
+    first = [{"type": "run_started", "task": "Compare"}, call("a"), result("a", "1")]
+    inherited = rebuild_messages(write_log(tmp_path, *first), format=form)
+    asked = {"type": "llm_call", "call_id": "m", "messages": inherited}
+    rest = [{"type": "llm_response", "call_id": "m", "content": "Next."}, call("b"), result("b", "2")]
+    resumed = rebuild_messages(write_log(tmp_path, first[0], asked, *rest), format=form)
+    assert resumed == rebuild_messages(write_log(tmp_path, *first, *rest), format=form)

@@ -70,7 +70,7 @@ def test_views_are_counted_and_changes_are_logged_without_keys(creator, teammate
     creator.browser.get(f"/share/{link.session}?preview=main")
     assert creator.read(SHARE)["views"] == 2
     assert list(SharingChange.objects.values_list("user", "description")) == [
-        (teammate.user.pk, "Main link: hidden strings changed, mode shared")
+        (teammate.user.pk, "Main link: hidden strings changed, shared")
     ]
 
 
@@ -129,3 +129,16 @@ def test_the_gallery_follows_public_sessions_only(creator, anonymous, committed)
     assert "<h2>Renamed</h2>" in listed()
     ShareLink.objects.update(expires_at=timezone.now())
     assert "Renamed" not in listed()
+
+
+def test_a_clip_of_a_private_session_opens_nothing_else(creator, anonymous, session):
+    clip = creator.send("POST", "/api/session/run/links", {"firstStep": 1, "lastStep": 1}).json()
+    assert anonymous.send("GET", clip["url"]).status_code == 200
+    assert [creator.read("/api/session/run/share")[name] for name in ("mode", "url")] == ["shared", None]
+    assert anonymous.send("GET", f"/share/{session}?key=").status_code == 404
+
+    creator.delete(f"/api/session/run/links/{clip['id']}")
+    assert creator.read("/api/session/run/share")["mode"] == "private"
+    creator.send("POST", "/api/session/run/links", {})
+    whole = creator.send("PUT", "/api/session/run/share", {"mode": "shared"}).json()["url"]
+    assert anonymous.send("GET", whole).status_code == 200
