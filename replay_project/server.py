@@ -18,7 +18,6 @@ from events_app.live.socket import TRY_AGAIN
 from runreel.errors import RunreelError, Unavailable
 from sessions_app.api.body import too_large
 
-_SLOW_READER_SECONDS = 60
 _DRAIN_CHECK_SECONDS = 0.02
 # What may wait for one reader. With Twisted's 64 KB, a large reply would spend most of its time in these checks.
 _BUFFERED_BYTES = 2**21
@@ -88,12 +87,15 @@ class Server(daphne.server.Server):
         transport = protocol.transport
         if transport:
             transport.bufferSize = _BUFFERED_BYTES
+        began = time.monotonic()
         with _SLOW_READERS.track_inprogress():
-            for _ in range(int(_SLOW_READER_SECONDS / _DRAIN_CHECK_SECONDS)):
-                if not (getattr(transport, "producerPaused", False) and transport.connected):
+            while getattr(transport, "producerPaused", False) and transport.connected:
+                waited = time.monotonic() - began
+                if waited > settings.RUNREEL_SLOW_READER_SECONDS:
+                    transport.abortConnection()
                     return
-                await asyncio.sleep(_DRAIN_CHECK_SECONDS)
-        transport.abortConnection()
+                # A quick reader needs only a millisecond or two.
+                await asyncio.sleep(min(waited / 4, _DRAIN_CHECK_SECONDS))
 
     def listen_success(self, port: Any) -> None:
         self.port = port

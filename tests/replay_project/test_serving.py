@@ -6,6 +6,7 @@ import re
 import socket
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 import httpx
@@ -16,15 +17,17 @@ from websockets.sync.client import connect
 from tests.core.made_up_secrets import token
 from tests.people import chat, chunk, data_uri, tool
 from tests.running import PASSWORD, Server, eventually
+from tests.services.traffic import socket_to
 
 LIMIT = 2**20
 
 
 @pytest.fixture(scope="module")
 def small(tmp_path_factory):
-    """A server on SQLite, with a low limit and a talkative log."""
+    """A server on SQLite, with low limits and a talkative log."""
     folder = tmp_path_factory.mktemp("small")
-    server = Server(folder, DATABASE_URL="", RUNREEL_MAX_REQUEST_BYTES=str(LIMIT), RUNREEL_LOG_LEVEL="INFO").start()
+    limits = {"RUNREEL_MAX_REQUEST_BYTES": str(LIMIT), "RUNREEL_SLOW_READER_SECONDS": "1"}
+    server = Server(folder, DATABASE_URL="", RUNREEL_LOG_LEVEL="INFO", RUNREEL_METRICS_TOKEN="t", **limits).start()
     server.key = server.new_key()
     with server.client(server.key) as server.api:
         yield server
@@ -124,6 +127,30 @@ def test_an_open_socket_hides_what_its_link_hides_and_ends_with_it(server, endin
         with pytest.raises(ConnectionClosed, match="4404"):
             viewer.recv(30)
     assert not is_let_in(server, path)
+
+
+def test_a_viewer_who_stops_reading_is_cut_off_and_can_pick_up_again(small):
+    def open_sockets():
+        metrics = small.api.get("/metrics", headers={"Authorization": "Bearer t"}).text
+        return float(re.findall(r"^runreel_viewers (.+)", metrics, re.MULTILINE)[0])
+
+    session, batches, a_batch = record(small.api, chat("Hello")), 14, 30
+    narrow = socket.socket()
+    narrow.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 2**16)
+    narrow.connect(("127.0.0.1", small.port))
+    events = []
+    with socket_to(small, small.key, session, sock=narrow, max_queue=1, compression=None) as stalled:
+        eventually(open_sockets)
+        for _ in range(batches):
+            record(small.api, *[{"type": "filler", "padding": "." * 30_000}] * a_batch, session=session)
+        eventually(lambda: not open_sockets())
+        with suppress(ConnectionClosed):
+            while True:
+                events += json.loads(stalled.recv(30))["events"]
+    assert len(events) <= batches * a_batch
+    with watch(small, f"session/{session}?after={len(events)}", small.key) as viewer:
+        events += events_up_to(viewer, 1 + batches * a_batch)
+    assert [event["seq"] for event in events] == list(range(1, 2 + batches * a_batch))
 
 
 def test_downloads_stream(server):

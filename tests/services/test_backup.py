@@ -1,12 +1,15 @@
 """From a laptop's SQLite and folder to PostgreSQL and S3, and back."""
 
 import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 from zipfile import ZipFile
 
 import httpx
 import pytest
 
+from replay_project.backup.layout import table_path
 from tests.people import chat, chunk, data_uri, png, tool
 from tests.running import Server, new_database
 
@@ -101,6 +104,35 @@ def test_a_backup_plays_the_same_on_postgresql_and_s3_and_back(laptop, own_serve
     home = own_server(DATABASE_URL="")
     home.run("restore", altered(tmp_path / "company.zip", tmp_path / "older.zip", older))
     assert everything_shown(home.start(), laptop.key, laptop.link) == shown
+
+
+@pytest.mark.parametrize("database", ["SQLite", "PostgreSQL"])
+def test_a_backup_taken_while_agents_record_is_one_moment(own_server, request, tmp_path, database):
+    url = new_database(request.getfixturevalue("postgres").url) if database == "PostgreSQL" else ""
+    busy, backup, is_over = own_server(DATABASE_URL=url), tmp_path / "backup.zip", threading.Event()
+    key = busy.new_key()
+
+    def keep_recording(api):
+        steps = 0
+        while not is_over.is_set():
+            steps += 1
+            assert record(api, [tool("start", str(steps)), tool("success", str(steps))])["accepted"] == 2
+        return steps
+
+    with busy.start().client(key) as api, ThreadPoolExecutor() as pool:
+        # Enough that many requests land between the first table and the last.
+        record(api, [chat("word " * 1000)] * 2000)
+        recorded = pool.submit(keep_recording, api)
+        try:
+            busy.run("backup", backup)
+        finally:
+            is_over.set()
+    with ZipFile(backup) as archive:
+        rows = json.loads(archive.read("manifest.json"))["rows"]
+        columns, session = map(json.loads, archive.read(table_path("sessions_app.session")).splitlines())
+    totals = dict(zip(columns, session, strict=True))
+    assert 0 < totals["tool_calls"] < recorded.result()
+    assert (rows["events_app.step"], rows["events_app.event"]) == (totals["tool_calls"], totals["last_seq"])
 
 
 def test_a_backup_that_is_newer_damaged_or_under_another_key_restores_nothing(laptop, own_server, tmp_path):
