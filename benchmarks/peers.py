@@ -10,6 +10,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import httpx
@@ -19,6 +20,7 @@ from benchmarks.load import BATCH, post_all, trace_request
 from tests.running import Server, eventually, free_port
 
 ROUNDS = 5
+STARTS = 3
 TRACES = 60
 LONG_TRACE = 5000
 _PROTOBUF = {"Content-Type": "application/x-protobuf"}
@@ -80,22 +82,33 @@ def compare(
     name: str, ours: float, theirs: float, unit: str, target: str, at_least: float = 0, at_most: float = 1e9
 ) -> None:
     ratio = ours / theirs
-    report(name, f"{ours:,.2f} / {theirs:,.2f} {unit} ({ratio:.2f}×)", target, at_least <= ratio <= at_most)
+    report(name, f"{ours:,.2f} / {theirs:,.2f} {unit} ({ratio:.3g}×)", target, at_least <= ratio <= at_most)
 
 
-def first_start(program: str) -> None:
+def our_first_start() -> tuple[float, float]:
+    """The seconds to start on an empty folder, and then the megabytes at rest."""
     with tempfile.TemporaryDirectory() as folder:
         server = Server(folder, DATABASE_URL="")
-        ours = timed(server.start)
-        time.sleep(3)
-        our_memory = resident_mb(server.process.pid)
-        server.kill()
+        try:
+            seconds = timed(server.start)
+            time.sleep(_SETTLE_SECONDS / 4)
+            return seconds, resident_mb(server.process.pid)
+        finally:
+            server.kill()
+
+
+def their_first_start(program: str) -> tuple[float, float]:
     start = time.perf_counter()
     # At its lightest: its job runners would add 2 GB.
     with running_mlflow(program, "--workers", "1", MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false") as mlflow:
-        theirs = time.perf_counter() - start
-        time.sleep(_SETTLE_SECONDS)
-        their_memory = resident_mb(mlflow.pid)
+        seconds = time.perf_counter() - start
+        time.sleep(_SETTLE_SECONDS / 4)
+        return seconds, resident_mb(mlflow.pid)
+
+
+def first_start(program: str) -> None:
+    rounds = [(*our_first_start(), *their_first_start(program)) for _ in range(STARTS)]
+    ours, our_memory, theirs, their_memory = map(statistics.median, zip(*rounds, strict=True))
     compare("First start, Runreel / one-worker MLflow", ours, theirs, "s", "a third", at_most=1 / 3)
     compare("Idle memory", our_memory, their_memory, "MB", "a third", at_most=1 / 3)
 
@@ -135,13 +148,13 @@ def long_trace(ours: Runreel, theirs: MLflow) -> None:
     chooser = random.Random(2)
     trace_id = chooser.randbytes(16)
     bodies = [trace_request(chooser, trace_id, first) for first in range(0, LONG_TRACE, BATCH)]
-    seconds = []
     for peer in (ours, theirs):
         for body in bodies:
             peer.store([body])
         ours.server.wait_until_idle()
         assert peer.read(trace_id) == LONG_TRACE
-        seconds.append(statistics.median(timed(lambda peer=peer: peer.read(trace_id)) for _ in range(ROUNDS)))
+    rounds = [[timed(partial(peer.read, trace_id)) for peer in (ours, theirs)] for _ in range(ROUNDS)]
+    seconds = map(statistics.median, zip(*rounds, strict=True))
     compare("Reading back a 5,000-span trace", *seconds, "s", "a tenth", at_most=0.1)
 
 

@@ -1,16 +1,14 @@
 """What `serve` and `worker` check before they start. An error stops them; a warning is printed."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, cast
 from urllib.parse import urlsplit
 
-from botocore.exceptions import BotoCoreError, ClientError
 from django.conf import settings
 from django.core.files.base import ContentFile
 from django.core.files.storage import storages
 from redis import RedisError, ResponseError
 
-from events_app.bucket_storage import Bucket
 from events_app.bus import shards
 from replay_project.environment import env
 
@@ -37,8 +35,8 @@ def in_services() -> Iterator[Problem]:
     """A service that is merely down is a warning, so that a server can start during an outage."""
     if settings.REDIS_URL:
         yield from _redis()
-    if isinstance(storage := storages["default"], Bucket):
-        yield from _bucket(storage)
+    if _is_set("S3_BUCKET"):
+        yield from _bucket()
 
 
 def _address() -> Iterator[Problem]:
@@ -100,7 +98,13 @@ def _redis() -> Iterator[Problem]:
         yield Problem("RUNREEL_BUS needs `maxmemory-policy noeviction` in Redis, or it can drop what the bus holds.")
 
 
-def _bucket(bucket: Bucket) -> Iterator[Problem]:
+def _bucket() -> Iterator[Problem]:
+    # boto3 is large, and is loaded only where it is used.
+    from botocore.exceptions import BotoCoreError, ClientError
+
+    from events_app.bucket_storage import Bucket
+
+    bucket = cast(Bucket, storages["default"])
     try:
         bucket.check()
         bucket.save(_PROBE, ContentFile(b"Runreel checks that it can write this, and that strangers cannot read it.\n"))

@@ -12,6 +12,8 @@ _MOST_IDLE_THREADS = 8
 
 
 class Handler(ASGIHandler):
+    chunk_size = 2**20
+
     def __init__(self) -> None:
         super().__init__()
         self._idle_threads: list[ThreadPoolExecutor] = []

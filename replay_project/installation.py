@@ -14,6 +14,8 @@ _MIGRATION_LOCK = 0x52554E5245454C
 
 
 def set_up_django() -> None:
+    # Starting up and parsing a batch both make many objects that are not garbage.
+    gc.set_threshold(20_000)
     import django
 
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "replay_project.settings")
@@ -112,4 +114,3 @@ def address() -> str:
 def settle_heap() -> None:
     """Spare the garbage collector from walking Django itself each time a batch of events is parsed."""
     gc.freeze()
-    gc.set_threshold(20_000)

@@ -11,6 +11,7 @@ from runreel.values import Record, as_count, as_dict, as_str
 
 # Also ends the walk up a trace whose parents form a circle.
 _DEEPEST = 200
+_USUAL_ROLES = {"llmCall": MODEL, "toolUsed": TOOL}
 
 
 class Node(msgspec.Struct, eq=False):
@@ -33,10 +34,12 @@ class Node(msgspec.Struct, eq=False):
         return self.start <= other.start and other.end <= self.end
 
     def describe_in(self, event: Event) -> Event:
-        """Make this the span's own event, from which a later request gets this node back."""
+        """Make this the span's own event, from which a later request gets this node back. What is usual goes unsaid."""
         event["durationMs"] = self.end - self.start
-        fields: Record = {"name": self.span_name, "role": self.role}
+        fields: Record = {"name": self.span_name}
         event["span"] = fields
+        if self.role != _USUAL_ROLES.get(event["type"]):
+            fields["role"] = self.role
         if self.end != event["timestamp"]:
             fields["end"] = self.end
         if self.role == AGENT:
@@ -45,8 +48,8 @@ class Node(msgspec.Struct, eq=False):
             fields["parentId"] = self.parent_id
         if self.response_id:
             fields["responseId"] = self.response_id
-        if self.has_content:
-            fields["hasContent"] = True
+        if self.has_content != (event["type"] == "llmCall"):
+            fields["hasContent"] = self.has_content
         return event
 
 
@@ -62,14 +65,14 @@ def node_of(event: Event) -> Node:
         id=as_str(event.get("spanId")),
         parent_id=as_str(span.get("parentId")),
         span_name=as_str(span.get("name")),
-        role=as_str(span.get("role")),
+        role=as_str(span.get("role") or _USUAL_ROLES.get(event["type"])),
         start=end - (as_count(event.get("durationMs")) or 0),
         end=end,
         name=as_str(span.get("agent") or event.get("toolName") or event.get("tool")),
         call=as_str(event.get("actionId") or event.get("callId")),
         response_id=as_str(span.get("responseId")),
         tokens=tokens_in(as_dict(event.get("usage"))),
-        has_content=span.get("hasContent") is True,
+        has_content=span.get("hasContent", event["type"] == "llmCall") is True,
     )
 
 
