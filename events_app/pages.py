@@ -6,7 +6,9 @@ from django.views.decorators.cache import never_cache
 from events_app import comments
 from events_app.insight.findings import findings_of
 from events_app.reading.replay import Replay
+from events_app.rendering.moments import moments
 from events_app.rendering.page import render_player
+from events_app.rendering.rows import heading
 from runreel.errors import RunreelError
 from runreel.values import Record, as_count, clean_text
 from sessions_app.access import access_session, caller_of
@@ -34,7 +36,7 @@ def step_comments(request: HttpRequest, id: str, seq: int) -> HttpResponse:
     caller = caller_of(request)
     replay = Replay(access_session(caller, id))
     row = get_object_or_404(replay.events().only("row"), seq=seq).row
-    context: Record = {}
+    context: Record = {"step": heading(moments(replay, [seq])[0])}
     try:
         if "delete" in request.POST:
             comments.remove(replay.session, caller.user, as_count(request.POST["delete"]) or 0)

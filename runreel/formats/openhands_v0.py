@@ -40,7 +40,7 @@ class OpenHandsV0Reader(OpenHandsReader):
         if kind == "agent_state_changed" and fields.get("agent_state") == "error":
             yield self.emit("statusUpdate", agentStatus="error", description=fields.get("reason") or None)
         elif kind in _NOISE:
-            self.left_out[kind] += 1
+            self.left_out["empty event" if kind == "null" else "change of state"] += 1
         elif kind in _PLUMBING:
             yield self.plain(kind, fields)
         elif "observation" in event:
