@@ -102,5 +102,5 @@ def test_uploading_a_log(page, run):
     page.get_by_label("Log files").set_input_files(files)
     page.get_by_role("button", name="Import").click()
     expect(page.get_by_role("alert")).to_contain_text("Claude Code")
-    page.get_by_role("link", name=run.id).click()
+    page.get_by_role("link", name="▶ Replay").click()
     expect(page.locator("#timeline")).to_contain_text("Uploaded")

@@ -55,7 +55,7 @@ def laptop(tmp_path_factory):
         with server.start().client(key) as api:
             record(api, EVENTS)
             link = api.put("/api/session/run/share", json={"mode": "shared"}).json()["url"].removeprefix(server.url)
-        server.wait_until_indexed()
+        server.wait_until_idle()
         server.run("backup", backup)
         return SimpleNamespace(key=key, link=link, backup=backup, shown=everything_shown(server, key, link))
     finally:
