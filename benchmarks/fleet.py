@@ -8,8 +8,8 @@ import sys
 import httpx
 
 from benchmarks.harness import real_text, report, running_server, timed
-from runreel.timestamps import DAY_MS, now_ms
-from runreel.values import Record, encode
+from runreel.schema.timestamps import DAY_MS, now_ms
+from runreel.schema.values import Record, encode
 from tests.running import PASSWORD, Server, new_database
 
 SESSIONS = 10_000

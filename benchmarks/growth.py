@@ -8,7 +8,7 @@ from collections.abc import Callable
 from benchmarks.fleet import fill, median_ms
 from benchmarks.harness import database_bytes, real_text, report, running_server, timed
 from benchmarks.load import native_batch, post_all
-from runreel.values import encode
+from runreel.schema.values import encode
 from tests.browser.watching import picture, say, tool
 from tests.running import Server
 

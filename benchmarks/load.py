@@ -11,7 +11,7 @@ from http.client import HTTPConnection
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 from benchmarks.harness import real_text
-from runreel.values import Record
+from runreel.schema.values import Record
 
 CONNECTIONS = 4
 BATCH = 100

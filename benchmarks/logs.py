@@ -12,8 +12,8 @@ from itertools import count
 from pathlib import Path
 
 from benchmarks.harness import real_text, report
-from runreel.timestamps import to_iso
-from runreel.values import Record
+from runreel.schema.timestamps import to_iso
+from runreel.schema.values import Record
 
 MB = 10**6
 

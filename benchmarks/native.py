@@ -14,7 +14,7 @@ import psycopg
 
 from benchmarks.harness import report, running_server
 from benchmarks.load import BATCH, native_batch, post_all
-from runreel.values import Record, encode
+from runreel.schema.values import Record, encode
 from tests.running import Server, new_database
 
 ROUNDS = 3

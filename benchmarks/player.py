@@ -9,7 +9,7 @@ from itertools import islice
 from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.harness import percentile, real_text, report, running_server
-from runreel.values import Record
+from runreel.schema.values import Record
 from tests.browser.watching import log_in, output, say, tool
 
 EVENTS = 100_000

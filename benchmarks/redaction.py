@@ -14,8 +14,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from runreel import values
 from runreel.redaction import Policy, redactor_for
+from runreel.schema import values
 from tests.core import made_up_secrets as made_up
 
 CORPUS = Path(__file__).resolve().parent.parent.parent / "shared" / "corpus"

@@ -21,8 +21,8 @@ from events_app.reading.replay import REPLAY_ORDER, Replay
 from events_app.scrub import scrub
 from runreel.errors import InvalidInput, RunreelError
 from runreel.formats.registry import READERS
-from runreel.timestamps import to_datetime
-from runreel.values import clean_text, one_line
+from runreel.schema.timestamps import to_datetime
+from runreel.schema.values import clean_text, one_line
 from sessions_app.access import access_project, access_session, caller_of, owns_session, visible_projects
 from sessions_app.admin.base import admin_page
 from sessions_app.admin.sessions import SessionAdmin

@@ -12,9 +12,9 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
 from events_app.models import Blob, Holding
-from runreel.blobrefs import BlobRef, ref_to
 from runreel.errors import Unavailable
 from runreel.redaction import Redactor, redactor_for
+from runreel.schema.blobrefs import BlobRef, ref_to
 from sessions_app.models import Session
 from sessions_app.writing import lock, write_transaction
 

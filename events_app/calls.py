@@ -5,7 +5,7 @@ from operator import attrgetter
 
 from events_app import bulk
 from events_app.models import ModelCall, Step
-from runreel.steps import MODEL, Call
+from runreel.analysis.pairing import MODEL, Call
 from sessions_app.models import Session
 
 Table = type[Step] | type[ModelCall]

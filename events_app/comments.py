@@ -7,8 +7,8 @@ from events_app.models import Comment, Event
 from events_app.reading.replay import Replay
 from runreel.errors import InvalidInput, NotAllowed
 from runreel.redaction import redactor_for
-from runreel.timestamps import to_iso
-from runreel.values import Record
+from runreel.schema.timestamps import to_iso
+from runreel.schema.values import Record
 from sessions_app.access import owns_session
 from sessions_app.models import Session
 from sessions_app.writing import lock, write_transaction

@@ -15,9 +15,9 @@ import msgspec
 
 from events_app import blobs
 from events_app.blobs import Files
-from runreel.blobrefs import BlobRef, parse_ref, ref_to
 from runreel.redaction import Redactor
-from runreel.values import Json, Record, as_list, as_records, encode, map_strings
+from runreel.schema.blobrefs import BlobRef, parse_ref, ref_to
+from runreel.schema.values import Json, Record, as_list, as_records, encode, map_strings
 from sessions_app.models import Session
 
 FIELD = "longValues"

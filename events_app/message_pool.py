@@ -14,9 +14,9 @@ from django.db.models.functions import Cast
 from events_app import bulk, long_values
 from events_app.blobs import Files
 from events_app.models import ModelMessage
-from runreel.events import Event
-from runreel.steps import short_hash
-from runreel.values import Json, Record, encode
+from runreel.analysis.pairing import short_hash
+from runreel.schema.events import Event
+from runreel.schema.values import Json, Record, encode
 from sessions_app.models import Session
 
 FIELD = "messageRanges"

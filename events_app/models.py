@@ -2,7 +2,7 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
-from runreel.events import MAX_NAME_LENGTH
+from runreel.schema.events import MAX_NAME_LENGTH
 from sessions_app.models import Project, Session
 
 

@@ -10,7 +10,7 @@ from events_app.rendering.moments import moments
 from events_app.rendering.page import render_player
 from events_app.rendering.rows import heading
 from runreel.errors import RunreelError
-from runreel.values import Record, as_count, clean_text
+from runreel.schema.values import Record, as_count, clean_text
 from sessions_app.access import access_session, caller_of
 
 

@@ -12,7 +12,7 @@ from events_app.live import news
 from events_app.models import Comment, Event, ModelCall, Step
 from events_app.reading.replay import stored_entries
 from events_app.search import index
-from runreel.steps import event_key
+from runreel.analysis.pairing import event_key
 from sessions_app.models import Session, Status
 from sessions_app.writing import lock, write_transaction
 

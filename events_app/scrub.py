@@ -14,11 +14,11 @@ from events_app.live import news
 from events_app.models import Citation, Comment, Event, Holding, ModelCall, ModelMessage, Step
 from events_app.reading.replay import REPLAY_ORDER, Entry, stored_entries
 from events_app.search import index
-from runreel import blobrefs
 from runreel.errors import InvalidInput
-from runreel.events import MAX_NAME_LENGTH, pieces_of
 from runreel.redaction import Policy, redactor_for
-from runreel.values import Json, map_strings, parse
+from runreel.schema import blobrefs
+from runreel.schema.events import MAX_NAME_LENGTH, pieces_of
+from runreel.schema.values import Json, map_strings, parse
 from sessions_app.models import MAX_TITLE_LENGTH, Session
 from sessions_app.sessions import masked_identifier
 from sessions_app.writing import lock, write_transaction

@@ -4,7 +4,7 @@ import logging
 import re
 
 from runreel.redaction import Policy, redactor_for
-from runreel.values import clean_text
+from runreel.schema.values import clean_text
 
 # PostgreSQL quotes the offending row on these lines of an error.
 _QUOTED_DATA = re.compile(r"^(DETAIL|CONTEXT|LINE \d+):.*$", re.MULTILINE)

@@ -5,7 +5,7 @@ from csp.constants import SELF, UNSAFE_EVAL, UNSAFE_INLINE
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, QueryDict
 
 from replay_project.metrics import count_request
-from runreel.values import clean_text
+from runreel.schema.values import clean_text
 
 requests_in_progress: set[HttpRequest] = set()
 

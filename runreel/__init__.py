@@ -4,10 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from runreel.debugging.functions import filter_events as filter_events
-    from runreel.debugging.functions import rebuild_messages as rebuild_messages
     from runreel.recording.log import EventLog as EventLog
     from runreel.recording.recorder import EventRecorder as EventRecorder
+    from runreel.runs.functions import filter_events as filter_events
+    from runreel.runs.functions import rebuild_messages as rebuild_messages
 
 __version__ = "0.1.0"
 
@@ -15,8 +15,8 @@ __version__ = "0.1.0"
 _EXPORTS = {
     "EventLog": "runreel.recording.log",
     "EventRecorder": "runreel.recording.recorder",
-    "filter_events": "runreel.debugging.functions",
-    "rebuild_messages": "runreel.debugging.functions",
+    "filter_events": "runreel.runs.functions",
+    "rebuild_messages": "runreel.runs.functions",
 }
 __all__ = list(_EXPORTS)
 

@@ -6,7 +6,7 @@ import re
 from django.db import connection
 from django.db.models import Q, QuerySet
 
-from runreel.values import Record
+from runreel.schema.values import Record
 from sessions_app.models import Session
 
 _LOOKUPS = {

@@ -11,8 +11,8 @@ from django.utils.translation import gettext_lazy as _
 from rest_framework_api_key.models import AbstractAPIKey
 
 from runreel.errors import InvalidInput
-from runreel.events import MAX_NAME_LENGTH
 from runreel.redaction import Policy, check_pattern
+from runreel.schema.events import MAX_NAME_LENGTH
 
 SCOPES = ("write", "read", "share")
 MAX_TITLE_LENGTH = 200

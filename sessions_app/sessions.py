@@ -7,9 +7,9 @@ from django.db import connection
 from django.dispatch import Signal
 from django.utils.crypto import salted_hmac
 
-from runreel.events import MAX_NAME_LENGTH
 from runreel.redaction import Redactor, redactor_for
-from runreel.values import Record, one_line
+from runreel.schema.events import MAX_NAME_LENGTH
+from runreel.schema.values import Record, one_line
 from sessions_app import plain_sql
 from sessions_app.access import as_uuid
 from sessions_app.models import MAX_TITLE_LENGTH, Project, Session, Status

@@ -17,7 +17,7 @@ from unfold.widgets import UnfoldAdminRadioSelectWidget, UnfoldBooleanSwitchWidg
 
 from events_app.admin import RecordedSessionAdmin
 from runreel.errors import RunreelError
-from runreel.values import Record
+from runreel.schema.values import Record
 from sessions_app.access import caller_of, visible_sessions
 from sessions_app.admin.base import MemberAdmin
 from sessions_app.admin.sessions import SessionForm

@@ -5,7 +5,7 @@ from django import forms
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from runreel.values import Record
+from runreel.schema.values import Record
 from sessions_app.models import lines_of
 from sharing_app.models import Mode, ShareLink
 

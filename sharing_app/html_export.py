@@ -23,10 +23,10 @@ from events_app.rendering.page import player_context, player_index
 from events_app.rendering.panels import render_panel
 from events_app.rendering.rows import render_row
 from events_app.rendering.terminal import terminal_chunks
-from runreel.blobrefs import BlobRef
+from runreel.analysis.pairing import CHUNK
 from runreel.errors import LimitExceeded
-from runreel.steps import CHUNK
-from runreel.values import Json, Record, as_text, encode, parse
+from runreel.schema.blobrefs import BlobRef
+from runreel.schema.values import Json, Record, as_text, encode, parse
 from sharing_app.access import audience_of, main_link
 
 MOST_RENDERED_EVENTS = 20_000

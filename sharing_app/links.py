@@ -11,7 +11,7 @@ from events_app.reading.replay import REPLAY_ORDER, Replay
 from runreel.errors import Conflict, InvalidInput, NotAllowed
 from runreel.redaction import Redactor, redactor_for
 from runreel.redaction.masks import mask
-from runreel.values import Record
+from runreel.schema.values import Record
 from sessions_app.access import Caller
 from sessions_app.models import Project, Session
 from sessions_app.writing import lock, write_transaction

@@ -14,7 +14,7 @@ from django.views.decorators.http import require_safe
 from events_app.rendering.page import render_player
 from events_app.search.snippets import terms_in
 from runreel.errors import InvalidInput, RunreelError
-from runreel.values import as_count
+from runreel.schema.values import as_count
 from sessions_app.access import access_session, caller_of
 from sessions_app.api.base import base_url
 from sessions_app.models import Session

@@ -12,8 +12,8 @@ from rest_framework.request import Request
 
 from events_app import blobs, previews
 from events_app.reading.files import VisibleBlob
-from runreel.blobrefs import UNKNOWN_TYPE
-from runreel.values import one_line
+from runreel.schema.blobrefs import UNKNOWN_TYPE
+from runreel.schema.values import one_line
 
 _PIECE_BYTES = 256 * 1024
 _RANGE = re.compile(r"bytes=([0-9]{0,18})-([0-9]{0,18})")

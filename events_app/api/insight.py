@@ -14,7 +14,7 @@ from events_app.insight.findings import describe_findings, findings_of
 from events_app.reading.replay import Replay
 from events_app.rendering import notes
 from events_app.search.query import search
-from runreel.findings import KINDS
+from runreel.analysis.findings import KINDS
 from sessions_app.access import access_session, visible_projects
 from sessions_app.api.base import ApiView, base_url, next_page_url
 from sessions_app.api.serializers import SessionFilters

@@ -15,7 +15,7 @@ from events_app.ingest.traces import ingest_spans
 from runreel.errors import InvalidInput, LimitExceeded
 from runreel.otlp import protobuf
 from runreel.otlp.spans import Span, resources_in, spans_in
-from runreel.values import clean_text, parse
+from runreel.schema.values import clean_text, parse
 from sessions_app.access import access_project
 from sessions_app.api.base import ApiView
 from sessions_app.api.body import read_body

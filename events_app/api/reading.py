@@ -18,7 +18,7 @@ from events_app.reading.files import access_blob
 from events_app.reading.paging import replay_page
 from events_app.reading.replay import Replay
 from events_app.reading.steps import describe_steps
-from runreel.step_filter import StepFilter, with_context
+from runreel.analysis.step_filter import StepFilter, with_context
 from sessions_app.access import access_session
 from sessions_app.api.base import ApiView, next_page_url
 

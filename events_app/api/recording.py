@@ -14,7 +14,7 @@ from events_app.ingest.destination import import_upload
 from events_app.ingest.service import check_count, ingest
 from events_app.scrub import scrub
 from runreel.errors import InvalidInput, LimitExceeded
-from runreel.values import Json, parse
+from runreel.schema.values import Json, parse
 from sessions_app.access import access_project, access_session, require_owner
 from sessions_app.api.base import ApiView, base_url
 from sessions_app.api.body import read_body, read_upload

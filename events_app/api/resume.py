@@ -7,8 +7,8 @@ from rest_framework.response import Response
 
 from events_app.api.reading import ReplayView
 from events_app.reading.resuming import resume_session
-from runreel.debugging.resume import CONTINUE, FORMATS
-from runreel.values import present
+from runreel.analysis.resume import CONTINUE, FORMATS
+from runreel.schema.values import present
 from sessions_app.api.base import base_url
 
 

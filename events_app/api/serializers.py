@@ -2,7 +2,7 @@
 
 from rest_framework import serializers
 
-from runreel.events import MAX_NAME_LENGTH
+from runreel.schema.events import MAX_NAME_LENGTH
 from sessions_app.api.errors import Problem
 from sessions_app.api.serializers import SessionReply
 

@@ -15,9 +15,9 @@ from events_app.bus import shards
 from events_app.ingest.prepare import Prepared
 from events_app.ingest.streams import mask_chunks
 from events_app.scrub import scrubbed
-from runreel.events import pieces_of
+from runreel.analysis.pairing import short_hash
 from runreel.redaction import Redactor
-from runreel.steps import short_hash
+from runreel.schema.events import pieces_of
 from sessions_app.models import Session
 
 KEPT_SECONDS = 24 * 3600

@@ -9,8 +9,8 @@ from django.core.files.storage import default_storage
 
 from events_app import blobs
 from events_app.ingest.prepare import Prepared
-from runreel.blobrefs import BlobRef
-from runreel.values import Record
+from runreel.schema.blobrefs import BlobRef
+from runreel.schema.values import Record
 
 PARCELS = "pending/"
 

@@ -10,9 +10,9 @@ from events_app.bus import chunks, shards
 from events_app.bus.entries import Entry, Item, pack_files
 from events_app.ingest.prepare import Preparer
 from events_app.ingest.service import EVENTS, Batches, Receipt, ingest, prepare_all
-from runreel.events import pieces_of
 from runreel.redaction import Redactor
-from runreel.values import Json, encode
+from runreel.schema.events import pieces_of
+from runreel.schema.values import Json, encode
 from sessions_app.models import Project
 
 

@@ -11,8 +11,9 @@ from django.http import Http404
 from events_app.models import Citation
 from events_app.reading.files import VisibleBlob, access_blob
 from events_app.reading.replay import Replay
-from runreel import archive, blobrefs
-from runreel.values import encode
+from runreel import archive
+from runreel.schema import blobrefs
+from runreel.schema.values import encode
 
 _EVENTS_A_PAGE = 200
 # A multiple of three, so that the pieces' base64 can be joined.

@@ -8,11 +8,11 @@ from django.db.models import Q
 from events_app.export.rows import result_of, rows_at
 from events_app.reading.replay import REPLAY_ORDER, Replay
 from events_app.rendering.moments import STEP_KINDS, Moment
-from runreel.events import chat_text, text_of
-from runreel.steps import CHUNK, ERROR, MODEL, RUNNING
-from runreel.timestamps import to_iso
-from runreel.usage import read_usage
-from runreel.values import Record, as_text, encode, first_of, present, unpacked
+from runreel.analysis.pairing import CHUNK, ERROR, MODEL, RUNNING
+from runreel.messages.usage import read_usage
+from runreel.schema.events import chat_text, text_of
+from runreel.schema.timestamps import to_iso
+from runreel.schema.values import Record, as_text, encode, first_of, present, unpacked
 
 _VERSION = "ATIF-v1.7"
 

@@ -10,12 +10,12 @@ from events_app.export.rows import result_of, rows_at
 from events_app.reading.replay import REPLAY_ORDER, Replay
 from events_app.rendering.moments import STEP_KINDS, Moment
 from runreel import __version__
-from runreel.events import chat_text, text_of
+from runreel.analysis.pairing import CHUNK, ERROR, MODEL, Call
 from runreel.otlp.conventions import EXPORT_MARK
 from runreel.otlp.messages import read_messages
 from runreel.otlp.spans import STATUS_ERROR
-from runreel.steps import CHUNK, ERROR, MODEL, Call
-from runreel.values import Json, Record, as_count, as_text, encode, first_of, present
+from runreel.schema.events import chat_text, text_of
+from runreel.schema.values import Json, Record, as_count, as_text, encode, first_of, present
 
 _KINDS = ("user", "assistant", "thinking", MODEL, *STEP_KINDS)
 _INTERNAL, _CLIENT = 1, 3

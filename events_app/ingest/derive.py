@@ -4,11 +4,12 @@ import copy
 from collections.abc import Container, Iterable, Sequence
 from operator import attrgetter
 
-from events_app import bulk, calls, pricing
+from events_app import bulk, calls
 from events_app.models import ModelCall, Step
-from runreel.events import AGENT_STATUSES, Event, chat_text
-from runreel.steps import ERROR, MODEL, RUNNING, Call, Pairing, Placement, call_key
-from runreel.values import as_count, one_line
+from runreel.analysis.pairing import ERROR, MODEL, RUNNING, Call, Pairing, Placement, call_key
+from runreel.messages import pricing
+from runreel.schema.events import AGENT_STATUSES, Event, chat_text
+from runreel.schema.values import as_count, one_line
 from sessions_app.models import Session, Status
 
 TITLE_LENGTH = 120

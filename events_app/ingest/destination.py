@@ -8,10 +8,10 @@ from django.contrib.auth.models import User
 from events_app import blobs
 from events_app.ingest.service import ingest
 from runreel.errors import InvalidInput
-from runreel.events import Event, require_name
 from runreel.formats.logfile import LogFile
-from runreel.importing import Import
-from runreel.values import Record, clean, clean_text
+from runreel.runs.importing import Import
+from runreel.schema.events import Event, require_name
+from runreel.schema.values import Record, clean, clean_text
 from sessions_app import sessions
 from sessions_app.api.base import validated
 from sessions_app.api.serializers import SessionFields

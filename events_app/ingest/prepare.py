@@ -12,11 +12,11 @@ from xxhash import xxh3_128_digest
 
 from events_app import long_values, message_pool
 from events_app.blobs import Files
+from runreel.analysis.pairing import short_hash
 from runreel.errors import InvalidInput
-from runreel.events import IDENTIFIERS, MAX_NAME_LENGTH, Event, Normaliser, pieces_of
 from runreel.redaction import masks_in, redactor_for
-from runreel.steps import short_hash
-from runreel.values import Json, as_text, first_of
+from runreel.schema.events import IDENTIFIERS, MAX_NAME_LENGTH, Event, Normaliser, pieces_of
+from runreel.schema.values import Json, as_text, first_of
 from sessions_app.api.body import too_large
 from sessions_app.models import Project
 from sessions_app.sessions import masked_identifier

@@ -13,10 +13,10 @@ from events_app import blobs
 from events_app.ingest.prepare import Prepared, Preparer
 from events_app.ingest.store import store
 from events_app.models import Event
+from runreel.analysis.pairing import event_key
 from runreel.errors import InvalidInput, LimitExceeded
 from runreel.redaction import Redactor
-from runreel.steps import event_key
-from runreel.values import Json, Record
+from runreel.schema.values import Json, Record
 from sessions_app import sessions
 from sessions_app.api.errors import describe
 from sessions_app.models import Project, Session

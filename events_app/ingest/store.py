@@ -12,10 +12,10 @@ from events_app.ingest.prepare import Prepared
 from events_app.ingest.streams import mask_chunks
 from events_app.live import news
 from events_app.models import Citation, Event
-from runreel import blobrefs, events
+from runreel.analysis.pairing import Placement, event_key
 from runreel.redaction import Redactor
-from runreel.steps import Placement, event_key
-from runreel.values import as_count, encode
+from runreel.schema import blobrefs, events
+from runreel.schema.values import as_count, encode
 from sessions_app import plain_sql
 from sessions_app.models import Session
 

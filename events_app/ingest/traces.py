@@ -12,13 +12,13 @@ from django.db import IntegrityError, transaction
 from events_app import bulk, models
 from events_app.ingest.service import ingest
 from events_app.reading.replay import Replay, stored_entries
+from runreel.analysis.pairing import event_key
 from runreel.errors import InvalidInput
-from runreel.events import Event
 from runreel.otlp.conventions import session_named_by
 from runreel.otlp.spans import Span
 from runreel.otlp.trace import Trace, opening_id
 from runreel.redaction import redactor_for
-from runreel.steps import event_key
+from runreel.schema.events import Event
 from sessions_app import plain_sql
 from sessions_app.models import Project, Session
 from sessions_app.sessions import masked_identifier

@@ -5,9 +5,9 @@ from functools import cached_property
 
 from events_app.reading.replay import Replay
 from events_app.reading.steps import describe_steps
-from runreel.alignment import SAME, Pair, align
+from runreel.analysis.alignment import SAME, Pair, align
 from runreel.errors import LimitExceeded
-from runreel.values import Record
+from runreel.schema.values import Record
 
 MOST_STEPS = 10_000
 _FIGURES = ("durationMs", "toolCalls", "failedToolCalls", "inputTokens", "outputTokens", "costUsd")

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from events_app.reading.replay import Replay
 from events_app.reading.steps import merged_calls
-from runreel.ansi import without_escape_codes
-from runreel.findings import STALE, Finding, gap_finding, step_findings
-from runreel.steps import Call
-from runreel.toolcalls import ToolCall
-from runreel.values import Record, one_line
+from runreel.analysis.findings import STALE, Finding, gap_finding, step_findings
+from runreel.analysis.pairing import Call
+from runreel.analysis.tool_details import ToolCall
+from runreel.schema.ansi import without_escape_codes
+from runreel.schema.values import Record, one_line
 from sessions_app.models import Status
 
 

@@ -16,10 +16,10 @@ from events_app.insight.comparison import Comparison
 from events_app.reading.replay import Replay
 from events_app.rendering import code
 from events_app.search.query import search
-from runreel.alignment import ARGUMENTS, RESULT
+from runreel.analysis.alignment import ARGUMENTS, RESULT
 from runreel.errors import InvalidInput
-from runreel.timestamps import to_datetime
-from runreel.values import Record, as_count, as_dict, as_text, unpacked
+from runreel.schema.timestamps import to_datetime
+from runreel.schema.values import Record, as_count, as_dict, as_text, unpacked
 from sessions_app.access import access_session, caller_of, visible_projects, visible_sessions
 from sessions_app.admin.base import admin_page
 from sessions_app.api.base import base_url, validated

@@ -10,8 +10,8 @@ from django.utils import timezone
 from events_app.insight.findings import findings_of
 from events_app.models import SessionTally, ToolDay
 from events_app.reading.replay import Replay
-from runreel.steps import ERROR, Call
-from runreel.timestamps import DAY_MS
+from runreel.analysis.pairing import ERROR, Call
+from runreel.schema.timestamps import DAY_MS
 from sessions_app.models import Session
 from sessions_app.writing import write_each
 

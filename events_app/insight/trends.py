@@ -8,8 +8,8 @@ from django.db.models import Count, F, Q, QuerySet, Sum
 
 from events_app.insight.review import NO_DURATION, duration_in
 from events_app.models import ToolDay
-from runreel.timestamps import DAY_MS, now_ms, to_iso
-from runreel.values import Record
+from runreel.schema.timestamps import DAY_MS, now_ms, to_iso
+from runreel.schema.values import Record
 from sessions_app.models import Project, Session, Status
 
 _MOST_TOOLS = 100

@@ -6,7 +6,7 @@ from events_app.reading.index import index_after
 from events_app.reading.paging import frame_after
 from events_app.reading.replay import Replay
 from events_app.rendering.page import render_facts
-from runreel.values import encode
+from runreel.schema.values import encode
 
 
 class Frame(NamedTuple):

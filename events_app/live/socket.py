@@ -23,7 +23,7 @@ from events_app.live import news
 from events_app.live.feed import Frame, next_frame
 from events_app.reading.replay import Replay
 from runreel.errors import Unavailable
-from runreel.values import clean_text
+from runreel.schema.values import clean_text
 from sessions_app.access import Caller, access_session
 from sessions_app.api.auth import key_in
 

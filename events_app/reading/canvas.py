@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from events_app.reading.audience import Position
 from events_app.reading.replay import REPLAY_ORDER, Replay, up_to_position
-from runreel.values import Record, as_dict, as_number, as_records, as_text, present
+from runreel.schema.values import Record, as_dict, as_number, as_records, as_text, present
 
 ARTIFACT_TYPE = "CANVAS_ARTIFACT_TYPE_IMAGE"
 _ARTIFACT_FIELDS = ("fileName", "width", "height", "status", "src")

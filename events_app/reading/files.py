@@ -10,7 +10,7 @@ from events_app import blobs
 from events_app.models import Citation
 from events_app.reading.audience import IMAGES
 from events_app.reading.replay import Replay
-from runreel.values import encode
+from runreel.schema.values import encode
 
 _CITATIONS_A_QUERY = 20
 

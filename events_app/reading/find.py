@@ -6,10 +6,10 @@ from django.db.models import Q, TextField
 from django.db.models.functions import Cast
 
 from events_app.reading.replay import Replay
-from runreel import blobrefs
-from runreel.ansi import without_escape_codes
-from runreel.events import IDENTIFIERS, Event
-from runreel.values import strings_in, unpacked
+from runreel.schema import blobrefs
+from runreel.schema.ansi import without_escape_codes
+from runreel.schema.events import IDENTIFIERS, Event
+from runreel.schema.values import strings_in, unpacked
 
 MAX_HITS = 500
 _DATA_URI = re.compile(r"data:[\w.+/;=-]{0,200};base64,[A-Za-z0-9+/=]*")

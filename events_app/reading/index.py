@@ -4,8 +4,8 @@ import msgspec
 from django.db import connection
 
 from events_app.reading.replay import REPLAY_ORDER, Replay
-from runreel.steps import Placement
-from runreel.values import Record
+from runreel.analysis.pairing import Placement
+from runreel.schema.values import Record
 
 _COLUMNS = (*REPLAY_ORDER, *Placement._fields)
 _LIVE_ENTRIES = 5000

@@ -7,9 +7,9 @@ from django.http import Http404
 
 from events_app.reading.audience import Position
 from events_app.reading.replay import REPLAY_ORDER, Entry, Replay, from_position, up_to_position
-from runreel.events import position
-from runreel.steps import event_key
-from runreel.values import Record, encode
+from runreel.analysis.pairing import event_key
+from runreel.schema.events import position
+from runreel.schema.values import Record, encode
 
 _PAGE_BYTES = 32 * 2**20
 # Many websocket clients refuse a message of 1 MiB.

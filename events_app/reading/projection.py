@@ -4,10 +4,10 @@ import re
 
 from events_app import long_values, message_pool
 from events_app.reading.audience import FILES, IMAGES, TERMINAL, THINKING, Audience
-from runreel import tools
-from runreel.events import MAX_NAME_LENGTH, Event, text_of
-from runreel.usage import read_usage
-from runreel.values import Json, as_dict, as_str, first_of, present, unpacked
+from runreel.messages.usage import read_usage
+from runreel.schema import tool_kinds
+from runreel.schema.events import MAX_NAME_LENGTH, Event, text_of
+from runreel.schema.values import Json, as_dict, as_str, first_of, present, unpacked
 
 _ALL = frozenset((TERMINAL, FILES, THINKING, IMAGES))
 _WORK = frozenset((TERMINAL, FILES))
@@ -48,7 +48,7 @@ _TOOL_HIDDEN_BY = {
     "search_image": frozenset([IMAGES]),
     "webdev": _WORK,
     "computer_use": _WORK,
-    tools.OTHER: _ALL,
+    tool_kinds.OTHER: _ALL,
 }
 
 _IMAGE_FIELDS = {"screenshot", "screenshots", "image", "images", "image_url", "imageUrl", "previewSrc", "thumbnail"}
@@ -83,7 +83,7 @@ def _is_hidden(event: Event, kind: str, audience: Audience) -> bool:
         return True
     hidden_by = _TYPES[event_type][0] if event_type in _TYPES else _ALL
     if event_type == "toolUsed":
-        own_kind = tools.kind_of(event["tool"]) if event.get("tool") else kind
+        own_kind = tool_kinds.kind_of(event["tool"]) if event.get("tool") else kind
         hidden_by = _TOOL_HIDDEN_BY.get(kind, _NONE) | _TOOL_HIDDEN_BY.get(own_kind, _NONE)
     elif event_type == "chatDelta" and as_dict(event.get("delta")).get("thought") is True:
         hidden_by = frozenset([THINKING])

@@ -10,15 +10,16 @@ import msgspec
 from django.db.models import Q, QuerySet, TextField
 from django.db.models.functions import Cast
 
-from events_app import calls, long_values, message_pool, models, pricing
+from events_app import calls, long_values, message_pool, models
 from events_app.ingest.derive import count_calls, note_events
 from events_app.reading.audience import MEMBER, Audience, Position
 from events_app.reading.projection import project
-from runreel.blobrefs import BlobRef
-from runreel.events import Event, chat_text, pieces_of, position
+from runreel.analysis.pairing import MODEL, Call, Placement, update_call
+from runreel.messages import pricing
 from runreel.redaction import Redactor, redactor_for
-from runreel.steps import MODEL, Call, Placement, update_call
-from runreel.values import Record, one_line
+from runreel.schema.blobrefs import BlobRef
+from runreel.schema.events import Event, chat_text, pieces_of, position
+from runreel.schema.values import Record, one_line
 from sessions_app.api.serializers import session_json
 from sessions_app.models import MAX_TITLE_LENGTH, Session, Status
 

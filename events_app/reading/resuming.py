@@ -1,7 +1,7 @@
 """Hands a stored session to the resume code that the command line also uses."""
 
 from events_app.reading.replay import REPLAY_ORDER, Replay, up_to_position
-from runreel.debugging.resume import Resumption, resume
+from runreel.analysis.resume import Resumption, resume
 
 
 def resume_session(replay: Replay, upto: int | None, format: str, closing: str | None, retry: bool) -> Resumption:

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 
 from events_app.reading.replay import REPLAY_ORDER, Replay
-from runreel.events import Event
-from runreel.steps import CHUNK, Call, merge
-from runreel.toolcalls import ToolCall
-from runreel.values import Record
+from runreel.analysis.pairing import CHUNK, Call, merge
+from runreel.analysis.tool_details import ToolCall
+from runreel.schema.events import Event
+from runreel.schema.values import Record
 
 _PASSED_ON = ("actionId", "agentId", "parentActionId", "arguments", "result", "errorMsg", "hidden")
 

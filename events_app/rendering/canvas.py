@@ -3,7 +3,7 @@
 from events_app.reading.canvas import Canvas
 from events_app.reading.replay import Replay
 from events_app.rendering.media import media_of
-from runreel.values import Record, as_number, as_text, first_of
+from runreel.schema.values import Record, as_number, as_text, first_of
 
 _MOST_SHAPES = 300
 _DEFAULT_SIDE = 512

@@ -10,8 +10,8 @@ from django.utils.translation import gettext_lazy as _
 
 from events_app.rendering.code import highlight_block
 from events_app.rendering.markdown import render_markdown, web_url
-from runreel import figures, values
-from runreel.values import Json
+from runreel.schema import figures, values
+from runreel.schema.values import Json
 
 _FINDING_NAMES = {
     "failure": _("failed"),

@@ -1,6 +1,6 @@
 from django.template.loader import render_to_string
 
-from runreel.values import Record
+from runreel.schema.values import Record
 
 
 def render_fragment(name: str, context: Record) -> str:

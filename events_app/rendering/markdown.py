@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from events_app.rendering.code import highlight_block
-from runreel.values import Json
+from runreel.schema.values import Json
 
 
 def web_url(value: Json) -> str:

@@ -7,8 +7,8 @@ from django.conf import settings
 
 from events_app.reading.replay import Replay
 from events_app.rendering.markdown import web_url
-from runreel.blobrefs import parse_ref
-from runreel.values import Json, as_list, as_str, first_of, one_line, strings_in
+from runreel.schema.blobrefs import parse_ref
+from runreel.schema.values import Json, as_list, as_str, first_of, one_line, strings_in
 
 _TAGS = {"image": "img", "audio": "audio", "video": "video"}
 _MOST_SHOWN = 24

@@ -7,13 +7,13 @@ from functools import cached_property
 
 from events_app.reading.audience import Position
 from events_app.reading.replay import Entry, Replay, up_to_position
-from runreel import tools
-from runreel.events import Event, position
-from runreel.steps import CHUNK, MODEL, Placement, current_revisions, merge, status_of
-from runreel.toolcalls import ToolCall
-from runreel.values import as_dict, as_str
+from runreel.analysis.pairing import CHUNK, MODEL, Placement, current_revisions, merge, status_of
+from runreel.analysis.tool_details import ToolCall
+from runreel.schema import tool_kinds
+from runreel.schema.events import Event, position
+from runreel.schema.values import as_dict, as_str
 
-STEP_KINDS = frozenset((*tools.KINDS, tools.OTHER))
+STEP_KINDS = frozenset((*tool_kinds.KINDS, tool_kinds.OTHER))
 _BUILT_UP = ("toolUsed", "llmCall", "chatDelta", "canvasImage")
 
 

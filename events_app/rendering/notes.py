@@ -4,8 +4,8 @@ from events_app import comments
 from events_app.insight.findings import describe_findings, findings_of
 from events_app.reading.replay import Replay
 from events_app.rendering.fragments import render_fragment
-from runreel.findings import FAILURE, SLOW, slowest_tenth
-from runreel.values import Record
+from runreel.analysis.findings import FAILURE, SLOW, slowest_tenth
+from runreel.schema.values import Record
 
 _MOST_LISTED = 300
 

@@ -13,7 +13,7 @@ from events_app.reading.index import whole_index
 from events_app.reading.replay import Replay
 from events_app.rendering.fragments import render_fragment
 from events_app.rendering.transcript import transcript_page
-from runreel.values import Record
+from runreel.schema.values import Record
 from sessions_app.access import named
 from sessions_app.models import Session, Status
 

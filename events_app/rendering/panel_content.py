@@ -6,8 +6,8 @@ from events_app.reading.replay import Replay
 from events_app.rendering import code
 from events_app.rendering.media import Media, attachments_of, media_of
 from events_app.rendering.moments import Moment, latest_moments
-from runreel.ansi import without_escape_codes
-from runreel.values import Json, Record, as_text, first_of, unpacked
+from runreel.schema.ansi import without_escape_codes
+from runreel.schema.values import Json, Record, as_text, first_of, unpacked
 
 FIRST_SIGHT_TEXT = 12_000
 # Characters, lines and list items: on first sight, and after "Show all".

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from django.urls import reverse
 
-from events_app import comments, pricing
+from events_app import comments
 from events_app.reading.canvas import canvas_at
 from events_app.reading.replay import Replay, up_to_position
 from events_app.rendering import code
@@ -15,11 +15,12 @@ from events_app.rendering.moments import STEP_KINDS, Moment
 from events_app.rendering.panel_content import FIRST_SIGHT_TEXT, Panel
 from events_app.rendering.rows import own_fields, render_guarded
 from events_app.rendering.subagents import children_of
-from runreel.ansi import without_escape_codes
-from runreel.events import chat_text, text_of
-from runreel.steps import MODEL, Call, call_key, update_call
-from runreel.toolcalls import short_path
-from runreel.values import Json, Record, as_count, as_dict, as_list, as_records, as_str, as_text, first_of
+from runreel.analysis.pairing import MODEL, Call, call_key, update_call
+from runreel.analysis.tool_details import short_path
+from runreel.messages import pricing
+from runreel.schema.ansi import without_escape_codes
+from runreel.schema.events import chat_text, text_of
+from runreel.schema.values import Json, Record, as_count, as_dict, as_list, as_records, as_str, as_text, first_of
 
 _MOST_TERMINAL_TEXT = 64_000
 

@@ -10,10 +10,10 @@ from events_app.reading.replay import Replay
 from events_app.rendering.fragments import render_fragment
 from events_app.rendering.media import attachments_of, media_of
 from events_app.rendering.moments import STEP_KINDS, Moment
-from runreel.ansi import without_escape_codes
 from runreel.errors import Unavailable
-from runreel.events import chat_text, text_of
-from runreel.values import Record, as_records, as_text, first_of, one_line, strings_in
+from runreel.schema.ansi import without_escape_codes
+from runreel.schema.events import chat_text, text_of
+from runreel.schema.values import Record, as_records, as_text, first_of, one_line, strings_in
 
 logger = logging.getLogger(__name__)
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from events_app.reading.replay import REPLAY_ORDER, Replay, up_to_position
 from events_app.rendering.moments import Moment
-from runreel.events import chat_text
-from runreel.steps import CHUNK
-from runreel.values import as_text
+from runreel.analysis.pairing import CHUNK
+from runreel.schema.events import chat_text
+from runreel.schema.values import as_text
 
 _MOST_EVENTS_READ = 5000
 

@@ -1,8 +1,8 @@
 """A row's terminal output, for the emulator."""
 
 from events_app.reading.replay import Replay
-from runreel.steps import CHUNK
-from runreel.values import Record, as_count, as_text
+from runreel.analysis.pairing import CHUNK
+from runreel.schema.values import Record, as_count, as_text
 
 _CHUNKS_A_PAGE = 20_000
 _LARGEST_SIDE = 500

@@ -9,9 +9,9 @@ from events_app.reading.replay import REPLAY_ORDER, Replay, from_position
 from events_app.rendering.moments import Moment, moments
 from events_app.rendering.panels import render_panel
 from events_app.rendering.rows import render_row
-from runreel.ansi import without_escape_codes
-from runreel.steps import CHUNK, streamed_output
-from runreel.values import Record
+from runreel.analysis.pairing import CHUNK, streamed_output
+from runreel.schema.ansi import without_escape_codes
+from runreel.schema.values import Record
 
 _ROWS_A_PAGE = 30
 _EVENTS_SCANNED = 1000

@@ -11,9 +11,9 @@ from events_app.reading.replay import Entry, stored_entries
 from events_app.search import index
 from events_app.search.snippets import Snippet, snippet_of, terms_in
 from events_app.search.words import is_lone_character, words_in
-from runreel import events
-from runreel.steps import ERROR
-from runreel.values import Record, one_line
+from runreel.analysis.pairing import ERROR
+from runreel.schema import events
+from runreel.schema.values import Record, one_line
 from sessions_app.access import Caller, visible_sessions
 from sessions_app.filtering import filter_sessions
 from sessions_app.models import Session

@@ -18,8 +18,8 @@ from django.db.migrations.executor import MigrationExecutor
 from events_app import blobs, rebuild
 from replay_project.backup import layout
 from replay_project.environment import env
-from runreel.blobrefs import UNKNOWN_TYPE, BlobRef
 from runreel.errors import Conflict, InvalidInput
+from runreel.schema.blobrefs import UNKNOWN_TYPE, BlobRef
 from sessions_app.models import Project
 from sessions_app.writing import write_transaction
 

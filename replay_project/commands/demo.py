@@ -30,7 +30,7 @@ def demo(host: str, port: int, instant: bool) -> None:
 
 def _record_story(url: str, key: str, folder: Path, is_instant: bool) -> None:
     from replay_project.demo.story import TITLE, Story
-    from runreel.client import Client, session_path
+    from runreel.recording.client import Client, session_path
     from runreel.recording.recorder import EventRecorder
 
     with EventRecorder(None, url, key, title=TITLE, tags=["demo"], folder=folder / "logs", exit_timeout=60) as recorder:

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 from replay_project import installation
 from runreel.errors import InvalidInput
-from runreel.values import Record
+from runreel.schema.values import Record
 
 if TYPE_CHECKING:
-    from runreel.importing import Destination
+    from runreel.runs.importing import Destination
 
 
 class LocalInstallation:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from PIL import Image, ImageDraw, ImageFont
 
-from runreel.values import Record
+from runreel.schema.values import Record
 
 CHART_SIZE = (560, 360)
 _PAGE_SIZE = (1120, 720)

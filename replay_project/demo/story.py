@@ -8,7 +8,7 @@ from pathlib import Path
 from replay_project.demo import drawing
 from replay_project.demo.workspace import Workspace
 from runreel.recording.recorder import EventRecorder
-from runreel.values import Record
+from runreel.schema.values import Record
 
 TITLE = "Scripted demo: the bike rides that took negative time"
 _TASK = (

@@ -10,8 +10,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from replay_project.demo import sample_data
-from runreel.ansi import without_escape_codes
 from runreel.recording.recorder import EventRecorder
+from runreel.schema.ansi import without_escape_codes
 
 _PROJECT = Path(__file__).with_name("project")
 _SECONDS_A_LINE = 0.12

@@ -4,7 +4,7 @@ from typing import IO
 import click
 
 from runreel.cli.local import local_installation, url_option
-from runreel.client import Client, session_path
+from runreel.recording.client import Client, session_path
 
 
 @click.command()

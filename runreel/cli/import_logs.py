@@ -9,10 +9,10 @@ from rich.progress import Progress, TaskID
 
 from runreel.cli.local import local_installation, url_option
 from runreel.cli.terminal import printable
-from runreel.client import Client
 from runreel.errors import InvalidInput
 from runreel.formats.logfile import LogFile, UnknownFormat, logs_in
-from runreel.importing import Destination, Import
+from runreel.recording.client import Client
+from runreel.runs.importing import Destination, Import
 
 _FOLLOW_SECONDS = 0.5
 _FEWEST_EVENTS_REPORTED = 5

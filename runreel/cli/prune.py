@@ -6,7 +6,7 @@ import click
 from runreel.cli.local import local_installation
 from runreel.cli.terminal import printable
 from runreel.formats.peeking import first_record
-from runreel.recording.shipment import bookmark_path
+from runreel.recording.log_sender import bookmark_path
 
 _DEFAULT_DAYS = 14
 

@@ -6,10 +6,10 @@ import click
 
 from runreel.cli.local import url_option
 from runreel.cli.terminal import printable
-from runreel.client import Client
 from runreel.formats.peeking import first_record
+from runreel.recording.client import Client
 from runreel.recording.log import default_folder
-from runreel.recording.shipment import Shipment
+from runreel.recording.log_sender import Shipment
 
 
 @click.command()

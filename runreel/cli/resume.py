@@ -1,11 +1,11 @@
 import click
 
+from runreel.analysis.resume import CONTINUE, FORMATS
 from runreel.cli.local import url_option
 from runreel.cli.terminal import print_json, warn
-from runreel.debugging.functions import resume_lines
-from runreel.debugging.resume import CONTINUE, FORMATS
-from runreel.debugging.runs import read_run
-from runreel.values import present
+from runreel.runs.functions import resume_lines
+from runreel.runs.reading import read_run
+from runreel.schema.values import present
 
 
 @click.command()

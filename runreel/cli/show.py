@@ -4,18 +4,18 @@ import click
 from rich.console import Console
 from rich.text import Text
 
+from runreel.analysis.pairing import CHUNK, ERROR, MODEL, RUNNING
+from runreel.analysis.step_filter import with_context
+from runreel.analysis.summary import RunSummary
+from runreel.analysis.tool_details import ToolCall
 from runreel.cli.local import url_option
 from runreel.cli.terminal import print_json, printable, warn
-from runreel.debugging.functions import LineFilter
-from runreel.debugging.runs import Line, read_run
-from runreel.debugging.summary import RunSummary
-from runreel.events import chat_text, text_of
-from runreel.figures import format_count, format_duration
-from runreel.step_filter import with_context
-from runreel.steps import CHUNK, ERROR, MODEL, RUNNING
-from runreel.timestamps import to_iso
-from runreel.toolcalls import ToolCall
-from runreel.values import as_text, first_of, one_line
+from runreel.runs.functions import LineFilter
+from runreel.runs.reading import Line, read_run
+from runreel.schema.events import chat_text, text_of
+from runreel.schema.figures import format_count, format_duration
+from runreel.schema.timestamps import to_iso
+from runreel.schema.values import as_text, first_of, one_line
 
 _SUMMARY_LENGTH = 300
 _DETAIL_LINES = 12

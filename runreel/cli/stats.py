@@ -10,12 +10,12 @@ from rich.text import Text
 from runreel.cli.local import local_installation, url_option
 from runreel.cli.terminal import print_json, printable, warn
 from runreel.cli.weekly import as_markdown
-from runreel.client import Client
-from runreel.debugging.runs import Line, read_run
-from runreel.debugging.stats import run_stats
-from runreel.figures import format_count, format_duration
 from runreel.formats.logfile import UnknownFormat, logs_in
-from runreel.values import Record
+from runreel.recording.client import Client
+from runreel.runs.reading import Line, read_run
+from runreel.runs.stats import run_stats
+from runreel.schema.figures import format_count, format_duration
+from runreel.schema.values import Record
 
 
 @click.command()

@@ -5,8 +5,8 @@ import re
 
 import click
 
-from runreel.ansi import without_escape_codes
-from runreel.values import Json, clean, clean_text
+from runreel.schema.ansi import without_escape_codes
+from runreel.schema.values import Json, clean, clean_text
 
 # Control characters but tab and newline, and the marks that reorder text on screen.
 _ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")

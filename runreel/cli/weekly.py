@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from runreel.figures import format_count, format_dollars, format_duration
-from runreel.values import Record, one_line
+from runreel.schema.figures import format_count, format_dollars, format_duration
+from runreel.schema.values import Record, one_line
 
 _TOTALS = ("Sessions", "Steps", "Failed steps", "Tokens in", "Tokens out", "Cost")
 _MARKUP = re.compile(r"[\\`*_\[\]<>|&#!~]")

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from runreel import timestamps
 from runreel.errors import InvalidInput
-from runreel.events import Event
 from runreel.formats.reader import Item, Origin, Reader, SessionInfo, content_id
-from runreel.values import Json, as_count, as_dict, as_number, as_str, as_text, first_of, one_line
+from runreel.schema import timestamps
+from runreel.schema.events import Event
+from runreel.schema.values import Json, as_count, as_dict, as_number, as_str, as_text, first_of, one_line
 
 _SIZE = re.compile(r"([0-9]{1,5})x([0-9]{1,5})")
 _LONGEST_SECONDS = 10**8

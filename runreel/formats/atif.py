@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from runreel.events import Event, text_of
-from runreel.formats.blocks import attachments_in
 from runreel.formats.reader import Item
 from runreel.formats.transcript import TrajectoryReader, run_id
-from runreel.values import Record, as_dict, as_list, as_records, as_str, as_text, first_of, unpacked
+from runreel.messages.attachments import attachments_in
+from runreel.schema.events import Event, text_of
+from runreel.schema.values import Record, as_dict, as_list, as_records, as_str, as_text, first_of, unpacked
 
 # Harbor's converter for Claude Code appends this to what the model saw.
 _APPENDED = "\n\n[metadata] {"

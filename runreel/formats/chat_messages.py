@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from runreel.events import Event, text_of
 from runreel.formats.messages import MessageReader, blocks_of, is_from_model, message_in, role_of
 from runreel.formats.reader import Item, Origin, content_id
 from runreel.formats.transcript import run_id
-from runreel.values import Json, Record, as_dict, as_records, as_str, first_of, present, unpacked
+from runreel.schema.events import Event, text_of
+from runreel.schema.values import Json, Record, as_dict, as_records, as_str, first_of, present, unpacked
 
 _LISTS = ("messages", "traj", "input", "conversation", "history", "trajectory")
 _LABELS = ("instance_id", "task_id", "trial", "custom_id")

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from runreel.events import Event, text_of
-from runreel.formats.blocks import attachments_in
 from runreel.formats.claude_code_subagents import Subagents, subagent_files
 from runreel.formats.claude_code_tools import Plan, result_fields
 from runreel.formats.reader import Item, Origin, Reader, content_id
-from runreel.usage import read_usage
-from runreel.values import Json, Record, as_dict, as_records, as_str, as_text, first_of
+from runreel.messages.attachments import attachments_in
+from runreel.messages.usage import read_usage
+from runreel.schema.events import Event, text_of
+from runreel.schema.values import Json, Record, as_dict, as_records, as_str, as_text, first_of
 
 _BOOKKEEPING = {"summary", "file-history-snapshot", "queue-operation", "ai-title", "last-prompt", "attachment"}
 _COMMAND_PART = re.compile(r"<command-(name|args)>(.*?)</command-\1>", re.DOTALL)

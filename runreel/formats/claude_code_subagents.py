@@ -3,9 +3,9 @@
 import itertools
 from pathlib import Path
 
-from runreel.events import text_of
 from runreel.formats.peeking import lines_with
-from runreel.values import Json, Record, as_dict, as_records, as_str, as_text, present
+from runreel.schema.events import text_of
+from runreel.schema.values import Json, Record, as_dict, as_records, as_str, as_text, present
 
 
 class Subagents:

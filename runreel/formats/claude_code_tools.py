@@ -2,9 +2,9 @@
 
 import re
 
-from runreel.events import text_of
-from runreel.formats.blocks import attachments_in
-from runreel.values import Json, Record, as_dict, as_list, as_records, as_str, as_text, first_of, unpacked
+from runreel.messages.attachments import attachments_in
+from runreel.schema.events import text_of
+from runreel.schema.values import Json, Record, as_dict, as_list, as_records, as_str, as_text, first_of, unpacked
 
 _EXIT_CODE = re.compile(r"Exit code (-?[0-9]{1,9})")
 _LINKS = re.compile(r"^Links: (\[.*\])$", re.MULTILINE)

@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from runreel.events import Event, text_of
-from runreel.formats.blocks import images
+from runreel.analysis.tool_details import ToolCall
 from runreel.formats.codex_subagents import find_spawn, parent_of, subagent_files
 from runreel.formats.messages import MessageReader, is_from_model
 from runreel.formats.reader import Item, Origin
 from runreel.formats.transcript import counts_in
-from runreel.toolcalls import ToolCall
-from runreel.values import Json, Record, as_dict, as_str, as_text, first_of, one_line
+from runreel.messages.attachments import images
+from runreel.schema.events import Event, text_of
+from runreel.schema.values import Json, Record, as_dict, as_str, as_text, first_of, one_line
 
 _LINE_TYPES = ("session_meta", "response_item", "event_msg", "turn_context")
 # Screen events that repeat what a call and its output hold.

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from runreel.formats.peeking import first_record, lines_with
-from runreel.values import Record, as_dict, as_str
+from runreel.schema.values import Record, as_dict, as_str
 
 _DEEPEST = 10
 

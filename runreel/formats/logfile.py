@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
-from runreel import timestamps
 from runreel.errors import InvalidInput, LimitExceeded
 from runreel.formats.reader import Item, Origin, Reader
 from runreel.formats.registry import READERS
 from runreel.formats.zipped import Archive
-from runreel.values import Json, depth_of, parse
+from runreel.schema import timestamps
+from runreel.schema.values import Json, depth_of, parse
 
 MAX_DOCUMENT_BYTES = 256 * 2**20
 _SAMPLE_RECORDS = 200

@@ -2,9 +2,20 @@
 
 from collections.abc import Iterator
 
-from runreel.events import MAX_NAME_LENGTH, Event
 from runreel.formats.reader import Item, Origin, Reader, SessionInfo, content_id
-from runreel.values import Json, Record, as_dict, as_list, as_records, as_str, as_text, first_of, one_line, present
+from runreel.schema.events import MAX_NAME_LENGTH, Event
+from runreel.schema.values import (
+    Json,
+    Record,
+    as_dict,
+    as_list,
+    as_records,
+    as_str,
+    as_text,
+    first_of,
+    one_line,
+    present,
+)
 
 _TYPES = ("chat", "chatDelta", "toolUsed", "statusUpdate", "liveStatus", "planUpdate", "explanation", "sandboxUpdate")
 _PLUMBING = ("sandboxUpdate", "queueStatusChange", "taskModeChanged", "myBrowserSelection", "suggestion")

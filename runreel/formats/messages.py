@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import ClassVar
 
-from runreel.events import Event, text_of
-from runreel.formats.blocks import attachments_in, images
-from runreel.formats.prompts import INJECTED
+from runreel.analysis.tool_details import unwrap_output
 from runreel.formats.transcript import TranscriptReader
-from runreel.toolcalls import unwrap_output
-from runreel.values import Json, Record, as_dict, as_list, as_records, as_str, as_text, first_of
+from runreel.messages.attachments import attachments_in, images
+from runreel.messages.prompts import INJECTED
+from runreel.schema.events import Event, text_of
+from runreel.schema.values import Json, Record, as_dict, as_list, as_records, as_str, as_text, first_of
 
 _ROLES = {"human": "user", "ai": "assistant", "model": "assistant", "function": "tool", "developer": "system"}
 _CALL_BLOCKS = ("tool_use", "server_tool_use", "mcp_tool_use")

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from runreel.events import Event, text_of
 from runreel.formats.messages import MessageReader, is_from_model, message_in, reasoning_in, role_of
 from runreel.formats.reader import Item
 from runreel.formats.transcript import TrajectoryReader, run_id
-from runreel.values import Json, Record, as_dict, as_list, as_records, as_str, first_of
+from runreel.schema.events import Event, text_of
+from runreel.schema.values import Json, Record, as_dict, as_list, as_records, as_str, first_of
 
 _COMMAND = re.compile(r"```(?:bash|mswea_bash_command)[ \t\r]*\n(.*?)\n```", re.DOTALL)
 _TIMED_OUT = "The last command <command>"

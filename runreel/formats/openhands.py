@@ -5,10 +5,10 @@ from abc import abstractmethod
 from collections.abc import Iterator
 from pathlib import Path
 
-from runreel.events import Event
 from runreel.formats.reader import Item, Origin, content_id
 from runreel.formats.transcript import TranscriptReader, run_id
-from runreel.values import Json, Record, as_dict, as_list, as_number, as_records, as_str, first_of, one_line
+from runreel.schema.events import Event
+from runreel.schema.values import Json, Record, as_dict, as_list, as_number, as_records, as_str, first_of, one_line
 
 _EVENT_FILE = re.compile(r"(event-[0-9]+-.+|[0-9]+)\.json")
 _STILL_RUNNING = -1

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from runreel.events import Event, text_of
-from runreel.formats.blocks import image_url, images
 from runreel.formats.messages import message_in, parts_of_call, reasoning_in
 from runreel.formats.openhands import OpenHandsReader, exit_code_in, total_usage
-from runreel.values import Json, Record, as_dict, as_records, as_str, as_text, first_of
+from runreel.messages.attachments import image_url, images
+from runreel.schema.events import Event, text_of
+from runreel.schema.values import Json, Record, as_dict, as_records, as_str, as_text, first_of
 
 _KINDS = {
     **dict.fromkeys(("run", "run_ipython"), "terminal"),

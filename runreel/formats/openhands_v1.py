@@ -6,12 +6,12 @@ from functools import lru_cache
 from pathlib import Path
 
 from runreel.errors import InvalidInput
-from runreel.events import Event, text_of
-from runreel.formats.blocks import attachments_in, image_url
 from runreel.formats.messages import parts_of_call, reasoning_in
 from runreel.formats.openhands import OpenHandsReader, exit_code_in, total_usage
 from runreel.formats.transcript import counts_in
-from runreel.values import Json, Record, as_dict, as_records, as_str, as_text, first_of, parse
+from runreel.messages.attachments import attachments_in, image_url
+from runreel.schema.events import Event, text_of
+from runreel.schema.values import Json, Record, as_dict, as_records, as_str, as_text, first_of, parse
 
 _REFUSALS = ("AgentErrorEvent", "UserRejectObservation")
 _OTHER_KINDS = ("UserRejectObservation", "Condensation", "CondensationRequest")

@@ -8,7 +8,7 @@ from runreel.formats.reader import Item, Origin, Reader
 from runreel.otlp.conventions import session_named_by
 from runreel.otlp.spans import Span, resources_in, spans_in
 from runreel.otlp.trace import Trace
-from runreel.values import Json, as_dict
+from runreel.schema.values import Json, as_dict
 
 # Bounds the memory that a Collector's long file takes.
 _TRACES_REMEMBERED = 1000

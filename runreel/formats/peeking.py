@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from runreel.errors import InvalidInput
-from runreel.values import Record, as_dict, parse
+from runreel.schema.values import Record, as_dict, parse
 
 
 def lines_with(path: Path, marker: bytes) -> Iterator[Record]:

@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar
 
-from runreel import timestamps
 from runreel.errors import InvalidInput
-from runreel.events import Event
-from runreel.values import Json, Record, present
+from runreel.schema import timestamps
+from runreel.schema.events import Event
+from runreel.schema.values import Json, Record, present
 
 # The pace at which a log that has no times is played.
 _INVENTED_GAP_MS = 700

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from runreel import runlog, timestamps
 from runreel.errors import InvalidInput
 from runreel.formats.reader import Item, Origin, Reader, SessionInfo, content_id
-from runreel.values import Json, as_dict, as_str, as_text, first_of
+from runreel.schema import runlog, timestamps
+from runreel.schema.values import Json, as_dict, as_str, as_text, first_of
 
 
 class RunLogReader(Reader):

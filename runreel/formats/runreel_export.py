@@ -5,10 +5,10 @@ import binascii
 from collections.abc import Iterator
 
 from runreel import archive
-from runreel.blobrefs import parse_ref
 from runreel.errors import InvalidInput
 from runreel.formats.reader import BlobData, Item, Origin, Reader, SessionInfo
-from runreel.values import Json, Record, as_dict, as_str, as_text
+from runreel.schema.blobrefs import parse_ref
+from runreel.schema.values import Json, Record, as_dict, as_str, as_text
 
 _SESSION_FIELDS = ("title", "agentTaskMode", "tags", "metadata", "pinned", "continues")
 

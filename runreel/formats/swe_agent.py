@@ -5,11 +5,11 @@ import re
 import shlex
 from collections.abc import Iterator
 
-from runreel.events import Event, text_of
 from runreel.formats.messages import parts_of_call
 from runreel.formats.reader import Item
 from runreel.formats.transcript import TrajectoryReader, run_id
-from runreel.values import Record, as_dict, as_list, as_number, as_records, as_str, as_text, first_of, unpacked
+from runreel.schema.events import Event, text_of
+from runreel.schema.values import Record, as_dict, as_list, as_number, as_records, as_str, as_text, first_of, unpacked
 
 _EDITOR_COMMANDS = ("open", "goto", "scroll_up", "scroll_down", "create", "edit", "insert", "str_replace_editor")
 _REJECTIONS = ("Your proposed edit has introduced new syntax error", "Your edit was not applied")

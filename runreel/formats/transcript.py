@@ -4,12 +4,23 @@ from abc import abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from runreel import tools
-from runreel.events import Event
-from runreel.formats.prompts import split_task
 from runreel.formats.reader import Item, Origin, Reader, content_id
-from runreel.usage import read_usage
-from runreel.values import Json, Record, as_dict, as_records, as_str, as_text, first_of, one_line, present, unpacked
+from runreel.messages.prompts import split_task
+from runreel.messages.usage import read_usage
+from runreel.schema import tool_kinds
+from runreel.schema.events import Event
+from runreel.schema.values import (
+    Json,
+    Record,
+    as_dict,
+    as_records,
+    as_str,
+    as_text,
+    first_of,
+    one_line,
+    present,
+    unpacked,
+)
 
 _LONGEST_NAME = 80
 _TASK_STATUSES = {"in_progress": "doing", "completed": "done", "done": "done"}
@@ -102,7 +113,7 @@ class TranscriptReader(Reader):
         yield self.emit(
             "toolUsed", status="start", actionId=action_id, callId=self.reply_id, arguments=given, **tool, **fields
         )
-        if tools.kind_of(tool["tool"]) == "plan" and (tasks := _tasks_in(given)):
+        if tool_kinds.kind_of(tool["tool"]) == "plan" and (tasks := _tasks_in(given)):
             yield self.emit("planUpdate", tasks=tasks, folded=True)
 
     def result(self, call_id: Json, result: Json, failed: bool = False, name: Json = None, **fields: Json) -> Event:

@@ -5,10 +5,10 @@ import re
 import msgspec
 from xxhash import xxh3_64_hexdigest
 
-from runreel.events import MAX_NAME_LENGTH
 from runreel.otlp.messages import decoded, read_messages, take_input, take_output
 from runreel.otlp.spans import Span
-from runreel.values import Json, Record, as_count, as_dict, as_str, as_text, clean_text, first_of
+from runreel.schema.events import MAX_NAME_LENGTH
+from runreel.schema.values import Json, Record, as_count, as_dict, as_str, as_text, clean_text, first_of
 
 MODEL, TOOL, AGENT, CHAIN, RETRIEVAL, PLUMBING = "model", "tool", "agent", "chain", "retrieval", "plumbing"
 # On the resource of our own exports, which must not be added to the session that they came from.

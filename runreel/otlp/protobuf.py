@@ -10,7 +10,7 @@ from opentelemetry.proto.trace.v1 import trace_pb2
 
 from runreel.errors import InvalidInput
 from runreel.otlp.spans import STATUS_ERROR, Span, checked
-from runreel.values import Json, Record
+from runreel.schema.values import Json, Record
 
 CONTENT_TYPE = "application/x-protobuf"
 

@@ -18,7 +18,7 @@ from opentelemetry.proto.trace.v1.trace_pb2 import ResourceSpans
 from runreel.errors import InvalidInput, RunreelError, Unavailable
 from runreel.otlp.protobuf import CONTENT_TYPE
 from runreel.otlp.spans import resources_in
-from runreel.values import Json, Record, as_count, as_dict, as_records, as_text, one_line, parse, unpacked
+from runreel.schema.values import Json, Record, as_count, as_dict, as_records, as_text, one_line, parse, unpacked
 
 _BATCH_SPANS = 500
 # Under the 4 MiB that many receivers allow.

@@ -7,7 +7,18 @@ from collections.abc import Iterator
 import msgspec
 
 from runreel.errors import InvalidInput
-from runreel.values import Json, Record, as_dict, as_list, as_number, as_records, as_str, as_text, first_of, one_line
+from runreel.schema.values import (
+    Json,
+    Record,
+    as_dict,
+    as_list,
+    as_number,
+    as_records,
+    as_str,
+    as_text,
+    first_of,
+    one_line,
+)
 
 TRACE_ID_DIGITS, SPAN_ID_DIGITS = 32, 16
 STATUS_ERROR = 2

@@ -4,10 +4,10 @@ from collections import defaultdict
 
 import msgspec
 
-from runreel.events import Event
 from runreel.otlp.conventions import Meaning
 from runreel.otlp.tree import Node, node_of
-from runreel.values import Json, Record, as_count, as_str, present
+from runreel.schema.events import Event
+from runreel.schema.values import Json, Record, as_count, as_str, present
 
 # A shorter call is over before anyone could watch it run, and is stored as one event.
 _WATCHED_MS = 500

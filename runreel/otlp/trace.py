@@ -4,15 +4,15 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable
 
-from runreel.events import Event, text_of
-from runreel.formats.blocks import attachments_in
-from runreel.formats.prompts import split_task
+from runreel.messages.attachments import attachments_in
+from runreel.messages.prompts import split_task
 from runreel.otlp.conventions import AGENT, CHAIN, MODEL, RETRIEVAL, TOOL, Meaning, digest, interpret
 from runreel.otlp.model_calls import ModelCalls
 from runreel.otlp.spans import Span
 from runreel.otlp.tool_calls import ToolCalls
 from runreel.otlp.tree import Node, Tree, node_of, tokens_in
-from runreel.values import Record, as_str, as_text, present
+from runreel.schema.events import Event, text_of
+from runreel.schema.values import Record, as_str, as_text, present
 
 
 def opening_id(trace_id: str) -> str:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 import msgspec
 
-from runreel.events import Event
 from runreel.otlp.conventions import AGENT, MODEL, TOOL
-from runreel.values import Record, as_count, as_dict, as_str
+from runreel.schema.events import Event
+from runreel.schema.values import Record, as_count, as_dict, as_str
 
 # Also ends the walk up a trace whose parents form a circle.
 _DEEPEST = 200

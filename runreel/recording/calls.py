@@ -8,9 +8,9 @@ from collections.abc import Callable
 from typing import Self
 
 from runreel.recording import media
+from runreel.recording.faults import never_raises
 from runreel.recording.jsonable import describe_error, jsonable
-from runreel.recording.trouble import never_raises
-from runreel.values import Record, present
+from runreel.schema.values import Record, present
 
 Write = Callable[..., Record | None]
 

@@ -7,7 +7,7 @@ from contextlib import aclosing, suppress
 from typing import Any
 
 from runreel.recording.calls import ToolRun
-from runreel.values import Record
+from runreel.schema.values import Record
 
 
 def recorded(function: Callable[..., Any], start: Callable[[Record], ToolRun]) -> Callable[..., Any]:

@@ -4,7 +4,7 @@ import hashlib
 from collections import deque
 from itertools import takewhile
 
-from runreel.values import Json, Record, dump_ascii
+from runreel.schema.values import Json, Record, dump_ascii
 
 # Several conversations can take turns on one recorder.
 _CALLS_REMEMBERED = 16

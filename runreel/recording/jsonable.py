@@ -11,7 +11,7 @@ from numbers import Number
 from os import PathLike
 from uuid import UUID
 
-from runreel.values import MAX_DEPTH, Json, clean_text
+from runreel.schema.values import MAX_DEPTH, Json, clean_text
 
 # Python refuses to write, or read back, a decimal number of more than 4,300 digits.
 _MOST_INTEGER_BITS = 14_000

@@ -12,13 +12,13 @@ from io import FileIO
 from pathlib import Path
 from typing import Self
 
-from runreel import timestamps
 from runreel.errors import InvalidInput
-from runreel.events import pieces_of, require_name
 from runreel.recording import forks, locking
 from runreel.recording.jsonable import jsonable
 from runreel.redaction import Policy, redactor_for
-from runreel.values import Record, as_count, as_dict, clean_text, parse
+from runreel.schema import timestamps
+from runreel.schema.events import pieces_of, require_name
+from runreel.schema.values import Record, as_count, as_dict, clean_text, parse
 
 _STREAMS_REMEMBERED = 256
 _PLAIN_NAME = re.compile(r"\w[\w.-]*")

@@ -6,9 +6,9 @@ import mimetypes
 import os
 from pathlib import Path
 
-from runreel.blobrefs import UNKNOWN_TYPE
 from runreel.errors import LimitExceeded
-from runreel.values import Record
+from runreel.schema.blobrefs import UNKNOWN_TYPE
+from runreel.schema.values import Record
 
 # In base64, this just fits the server's default limit for one event.
 MOST_BYTES = 11 * 2**20

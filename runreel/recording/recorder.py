@@ -7,12 +7,12 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar
 
-from runreel.events import MAX_NAME_LENGTH
+from runreel.recording.base_recorder import Vocabulary
+from runreel.recording.faults import never_raises, warn_once
 from runreel.recording.log import EventLog, default_folder, new_run_id
-from runreel.recording.trouble import never_raises, warn_once
-from runreel.recording.vocabulary import Vocabulary
 from runreel.redaction import Policy
-from runreel.values import Record, clean_text
+from runreel.schema.events import MAX_NAME_LENGTH
+from runreel.schema.values import Record, clean_text
 
 if TYPE_CHECKING:
     from runreel.recording.uploader import Uploader

@@ -8,12 +8,12 @@ from contextlib import closing, suppress
 from pathlib import Path
 from weakref import WeakSet
 
-from runreel.client import Client
 from runreel.errors import RunreelError
 from runreel.recording import forks
+from runreel.recording.client import Client
+from runreel.recording.faults import warn_once
 from runreel.recording.jsonable import describe_error
-from runreel.recording.shipment import Shipment
-from runreel.recording.trouble import warn_once
+from runreel.recording.log_sender import Shipment
 
 _GATHER_SECONDS = 0.1
 _IDLE_SECONDS = 5.0

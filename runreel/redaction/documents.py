@@ -9,7 +9,7 @@ from runreel.redaction.names import LONGEST_NAME, Name, classify, secret_in
 from runreel.redaction.policy import Policy
 from runreel.redaction.scanner import Scanner
 from runreel.redaction.streams import mask_stored_chunks
-from runreel.values import Json, Record
+from runreel.schema.values import Json, Record
 
 _BLOB_REFERENCE = re.compile(r"blob:[a-z]+/[a-z0-9.+-]{1,80};sha256,[0-9a-f]{64}")
 _BINARY_URI_START = re.compile(r"data:(?!text/)[a-z]+/[a-z0-9.+-]{1,80}(?:;[a-z]{1,20}=[a-z0-9.-]{1,20})?;base64,")

@@ -8,7 +8,7 @@ from runreel.redaction.documents import ValueMasker, mask_text
 from runreel.redaction.policy import Policy
 from runreel.redaction.scanner import Scanner
 from runreel.redaction.streams import mask_next_chunk, mask_stored_chunks
-from runreel.values import Json, flatten
+from runreel.schema.values import Json, flatten
 
 
 class Redactor:

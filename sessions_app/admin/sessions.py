@@ -12,8 +12,8 @@ from django.utils.translation import gettext_lazy as _
 from unfold.decorators import display
 from unfold.widgets import UnfoldAdminTextInputWidget
 
-from runreel.figures import format_count, format_dollars, format_duration
-from runreel.timestamps import to_datetime
+from runreel.schema.figures import format_count, format_dollars, format_duration
+from runreel.schema.timestamps import to_datetime
 from sessions_app import sessions
 from sessions_app.access import caller_of, owns_session, visible_projects, visible_sessions
 from sessions_app.admin.base import MemberAdmin

@@ -11,8 +11,8 @@ from rest_framework.request import Request
 from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
-from runreel import values
 from runreel.errors import InvalidInput
+from runreel.schema import values
 from sessions_app.access import Caller
 from sessions_app.api.body import read_body
 from sessions_app.models import ApiKey

@@ -9,7 +9,7 @@ from django.http import Http404, JsonResponse
 from rest_framework import exceptions, serializers
 
 from runreel import errors
-from runreel.values import Record, clean_text
+from runreel.schema.values import Record, clean_text
 from sessions_app.api.body import too_large
 from sessions_app.models import Session
 

@@ -4,7 +4,7 @@ from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 
-from runreel import values
+from runreel.schema import values
 
 
 class StrictJSONRenderer(BaseRenderer):

@@ -1,8 +1,8 @@
 from rest_framework import serializers
 
-from runreel.events import MAX_NAME_LENGTH
-from runreel.timestamps import to_iso
-from runreel.values import Record
+from runreel.schema.events import MAX_NAME_LENGTH
+from runreel.schema.timestamps import to_iso
+from runreel.schema.values import Record
 from sessions_app.models import Session, Status
 
 

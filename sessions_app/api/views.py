@@ -6,8 +6,8 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from runreel.events import require_name
-from runreel.values import Record
+from runreel.schema.events import require_name
+from runreel.schema.values import Record
 from sessions_app import sessions
 from sessions_app.access import Caller, access_project, access_session, require_owner, visible_sessions
 from sessions_app.api.base import ApiView, base_url, next_page_url

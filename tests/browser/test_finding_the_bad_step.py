@@ -5,7 +5,7 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from runreel.timestamps import now_ms
+from runreel.schema.timestamps import now_ms
 from tests.browser.conftest import Run
 from tests.browser.watching import at, say, tool
 from tests.running import eventually

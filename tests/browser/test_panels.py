@@ -3,7 +3,7 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from runreel.tools import KINDS
+from runreel.schema.tool_kinds import KINDS
 from tests.browser.watching import SEQ, at, data_uri, output, say, terminal_lines, tool, tour
 from tests.running import CORPUS, needs_corpus
 

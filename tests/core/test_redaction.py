@@ -6,7 +6,7 @@ import pytest
 
 from runreel.redaction import Policy, masks_in, redactor_for
 from runreel.redaction.vendors import FORMATS
-from runreel.values import flatten
+from runreel.schema.values import flatten
 from tests.core import made_up_secrets as made_up
 
 redactor = redactor_for()

@@ -4,8 +4,8 @@ import random
 import pytest
 
 from runreel import rebuild_messages
-from runreel.debugging.functions import resume_lines
-from runreel.debugging.runs import read_run
+from runreel.runs.functions import resume_lines
+from runreel.runs.reading import read_run
 from tests.debugging.rules import check_anthropic, check_openai
 from tests.running import CORPUS, needs_corpus
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import atif
 import pytest
 
-from runreel import blobrefs
+from runreel.schema import blobrefs
 from tests.browser.watching import tour
 from tests.people import chat, chunk, data_uri, png, tool
 from tests.running import CORPUS, needs_corpus

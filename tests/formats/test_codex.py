@@ -1,8 +1,8 @@
 from rich.progress import Progress
 
 from events_app.ingest.destination import ProjectDestination
+from runreel.analysis.tool_details import ToolCall
 from runreel.cli.import_logs import Importer
-from runreel.toolcalls import ToolCall
 from tests.formats.samples import CODEX, PATCH, Replayed, encoded, imported, item, rollout, screen, token_count, upload
 
 

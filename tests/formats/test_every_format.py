@@ -4,9 +4,9 @@ import random
 
 import pytest
 
-from runreel.events import Normaliser
 from runreel.formats.logfile import LogFile, UnknownFormat
 from runreel.formats.run_log import RunLogReader
+from runreel.schema.events import Normaliser
 from tests.formats.samples import LOGS, encoded, upload
 
 ODD_VALUES = [

@@ -1,6 +1,6 @@
 import pytest
 
-from runreel.recording import trouble
+from runreel.recording import faults
 from tests.recording.mock_model import MockModel
 
 
@@ -9,7 +9,7 @@ def own_folder_and_no_server(tmp_path, monkeypatch):
     for name in ("RUNREEL_URL", "RUNREEL_API_KEY", "RUNREEL_LOG_DIR"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(trouble, "_warned_about", set())
+    monkeypatch.setattr(faults, "_warned_about", set())
 
 
 @pytest.fixture(scope="session")

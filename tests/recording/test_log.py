@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from runreel import EventLog, timestamps
+from runreel import EventLog
+from runreel.schema import timestamps
 from tests.recording.logs import MADE_UP_KEY, records, run_python
 
 

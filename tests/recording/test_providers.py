@@ -7,7 +7,7 @@ import openai
 import pytest
 
 from runreel import EventRecorder
-from runreel.usage import read_usage
+from runreel.messages.usage import read_usage
 from tests.recording.logs import records
 
 SYSTEM, QUESTION = {"role": "system", "content": "Be brief."}, {"role": "user", "content": "What is to do?"}

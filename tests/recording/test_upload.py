@@ -8,8 +8,8 @@ from click.testing import CliRunner
 
 from runreel import EventLog, EventRecorder
 from runreel.cli import main
-from runreel.client import Client, Refused
 from runreel.errors import Unavailable
+from runreel.recording.client import Client, Refused
 from tests.recording.logs import MADE_UP_KEY, records, run_python, stored
 from tests.running import eventually
 

@@ -11,8 +11,8 @@ from websockets.exceptions import WebSocketException
 from websockets.sync.client import connect
 
 from runreel import EventRecorder
-from runreel.client import Client
 from runreel.errors import Unavailable
+from runreel.recording.client import Client
 from tests.people import png
 from tests.running import eventually
 

@@ -4,12 +4,12 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
+from runreel.messages.replies import reply_type_for
+from runreel.recording.base_recorder import Vocabulary
+from runreel.recording.faults import never_raises, warn_once
 from runreel.recording.jsonable import jsonable
-from runreel.recording.providers.exchange import Exchange
-from runreel.recording.providers.replies import reply_type_for
-from runreel.recording.trouble import never_raises, warn_once
-from runreel.recording.vocabulary import Vocabulary
-from runreel.values import as_dict, as_text
+from runreel.recording.providers.watcher import Exchange
+from runreel.schema.values import as_dict, as_text
 
 
 @never_raises

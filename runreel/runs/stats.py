@@ -4,9 +4,9 @@ from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from runreel.debugging.runs import Line
-from runreel.steps import ERROR, MODEL, Call
-from runreel.values import Record
+from runreel.analysis.pairing import ERROR, MODEL, Call
+from runreel.runs.reading import Line
+from runreel.schema.values import Record
 
 _RECENT_CALLS = 1000
 

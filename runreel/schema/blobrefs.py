@@ -4,7 +4,7 @@ import hashlib
 import re
 from typing import NamedTuple
 
-from runreel.values import Json
+from runreel.schema.values import Json
 
 UNKNOWN_TYPE = "application/octet-stream"
 _MEDIA_TYPE = r"[a-z0-9.+-]{1,40}/[a-z0-9.+-]{1,100}"

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from operator import itemgetter
 
-from runreel.figures import format_duration
-from runreel.steps import ERROR, RUNNING, Call
+from runreel.analysis.pairing import ERROR, RUNNING, Call
+from runreel.schema.figures import format_duration
 
 FAILURE, LOOP, SLOW, UNANSWERED, GAP, STALE = KINDS = ("failure", "loop", "slow", "unanswered", "gap", "stale")
 

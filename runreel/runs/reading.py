@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
+from runreel.analysis.pairing import CHUNK, RUNNING, Call, Pairing, Placement, merge
 from runreel.errors import InvalidInput
-from runreel.events import Event, Normaliser
 from runreel.formats.logfile import LogFile
 from runreel.recording.log import default_folder, log_path
-from runreel.steps import CHUNK, RUNNING, Call, Pairing, Placement, merge
-from runreel.values import Record, as_count, as_text
+from runreel.schema.events import Event, Normaliser
+from runreel.schema.values import Record, as_count, as_text
 
 _PLAYER_URL = re.compile(r"(https?://.+?)/session/([^?#]+)")
 _FOLLOW_SECONDS = 0.3
@@ -93,7 +93,7 @@ def _from_file(path: Path, follow: bool, warn: Warn) -> Iterator[tuple[Record, E
 
 
 def _from_server(url: str, session: str, follow: bool) -> Iterator[tuple[Record, Event]]:
-    from runreel.client import Client, session_path
+    from runreel.recording.client import Client, session_path
 
     client = Client(url, attempts=20 if follow else 2)
     query = {"whole": "true"}

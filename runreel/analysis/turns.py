@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from runreel.events import text_of
 from runreel.otlp.messages import read_messages
-from runreel.values import Json, Record, as_records, as_text
+from runreel.schema.events import text_of
+from runreel.schema.values import Json, Record, as_records, as_text
 
 NO_RESULT = "This call was interrupted, and its result was not recorded. It may or may not have taken effect."
 

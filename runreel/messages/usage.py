@@ -1,6 +1,6 @@
 """Token counts, from each provider's spelling to ours."""
 
-from runreel.values import Json, Record, as_count, as_dict, first_of
+from runreel.schema.values import Json, Record, as_count, as_dict, first_of
 
 # Each figure's names, in the order in which they are believed.
 _NAMES = {

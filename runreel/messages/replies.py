@@ -3,8 +3,8 @@
 from abc import ABC, abstractmethod
 from collections import defaultdict
 
-from runreel.events import text_of
-from runreel.values import Json, Record, as_dict, as_list, as_records, as_str, present, unpacked
+from runreel.schema.events import text_of
+from runreel.schema.values import Json, Record, as_dict, as_list, as_records, as_str, present, unpacked
 
 
 class Reply(ABC):

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import msgspec
 from xxhash import xxh3_64_intdigest
 
-from runreel import tools
-from runreel.events import MAX_NAME_LENGTH, Event, position
-from runreel.usage import read_usage
-from runreel.values import Json, as_count, as_str, as_text, first_of
+from runreel.messages.usage import read_usage
+from runreel.schema import tool_kinds
+from runreel.schema.events import MAX_NAME_LENGTH, Event, position
+from runreel.schema.values import Json, as_count, as_str, as_text, first_of
 
 RUNNING, SUCCESS, ERROR, FALLBACK = "running", "success", "error", "fallback"
 CHUNK = "chunk"
@@ -150,7 +150,7 @@ class Pairing:
             self._startless[call.row] = call
 
     def _call_for(self, event: Event, revised_row: int | None) -> Call:
-        kind = MODEL if event["type"] == "llmCall" else tools.kind_of(event.get("tool"))
+        kind = MODEL if event["type"] == "llmCall" else tool_kinds.kind_of(event.get("tool"))
         revised = self.calls.get(revised_row or 0)
         if revised and (revised.kind == MODEL) == (kind == MODEL):
             return revised
@@ -232,8 +232,8 @@ def update_call(call: Call, event: Event) -> None:
     call.has_start = call.has_start or _is_start(event)
     if (name := _name_in(event)) and (call.name in ("", call.kind) or call.kind == MODEL):
         call.name = name
-    if call.kind == tools.OTHER:
-        call.kind = tools.kind_of(event.get("tool"))
+    if call.kind == tool_kinds.OTHER:
+        call.kind = tool_kinds.kind_of(event.get("tool"))
     if call.kind != MODEL and (given := first_of(event, "arguments", "url", "message")) is not None:
         call.input_digest = short_hash(given)
 

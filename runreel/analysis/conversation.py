@@ -4,13 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from runreel.ansi import without_escape_codes
-from runreel.debugging.turns import NO_RESULT, Exchange, Turn, turns_in
-from runreel.events import Event, chat_text, pieces_of, text_of
+from runreel.analysis.pairing import CHUNK, MODEL, RUNNING, Placement, current_revisions, merge, streamed_output
+from runreel.analysis.tool_details import ToolCall
+from runreel.analysis.turns import NO_RESULT, Exchange, Turn, turns_in
 from runreel.redaction import masks_in
-from runreel.steps import CHUNK, MODEL, RUNNING, Placement, current_revisions, merge, streamed_output
-from runreel.toolcalls import ToolCall
-from runreel.values import Json, as_records, as_text, first_of, strings_in
+from runreel.schema.ansi import without_escape_codes
+from runreel.schema.events import Event, chat_text, pieces_of, text_of
+from runreel.schema.values import Json, as_records, as_text, first_of, strings_in
 
 # OpenAI's limit on the calls in one message.
 _MOST_CALLS = 128

@@ -7,10 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
-from runreel.client import Client, Refused
 from runreel.errors import InvalidInput
-from runreel.runlog import SESSION_INFO, session_fields
-from runreel.values import Record, as_dict, parse
+from runreel.recording.client import Client, Refused
+from runreel.schema.runlog import SESSION_INFO, session_fields
+from runreel.schema.values import Record, as_dict, parse
 
 _BATCH_LINES = 1000
 _BATCH_BYTES = 2 * 2**20

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from runreel.debugging.conversation import Conversation
-from runreel.debugging.turns import NO_RESULT, Exchange, Turn
+from runreel.analysis.conversation import Conversation
+from runreel.analysis.pairing import Placement
+from runreel.analysis.turns import NO_RESULT, Exchange, Turn
 from runreel.errors import InvalidInput
-from runreel.events import Event
-from runreel.steps import Placement
-from runreel.values import Record, as_text, unpacked
+from runreel.schema.events import Event
+from runreel.schema.values import Record, as_text, unpacked
 
 FORMATS = ("openai", "anthropic")
 CONTINUE = "Continue from here."

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import TypeVar
 
-from runreel import tools
-from runreel.steps import ERROR, Call
+from runreel.analysis.pairing import ERROR, Call
+from runreel.schema import tool_kinds
 
 T = TypeVar("T")
 
@@ -22,7 +22,7 @@ class StepFilter:
             return False
         if self.min_ms is not None and (call.duration_ms is None or call.duration_ms < self.min_ms):
             return False
-        return self.tool is None or self.tool.lower() == call.name.lower() or self.tool == call.kind != tools.OTHER
+        return self.tool is None or self.tool.lower() == call.name.lower() or self.tool == call.kind != tool_kinds.OTHER
 
 
 def with_context(items: Iterable[T], matches: Callable[[T], bool], context: int) -> Iterator[tuple[T, bool]]:

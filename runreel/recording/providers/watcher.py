@@ -5,11 +5,11 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from runreel.messages.replies import Reply
 from runreel.recording.calls import ModelRun
+from runreel.recording.faults import never_raises
 from runreel.recording.jsonable import jsonable
-from runreel.recording.providers.replies import Reply
-from runreel.recording.trouble import never_raises
-from runreel.values import as_dict, present
+from runreel.schema.values import as_dict, present
 
 _END = object()
 

@@ -1,9 +1,9 @@
 """Gathers a run's findings as its lines go by."""
 
-from runreel.debugging.runs import Line
-from runreel.findings import Finding, gap_finding, step_findings
-from runreel.steps import MODEL, Call
-from runreel.values import as_count
+from runreel.analysis.findings import Finding, gap_finding, step_findings
+from runreel.analysis.pairing import MODEL, Call
+from runreel.runs.reading import Line
+from runreel.schema.values import as_count
 
 
 class RunSummary:

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from runreel.events import Event
 from runreel.formats.logfile import LogFile
 from runreel.formats.reader import BlobData, Item, SessionInfo
-from runreel.values import Record, strings_in
+from runreel.schema.events import Event
+from runreel.schema.values import Record, strings_in
 
 _BATCH_EVENTS = 4000
 _BATCH_CHARACTERS = 5 * 2**20

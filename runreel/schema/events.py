@@ -4,10 +4,10 @@ from typing import Annotated, NamedTuple
 
 import msgspec
 
-from runreel import runlog, timestamps, tools
 from runreel.errors import InvalidInput
-from runreel.usage import read_usage
-from runreel.values import MAX_DEPTH, Json, Record, as_dict, as_number, as_str, as_text, clean, flatten
+from runreel.messages.usage import read_usage
+from runreel.schema import runlog, timestamps, tool_kinds
+from runreel.schema.values import MAX_DEPTH, Json, Record, as_dict, as_number, as_str, as_text, clean, flatten
 
 Event = Record
 
@@ -109,8 +109,8 @@ def _coerce(event: Event) -> None:
 
 def _name_tool_by_kind(event: Event) -> None:
     name = event.get("tool") or event.get("toolName")
-    kind = tools.kind_of(name)
-    if kind not in (tools.OTHER, name):
+    kind = tool_kinds.kind_of(name)
+    if kind not in (tool_kinds.OTHER, name):
         if event.setdefault("toolName", name) != name:
             event["sourceTool"] = name
         event["tool"] = kind

@@ -1,6 +1,6 @@
 """Images and documents inside the content blocks of model messages."""
 
-from runreel.values import Json, Record, as_dict, as_list, as_records, as_str, first_of, present
+from runreel.schema.values import Json, Record, as_dict, as_list, as_records, as_str, first_of, present
 
 _DOCUMENTS = ("document", "file", "input_file")
 

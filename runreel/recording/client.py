@@ -11,8 +11,8 @@ from urllib.parse import quote
 import httpx
 
 from runreel.errors import RunreelError, Unavailable
-from runreel.events import Event
-from runreel.values import Json, Record, as_dict, as_number, dump_ascii
+from runreel.schema.events import Event
+from runreel.schema.values import Json, Record, as_dict, as_number, dump_ascii
 
 _RETRIED_STATUSES = (408, 429, 500, 502, 503, 504)
 

@@ -1,6 +1,6 @@
 """The run-log dialect: a smaller vocabulary for files that people grep, translated one to one into events."""
 
-from runreel.values import Json, Record, as_text
+from runreel.schema.values import Json, Record, as_text
 
 # Dialect type: the fields it always has as an event, and the fields it renames.
 _TRANSLATIONS: dict[str, tuple[Record, dict[str, str]]] = {

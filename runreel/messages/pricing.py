@@ -3,8 +3,8 @@
 import math
 from functools import lru_cache
 
-from runreel.steps import Call
-from runreel.timestamps import to_datetime
+from runreel.analysis.pairing import Call
+from runreel.schema.timestamps import to_datetime
 
 # Tokens: fresh input, output, read from the cache, written to it.
 Tokens = tuple[int, ...]

@@ -12,11 +12,11 @@ from typing import Any, TypeVar, cast, overload
 from runreel.recording import media
 from runreel.recording.calls import ModelRun, StreamedMessage, ToolRun, Write, new_id
 from runreel.recording.decorating import recorded
+from runreel.recording.faults import never_raises
 from runreel.recording.history import History
 from runreel.recording.jsonable import describe_error, jsonable
-from runreel.recording.trouble import never_raises
-from runreel.runlog import SESSION_INFO
-from runreel.values import Record, present
+from runreel.schema.runlog import SESSION_INFO
+from runreel.schema.values import Record, present
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -6,9 +6,20 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from runreel import tools
-from runreel.events import Event, text_of
-from runreel.values import Json, Record, as_dict, as_number, as_records, as_str, as_text, first_of, one_line, unpacked
+from runreel.schema import tool_kinds
+from runreel.schema.events import Event, text_of
+from runreel.schema.values import (
+    Json,
+    Record,
+    as_dict,
+    as_number,
+    as_records,
+    as_str,
+    as_text,
+    first_of,
+    one_line,
+    unpacked,
+)
 
 _SUMMARY_LENGTH = 160
 _CODEX_HEADERS = ("Command: ", "Chunk ID: ", "Exit code: ", "Wall time: ")
@@ -35,7 +46,7 @@ class ToolCall:
 
     @property
     def kind(self) -> str:
-        return tools.kind_of(self.event.get("tool"))
+        return tool_kinds.kind_of(self.event.get("tool"))
 
     @property
     def name(self) -> str:

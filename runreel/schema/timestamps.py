@@ -5,7 +5,7 @@ import time
 from datetime import UTC, datetime, timedelta
 
 from runreel.errors import InvalidInput
-from runreel.values import Json, as_number, as_text, one_line
+from runreel.schema.values import Json, as_number, as_text, one_line
 
 DAY_MS = 86_400_000
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)

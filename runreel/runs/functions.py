@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from runreel.debugging.resume import CONTINUE, Resumption, resume
-from runreel.debugging.runs import Line, read_run
-from runreel.step_filter import StepFilter
-from runreel.steps import ERROR, MODEL
-from runreel.values import Record
+from runreel.analysis.pairing import ERROR, MODEL
+from runreel.analysis.resume import CONTINUE, Resumption, resume
+from runreel.analysis.step_filter import StepFilter
+from runreel.runs.reading import Line, read_run
+from runreel.schema.values import Record
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Counts, costs and durations as people read them."""
 
-from runreel.values import Json, as_count
+from runreel.schema.values import Json, as_count
 
 
 def format_count(number: Json) -> str:

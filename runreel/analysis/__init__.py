@@ -1,0 +1,1 @@
+"""Pure functions of events: steps, findings, filters, alignment and resume."""

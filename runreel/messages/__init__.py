@@ -1,0 +1,1 @@
+"""Model providers' messages and usage, read and written in one place."""
