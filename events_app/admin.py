@@ -15,10 +15,10 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from events_app.ingest.destination import import_upload
-from events_app.insight.pages import compare_page, search_page
+from events_app.maintenance.scrub import scrub
+from events_app.pages.insight import compare_page, search_page
 from events_app.reading.find import searchable_text
 from events_app.reading.replay import REPLAY_ORDER, Replay
-from events_app.scrub import scrub
 from runreel.errors import InvalidInput, RunreelError
 from runreel.formats.registry import READERS
 from runreel.schema.timestamps import to_datetime

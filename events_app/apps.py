@@ -7,8 +7,8 @@ class EventsConfig(AppConfig):
     verbose_name = "Recordings"
 
     def ready(self) -> None:
-        from events_app.cleanup import clear_up_after
-        from events_app.planner_statistics import plant
+        from events_app.db.planner_statistics import plant
+        from events_app.maintenance.deletion import clear_up_after
         from sessions_app.models import Session
 
         pre_delete.connect(clear_up_after, sender=Session)

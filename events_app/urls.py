@@ -2,8 +2,8 @@ from typing import Any
 
 from django.urls import URLPattern, path
 
-from events_app import pages
 from events_app.api import comments, export, insight, player, reading, recording, resume
+from events_app.pages import player as player_pages
 
 _READING: dict[str, type[reading.ReplayView]] = {
     "replay": reading.Events,
@@ -41,7 +41,7 @@ urlpatterns = [
     path("api/search", insight.Search.as_view()),
     path("api/stats", insight.Stats.as_view()),
     path("api/compare", insight.Compare.as_view()),
-    path("session/<path:id>/comments/<int:seq>", pages.step_comments, name="comments"),
-    path("session/<path:id>/findings/<slug:kind>", pages.first_finding, name="finding"),
-    path("session/<path:id>", pages.player, name="player"),
+    path("session/<path:id>/comments/<int:seq>", player_pages.step_comments, name="comments"),
+    path("session/<path:id>/findings/<slug:kind>", player_pages.first_finding, name="finding"),
+    path("session/<path:id>", player_pages.player, name="player"),
 ]

@@ -18,8 +18,8 @@ def _application() -> object:
     from django.urls import path, re_path
     from servestatic import ServeStaticASGI
 
-    from events_app.live.socket import SessionSocket
-    from replay_project.handler import Handler
+    from events_app.api.socket import SessionSocket
+    from replay_project.server.handler import Handler
     from sharing_app.socket import ShareSocket
 
     http = ServeStaticASGI(Handler(), max_age=60)

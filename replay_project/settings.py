@@ -5,9 +5,9 @@ from urllib.parse import urlsplit
 
 from csp.constants import NONE, SELF, UNSAFE_INLINE
 
-from replay_project import environment
-from replay_project.admin_theme import UNFOLD as UNFOLD
-from replay_project.environment import env
+from replay_project.config import environment
+from replay_project.config.admin_theme import UNFOLD as UNFOLD
+from replay_project.config.environment import env
 from runreel import __version__
 
 _PACKAGE = Path(__file__).resolve().parent
@@ -72,7 +72,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "axes.middleware.AxesMiddleware",
-    "replay_project.middleware.FrontDoor",
+    "replay_project.server.middleware.FrontDoor",
 ]
 ROOT_URLCONF = "replay_project.urls"
 ASGI_APPLICATION = "replay_project.asgi.application"
@@ -176,7 +176,7 @@ SPECTACULAR_SETTINGS = {
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"redacted": {"()": "replay_project.logs.RedactingFormatter"}},
+    "formatters": {"redacted": {"()": "replay_project.config.logs.RedactingFormatter"}},
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "redacted"}},
     "root": {"handlers": ["console"], "level": env.str("RUNREEL_LOG_LEVEL", "WARNING").upper()},
     "loggers": {"django": {"handlers": []}, "django.request": {"level": "ERROR"}},

@@ -7,7 +7,7 @@ from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSpli
 from rest_framework.negotiation import DefaultContentNegotiation
 
 from events_app.api import otlp, recording
-from replay_project import health, metrics
+from replay_project.server import health, metrics
 from sessions_app.api.errors import json_error
 
 _docs = {"content_negotiation_class": DefaultContentNegotiation, "authentication_classes": []}

@@ -9,7 +9,7 @@ class SharingConfig(AppConfig):
 
     def ready(self) -> None:
         from events_app.export.formats import EXPORTERS, Exporter
-        from events_app.scrub import scrubbed
+        from events_app.maintenance.scrub import scrubbed
         from sessions_app.models import Project
         from sessions_app.sessions import retitled
         from sharing_app import gallery, html_export, links

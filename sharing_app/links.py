@@ -6,7 +6,7 @@ from typing import Any
 
 from django.utils.crypto import get_random_string
 
-from events_app.live import news
+from events_app.live import changes
 from events_app.reading.replay import REPLAY_ORDER, Replay
 from runreel.errors import Conflict, InvalidInput, NotAllowed
 from runreel.redaction import Redactor, redactor_for
@@ -34,7 +34,7 @@ def _changing(session: Session) -> Iterator[Session]:
         yield lock(session)
         gallery.relist(session)
         # Open sockets check their access when woken.
-        news.announce(session.pk)
+        changes.announce(session.pk)
 
 
 def _log(session: Session, caller: Caller | None, description: str) -> None:

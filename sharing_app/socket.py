@@ -1,4 +1,4 @@
-from events_app.live.socket import ReplaySocket
+from events_app.api.socket import ReplaySocket
 from events_app.reading.replay import Replay
 from sharing_app.access import access_link, preview, replay_of
 

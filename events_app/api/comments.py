@@ -3,9 +3,9 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from events_app import comments
 from events_app.api.reading import ReplayView
 from events_app.api.serializers import LARGEST_SEQ
+from events_app.insight import comments
 from sessions_app.access import access_session
 from sessions_app.api.base import ApiView
 

@@ -10,8 +10,8 @@ from django.http import HttpResponse, HttpResponseBase, HttpResponseNotModified,
 from django.utils.http import content_disposition_header
 from rest_framework.request import Request
 
-from events_app import blobs, previews
 from events_app.reading.files import VisibleBlob
+from events_app.storage import blobs, previews
 from runreel.schema.blobrefs import UNKNOWN_TYPE
 from runreel.schema.values import one_line
 

@@ -7,12 +7,12 @@ from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from events_app import blobs
 from events_app.api import serializers
-from events_app.bus.sending import record
+from events_app.ingest.bus.sending import record
 from events_app.ingest.destination import import_upload
 from events_app.ingest.service import check_count, ingest
-from events_app.scrub import scrub
+from events_app.maintenance.scrub import scrub
+from events_app.storage import blobs
 from runreel.errors import InvalidInput, LimitExceeded
 from runreel.schema.values import Json, parse
 from sessions_app.access import access_project, access_session, require_owner

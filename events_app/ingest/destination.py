@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from django.contrib.auth.models import User
 
-from events_app import blobs
 from events_app.ingest.service import ingest
+from events_app.storage import blobs
 from runreel.errors import InvalidInput
 from runreel.formats.logfile import LogFile
 from runreel.runs.importing import Import

@@ -10,8 +10,8 @@ from django.conf import settings
 from django.utils.crypto import salted_hmac
 from xxhash import xxh3_128_digest
 
-from events_app import long_values, message_pool
-from events_app.blobs import Files
+from events_app.storage import long_values, message_pool
+from events_app.storage.blobs import Files
 from runreel.analysis.pairing import short_hash
 from runreel.errors import InvalidInput
 from runreel.redaction import masks_in, redactor_for

@@ -9,10 +9,10 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from prometheus_client import Counter
 
-from events_app import blobs
 from events_app.ingest.prepare import Prepared, Preparer
 from events_app.ingest.store import store
 from events_app.models import Event
+from events_app.storage import blobs
 from runreel.analysis.pairing import event_key
 from runreel.errors import InvalidInput, LimitExceeded
 from runreel.redaction import Redactor

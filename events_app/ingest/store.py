@@ -5,13 +5,14 @@ from collections.abc import Sequence
 
 from django.utils import timezone
 
-from events_app import blobs, bulk, long_values, message_pool
-from events_app.blobs import Files
-from events_app.ingest.derive import derive
+from events_app.db import bulk
+from events_app.derive.placing import derive
 from events_app.ingest.prepare import Prepared
 from events_app.ingest.streams import mask_chunks
-from events_app.live import news
+from events_app.live import changes
 from events_app.models import Citation, Event
+from events_app.storage import blobs, long_values, message_pool
+from events_app.storage.blobs import Files
 from runreel.analysis.pairing import Placement, event_key
 from runreel.redaction import Redactor
 from runreel.schema import blobrefs, events
@@ -54,7 +55,7 @@ def store(session: Session, batch: Sequence[Prepared], redactor: Redactor | None
     session.updated_at = timezone.now()
     session.review_due = session.review_due or session.next_review()
     plain_sql.update(session, [name for name, value in vars(session).items() if value != before[name]])
-    news.announce(session.pk)
+    changes.announce(session.pk)
     return len(fresh)
 
 

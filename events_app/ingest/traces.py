@@ -9,7 +9,8 @@ from contextlib import contextmanager, suppress
 from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
 
-from events_app import bulk, models
+from events_app import models
+from events_app.db import bulk
 from events_app.ingest.service import ingest
 from events_app.reading.replay import Replay, stored_entries
 from runreel.analysis.pairing import event_key

@@ -1,1 +1,1 @@
-"""Across steps and sessions: findings, trends and comparison."""
+"""Across steps and sessions: findings, comments, trends and comparison."""

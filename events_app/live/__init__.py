@@ -1,0 +1,1 @@
+"""Tells viewers that a session has changed."""

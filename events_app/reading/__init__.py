@@ -1,0 +1,1 @@
+"""The one way out: a session as an audience may see it."""

@@ -6,10 +6,10 @@ from typing import IO
 
 from django.http import Http404
 
-from events_app import blobs
 from events_app.models import Citation
 from events_app.reading.audience import IMAGES
 from events_app.reading.replay import Replay
+from events_app.storage import blobs
 from runreel.schema.values import encode
 
 _CITATIONS_A_QUERY = 20

@@ -2,8 +2,8 @@
 
 import re
 
-from events_app import long_values, message_pool
 from events_app.reading.audience import FILES, IMAGES, TERMINAL, THINKING, Audience
+from events_app.storage import long_values, message_pool
 from runreel.messages.usage import read_usage
 from runreel.schema import tool_kinds
 from runreel.schema.events import MAX_NAME_LENGTH, Event, text_of

@@ -10,10 +10,12 @@ import msgspec
 from django.db.models import Q, QuerySet, TextField
 from django.db.models.functions import Cast
 
-from events_app import calls, long_values, message_pool, models
-from events_app.ingest.derive import count_calls, note_events
+from events_app import models
+from events_app.db import calls
+from events_app.derive.placing import count_calls, note_events
 from events_app.reading.audience import MEMBER, Audience, Position
 from events_app.reading.projection import project
+from events_app.storage import long_values, message_pool
 from runreel.analysis.pairing import MODEL, Call, Placement, update_call
 from runreel.messages import pricing
 from runreel.redaction import Redactor, redactor_for

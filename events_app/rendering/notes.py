@@ -1,6 +1,6 @@
 """Findings and comments, as the player shows them."""
 
-from events_app import comments
+from events_app.insight import comments
 from events_app.insight.findings import describe_findings, findings_of
 from events_app.reading.replay import Replay
 from events_app.rendering.fragments import render_fragment

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from django.urls import reverse
 
-from events_app import comments
+from events_app.insight import comments
 from events_app.reading.canvas import canvas_at
 from events_app.reading.replay import Replay, up_to_position
 from events_app.rendering import code

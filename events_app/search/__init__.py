@@ -1,0 +1,1 @@
+"""The members' search across sessions."""

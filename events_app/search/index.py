@@ -9,10 +9,11 @@ import msgspec
 from django.db import connection, transaction
 from django.db.models import F, QuerySet
 
-from events_app import bulk, long_values
+from events_app.db import bulk
 from events_app.models import Event
 from events_app.reading.find import searchable_text
 from events_app.search.words import document_of
+from events_app.storage import long_values
 from sessions_app.models import Session
 from sessions_app.writing import write_each, write_transaction
 

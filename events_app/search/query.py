@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from events_app import long_values
 from events_app.models import Event, Step
 from events_app.reading.find import searchable_text
 from events_app.reading.replay import Entry, stored_entries
 from events_app.search import index
 from events_app.search.snippets import Snippet, snippet_of, terms_in
 from events_app.search.words import is_lone_character, words_in
+from events_app.storage import long_values
 from runreel.analysis.pairing import ERROR
 from runreel.schema import events
 from runreel.schema.values import Record, one_line

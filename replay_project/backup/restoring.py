@@ -15,9 +15,10 @@ from django.core.management.color import no_style
 from django.db import connection, connections
 from django.db.migrations.executor import MigrationExecutor
 
-from events_app import blobs, rebuild
+from events_app.maintenance import rebuild
+from events_app.storage import blobs
 from replay_project.backup import layout
-from replay_project.environment import env
+from replay_project.config.environment import env
 from runreel.errors import Conflict, InvalidInput
 from runreel.schema.blobrefs import UNKNOWN_TYPE, BlobRef
 from sessions_app.models import Project

@@ -17,8 +17,8 @@ from django.db.migrations.loader import MigrationLoader
 from django.db.models import Model
 from django.utils import timezone
 
-from events_app import blobs
 from events_app.models import Holding
+from events_app.storage import blobs
 from replay_project.backup import layout
 from runreel import __version__
 

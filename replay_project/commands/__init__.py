@@ -1,0 +1,1 @@
+"""The `runreel` subcommands that need the server installed."""

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import click
 
-from replay_project import installation
-from replay_project.environment import env
+from replay_project.commands import installation
+from replay_project.config.environment import env
 
 
 @click.command()

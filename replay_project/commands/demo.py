@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from replay_project import installation
+from replay_project.commands import installation
 from replay_project.commands.serve import host_option, port_option, run_server
 from runreel.errors import RunreelError
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from replay_project import installation
+from replay_project.commands import installation
 from runreel.errors import InvalidInput
 from runreel.schema.values import Record
 

@@ -1,6 +1,6 @@
 import click
 
-from replay_project import installation
+from replay_project.commands import installation
 
 
 @click.command(context_settings={"ignore_unknown_options": True}, add_help_option=False)

@@ -2,7 +2,7 @@ from contextlib import suppress
 
 import click
 
-from replay_project import installation
+from replay_project.commands import installation
 
 
 @click.command()
@@ -10,7 +10,7 @@ from replay_project import installation
 def rebuild(names: tuple[str, ...]) -> None:
     """Make steps, totals, findings and the search index again from the log, for these sessions or for all."""
     installation.prepare()
-    from events_app import rebuild as rebuilding
+    from events_app.maintenance import rebuild as rebuilding
     from sessions_app.access import named
     from sessions_app.models import Session
     from sessions_app.writing import write_transaction
@@ -38,7 +38,7 @@ def rebuild(names: tuple[str, ...]) -> None:
 def sweep(hours: float, dry_run: bool) -> None:
     """Delete stored files that no session holds, such as those of a request that failed."""
     installation.prepare()
-    from events_app import sweep as sweeping
+    from events_app.maintenance import sweep as sweeping
 
     for name in sweeping.orphans(hours * 3600):
         if not dry_run:

@@ -3,7 +3,7 @@ from collections.abc import Callable
 
 import click
 
-from replay_project import installation
+from replay_project.commands import installation
 
 host_option = click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 port_option = click.option("--port", default=8000, show_default=True, type=click.IntRange(0, 65535))
@@ -23,7 +23,7 @@ def run_server(host: str, port: int, then: Callable[[str], None] | None = None) 
     from django.conf import settings
     from django.db import connection
 
-    from replay_project import server, upkeep
+    from replay_project.server import daphne_server, upkeep
     from sessions_app import projects
     from sessions_app.models import Project
 
@@ -54,6 +54,8 @@ def run_server(host: str, port: int, then: Callable[[str], None] | None = None) 
             then(url)
 
     connection.close()
-    failure = server.run(host, port, lambda port: threading.Thread(target=announce, args=[port], daemon=True).start())
+    failure = daphne_server.run(
+        host, port, lambda port: threading.Thread(target=announce, args=[port], daemon=True).start()
+    )
     if failure:
         raise click.ClickException(f"{failure} Choose another with --host or --port.")

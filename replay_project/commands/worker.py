@@ -7,7 +7,7 @@ import click
 import msgspec
 from asgiref.sync import sync_to_async
 
-from replay_project import installation
+from replay_project.commands import installation
 
 
 @click.command()
@@ -18,8 +18,8 @@ def worker(does_upkeep: bool) -> None:
     from django.conf import settings
     from django.db import connection
 
-    from events_app.bus import worker as bus_worker
-    from replay_project import upkeep
+    from events_app.ingest.bus import worker as bus_worker
+    from replay_project.server import upkeep
 
     connection.close()
     stop = threading.Event()
@@ -41,7 +41,7 @@ def bus(context: click.Context) -> None:
     installation.set_up_django()
     from django.conf import settings
 
-    from events_app.bus import shards
+    from events_app.ingest.bus import shards
 
     if not settings.REDIS_URL:
         raise click.ClickException("There is no bus without REDIS_URL.")
@@ -51,8 +51,8 @@ def bus(context: click.Context) -> None:
 @bus.command()
 def status() -> None:
     """Show the backlog, and each entry that was set aside."""
-    from events_app.bus import shards
-    from events_app.bus.entries import Entry
+    from events_app.ingest.bus import shards
+    from events_app.ingest.bus.entries import Entry
 
     backlog = shards.backlog()
     click.echo(f"Waiting: {backlog.entries:,} entries, {backlog.size:,} bytes, {backlog.oldest_seconds:.0f} s at most")
@@ -69,7 +69,7 @@ def status() -> None:
 @click.argument("ids", nargs=-1)
 def retry(ids: tuple[str, ...]) -> None:
     """Put these entries, or all that were set aside, back on the bus."""
-    from events_app.bus import shards
+    from events_app.ingest.bus import shards
 
     for queued in shards.entries_set_aside():
         if not ids or queued.id in ids:
@@ -81,7 +81,7 @@ def retry(ids: tuple[str, ...]) -> None:
 @click.argument("ids", nargs=-1, required=True)
 def discard(ids: tuple[str, ...]) -> None:
     """Delete these entries that were set aside, for good."""
-    from events_app.bus import entries, shards
+    from events_app.ingest.bus import entries, shards
 
     for queued in shards.entries_set_aside():
         if queued.id in ids:

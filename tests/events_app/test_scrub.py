@@ -4,9 +4,9 @@ import pytest
 from django.apps import apps
 from django.core.files.storage import default_storage
 
-from events_app import blobs
 from events_app.models import Blob, Event
 from events_app.search import index
+from events_app.storage import blobs
 from tests.core.made_up_secrets import token
 from tests.people import chat, chunk, data_uri, digest_of, tool
 

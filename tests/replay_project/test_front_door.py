@@ -6,7 +6,7 @@ from django.core.cache import cache
 from django.core.management import call_command
 from django.test import Client
 
-from replay_project.logs import RedactingFormatter
+from replay_project.config.logs import RedactingFormatter
 from sessions_app.api import throttle
 from tests.core.made_up_secrets import token
 

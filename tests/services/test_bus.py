@@ -7,8 +7,8 @@ import pytest
 from click.testing import CliRunner
 from django.db import OperationalError
 
-from events_app import sweep
-from events_app.bus import shards, worker
+from events_app.ingest.bus import shards, worker
+from events_app.maintenance import sweep
 from replay_project.commands.worker import bus as bus_command
 from sessions_app.api import auth
 from sessions_app.models import ApiKey

@@ -11,11 +11,11 @@ from click.testing import CliRunner
 from django.db import connection
 from websockets.exceptions import ConnectionClosed
 
-from events_app import rebuild
-from events_app.bus import shards
+from events_app.ingest.bus import shards
+from events_app.maintenance import rebuild
 from events_app.models import Event, ModelCall, Step, ToolDay
-from replay_project import checks
 from replay_project.commands import repair
+from replay_project.config import checks
 from sessions_app.models import Session
 from tests.people import chat, chunk, tool
 from tests.running import eventually

@@ -6,9 +6,9 @@ from django.core.files.storage import default_storage
 from django.db import connection
 from django.utils import timezone
 
-from events_app import blobs
 from events_app.models import Blob, Event, Step
 from events_app.search import index
+from events_app.storage import blobs
 from sessions_app import retention
 from sessions_app.models import Project, Session
 from sharing_app.models import ShareLink

@@ -6,7 +6,7 @@ import re
 import pytest
 from django.test import Client
 
-from events_app.live.feed import next_frame
+from events_app.api.frames import next_frame
 from sharing_app import gallery
 from sharing_app.access import access_link, replay_of
 from tests.people import chat, chunk, digest_of, png, tool

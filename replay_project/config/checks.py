@@ -9,8 +9,8 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import storages
 from redis import RedisError, ResponseError
 
-from events_app.bus import shards
-from replay_project.environment import env
+from events_app.ingest.bus import shards
+from replay_project.config.environment import env
 
 _PROBE = "probe"
 _SHORTEST_KEY = 32
@@ -102,7 +102,7 @@ def _bucket() -> Iterator[Problem]:
     # boto3 is large, and is loaded only where it is used.
     from botocore.exceptions import BotoCoreError, ClientError
 
-    from events_app.bucket_storage import Bucket
+    from events_app.storage.bucket import Bucket
 
     bucket = cast(Bucket, storages["default"])
     try:

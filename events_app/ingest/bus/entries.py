@@ -7,8 +7,8 @@ import msgspec
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
-from events_app import blobs
 from events_app.ingest.prepare import Prepared
+from events_app.storage import blobs
 from runreel.schema.blobrefs import BlobRef
 from runreel.schema.values import Record
 

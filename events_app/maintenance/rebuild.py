@@ -5,13 +5,13 @@ from collections import Counter
 from django.db.models import OuterRef, Subquery
 from django.utils import timezone
 
-from events_app import long_values, message_pool
-from events_app.ingest.derive import derive
+from events_app.derive.placing import derive
 from events_app.insight import review
-from events_app.live import news
+from events_app.live import changes
 from events_app.models import Comment, Event, ModelCall, Step
 from events_app.reading.replay import stored_entries
 from events_app.search import index
+from events_app.storage import long_values, message_pool
 from runreel.analysis.pairing import event_key
 from sessions_app.models import Session, Status
 from sessions_app.writing import lock, write_transaction
@@ -41,7 +41,7 @@ def rebuild(session: Session) -> None:
         session.save()
         rows = Event.objects.filter(session=session, seq=OuterRef("seq")).values("row")
         Comment.objects.filter(session=session, seq__range=(1, session.last_seq)).update(row=Subquery(rows))
-        news.announce(session.pk)
+        changes.announce(session.pk)
 
 
 def catch_up() -> None:

@@ -13,8 +13,8 @@ from urllib.parse import unquote_to_bytes
 
 import msgspec
 
-from events_app import blobs
-from events_app.blobs import Files
+from events_app.storage import blobs
+from events_app.storage.blobs import Files
 from runreel.redaction import Redactor
 from runreel.schema.blobrefs import BlobRef, parse_ref, ref_to
 from runreel.schema.values import Json, Record, as_list, as_records, encode, map_strings

@@ -77,7 +77,7 @@ def cache(redis_url: str) -> dict[str, Any]:
 def blob_storage(folder: Path) -> dict[str, Any]:
     bucket = env.str("RUNREEL_S3_BUCKET", "")
     if not bucket:
-        return {"BACKEND": "events_app.folder_storage.DurableFolder", "OPTIONS": {"location": folder / "blobs"}}
+        return {"BACKEND": "events_app.storage.folder.DurableFolder", "OPTIONS": {"location": folder / "blobs"}}
     from botocore.config import Config
 
     endpoint = env.str("RUNREEL_S3_ENDPOINT_URL", "") or None
@@ -101,4 +101,4 @@ def blob_storage(folder: Path) -> dict[str, Any]:
         "location": env.str("RUNREEL_S3_PREFIX", ""),
         "client_config": client_config,
     }
-    return {"BACKEND": "events_app.bucket_storage.Bucket", "OPTIONS": options}
+    return {"BACKEND": "events_app.storage.bucket.Bucket", "OPTIONS": options}

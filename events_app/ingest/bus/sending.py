@@ -6,8 +6,8 @@ from typing import Any
 from django.conf import settings
 from django.contrib.auth.models import User
 
-from events_app.bus import chunks, shards
-from events_app.bus.entries import Entry, Item, pack_files
+from events_app.ingest.bus import chunks, shards
+from events_app.ingest.bus.entries import Entry, Item, pack_files
 from events_app.ingest.prepare import Preparer
 from events_app.ingest.service import EVENTS, Batches, Receipt, ingest, prepare_all
 from runreel.redaction import Redactor

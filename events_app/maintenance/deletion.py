@@ -4,11 +4,11 @@ from typing import Any
 from django.contrib.admin.models import LogEntry
 from django.db import transaction
 
-from events_app import blobs
 from events_app.insight import review
-from events_app.live import news
+from events_app.live import changes
 from events_app.models import Holding
 from events_app.search import index
+from events_app.storage import blobs
 from sessions_app.models import Session
 
 
@@ -20,4 +20,4 @@ def clear_up_after(instance: Session, **kwargs: Any) -> None:
     LogEntry.objects.filter(object_id=str(instance.pk)).delete()
     digests = list(Holding.objects.filter(session=instance).values_list("blob", flat=True))
     transaction.on_commit(lambda: blobs.delete_unheld(digests), robust=True)
-    news.announce(instance.pk)
+    changes.announce(instance.pk)

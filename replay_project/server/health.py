@@ -8,7 +8,7 @@ from django.db import connection
 from django.http import HttpRequest, JsonResponse
 from django.views.decorators.cache import never_cache
 
-from events_app.bus import shards
+from events_app.ingest.bus import shards
 from runreel import __version__
 
 logger = logging.getLogger(__name__)

@@ -4,7 +4,7 @@ import copy
 from collections.abc import Container, Iterable, Sequence
 from operator import attrgetter
 
-from events_app import bulk, calls
+from events_app.db import bulk, calls
 from events_app.models import ModelCall, Step
 from runreel.analysis.pairing import ERROR, MODEL, RUNNING, Call, Pairing, Placement, call_key
 from runreel.messages import pricing

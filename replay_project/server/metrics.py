@@ -11,7 +11,7 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 from redis import RedisError
 
-from events_app.bus import shards
+from events_app.ingest.bus import shards
 
 _REQUESTS = Counter("runreel_requests", "Requests answered.", ["route", "status"])
 _SECONDS = Histogram("runreel_request_seconds", "Time until a response began.", ["route"])

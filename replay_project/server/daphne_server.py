@@ -14,7 +14,7 @@ from django.conf import settings
 from prometheus_client import Gauge
 from twisted.internet.defer import Deferred
 
-from events_app.live.socket import TRY_AGAIN
+from events_app.api.socket import TRY_AGAIN
 from runreel.errors import RunreelError, Unavailable
 from sessions_app.api.body import too_large
 

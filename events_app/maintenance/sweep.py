@@ -7,10 +7,10 @@ from typing import Any
 from django.conf import settings
 from django.core.files.storage import default_storage
 
-from events_app import blobs
-from events_app.bus import shards
-from events_app.bus.entries import PARCELS
+from events_app.ingest.bus import shards
+from events_app.ingest.bus.entries import PARCELS
 from events_app.models import Blob
+from events_app.storage import blobs
 from sessions_app.writing import write_transaction
 
 # Anything else in the bucket is not ours, and is left alone.

@@ -6,14 +6,15 @@ from django.contrib.admin.models import LogEntry
 from django.db import transaction
 from django.dispatch import Signal
 
-from events_app import blobs, bulk, long_values
-from events_app.blobs import Files
+from events_app.db import bulk
 from events_app.ingest.store import stored_form
 from events_app.insight import review
-from events_app.live import news
+from events_app.live import changes
 from events_app.models import Citation, Comment, Event, Holding, ModelCall, ModelMessage, Step
 from events_app.reading.replay import REPLAY_ORDER, Entry, stored_entries
 from events_app.search import index
+from events_app.storage import blobs, long_values
+from events_app.storage.blobs import Files
 from runreel.errors import InvalidInput
 from runreel.redaction import Policy, redactor_for
 from runreel.schema import blobrefs
@@ -67,7 +68,7 @@ class _Scrub:
         Holding.objects.filter(session=self.session, blob__in=released).delete()
         transaction.on_commit(lambda: blobs.delete_unheld(released))
         scrubbed.send(Session, session=self.session, redactor=self.redactor)
-        news.announce(self.session.pk)
+        changes.announce(self.session.pk)
         return self.count
 
     def _files(self) -> None:

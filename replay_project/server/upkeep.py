@@ -9,7 +9,7 @@ from django.db import close_old_connections, connection
 
 from events_app.insight import review
 from events_app.search import index
-from replay_project.middleware import requests_in_progress
+from replay_project.server.middleware import requests_in_progress
 from sessions_app import retention
 from sharing_app import gallery
 

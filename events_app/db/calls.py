@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from operator import attrgetter
 
-from events_app import bulk
+from events_app.db import bulk
 from events_app.models import ModelCall, Step
 from runreel.analysis.pairing import MODEL, Call
 from sessions_app.models import Session

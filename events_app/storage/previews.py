@@ -5,7 +5,7 @@ import io
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
-from events_app import blobs
+from events_app.storage import blobs
 
 CONTENT_TYPE = "image/webp"
 _BOX = (480, 480)

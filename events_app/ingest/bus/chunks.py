@@ -11,10 +11,10 @@ from django.db import transaction
 from django.db.models.signals import post_delete
 from django.dispatch import receiver
 
-from events_app.bus import shards
+from events_app.ingest.bus import shards
 from events_app.ingest.prepare import Prepared
 from events_app.ingest.streams import mask_chunks
-from events_app.scrub import scrubbed
+from events_app.maintenance.scrub import scrubbed
 from runreel.analysis.pairing import short_hash
 from runreel.redaction import Redactor
 from runreel.schema.events import pieces_of

@@ -1,4 +1,4 @@
-"""Live viewers. Each holds a cursor, and on news or on a timer reads what follows it."""
+"""Live viewers. Each holds a cursor, and on a change or on a timer reads what follows it."""
 
 import asyncio
 import logging
@@ -19,8 +19,8 @@ from django.http import Http404, QueryDict
 from django.utils import translation
 from prometheus_client import Gauge
 
-from events_app.live import news
-from events_app.live.feed import Frame, next_frame
+from events_app.api.frames import Frame, next_frame
+from events_app.live import changes
 from events_app.reading.replay import Replay
 from runreel.errors import Unavailable
 from runreel.schema.values import clean_text
@@ -36,7 +36,7 @@ POLL_SECONDS = 1
 _PASSING_FAULTS = (OperationalError, InterfaceError, Unavailable)
 _VIEWERS = Gauge("runreel_viewers", "Open sockets.")
 
-# Viewers with the same credentials and cursor, woken by the same news, share one read.
+# Viewers with the same credentials and cursor, woken by the same change, share one read.
 _shared_reads: dict[tuple, asyncio.Future[Frame]] = {}
 
 
@@ -71,7 +71,7 @@ class ReplaySocket(AsyncWebsocketConsumer):
         self.woken = asyncio.Event()
         await self.accept()
         self.tasks = [
-            asyncio.create_task(self._listen(news.group_of(replay.session.pk))),
+            asyncio.create_task(self._listen(changes.group_of(replay.session.pk))),
             asyncio.create_task(self._pump()),
         ]
 

@@ -18,9 +18,9 @@ from django.db import InterfaceError, OperationalError, connection
 from redis import RedisError
 from redis.exceptions import LockError
 
-from events_app.bus import shards
-from events_app.bus.entries import Entry, delete_parcel, unpack_files
-from events_app.bus.shards import Queued
+from events_app.ingest.bus import shards
+from events_app.ingest.bus.entries import Entry, delete_parcel, unpack_files
+from events_app.ingest.bus.shards import Queued
 from events_app.ingest.service import Batches, Receipt, commit
 from runreel.errors import Unavailable
 from sessions_app.models import Project

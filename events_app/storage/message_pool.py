@@ -11,9 +11,10 @@ import msgspec
 from django.db.models import Q, TextField
 from django.db.models.functions import Cast
 
-from events_app import bulk, long_values
-from events_app.blobs import Files
+from events_app.db import bulk
 from events_app.models import ModelMessage
+from events_app.storage import long_values
+from events_app.storage.blobs import Files
 from runreel.analysis.pairing import short_hash
 from runreel.schema.events import Event
 from runreel.schema.values import Json, Record, encode

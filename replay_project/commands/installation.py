@@ -51,7 +51,7 @@ def prepare() -> None:
 def prepare_to_run() -> None:
     """`prepare`, for a process that stays: it refuses settings that are wrong, and names those that are risky."""
     set_up_django()
-    from replay_project import checks
+    from replay_project.config import checks
 
     for check in (checks.in_settings, checks.in_services):
         problems = list(check())

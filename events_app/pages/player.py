@@ -3,7 +3,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 
-from events_app import comments
+from events_app.insight import comments
 from events_app.insight.findings import findings_of
 from events_app.reading.replay import Replay
 from events_app.rendering.moments import moments

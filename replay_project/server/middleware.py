@@ -4,7 +4,7 @@ from collections.abc import Callable
 from csp.constants import SELF, UNSAFE_EVAL, UNSAFE_INLINE
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, QueryDict
 
-from replay_project.metrics import count_request
+from replay_project.server.metrics import count_request
 from runreel.schema.values import clean_text
 
 requests_in_progress: set[HttpRequest] = set()

@@ -1,0 +1,1 @@
+"""All hand-written SQL, and all that differs between SQLite and PostgreSQL."""

@@ -1,0 +1,1 @@
+"""Jobs over a whole session or store: scrub, rebuild, sweep and delete."""

@@ -1,0 +1,1 @@
+"""The player's and the admin's pages."""

@@ -1,0 +1,1 @@
+"""How the log is kept: rows, blobs, long values and the message pool."""

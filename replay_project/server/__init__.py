@@ -1,0 +1,1 @@
+"""The running process: daphne, health, metrics and upkeep."""
