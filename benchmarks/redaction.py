@@ -16,7 +16,7 @@ from pathlib import Path
 
 from runreel.redaction import Policy, redactor_for
 from runreel.schema import values
-from tests.core import made_up_secrets as made_up
+from tests.runreel.redaction import made_up_secrets as made_up
 
 CORPUS = Path(__file__).resolve().parent.parent.parent / "shared" / "corpus"
 SURROUNDINGS = [("", ""), ("it is ", ".\n"), ("密钥是", "请保存"), ("one\\n", "\\ntwo"), ("\x1b[32m", "\x1b[0m\r\n")]

@@ -12,8 +12,8 @@ from events_app.maintenance import sweep
 from replay_project.commands.worker import bus as bus_command
 from sessions_app.api import auth
 from sessions_app.models import ApiKey
-from tests.core.made_up_secrets import token
 from tests.people import chat, chunk, data_uri, png, tool
+from tests.runreel.redaction.made_up_secrets import token
 
 
 @pytest.fixture(autouse=True)

@@ -12,8 +12,8 @@ from events_app.storage import blobs
 from sessions_app import retention
 from sessions_app.models import Project, Session
 from sharing_app.models import ShareLink
-from tests.core.made_up_secrets import token
 from tests.people import chat, data_uri, digest_of, png, tool
+from tests.runreel.redaction.made_up_secrets import token
 
 
 def age(**ago):
