@@ -16,9 +16,9 @@ from pathlib import Path
 
 from runreel.redaction import Policy, redactor_for
 from runreel.schema import values
+from tests.running import CORPUS
 from tests.runreel.redaction import made_up_secrets as made_up
 
-CORPUS = Path(__file__).resolve().parent.parent.parent / "shared" / "corpus"
 SURROUNDINGS = [("", ""), ("it is ", ".\n"), ("密钥是", "请保存"), ("one\\n", "\\ntwo"), ("\x1b[32m", "\x1b[0m\r\n")]
 MASK = re.compile(r"\[REDACTED:[a-z0-9-]+\]")
 
@@ -84,7 +84,7 @@ def masks_in_context(original: str, masked: str) -> Iterator[str]:
 def measure_corpus(show: bool) -> None:
     paths = sorted(path for path in CORPUS.glob("*/*") if path.is_file())
     if not paths:
-        print(f"No recordings in {CORPUS}.")
+        print("No recordings. Set TEST_SAMPLES_DIR, as docs/contributing.md describes.")
         return
     documents = [document for path in paths for document in documents_in(path)]
     strings = [text for document in documents for text in values.strings_in(document)]

@@ -14,11 +14,13 @@ import httpx
 import psycopg
 import pytest
 
-CORPUS = Path(__file__).parents[2] / "shared" / "corpus"
+# Other people's logs are not in the repository. docs/contributing.md says what this folder holds.
+SAMPLES = Path(os.environ["TEST_SAMPLES_DIR"]).resolve() if os.environ.get("TEST_SAMPLES_DIR") else None
+CORPUS = (SAMPLES or Path(os.devnull)) / "corpus"
 PASSWORD = "correct-horse-battery"
 # The wheel check points this at a clean installation.
 PYTHON = os.environ.get("INSTALLED_PYTHON", sys.executable)
-needs_corpus = pytest.mark.skipif(not CORPUS.is_dir(), reason="the corpus of real logs is not in ../shared/corpus")
+needs_corpus = pytest.mark.skipif(SAMPLES is None, reason="TEST_SAMPLES_DIR does not name a folder of real logs")
 
 
 def missing_service(reason):
