@@ -16,9 +16,11 @@ from django.utils.translation import gettext_lazy as _
 
 from events_app.ingest.destination import import_upload
 from events_app.maintenance.scrub import scrub
-from events_app.pages.insight import compare_page, search_page
+from events_app.pages.comparison import compare_page
+from events_app.pages.search import search_page
 from events_app.reading.find import searchable_text
-from events_app.reading.replay import REPLAY_ORDER, Replay
+from events_app.reading.replay import Replay
+from events_app.storage.log import REPLAY_ORDER
 from runreel.errors import InvalidInput, RunreelError
 from runreel.formats.registry import READERS
 from runreel.schema.timestamps import to_datetime
@@ -27,7 +29,7 @@ from sessions_app.access import access_project, access_session, caller_of, owns_
 from sessions_app.admin.base import admin_page
 from sessions_app.admin.sessions import SessionAdmin
 from sessions_app.api.base import base_url
-from sessions_app.api.body import too_large
+from sessions_app.errors import too_large
 from sessions_app.models import Session
 
 admin.site.unregister(Session)

@@ -7,9 +7,9 @@ class EventsConfig(AppConfig):
     verbose_name = "Recordings"
 
     def ready(self) -> None:
-        from events_app.db.planner_statistics import plant
+        from events_app.db.planner_statistics import set_planner_statistics
         from events_app.maintenance.deletion import clear_up_after
         from sessions_app.models import Session
 
         pre_delete.connect(clear_up_after, sender=Session)
-        post_migrate.connect(plant, sender=self)
+        post_migrate.connect(set_planner_statistics, sender=self)

@@ -22,9 +22,9 @@ class Event(SessionPart):
     timestamp = models.BigIntegerField()
     sender = models.CharField(max_length=16, blank=True)
     # Hashes of the event's id and of its content as sent, which tell a duplicate from a revision.
-    key = models.BigIntegerField()
+    id_hash = models.BigIntegerField(db_column="key")
     digest = models.BigIntegerField()
-    # Its `steps.Placement`, which can be rebuilt from the log.
+    # Its `Placement`, which can be rebuilt from the log.
     row = models.BigIntegerField()
     lane = models.BigIntegerField()
     kind = models.CharField(max_length=16)
@@ -40,10 +40,10 @@ class Event(SessionPart):
             models.Index(
                 fields=["session", "timestamp", "seq", "row", "lane", "kind", "phase", "folded"], name="event_replay"
             ),
-            models.Index(fields=["session", "key"], name="event_key"),
+            models.Index(fields=["session", "id_hash"], name="event_key"),
             models.Index(fields=["session", "row"], name="event_row"),
             # Finds the sessions that hold a trace, by the status event that opened it.
-            models.Index(fields=["key"], name="event_status_key", condition=models.Q(kind="status")),
+            models.Index(fields=["id_hash"], name="event_status_key", condition=models.Q(kind="status")),
         ]
 
     def __str__(self) -> str:
@@ -51,10 +51,10 @@ class Event(SessionPart):
 
 
 class StoredCall(SessionPart):
-    """The columns of a `steps.Call`."""
+    """The columns of a `Call`."""
 
     row = models.BigIntegerField()
-    key = models.BigIntegerField()
+    id_hash = models.BigIntegerField(db_column="key")
     kind = models.CharField(max_length=16)
     seq = models.IntegerField()
     started = models.BigIntegerField()
@@ -71,7 +71,7 @@ class StoredCall(SessionPart):
         abstract = True
         constraints = [models.UniqueConstraint(fields=["session", "row"], name="one_%(class)s_row")]
         indexes = [
-            models.Index(fields=["session", "key"], name="%(class)s_key"),
+            models.Index(fields=["session", "id_hash"], name="%(class)s_key"),
             models.Index(fields=["session"], name="%(class)s_running", condition=models.Q(status="running")),
         ]
 

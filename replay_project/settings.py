@@ -72,7 +72,9 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "axes.middleware.AxesMiddleware",
-    "replay_project.server.middleware.FrontDoor",
+    "replay_project.server.middleware.replace_nul",
+    "replay_project.server.middleware.count_requests",
+    "replay_project.server.middleware.allow_admin_scripts",
 ]
 ROOT_URLCONF = "replay_project.urls"
 ASGI_APPLICATION = "replay_project.asgi.application"

@@ -10,6 +10,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from rest_framework_api_key.models import AbstractAPIKey
 
+from runreel.analysis.gaps import Gaps
 from runreel.errors import InvalidInput
 from runreel.redaction import Policy, check_pattern
 from runreel.schema.events import MAX_NAME_LENGTH
@@ -175,6 +176,5 @@ class Session(models.Model):
         return (self.last_time or 0) - (self.first_time or 0)
 
     @property
-    def missing_events(self) -> int:
-        """How many numbers are missing from the client's own `seq`."""
-        return max(0, self.client_seq_max - self.client_seq_count)
+    def gaps(self) -> Gaps:
+        return Gaps(self.client_seq_count, self.client_seq_max, self.gap_seq)

@@ -5,17 +5,10 @@ from collections.abc import Iterable
 from django.contrib.auth.models import User
 
 from runreel.errors import InvalidInput
-from sessions_app import plain_sql
 from sessions_app.models import ApiKey, Membership, Project
 
 # Lets redaction, ours and other people's, recognise a leaked key.
 KEY_MARK = "rr_"
-_KEY_BY_PREFIX = f"""
-    SELECT {", ".join(map(plain_sql.columns_of, (ApiKey, User, Project)))}, member.id FROM sessions_app_apikey
-    JOIN auth_user ON auth_user.id = sessions_app_apikey.user_id
-    JOIN sessions_app_project ON sessions_app_project.id = sessions_app_apikey.project_id
-    LEFT JOIN sessions_app_membership member USING (user_id, project_id)
-    WHERE prefix = %s"""
 
 
 def join_or_create(name: str, user: User) -> Project:
@@ -45,10 +38,7 @@ def find_key(text: str) -> ApiKey | None:
     secret = text.removeprefix(KEY_MARK)
     if not (secret.isascii() and secret.isprintable()):
         return None
-    for row in map(iter, plain_sql.rows(_KEY_BY_PREFIX, secret.partition(".")[0])):
-        key = plain_sql.instance_from(ApiKey, row)
-        key.user, key.project = plain_sql.instance_from(User, row), plain_sql.instance_from(Project, row)
-        is_member = next(row) or key.user.is_superuser
-        if is_member and key.user.is_active and not (key.revoked or key.has_expired) and key.is_valid(secret):
-            return key
-    return None
+    key = ApiKey.objects.select_related("user", "project").filter(prefix=secret.partition(".")[0]).first()
+    if key is None or key.revoked or key.has_expired or not (key.user.is_active and key.is_valid(secret)):
+        return None
+    return key if key.user.is_superuser or key.project.memberships.filter(user=key.user).exists() else None

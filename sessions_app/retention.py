@@ -23,7 +23,7 @@ def prune(limit: int | None = None) -> list[Session]:
     deleted = []
     for session in list(expired_sessions().select_related("project")[:limit]):
         with write_transaction():
-            # It may have been pinned, or had news, since it was listed.
+            # It may have been pinned, or had an event, since it was listed.
             if expired_sessions().select_for_update().filter(pk=session.pk).first():
                 sessions.delete(session)
                 deleted.append(session)

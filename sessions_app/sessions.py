@@ -1,16 +1,16 @@
 """Creating, describing and deleting sessions."""
 
 import uuid
+from contextlib import suppress
 
 from django.contrib.auth.models import User
-from django.db import connection
+from django.db import IntegrityError, transaction
 from django.dispatch import Signal
 from django.utils.crypto import salted_hmac
 
 from runreel.redaction import Redactor, redactor_for
 from runreel.schema.events import MAX_NAME_LENGTH
 from runreel.schema.values import Record, one_line
-from sessions_app import plain_sql
 from sessions_app.access import as_uuid
 from sessions_app.models import MAX_TITLE_LENGTH, Project, Session, Status
 from sessions_app.writing import lock, write_transaction
@@ -33,7 +33,9 @@ def find_or_create(project: Project, creator: User | None, external_id: str) -> 
     new_id = as_id = as_uuid(external_id)
     while (session := _locked_by_name(project, external_id, as_id)) is None:
         session = Session(id=new_id or uuid.uuid4(), project=project, creator=creator, external_id=external_id)
-        if plain_sql.insert_unless_taken(session):
+        with suppress(IntegrityError):
+            with transaction.atomic():
+                session.save(force_insert=True)
             return session, True
         # Another writer made it first, or another project's session has this UUID.
         new_id = None
@@ -41,14 +43,9 @@ def find_or_create(project: Project, creator: User | None, external_id: str) -> 
 
 
 def _locked_by_name(project: Project, name: str, as_id: uuid.UUID | None) -> Session | None:
-    query = f"SELECT {plain_sql.columns_of(Session)} FROM sessions_app_session WHERE project_id = %s AND {{}} = %s"
-    query += " FOR UPDATE" * connection.features.has_select_for_update
-    by_id = plain_sql.rows(query.format("id"), project.pk, as_id.hex) if as_id else []
-    for row in by_id or plain_sql.rows(query.format("external_id"), project.pk, name):
-        session = plain_sql.instance_from(Session, iter(row))
-        session.project = project
-        return session
-    return None
+    sessions = project.sessions.select_for_update()
+    by_id = sessions.filter(pk=as_id) if as_id else ()
+    return next(iter(by_id or sessions.filter(external_id=name)), None)
 
 
 def open_session(project: Project, creator: User | None, session_id: str) -> tuple[Session, bool]:

@@ -8,9 +8,10 @@ from django.http import Http404, HttpRequest
 from django.utils import timezone
 from django.utils.crypto import constant_time_compare
 
-from events_app.reading.audience import FILES, IMAGES, TERMINAL, THINKING, Audience
+from events_app.reading.audience import Audience
 from events_app.reading.replay import Replay
 from runreel.redaction import Policy
+from runreel.schema.hide_flags import EVERY_FLAG, HideFlag
 from sessions_app.access import Caller, access_session, as_uuid
 from sessions_app.models import Session
 from sharing_app.models import Mode, ShareLink
@@ -38,20 +39,14 @@ def access_link(session_name: str, key: str) -> ShareLink:
 
 
 def audience_of(link: ShareLink) -> Audience:
-    flags = {
-        TERMINAL: link.hide_terminal,
-        FILES: link.hide_files,
-        THINKING: link.hide_thinking,
-        IMAGES: link.hide_images,
-    }
     own, literals = link.session.project.redaction_policy, tuple(link.hidden_strings)
     secrets = None
-    if link.hide_secrets:
+    if HideFlag.SECRETS in link.hide_flags:
         secrets = Policy(patterns=own.patterns, exceptions=own.exceptions, literals=literals, personal=True)
     elif literals:
         secrets = Policy(literals=literals, builtin=False)
     return Audience(
-        hidden=frozenset(flag for flag, is_set in flags.items() if is_set),
+        hidden=EVERY_FLAG.intersection(link.hide_flags),
         secrets=secrets,
         clip=(tuple(link.clip[0]), tuple(link.clip[1])) if link.clip else None,
         sees_comments=link.include_comments,

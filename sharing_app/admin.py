@@ -24,7 +24,7 @@ from sessions_app.admin.sessions import SessionForm
 from sessions_app.models import Session
 from sharing_app import links
 from sharing_app.access import live_links, main_link
-from sharing_app.forms import FLAGS
+from sharing_app.forms import FLAGS, flag_fields, with_flags_gathered
 from sharing_app.models import Mode, ShareLink, SharingChange
 
 _SHARING_FIELDS = ("mode", *FLAGS)
@@ -37,22 +37,27 @@ def _copy_button(link: ShareLink) -> str:
     return format_html(markup, settings.RUNREEL_PUBLIC_URL, link.path, _("Copied"), _("Copy link")) if link.path else ""
 
 
-def _flag(name: str) -> forms.BooleanField:
-    return forms.BooleanField(required=False, widget=UnfoldBooleanSwitchWidget, help_text=FLAGS[name])
+_FlagFields: Any = type(
+    "FlagFields",
+    (forms.Form,),
+    {
+        name: forms.BooleanField(required=False, widget=UnfoldBooleanSwitchWidget, help_text=_(flag.label))
+        for name, flag in FLAGS.items()
+    },
+)
 
 
-class SharedSessionForm(SessionForm):
+class SharedSessionForm(SessionForm, _FlagFields):
     mode = forms.ChoiceField(
         label=_("Who can see it"),
         choices=Mode.choices,
         widget=UnfoldAdminRadioSelectWidget(radio_style=admin.HORIZONTAL),
     )
-    hide_secrets, hide_terminal, hide_files, hide_thinking, hide_images = map(_flag, FLAGS)
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         link = main_link(self.instance)
-        self.initial = {**self.initial, **{name: getattr(link, name) for name in _SHARING_FIELDS}}
+        self.initial = {**self.initial, "mode": link.mode, **flag_fields(link)}
 
 
 class ModeFilter(admin.SimpleListFilter):
@@ -88,7 +93,7 @@ class SharedSessionAdmin(RecordedSessionAdmin):
     def save_model(self, request: HttpRequest, obj: Session, form: Any, change: bool) -> None:
         super().save_model(request, obj, form, change)
         if changed := {name: form.cleaned_data[name] for name in form.changed_data if name in _SHARING_FIELDS}:
-            self._share(request, [obj], changed)
+            self._share(request, [obj], with_flags_gathered(changed))
 
     def response_change(self, request: HttpRequest, obj: Session) -> Any:
         """Stay on the page, where the new link is."""

@@ -3,6 +3,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from runreel.schema.hide_flags import HideFlag
 from sessions_app.access import access_session
 from sessions_app.api.base import ApiView, base_url
 from sharing_app import links
@@ -11,11 +12,6 @@ from sharing_app.models import Mode, ShareLink
 
 
 class _Settings(serializers.Serializer):
-    hideSecrets = serializers.BooleanField(source="hide_secrets", required=False)
-    hideTerminal = serializers.BooleanField(source="hide_terminal", required=False)
-    hideFiles = serializers.BooleanField(source="hide_files", required=False)
-    hideThinking = serializers.BooleanField(source="hide_thinking", required=False)
-    hideImages = serializers.BooleanField(source="hide_images", required=False)
     hiddenStrings = serializers.ListField(
         child=serializers.CharField(min_length=2, max_length=500),
         source="hidden_strings",
@@ -26,6 +22,10 @@ class _Settings(serializers.Serializer):
     expiresAt = serializers.DateTimeField(source="expires_at", required=False, allow_null=True)
     views = serializers.IntegerField(read_only=True)
     url = serializers.SerializerMethodField()
+
+    def get_fields(self) -> dict[str, serializers.Field]:
+        flags = {flag.setting: serializers.BooleanField(source=f"flags.{flag}", required=False) for flag in HideFlag}
+        return {**flags, **super().get_fields()}
 
     def get_url(self, link: ShareLink) -> str | None:
         return link.path and base_url(self.context["request"]) + link.path

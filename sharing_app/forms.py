@@ -5,17 +5,12 @@ from django import forms
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from runreel.schema.hide_flags import HideFlag
 from runreel.schema.values import Record
 from sessions_app.models import lines_of
 from sharing_app.models import Mode, ShareLink
 
-FLAGS = {
-    "hide_secrets": _("Secrets and personal details"),
-    "hide_terminal": _("Terminal commands and output"),
-    "hide_files": _("File contents, diffs and attachments"),
-    "hide_thinking": _("The agent's thinking"),
-    "hide_images": _("Images and screenshots"),
-}
+FLAGS = {f"hide_{flag}": flag for flag in HideFlag}
 _LIFETIMES = [
     ("never", _("Never")),
     ("1", _("In an hour")),
@@ -23,6 +18,15 @@ _LIFETIMES = [
     ("168", _("In a week")),
     ("720", _("In 30 days")),
 ]
+
+
+def flag_fields(link: ShareLink) -> dict[str, bool]:
+    return {name: link.flags[flag] for name, flag in FLAGS.items()}
+
+
+def with_flags_gathered(fields: Record) -> Record:
+    flags = {flag: fields[name] for name, flag in FLAGS.items() if name in fields}
+    return {name: value for name, value in fields.items() if name not in FLAGS} | {"flags": flags}
 
 
 class _LinkSettings(forms.Form):
@@ -36,9 +40,11 @@ class _LinkSettings(forms.Form):
     include_comments = forms.BooleanField(label=_("Include the team's comments"), required=False)
 
     def __init__(self, link: ShareLink, data: Any = None, prefix: str | None = None) -> None:
-        initial = {name: getattr(link, name) for name in (*FLAGS, "mode", "include_comments")}
+        initial = {"mode": link.mode, "include_comments": link.include_comments, **flag_fields(link)}
         super().__init__(data, prefix=prefix, initial=initial | {"hidden_strings": "\n".join(link.hidden_strings)})
-        self.fields.update({name: forms.BooleanField(label=label, required=False) for name, label in FLAGS.items()})
+        self.fields.update(
+            {name: forms.BooleanField(label=_(flag.label), required=False) for name, flag in FLAGS.items()}
+        )
         if link.expires_at and not link.has_expired:
             kept = ("", f"{timezone.localtime(link.expires_at):%Y-%m-%d %H:%M %Z}")
             self.fields["lifetime"] = forms.ChoiceField(label=_("Expires"), choices=[kept, *_LIFETIMES], required=False)
@@ -51,7 +57,7 @@ class _LinkSettings(forms.Form):
         fields: Record = self.cleaned_data | {"hidden_strings": list(lines_of(self.cleaned_data["hidden_strings"]))}
         if lifetime := fields.pop("lifetime"):
             fields["expires_at"] = None if lifetime == "never" else timezone.now() + timedelta(hours=int(lifetime))
-        return fields
+        return with_flags_gathered(fields)
 
 
 class SharingForm(_LinkSettings):

@@ -13,7 +13,6 @@ from django.template.loader import render_to_string
 from django.utils import translation
 from django.utils.safestring import mark_safe
 
-from events_app.api.downloads import safe_content_type
 from events_app.reading.files import access_blob
 from events_app.reading.find import searchable_text
 from events_app.reading.replay import Replay
@@ -23,9 +22,11 @@ from events_app.rendering.page import player_context, player_index
 from events_app.rendering.panels import render_panel
 from events_app.rendering.rows import render_row
 from events_app.rendering.terminal import terminal_chunks
+from events_app.storage.content_types import safe_content_type
 from runreel.analysis.pairing import CHUNK
 from runreel.errors import LimitExceeded
 from runreel.schema.blobrefs import BlobRef
+from runreel.schema.event_types import RowKind
 from runreel.schema.values import Json, Record, as_text, encode, parse
 from sharing_app.access import audience_of, main_link
 
@@ -93,7 +94,7 @@ def _thinned(index: Record) -> Record:
     columns = index["index"]
     states = defaultdict(list)
     for at, (row, kind) in enumerate(zip(columns["row"], columns["kind"], strict=True)):
-        if kind in ("assistant", "thinking"):
+        if kind in (RowKind.ASSISTANT, RowKind.THINKING):
             states[row].append(at)
     dropped = set()
     for positions in states.values():
@@ -108,7 +109,7 @@ def _states(replay: Replay, seqs: list[int], language: str) -> Iterator[tuple[in
             with translation.override(language):
                 row = render_row(replay, moment)
                 needs_panel = "data-select" in row or "data-whole" in row
-                panel = render_panel(replay, moment, whole=moment.place.kind != "model") if needs_panel else ""
+                panel = render_panel(replay, moment, whole=moment.place.kind != RowKind.MODEL) if needs_panel else ""
             raw = [{name: value for name, value in event.items() if name != "messages"} for event in moment.events]
             yield moment.seq, [row, panel, as_text(raw, indent=2) if needs_panel else ""]
 

@@ -7,7 +7,8 @@ from typing import Any
 from django.utils.crypto import get_random_string
 
 from events_app.live import changes
-from events_app.reading.replay import REPLAY_ORDER, Replay
+from events_app.reading.replay import Replay
+from events_app.storage.log import REPLAY_ORDER
 from runreel.errors import Conflict, InvalidInput, NotAllowed
 from runreel.redaction import Redactor, redactor_for
 from runreel.redaction.masks import mask
@@ -51,7 +52,7 @@ def _require_sharing(session: Session) -> None:
 
 
 def set_sharing(session: Session, caller: Caller | None, fields: Record) -> ShareLink:
-    """Change the main link. `fields` are `ShareLink`'s; an omitted one keeps its value."""
+    """Change the main link. `fields` are `ShareLink`'s; an omitted one, or an omitted flag, keeps its value."""
     with _changing(session) as session:
         link = main_link(session)
         mode = fields.get("mode", link.mode)
@@ -86,8 +87,9 @@ def add_link(session: Session, caller: Caller, fields: Record) -> ShareLink:
         if main.mode == Mode.PRIVATE:
             main.mode = Mode.SHARED
             main.save()
-        flags = {field.name: getattr(main, field.name) for field in main._meta.fields if field.name.startswith("hid")}
-        link = ShareLink(session=session, key=_new_key(), **flags)
+        link = ShareLink(
+            session=session, key=_new_key(), hide_flags=main.hide_flags, hidden_strings=main.hidden_strings
+        )
         _apply(link, caller, {**fields, "mode": Mode.SHARED})
     return link
 
@@ -128,7 +130,9 @@ def _apply(link: ShareLink, caller: Caller | None, fields: Record) -> None:
     had_expired = link.has_expired
     if "label" in fields:
         fields = fields | {"label": redactor_for(link.session.project.redaction_policy).text(fields["label"])[:100]}
-    changed = {name: value for name, value in fields.items() if getattr(link, name) != value}
+    flags = {flag: is_set for flag, is_set in fields.get("flags", {}).items() if link.flags[flag] != is_set}
+    link.hide_flags = [flag.value for flag, is_set in link.flags.items() if flags.get(flag, is_set)]
+    changed = {name: value for name, value in fields.items() if name != "flags" and getattr(link, name) != value}
     for name, value in changed.items():
         setattr(link, name, value)
     if had_expired and not link.has_expired and link.key:
@@ -137,15 +141,15 @@ def _apply(link: ShareLink, caller: Caller | None, fields: Record) -> None:
     if changed.keys() & {"first_step", "last_step"}:
         link.clip = _cut(link)
     link.save()
-    if changed:
-        _log(link.session, caller, f"{link}: {', '.join(_describe(*change) for change in changed.items())}")
+    described = [_describe(*change) for change in changed.items()]
+    described += [f"{'hides' if is_set else 'shows'} {flag}" for flag, is_set in flags.items()]
+    if described:
+        _log(link.session, caller, f"{link}: {', '.join(described)}")
 
 
 def _describe(name: str, value: Any) -> str:
     if name == "mode":
         return str(value)
-    if name.startswith("hide_"):
-        return f"{'hides' if value else 'shows'} {name.removeprefix('hide_')}"
     if name in ("hidden_strings", "label"):
         value = "changed"
     elif isinstance(value, bool) or value is None:

@@ -2,17 +2,15 @@ from django.conf import settings
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from runreel.schema.hide_flags import HideFlag
 from sessions_app.models import Session
 
-_HIDDEN_NAMES = {
-    "hide_secrets": _("secrets"),
-    "hide_terminal": _("terminal"),
-    "hide_files": _("files"),
-    "hide_thinking": _("thinking"),
-    "hide_images": _("images"),
-}
+
+def default_flags() -> list[str]:
+    return [HideFlag.SECRETS.value]
 
 
 class Mode(models.TextChoices):
@@ -29,11 +27,8 @@ class ShareLink(models.Model):
     mode = models.CharField(max_length=8, choices=Mode, default=Mode.PRIVATE)
     label = models.CharField(max_length=100, blank=True)
     key = models.CharField(max_length=40, blank=True)
-    hide_secrets = models.BooleanField(default=True)
-    hide_terminal = models.BooleanField(default=False)
-    hide_files = models.BooleanField(default=False)
-    hide_thinking = models.BooleanField(default=False)
-    hide_images = models.BooleanField(default=False)
+    # The names of its `HideFlag`s. A list, so that a new flag needs no migration.
+    hide_flags = models.JSONField(default=default_flags, blank=True)
     hidden_strings = models.JSONField(default=list, blank=True)
     include_comments = models.BooleanField(default=False)
     expires_at = models.DateTimeField(null=True, blank=True)
@@ -59,8 +54,12 @@ class ShareLink(models.Model):
         return self.expires_at is not None and self.expires_at <= timezone.now()
 
     @property
+    def flags(self) -> dict[HideFlag, bool]:
+        return {flag: flag in self.hide_flags for flag in HideFlag}
+
+    @property
     def hides(self) -> list[str]:
-        return [str(name) for flag, name in _HIDDEN_NAMES.items() if getattr(self, flag)]
+        return [gettext(flag.noun) for flag in HideFlag if flag in self.hide_flags]
 
     @property
     def path(self) -> str | None:

@@ -11,7 +11,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.clickjacking import xframe_options_exempt
 from django.views.decorators.http import require_safe
 
-from events_app.rendering.page import render_player
+from events_app.pages.player import render_player
 from events_app.search.snippets import terms_in
 from runreel.errors import InvalidInput, RunreelError
 from runreel.schema.values import as_count

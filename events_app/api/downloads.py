@@ -12,12 +12,11 @@ from rest_framework.request import Request
 
 from events_app.reading.files import VisibleBlob
 from events_app.storage import blobs, previews
-from runreel.schema.blobrefs import UNKNOWN_TYPE
+from events_app.storage.content_types import SHOWN_INLINE, safe_content_type
 from runreel.schema.values import one_line
 
 _PIECE_BYTES = 256 * 1024
 _RANGE = re.compile(r"bytes=([0-9]{0,18})-([0-9]{0,18})")
-_SHOWN_INLINE = re.compile(r"image/(png|jpe?g|gif|webp|avif|bmp)|(audio|video)/[a-z0-9.-]+")
 
 
 def streaming_response(request: Request, pieces: Iterator[bytes], content_type: str) -> StreamingHttpResponse:
@@ -34,11 +33,6 @@ def streaming_response(request: Request, pieces: Iterator[bytes], content_type: 
 def as_download(response: HttpResponseBase, name: str) -> None:
     printable = "".join(character for character in one_line(name, 150) if character.isprintable())
     response["Content-Disposition"] = content_disposition_header(True, printable.replace("/", "_")) or "attachment"
-
-
-def safe_content_type(stated: str) -> str:
-    # An SVG keeps its type so that <img> can draw it, which runs no script. Opened directly, it downloads.
-    return stated if _SHOWN_INLINE.fullmatch(stated) or stated == "image/svg+xml" else UNKNOWN_TYPE
 
 
 def blob_response(request: Request, blob: VisibleBlob) -> HttpResponseBase:
@@ -62,14 +56,14 @@ def _bytes_response(request: Request, blob: VisibleBlob) -> HttpResponseBase:
     wanted = _range_in(request.headers.get("Range", ""), blob.size)
     if wanted is not None and not wanted:
         return HttpResponse(status=416, headers={"Content-Range": f"bytes */{blob.size}"})
-    span = range(blob.size) if wanted is None else wanted
-    is_inline = bool(_SHOWN_INLINE.fullmatch(blob.content_type))
-    response = streaming_response(request, _pieces(blob, span), safe_content_type(blob.content_type))
-    response["Content-Length"] = len(span)
+    part = range(blob.size) if wanted is None else wanted
+    is_inline = bool(SHOWN_INLINE.fullmatch(blob.content_type))
+    response = streaming_response(request, _pieces(blob, part), safe_content_type(blob.content_type))
+    response["Content-Length"] = len(part)
     response["Accept-Ranges"] = "bytes"
     if wanted is not None:
         response.status_code = 206
-        response["Content-Range"] = f"bytes {span.start}-{span.stop - 1}/{blob.size}"
+        response["Content-Range"] = f"bytes {part.start}-{part.stop - 1}/{blob.size}"
     if "name" in request.GET or not is_inline:
         as_download(response, request.GET.get("name") or blob.digest[:12])
     return response
@@ -86,12 +80,12 @@ def _range_in(header: str, size: int) -> range | None:
     return range(int(first), min(size, int(last) + 1) if last else size)
 
 
-def _pieces(blob: VisibleBlob, span: range) -> Iterator[bytes]:
+def _pieces(blob: VisibleBlob, part: range) -> Iterator[bytes]:
     def read() -> Iterator[bytes]:
         with blobs.storage_errors(), blob.open() as stream:
-            stream.seek(span.start)
-            for start in span[::_PIECE_BYTES]:
-                yield stream.read(min(_PIECE_BYTES, span.stop - start))
+            stream.seek(part.start)
+            for start in part[::_PIECE_BYTES]:
+                yield stream.read(min(_PIECE_BYTES, part.stop - start))
 
     # The first is read before the response begins, so that a failure of storage can still be answered as one.
     pieces = read()

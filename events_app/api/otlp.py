@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from django.http import HttpResponse, HttpResponseBase, JsonResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
+from google.rpc import code_pb2
+from google.rpc.status_pb2 import Status
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
-from opentelemetry.proto.trace.v1.trace_pb2 import Status
 from rest_framework.exceptions import UnsupportedMediaType
 from rest_framework.request import Request
 
@@ -23,8 +24,15 @@ from sessions_app.api.body import read_body
 _JSON = "application/json"
 _BODIES = {protobuf.CONTENT_TYPE: OpenApiTypes.BINARY, _JSON: OpenApiTypes.OBJECT}
 # The codes of `google.rpc.Status`, by HTTP status.
-_RPC_CODES = {401: 16, 403: 7, 404: 5, 405: 12, 413: 8, 429: 8, 503: 14}
-_INVALID_ARGUMENT = 3
+_RPC_CODES = {
+    401: code_pb2.UNAUTHENTICATED,
+    403: code_pb2.PERMISSION_DENIED,
+    404: code_pb2.NOT_FOUND,
+    405: code_pb2.UNIMPLEMENTED,
+    413: code_pb2.RESOURCE_EXHAUSTED,
+    429: code_pb2.RESOURCE_EXHAUSTED,
+    503: code_pb2.UNAVAILABLE,
+}
 
 
 class Traces(ApiView):
@@ -77,10 +85,9 @@ class Traces(ApiView):
         """The usual status and headers, with the body that OTLP asks for."""
         response = super().handle_exception(exc)
         message = parse(response.content)["error"]["message"]
-        code = _RPC_CODES.get(response.status_code, _INVALID_ARGUMENT)
+        code = _RPC_CODES.get(response.status_code, code_pb2.INVALID_ARGUMENT)
         if self._is_protobuf:
-            # `google.rpc.Status` is in another package. A span's status has the same second field, the message.
-            response.content = bytes([1 << 3, code]) + Status(message=message).SerializeToString()
+            response.content = Status(code=code, message=message).SerializeToString()
             response["Content-Type"] = protobuf.CONTENT_TYPE
         else:
             response.content = JsonResponse({"code": code, "message": message}).content

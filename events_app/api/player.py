@@ -13,7 +13,7 @@ from events_app.rendering.moments import moments
 from events_app.rendering.panels import render_panel
 from events_app.rendering.rows import render_row
 from events_app.rendering.terminal import terminal_chunks
-from runreel.analysis.pairing import MODEL
+from runreel.analysis.calls import MODEL
 from runreel.schema.values import as_text
 
 

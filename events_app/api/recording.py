@@ -18,7 +18,7 @@ from runreel.schema.values import Json, parse
 from sessions_app.access import access_project, access_session, require_owner
 from sessions_app.api.base import ApiView, base_url
 from sessions_app.api.body import read_body, read_upload
-from sessions_app.api.errors import describe
+from sessions_app.errors import describe
 
 _A_FILE = {"application/octet-stream": OpenApiTypes.BINARY}
 _DIRECT = OpenApiParameter("direct", bool, description="Store the events before answering, even if the bus is on.")

@@ -67,7 +67,7 @@ class ReplaySocket(AsyncWebsocketConsumer):
             await self.close()
             return
         self.cursor = int(after)
-        self.last_news = f"opened-{id(self)}-{time.monotonic()}"
+        self.last_wake_up = f"opened-{id(self)}-{time.monotonic()}"
         self.woken = asyncio.Event()
         await self.accept()
         self.tasks = [
@@ -105,8 +105,8 @@ class ReplaySocket(AsyncWebsocketConsumer):
                 with suppress(Exception):
                     await layer.group_discard(group, channel)
 
-    def _wake(self, news_id: str) -> None:
-        self.last_news = news_id
+    def _wake(self, wake_up: str) -> None:
+        self.last_wake_up = wake_up
         self.woken.set()
 
     async def _pump(self) -> None:
@@ -130,9 +130,9 @@ class ReplaySocket(AsyncWebsocketConsumer):
                 self.cursor, state = frame.cursor, frame.state
                 if frame.has_more:
                     continue
-            await self._wait_for_news()
+            await self._wait_for_wake_up()
 
-    async def _wait_for_news(self) -> None:
+    async def _wait_for_wake_up(self) -> None:
         # Polls fall on the same tick for every viewer, so that they too can share a read.
         tick = (time.monotonic() // POLL_SECONDS + 1) * POLL_SECONDS
         timer = asyncio.get_running_loop().call_later(tick - time.monotonic(), self._wake, f"tick-{tick}")
@@ -144,11 +144,11 @@ class ReplaySocket(AsyncWebsocketConsumer):
     async def _read(self) -> Frame:
         options = (self.query.get(name) for name in ("key", "preview", "view", "lang"))
         credentials = (self.headers.get("authorization"), self.headers.get("cookie"))
-        key = (type(self), self.session_name, *credentials, *options, self.cursor, self.last_news)
-        if key not in _shared_reads:
-            _shared_reads[key] = asyncio.ensure_future(database_sync_to_async(self._next_frame)(self.cursor))
-            _shared_reads[key].add_done_callback(lambda read: _finish_read(key, read))
-        return await asyncio.shield(_shared_reads[key])
+        identity = (type(self), self.session_name, *credentials, *options, self.cursor, self.last_wake_up)
+        if identity not in _shared_reads:
+            _shared_reads[identity] = asyncio.ensure_future(database_sync_to_async(self._next_frame)(self.cursor))
+            _shared_reads[identity].add_done_callback(lambda read: _finish_read(identity, read))
+        return await asyncio.shield(_shared_reads[identity])
 
     def _next_frame(self, cursor: int) -> Frame:
         language = self.query.get("lang", "")
@@ -174,8 +174,8 @@ class ReplaySocket(AsyncWebsocketConsumer):
         return self.headers.get("origin", "").partition("://")[2] in own
 
 
-def _finish_read(key: tuple, read: asyncio.Future[Frame]) -> None:
-    del _shared_reads[key]
+def _finish_read(identity: tuple, read: asyncio.Future[Frame]) -> None:
+    del _shared_reads[identity]
     if not read.cancelled():
         # Marks a failure as seen, in case every viewer has left.
         read.exception()

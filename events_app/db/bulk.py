@@ -7,8 +7,6 @@ from typing import Any
 
 from django.db import connection, models
 
-from sessions_app import plain_sql
-
 # Within SQLite's limit on a statement's parameters.
 _MOST_VALUES = 30_000
 
@@ -16,14 +14,14 @@ _MOST_VALUES = 30_000
 def insert(
     model: type[models.Model],
     session_id: uuid.UUID,
-    columns: Sequence[str],
+    fields: Sequence[str],
     rows: Sequence[Sequence[Any]],
     replacing_on: str | None = None,
 ) -> None:
     """Insert rows of one session, JSON as text. With `replacing_on`, a row with that column's value is updated."""
     if not rows:
         return
-    names = [f'"{column}"' for column in columns]
+    names = _quoted(model, fields)
     target = f"{model._meta.db_table} (session_id, {', '.join(names)})"
     updates = ", ".join(f"{name} = excluded.{name}" for name in names)
     conflict = f'ON CONFLICT (session_id, "{replacing_on}") DO UPDATE SET {updates}' if replacing_on else ""
@@ -56,14 +54,20 @@ def insert_in_sqlite(target: str, rows: Sequence[Sequence[Any]], ending: str = "
             connection.connection.execute(statement, [*leading, *chain(*some)])
 
 
-def select(model: type[models.Model], session_id: uuid.UUID, columns: Sequence[str], *conditions: str) -> list[tuple]:
+def select(model: type[models.Model], session_id: uuid.UUID, fields: Sequence[str], *conditions: str) -> list[tuple]:
     """The rows of one session that meet any of these conditions, which must hold no recorded text."""
-    names = ", ".join(f'"{column}"' for column in columns)
+    names = ", ".join(_quoted(model, fields))
     query = f"SELECT {names} FROM {model._meta.db_table} WHERE session_id = %s"
     # A union lets each condition use its own index; SQLite would scan the session for an OR.
     parts = [f"{query} AND {condition}" for condition in conditions] or [query]
-    return plain_sql.rows(" UNION ".join(parts), *[session_id.hex] * len(parts))
+    with connection.cursor() as cursor:
+        cursor.execute(" UNION ".join(parts), [session_id.hex] * len(parts))
+        return cursor.fetchall()
 
 
 def among(column: str, numbers: Iterable[int]) -> str:
     return f'"{column}" IN ({", ".join(f"{number:d}" for number in numbers)})'
+
+
+def _quoted(model: Any, fields: Sequence[str]) -> list[str]:
+    return [f'"{model._meta.get_field(name).column}"' for name in fields]

@@ -14,7 +14,7 @@ _ROWS = 10_000_000
 _ROWS_A_SESSION = 10_000
 
 
-def plant(using: str, **kwargs: Any) -> None:
+def set_planner_statistics(using: str, **kwargs: Any) -> None:
     connection = connections[using]
     if connection.vendor != "sqlite":
         return

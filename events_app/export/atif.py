@@ -6,12 +6,18 @@ from collections.abc import Iterable, Iterator
 from django.db.models import Q
 
 from events_app.export.rows import result_of, rows_at
-from events_app.reading.replay import REPLAY_ORDER, Replay
-from events_app.rendering.moments import STEP_KINDS, Moment
-from runreel.analysis.pairing import CHUNK, ERROR, MODEL, RUNNING
+from events_app.reading.replay import Replay
+from events_app.rendering.moments import Moment
+from events_app.storage.log import REPLAY_ORDER
+from runreel.analysis.calls import ERROR, MODEL, RUNNING
+from runreel.analysis.pairing import CHUNK
+from runreel.analysis.text import chat_text
+from runreel.messages.content import text_of
 from runreel.messages.usage import read_usage
-from runreel.schema.events import chat_text, text_of
+from runreel.schema.event_types import RowKind
+from runreel.schema.events import EventData
 from runreel.schema.timestamps import to_iso
+from runreel.schema.tool_kinds import TOOL_KINDS
 from runreel.schema.values import Record, as_text, encode, first_of, present, unpacked
 
 _VERSION = "ATIF-v1.7"
@@ -64,22 +70,22 @@ def _steps(replay: Replay, rows: Iterable[Moment], subagents: list[int]) -> Iter
     step: Record = {}
     for row in rows:
         kind, event = row.place.kind, row.event
-        if kind not in ("user", "system", "assistant", "thinking", MODEL, *STEP_KINDS):
+        if kind not in (RowKind.USER, RowKind.SYSTEM, RowKind.ASSISTANT, RowKind.THINKING, MODEL, *TOOL_KINDS):
             continue
-        ends_step = kind in ("user", "system") or (kind == MODEL and "llm_call_count" in step)
-        if step and (ends_step or (kind not in STEP_KINDS and "tool_calls" in step)):
+        ends_step = kind in (RowKind.USER, RowKind.SYSTEM) or (kind == MODEL and "llm_call_count" in step)
+        if step and (ends_step or (kind not in TOOL_KINDS and "tool_calls" in step)):
             yield step
             step = {}
-        if kind in ("user", "system"):
+        if kind in (RowKind.USER, RowKind.SYSTEM):
             yield {"timestamp": to_iso(row.started), "source": kind, "message": chat_text(event)}
             continue
         step = step or {"timestamp": to_iso(row.started), "source": "agent", "message": ""}
         if kind == MODEL:
             _add_model_call(step, event)
-        elif kind in STEP_KINDS:
+        elif kind in TOOL_KINDS:
             _add_tool_call(replay, step, row, has_subagent=row.place.row in subagents)
         else:
-            _append(step, "message" if kind == "assistant" else "reasoning_content", chat_text(event))
+            _append(step, "message" if kind == RowKind.ASSISTANT else "reasoning_content", chat_text(event))
     if step:
         yield step
 
@@ -89,7 +95,7 @@ def _append(step: Record, field: str, text: str) -> None:
         step[field] = "\n\n".join(filter(None, (step.get(field), text)))
 
 
-def _add_model_call(step: Record, event: Record) -> None:
+def _add_model_call(step: Record, event: EventData) -> None:
     usage = read_usage(event.get("usage"))
     metrics = present(
         prompt_tokens=usage.get("inputTokens"),

@@ -7,17 +7,22 @@ from collections.abc import Iterator
 from django.db.models import Q
 
 from events_app.export.rows import result_of, rows_at
-from events_app.reading.replay import REPLAY_ORDER, Replay
-from events_app.rendering.moments import STEP_KINDS, Moment
+from events_app.reading.replay import Replay
+from events_app.rendering.moments import Moment
+from events_app.storage.log import REPLAY_ORDER
 from runreel import __version__
-from runreel.analysis.pairing import CHUNK, ERROR, MODEL, Call
+from runreel.analysis.calls import ERROR, MODEL, Call
+from runreel.analysis.pairing import CHUNK
+from runreel.analysis.text import chat_text
+from runreel.messages.content import text_of
 from runreel.otlp.conventions import EXPORT_MARK
 from runreel.otlp.messages import read_messages
 from runreel.otlp.spans import STATUS_ERROR
-from runreel.schema.events import chat_text, text_of
+from runreel.schema.event_types import RowKind
+from runreel.schema.tool_kinds import TOOL_KINDS
 from runreel.schema.values import Json, Record, as_count, as_text, encode, first_of, present
 
-_KINDS = ("user", "assistant", "thinking", MODEL, *STEP_KINDS)
+_KINDS = (RowKind.USER, RowKind.ASSISTANT, RowKind.THINKING, MODEL, *TOOL_KINDS)
 _INTERNAL, _CLIENT = 1, 3
 _LATEST_NS = 2**63 - 1
 
@@ -57,18 +62,18 @@ class _Spans:
 
     def take(self, row: Moment) -> Iterator[Record]:
         kind, lane = row.place.kind, row.place.lane
-        if kind in ("assistant", "thinking") and lane in self._open:
+        if kind in (RowKind.ASSISTANT, RowKind.THINKING) and lane in self._open:
             self._open[lane][2].append(_part(row))
             return
         yield from self._close(lane)
-        if kind == "user":
+        if kind == RowKind.USER:
             self._prompts[lane].append(row)
             self._first_prompt = self._first_prompt or (None if lane else row)
         elif kind == MODEL:
             self._open[lane] = (row, self._prompts.pop(lane, []), [])
         else:
             yield from map(self._message, self._prompts.pop(lane, []))
-            yield self._tool(row) if kind in STEP_KINDS else self._message(row)
+            yield self._tool(row) if kind in TOOL_KINDS else self._message(row)
 
     def finish(self) -> Iterator[Record]:
         for lane in list(self._open):
@@ -126,7 +131,7 @@ class _Spans:
         return self._span(call.row, call.lane, f"execute_tool {row.call.name}", *_times_of(call), attributes, error)
 
     def _message(self, row: Moment) -> Record:
-        if row.place.kind == "user":
+        if row.place.kind == RowKind.USER:
             attributes = {"gen_ai.input.messages": [_prompt(row)]}
         else:
             attributes = {"gen_ai.output.messages": [{"role": "assistant", "parts": [_part(row)]}]}
@@ -162,7 +167,7 @@ def _nanoseconds(ms: int) -> str:
 
 
 def _part(row: Moment) -> Record:
-    return {"type": "reasoning" if row.place.kind == "thinking" else "text", "content": chat_text(row.event)}
+    return {"type": "reasoning" if row.place.kind == RowKind.THINKING else "text", "content": chat_text(row.event)}
 
 
 def _prompt(row: Moment) -> Record:

@@ -6,7 +6,8 @@ from django.db.models import Q
 
 from events_app.reading.replay import Replay
 from events_app.rendering.moments import Moment, moments
-from runreel.analysis.pairing import CHUNK, streamed_output
+from runreel.analysis.pairing import CHUNK
+from runreel.analysis.text import streamed_output
 from runreel.schema.values import as_text
 
 _ROWS_A_PAGE = 100

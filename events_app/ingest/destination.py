@@ -10,12 +10,11 @@ from events_app.storage import blobs
 from runreel.errors import InvalidInput
 from runreel.formats.logfile import LogFile
 from runreel.runs.importing import Import
-from runreel.schema.events import Event, require_name
+from runreel.schema.events import RawEvent, require_name
 from runreel.schema.values import Record, clean, clean_text
 from sessions_app import sessions
-from sessions_app.api.base import validated
-from sessions_app.api.serializers import SessionFields
 from sessions_app.models import Project, Session
+from sessions_app.validation import SessionFields, validated
 
 
 @dataclass
@@ -24,7 +23,7 @@ class ProjectDestination:
     user: User
     base_url: str
 
-    def send_events(self, events: list[Event]) -> Record:
+    def send_events(self, events: list[RawEvent]) -> Record:
         return ingest(self.project, self.user, events).as_json(self.base_url)
 
     def describe_session(self, session_id: str, fields: Record) -> None:

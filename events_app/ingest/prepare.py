@@ -12,12 +12,14 @@ from xxhash import xxh3_128_digest
 
 from events_app.storage import long_values, message_pool
 from events_app.storage.blobs import Files
-from runreel.analysis.pairing import short_hash
 from runreel.errors import InvalidInput
+from runreel.formats.normalising import Normaliser
 from runreel.redaction import masks_in, redactor_for
-from runreel.schema.events import IDENTIFIERS, MAX_NAME_LENGTH, Event, Normaliser, pieces_of
+from runreel.schema.event_types import EventType
+from runreel.schema.events import IDENTIFIERS, MAX_NAME_LENGTH, EventData, pieces_of, plain
+from runreel.schema.hashes import short_hash
 from runreel.schema.values import Json, as_text, first_of
-from sessions_app.api.body import too_large
+from sessions_app.errors import too_large
 from sessions_app.models import Project
 from sessions_app.sessions import masked_identifier
 
@@ -29,7 +31,7 @@ _encode_sorted = msgspec.json.Encoder(order="sorted").encode
 class Prepared(msgspec.Struct):
     """An event that is fit to store, except for a streamed chunk's text, which is masked with its stream."""
 
-    event: Event
+    event: EventData
     digest: int
     masks: dict[str, int] = {}
     files: Files = {}
@@ -63,12 +65,12 @@ class Preparer:
         for at, (prepared, text) in enumerate(zip(usable, texts, strict=True)):
             if at in suspects or _DATA_URI in text or _MASK in text:
                 self._redact(prepared, text)
-            if prepared.event["type"] == "canvas":
+            if prepared.event["type"] == EventType.CANVAS:
                 shapes = _encode_sorted(prepared.event.get("shapes"))
                 prepared.event["snapshot"] = str(long_values.keep(shapes, "application/json", prepared.files))
         return usable, rejected
 
-    def _identify(self, event: Event, is_timed: bool) -> Prepared:
+    def _identify(self, event: EventData, is_timed: bool) -> Prepared:
         content = self._content_of(event, is_timed)
         if len(content) > self._max_bytes:
             raise too_large("RUNREEL_MAX_EVENT_BYTES", "The event")
@@ -81,9 +83,9 @@ class Preparer:
         return Prepared(event, int.from_bytes(digest.digest(), signed=True))
 
     @staticmethod
-    def _content_of(event: Event, is_timed: bool) -> bytes:
+    def _content_of(event: EventData, is_timed: bool) -> bytes:
         """What makes two events the same. A time that was filled in or moved can differ when one is sent again."""
-        content = event.copy()
+        content = plain(event).copy()
         del content["sessionId"]
         if not is_timed or "timeEstimated" in event or "sourceTimestamp" in event:
             del content["timestamp"]
@@ -97,13 +99,13 @@ class Preparer:
             event = long_values.extract_data_uris(event, prepared.files, self.redactor, found)
         masked = self.redactor.value(event, found)
         if found:
-            ids = {name: event[name] for name in IDENTIFIERS if isinstance(event.get(name), str)}
+            ids = {name: value for name in IDENTIFIERS if isinstance(value := event.get(name), str)}
             masked |= {name: masked_identifier(self.redactor, value) for name, value in ids.items()}
             # A project's own pattern can match anything, even the fields that make this an event.
             masked["type"] = as_text(masked.get("type", "masked"))[:MAX_NAME_LENGTH]
             masked["timestamp"] = event["timestamp"]
         if chunks:
-            holder = masked.setdefault("delta", {}) if event["type"] == "chatDelta" else masked
+            holder = masked.setdefault("delta", {}) if event["type"] == EventType.CHAT_DELTA else masked
             holder.update(chunks)
             masked["type"] = event["type"]
         prepared.event = masked

@@ -13,12 +13,12 @@ from events_app.ingest.prepare import Prepared, Preparer
 from events_app.ingest.store import store
 from events_app.models import Event
 from events_app.storage import blobs
-from runreel.analysis.pairing import event_key
 from runreel.errors import InvalidInput, LimitExceeded
 from runreel.redaction import Redactor
+from runreel.schema.hashes import event_id_hash
 from runreel.schema.values import Json, Record
 from sessions_app import sessions
-from sessions_app.api.errors import describe
+from sessions_app.errors import describe
 from sessions_app.models import Project, Session
 from sessions_app.writing import write_transaction
 
@@ -88,13 +88,18 @@ def commit(project: Project, user: User | None, batches: Batches, redactor: Reda
 
 def _files_of_new_events(project: Project, batches: Batches) -> blobs.Files:
     """A duplicate's files may have been scrubbed since, and would come back with nothing to hold or delete them."""
-    with_files = [(event_key(each.event["id"]), each) for batch in batches.values() for each in batch if each.files]
+    with_files = [(event_id_hash(each.event["id"]), each) for batch in batches.values() for each in batch if each.files]
     if not with_files:
         return {}
     owners = project.sessions.filter(external_id__in=batches)
-    stored = Event.objects.filter(session__in=owners, key__in={key for key, _ in with_files})
-    seen = set(stored.values_list("key", "digest"))
-    return {ref: data for key, each in with_files if (key, each.digest) not in seen for ref, data in each.files.items()}
+    stored = Event.objects.filter(session__in=owners, id_hash__in={id_hash for id_hash, _ in with_files})
+    seen = set(stored.values_list("id_hash", "digest"))
+    return {
+        ref: data
+        for id_hash, each in with_files
+        if (id_hash, each.digest) not in seen
+        for ref, data in each.files.items()
+    }
 
 
 def _append(

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterable
 
 from events_app.ingest.prepare import Prepared
-from runreel.analysis.pairing import short_hash
 from runreel.redaction import Redactor
 from runreel.schema.events import pieces_of
+from runreel.schema.hashes import short_hash
 
 _STREAMS_REMEMBERED = 32
 

@@ -1,7 +1,6 @@
 """Stores spans, each in the session that holds its trace and in the light of what has arrived of that trace."""
 
 import threading
-import uuid
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -10,17 +9,17 @@ from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
 
 from events_app import models
-from events_app.db import bulk
+from events_app.db import lookups
 from events_app.ingest.service import ingest
-from events_app.reading.replay import Replay, stored_entries
-from runreel.analysis.pairing import event_key
+from events_app.storage.log import fill_in, stored_events
 from runreel.errors import InvalidInput
 from runreel.otlp.conventions import session_named_by
 from runreel.otlp.spans import Span
 from runreel.otlp.trace import Trace, opening_id
 from runreel.redaction import redactor_for
-from runreel.schema.events import Event
-from sessions_app import plain_sql
+from runreel.schema.event_types import EventType
+from runreel.schema.events import RawEvent, plain
+from runreel.schema.hashes import event_id_hash
 from sessions_app.models import Project, Session
 from sessions_app.sessions import masked_identifier
 from sessions_app.writing import write_transaction
@@ -56,7 +55,7 @@ def _taking_turns(trace_ids: set[str]) -> Iterator[None]:
             _trace_done.notify_all()
 
 
-def _events_for(project: Project, spans: list[Span]) -> list[Event]:
+def _events_for(project: Project, spans: list[Span]) -> list[RawEvent]:
     names = [session_named_by(span) for span in spans]
     named = {span.trace_id: name for span, name in zip(spans[::-1], names[::-1], strict=True) if name}
     trace_ids = {span.trace_id for span in spans}
@@ -66,7 +65,7 @@ def _events_for(project: Project, spans: list[Span]) -> list[Event]:
         known = next(iter(holders[span.trace_id]), span.trace_id)
         groups[span.trace_id, name or named.get(span.trace_id, known)].append(span)
 
-    events: list[Event] = []
+    events: list[RawEvent] = []
     for (trace_id, name), group in groups.items():
         made = _translate(trace_id, name, holders[trace_id].get(name), group)
         # The part of a trace that came before its session's name ends with the rest.
@@ -81,13 +80,12 @@ def _holders(project: Project, trace_ids: set[str], named: dict[str, str]) -> di
     redactor = redactor_for(project.redaction_policy)
     stored_names = {name: masked_identifier(redactor, name) for name in set(named.values())}
     sent_names = {stored: name for name, stored in stored_names.items()}
-    keys = {event_key(opening_id(trace_id)): trace_id for trace_id in trace_ids}
-    openings = f"SELECT key, session_id FROM events_app_event WHERE kind = 'status' AND {bulk.among('key', keys)}"
-    found = [(key, uuid.UUID(str(session_id))) for key, session_id in plain_sql.rows(f"{openings} ORDER BY id")]
+    openings = {event_id_hash(opening_id(trace_id)): trace_id for trace_id in trace_ids}
+    found = lookups.sessions_with_status(openings)
     sessions = project.sessions.in_bulk({session_id for _, session_id in found}) if found else {}
     holders: dict[str, dict[str, Session]] = defaultdict(dict)
-    for key, session_id in found:
-        trace_id, session = keys[key], sessions.get(session_id)
+    for id_hash, session_id in found:
+        trace_id, session = openings[id_hash], sessions.get(session_id)
         if session is None:
             continue
         if session.external_id == trace_id and trace_id in named:
@@ -103,7 +101,7 @@ def _rename(session: Session, name: str) -> None:
         session.external_id = name
 
 
-def _translate(trace_id: str, name: str, session: Session | None, spans: list[Span]) -> list[Event]:
+def _translate(trace_id: str, name: str, session: Session | None, spans: list[Span]) -> list[RawEvent]:
     if session is None:
         return _in_order(Trace(trace_id, name).add(spans))
     earlier = _events_near(session, min(span.start for span in spans))
@@ -111,26 +109,29 @@ def _translate(trace_id: str, name: str, session: Session | None, spans: list[Sp
     events = trace.add(spans)
     # A revision of a stored event must hold all of it again, with its messages and long values.
     if revised := {event["seq"]: event for event in events if "seq" in event}:
-        replay = Replay(session)
-        for whole, _ in replay.read(replay.events().filter(seq__in=revised), whole=True, inputs=True):
+        stored = stored_events(models.Event.objects.filter(session=session, seq__in=revised), name)
+        fill_in(session, stored, whole=True, inputs=True)
+        for whole in (plain(event) for event, _ in stored):
             event = revised[whole.pop("seq")]
             owner = {field: event[field] for field in ("agentId", "parentActionId")}
             event.clear()
-            event.update(whole, **owner, sessionId=name)
+            event.update(whole, **owner)
     return _in_order(events)
 
 
-def _events_near(session: Session, start: int) -> list[Event]:
+def _events_near(session: Session, start: int) -> list[RawEvent]:
     """A span's own event is at its end, so these hold the spans around and inside any that begins at `start`."""
     events = models.Event.objects.filter(session=session, seq__lte=session.last_seq)
     after = events.filter(timestamp__gte=start).order_by("timestamp", "seq")[:_EVENTS_AFTER]
-    before = events.filter(timestamp__lt=start, type__in=("toolUsed", "chat")).order_by("-timestamp", "-seq")
-    entries = stored_entries(after, "") + stored_entries(before[:_EVENTS_BEFORE], "")
+    before = events.filter(timestamp__lt=start, type__in=(EventType.TOOL_USED, EventType.CHAT)).order_by(
+        "-timestamp", "-seq"
+    )
+    entries = stored_events(after, "") + stored_events(before[:_EVENTS_BEFORE], "")
     # A long span's call may since have been revised by a span inside it, which ended earlier.
-    if calls := {place.row for event, place in entries if event["type"] == "llmCall"}:
-        entries += stored_entries(events.filter(row__in=calls, timestamp__lt=start), "")
-    return sorted((event for event, _ in entries), key=lambda event: event["seq"])
+    if calls := {place.row for event, place in entries if event["type"] == EventType.LLM_CALL}:
+        entries += stored_events(events.filter(row__in=calls, timestamp__lt=start), "")
+    return sorted((plain(event) for event, _ in entries), key=lambda event: event["seq"])
 
 
-def _in_order(events: list[Event]) -> list[Event]:
+def _in_order(events: list[RawEvent]) -> list[RawEvent]:
     return sorted(events, key=lambda event: event["timestamp"])

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from events_app.reading.replay import Replay
 from events_app.reading.steps import merged_calls
-from runreel.analysis.findings import STALE, Finding, gap_finding, step_findings
-from runreel.analysis.pairing import Call
-from runreel.analysis.tool_details import ToolCall
+from runreel.analysis.calls import Call
+from runreel.analysis.findings import STALE, Finding, gap_findings, step_findings
+from runreel.analysis.tool_details import ToolDetails
 from runreel.schema.ansi import without_escape_codes
 from runreel.schema.values import Record, one_line
 from sessions_app.models import Status
@@ -16,8 +16,8 @@ def findings_of(replay: Replay, steps: Sequence[Call] | None = None) -> list[Fin
     session, is_clip = replay.session, replay.audience.clip is not None
     is_over = session.status not in (Status.RUNNING, Status.WAITING) and not is_clip
     found = step_findings(replay.steps() if steps is None else steps, is_over)
-    if session.missing_events and replay.audience.is_member:
-        found.append(gap_finding(session.missing_events, session.gap_seq))
+    if replay.audience.is_member:
+        found += gap_findings(session.gaps)
     if session.status == Status.STALE and not is_clip:
         found.append(Finding(STALE, session.last_seq, "The run went silent without finishing"))
     return found
@@ -27,7 +27,7 @@ def describe_findings(replay: Replay, findings: Sequence[Finding]) -> list[Recor
     merged = merged_calls(replay, {finding.call.row for finding in findings if finding.call})
     described = []
     for finding in findings:
-        call = ToolCall(merged[finding.call.row] if finding.call else {})
+        call = ToolDetails(merged[finding.call.row] if finding.call else {})
         described.append(
             {
                 "kind": finding.kind,

@@ -4,13 +4,13 @@ import math
 from collections import Counter
 from collections.abc import Iterable
 
-from django.db import connection
 from django.utils import timezone
 
+from events_app.db import tool_days
 from events_app.insight.findings import findings_of
 from events_app.models import SessionTally, ToolDay
 from events_app.reading.replay import Replay
-from runreel.analysis.pairing import ERROR, Call
+from runreel.analysis.calls import ERROR, Call
 from runreel.schema.timestamps import DAY_MS
 from sessions_app.models import Session
 from sessions_app.writing import write_each
@@ -68,21 +68,15 @@ def replace_tally(session: Session, tally: Tally) -> None:
     stored = SessionTally.objects.filter(session=session)
     before = stored.values_list("counts", flat=True).first()
     change = Counter(tally)
-    change.subtract({tuple(key): count for *key, count in before or ()})
+    change.subtract({tuple(group): count for *group, count in before or ()})
     # Sorted, so that two sessions of a project lock its rows in the same order.
-    rows = [(session.project_id, *key, count) for key, count in sorted(change.items()) if count]
+    rows = [(session.project_id, *group, count) for group, count in sorted(change.items()) if count]
     if not rows:
         return
-    table = ToolDay._meta.db_table
-    with connection.cursor() as cursor:
-        cursor.executemany(
-            f"INSERT INTO {table} (project_id, day, name, bucket, failed, calls) VALUES (%s, %s, %s, %s, %s, %s) "
-            f"ON CONFLICT (project_id, day, name, bucket, failed) DO UPDATE SET calls = {table}.calls + excluded.calls",
-            rows,
-        )
+    tool_days.add_calls(rows)
     if before:
         ToolDay.objects.filter(project=session.project_id, day__in={row[1] for row in rows}, calls=0).delete()
-    counts = [[*key, count] for key, count in tally.items()]
+    counts = [[*group, count] for group, count in tally.items()]
     if before is not None:
         stored.update(counts=counts)
     else:

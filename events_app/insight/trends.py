@@ -1,13 +1,13 @@
 """The report behind the dashboard, `/api/stats` and `runreel stats --weekly`. Days are UTC, by the runs' own times."""
 
 from collections import Counter, defaultdict
-from itertools import accumulate
 from typing import Any
 
 from django.db.models import Count, F, Q, QuerySet, Sum
 
 from events_app.insight.review import NO_DURATION, duration_in
 from events_app.models import ToolDay
+from runreel.analysis.percentiles import percentile
 from runreel.schema.timestamps import DAY_MS, now_ms, to_iso
 from runreel.schema.values import Record
 from sessions_app.models import Project, Session, Status
@@ -30,9 +30,9 @@ _NOTHING = dict.fromkeys(_SUMS) | {"sessions": 0, "failedSessions": 0, "toolCall
 def report(projects: QuerySet[Project], days: int) -> Record:
     names = dict(projects.values_list("pk", "name"))
     today = now_ms() // DAY_MS
-    span = range(today - days + 1, today + 1)
+    period = range(today - days + 1, today + 1)
     sessions = Session.objects.filter(
-        project__in=names, first_time__range=(span.start * DAY_MS, span.stop * DAY_MS - 1)
+        project__in=names, first_time__range=(period.start * DAY_MS, period.stop * DAY_MS - 1)
     )
     groups: list[Any] = list(sessions.values("project", day=F("first_time") / DAY_MS).annotate(**_SUMS).order_by())
     by_day, by_project = defaultdict(list), defaultdict(list)
@@ -40,12 +40,12 @@ def report(projects: QuerySet[Project], days: int) -> Record:
         by_day[group["day"]].append(group)
         by_project[names[group["project"]]].append(group)
     return {
-        "from": _date(span[0]),
-        "to": _date(span[-1]),
+        "from": _date(period[0]),
+        "to": _date(period[-1]),
         "totals": _added(groups),
-        "days": [{"date": _date(day), **_added(by_day[day])} for day in span],
+        "days": [{"date": _date(day), **_added(by_day[day])} for day in period],
         "projects": [{"project": name, **_added(by_project[name])} for name in sorted(by_project)],
-        "tools": _tools(ToolDay.objects.filter(project__in=names), span),
+        "tools": _tools(ToolDay.objects.filter(project__in=names), period),
     }
 
 
@@ -60,38 +60,34 @@ def _added(groups: list[Record]) -> Record:
     return totals | {"failureRate": totals["failedToolCalls"] / totals["toolCalls"] if totals["toolCalls"] else None}
 
 
-def _tools(figures: QuerySet[ToolDay], span: range) -> list[Record]:
-    buckets: dict[str, Counter[int]] = defaultdict(Counter)
+def _tools(figures: QuerySet[ToolDay], period: range) -> list[Record]:
+    durations: dict[str, Counter[int]] = defaultdict(Counter)
+    totals: Counter[str] = Counter()
     failures: Counter[str] = Counter()
     counted = (
-        figures.filter(day__range=(span[0], span[-1])).values_list("name", "bucket", "failed").annotate(Sum("calls"))
+        figures.filter(day__range=(period[0], period[-1]))
+        .values_list("name", "bucket", "failed")
+        .annotate(Sum("calls"))
     )
     for name, bucket, failed, calls in counted:
-        buckets[name][bucket] += calls
+        totals[name] += calls
+        if bucket != NO_DURATION:
+            durations[name][duration_in(bucket)] += calls
         failures[name] += calls * failed
     this_week, week_before = (
         dict(figures.filter(day__range=(last - 6, last)).values_list("name").annotate(Sum("calls")))
-        for last in (span[-1], span[-1] - 7)
+        for last in (period[-1], period[-1] - 7)
     )
     return [
         {
             "tool": name,
-            "calls": buckets[name].total(),
+            "calls": totals[name],
             "failures": failures[name],
-            "p50Ms": _percentile(buckets[name], 0.5),
-            "p95Ms": _percentile(buckets[name], 0.95),
+            "p50Ms": percentile(durations[name], 0.5),
+            "p95Ms": percentile(durations[name], 0.95),
             "callsThisWeek": (now := this_week.get(name, 0)),
             "callsWeekBefore": (before := week_before.get(name, 0)),
             "doubled": before > 0 and now >= max(2 * before, _LEAST_CALLS_FLAGGED),
         }
-        for name in sorted(buckets, key=lambda name: (-buckets[name].total(), name))[:_MOST_TOOLS]
+        for name in sorted(totals, key=lambda name: (-totals[name], name))[:_MOST_TOOLS]
     ]
-
-
-def _percentile(counts: Counter[int], share: float) -> int | None:
-    timed = sorted(bucket for bucket in counts if bucket != NO_DURATION)
-    running = list(accumulate(counts[bucket] for bucket in timed))
-    return next(
-        (duration_in(bucket) for bucket, count in zip(timed, running, strict=True) if count >= share * running[-1]),
-        None,
-    )

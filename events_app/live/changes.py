@@ -1,4 +1,4 @@
-"""Tells a session's viewers that it has news. What the news is, they read from the database."""
+"""Tells a session's viewers that it has changed. What has changed, they read from the database."""
 
 import asyncio
 import logging
@@ -31,7 +31,7 @@ def _may_be_watched(session_id: uuid.UUID) -> bool:
 async def _send(session_id: uuid.UUID) -> None:
     try:
         async with asyncio.timeout(_PATIENCE_SECONDS):
-            await get_channel_layer().group_send(group_of(session_id), {"type": "news", "id": uuid.uuid4().hex})
+            await get_channel_layer().group_send(group_of(session_id), {"type": "changed", "id": uuid.uuid4().hex})
     except Exception as error:
         # The write is durable, and viewers also poll.
         logger.warning("Viewers could not be woken: %r", error)

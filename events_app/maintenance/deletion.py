@@ -4,6 +4,7 @@ from typing import Any
 from django.contrib.admin.models import LogEntry
 from django.db import transaction
 
+from events_app.ingest.bus import chunks
 from events_app.insight import review
 from events_app.live import changes
 from events_app.models import Holding
@@ -20,4 +21,5 @@ def clear_up_after(instance: Session, **kwargs: Any) -> None:
     LogEntry.objects.filter(object_id=str(instance.pk)).delete()
     digests = list(Holding.objects.filter(session=instance).values_list("blob", flat=True))
     transaction.on_commit(lambda: blobs.delete_unheld(digests), robust=True)
+    chunks.forget(instance)
     changes.announce(instance.pk)

@@ -5,23 +5,19 @@ from collections import Counter
 from django.db.models import OuterRef, Subquery
 from django.utils import timezone
 
+from events_app.derive import totals
 from events_app.derive.placing import derive
 from events_app.insight import review
 from events_app.live import changes
 from events_app.models import Comment, Event, ModelCall, Step
-from events_app.reading.replay import stored_entries
 from events_app.search import index
-from events_app.storage import long_values, message_pool
-from runreel.analysis.pairing import event_key
+from events_app.storage import message_pool
+from events_app.storage.log import fill_in, stored_events
+from runreel.schema.hashes import event_id_hash
 from sessions_app.models import Session, Status
 from sessions_app.writing import lock, write_transaction
 
 _EVENTS_A_PAGE = 1000
-_DERIVED = (
-    *("status", "status_time", "title_time", "first_time", "last_time", "times_estimated", "last_seq", "canvas_seq"),
-    *("client_seq_count", "client_seq_max", "gap_seq", "tool_calls", "failed_tool_calls", "model_calls"),
-    *("input_tokens", "output_tokens", "cost"),
-)
 
 
 def rebuild(session: Session) -> None:
@@ -30,8 +26,8 @@ def rebuild(session: Session) -> None:
         session = lock(session)
         status = session.status
         _clear(session)
-        rows_by_key: dict[int, int] = {}
-        while _derive_next_page(session, rows_by_key):
+        rows_by_id: dict[int, int] = {}
+        while _derive_next_page(session, rows_by_id):
             pass
         # The log does not say that a run went silent, or that its import ended.
         if session.status == Status.RUNNING and status in (Status.STALE, Status.STOPPED):
@@ -60,22 +56,24 @@ def _clear(session: Session) -> None:
     for table in (Step, ModelCall):
         table.objects.filter(session=session).delete()
     blank = Session()
-    for name in _DERIVED if session.title_is_given else (*_DERIVED, "title"):
+    for name in totals.FIELDS if session.title_is_given else (*totals.FIELDS, "title"):
         setattr(session, name, getattr(blank, name))
 
 
-def _derive_next_page(session: Session, rows_by_key: dict[int, int]) -> bool:
+def _derive_next_page(session: Session, rows_by_id: dict[int, int]) -> bool:
     log = Event.objects.filter(session=session)
-    entries = stored_entries(log.filter(seq__gt=session.last_seq).order_by("seq")[:_EVENTS_A_PAGE], session.external_id)
+    entries = stored_events(log.filter(seq__gt=session.last_seq).order_by("seq")[:_EVENTS_A_PAGE], session.external_id)
     if not entries:
         return False
+    fill_in(session, entries, whole=True, inputs=False)
     events = [event for event, _ in entries]
-    long_values.restore(session, events)
     message_pool.unpool(session, events, whole=False)
-    keys = [event_key(event["id"]) for event in events]
-    placements = derive(session, events, keys, {key: rows_by_key[key] for key in keys if key in rows_by_key})
-    for key, (event, stored), placement in zip(keys, entries, placements, strict=True):
-        rows_by_key[key] = placement.row
+    id_hashes = [event_id_hash(event["id"]) for event in events]
+    placements = derive(
+        session, events, id_hashes, {id_hash: rows_by_id[id_hash] for id_hash in id_hashes if id_hash in rows_by_id}
+    )
+    for id_hash, (event, stored), placement in zip(id_hashes, entries, placements, strict=True):
+        rows_by_id[id_hash] = placement.row
         if placement != stored:
             log.filter(seq=event["seq"]).update(**placement._asdict())
     return True

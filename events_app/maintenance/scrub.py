@@ -6,19 +6,20 @@ from django.contrib.admin.models import LogEntry
 from django.db import transaction
 from django.dispatch import Signal
 
-from events_app.db import bulk
-from events_app.ingest.store import stored_form
+from events_app.db import bulk, word_index
+from events_app.ingest.bus import chunks as bus_chunks
 from events_app.insight import review
 from events_app.live import changes
 from events_app.models import Citation, Comment, Event, Holding, ModelCall, ModelMessage, Step
-from events_app.reading.replay import REPLAY_ORDER, Entry, stored_entries
 from events_app.search import index
 from events_app.storage import blobs, long_values
 from events_app.storage.blobs import Files
+from events_app.storage.log import fill_in, stored_events, stored_form
+from runreel.analysis.pairing import PlacedEvent
 from runreel.errors import InvalidInput
 from runreel.redaction import Policy, redactor_for
 from runreel.schema import blobrefs
-from runreel.schema.events import MAX_NAME_LENGTH, pieces_of
+from runreel.schema.events import MAX_NAME_LENGTH, pieces_of, plain, position
 from runreel.schema.values import Json, map_strings, parse
 from sessions_app.models import MAX_TITLE_LENGTH, Session
 from sessions_app.sessions import masked_identifier
@@ -37,7 +38,7 @@ def scrub(session: Session, text: str) -> int:
         raise InvalidInput(f"`text` must have at least {SHORTEST_TEXT} characters.")
     with write_transaction():
         count = _Scrub(lock(session), text).run()
-        transaction.on_commit(index.purge_removed)
+        transaction.on_commit(word_index.purge_removed)
     return count
 
 
@@ -67,6 +68,7 @@ class _Scrub:
         released = self.new_digests.keys() | (self.superseded - set(cited.values_list("digest", flat=True)))
         Holding.objects.filter(session=self.session, blob__in=released).delete()
         transaction.on_commit(lambda: blobs.delete_unheld(released))
+        bus_chunks.forget(self.session)
         scrubbed.send(Session, session=self.session, redactor=self.redactor)
         changes.announce(self.session.pk)
         return self.count
@@ -84,11 +86,13 @@ class _Scrub:
 
         return map_strings(self.redactor.value(value), with_new_refs)
 
-    def _read(self, after: int) -> list[Entry]:
+    def _read(self, after: int) -> list[PlacedEvent]:
         page = Event.objects.filter(session=self.session, seq__gt=after, seq__lte=after + _EVENTS_A_PAGE)
-        entries = stored_entries(page, "")
-        self.long_digests |= {event["seq"]: found for event, _ in entries if (found := long_values.digests_in(event))}
-        long_values.restore(self.session, [event for event, _ in entries])
+        entries = stored_events(page, "")
+        self.long_digests |= {
+            event["seq"]: found for event, _ in entries if (found := long_values.digests_in(plain(event)))
+        }
+        fill_in(self.session, entries, whole=True, inputs=False)
         return entries
 
     def _masked_chunks(self, pages: range) -> dict[int, dict[str, str]]:
@@ -97,7 +101,7 @@ class _Scrub:
         for after in pages:
             for event, place in self._read(after):
                 for _, holder, field in pieces_of(event):
-                    streams[place.row, field].append((*(event[name] for name in REPLAY_ORDER), holder[field]))
+                    streams[place.row, field].append((*position(event), holder[field]))
         changed: dict[int, dict[str, str]] = defaultdict(dict)
         for (_, field), chunks in streams.items():
             chunks.sort()

@@ -8,14 +8,14 @@ from django.conf import settings
 from django.core.files.storage import default_storage
 
 from events_app.ingest.bus import shards
-from events_app.ingest.bus.entries import PARCELS
+from events_app.ingest.bus.entries import PENDING_FOLDER
 from events_app.models import Blob
 from events_app.storage import blobs
 from sessions_app.writing import write_transaction
 
 # Anything else in the bucket is not ours, and is left alone.
 _BLOB = re.compile(r"[0-9a-f]{2}/([0-9a-f]{64})(?:\.preview)?")
-_PARCEL = re.compile(rf"{PARCELS}[0-9a-f]{{32}}")
+_PENDING_FILE = re.compile(rf"{PENDING_FOLDER}[0-9a-f]{{32}}")
 _DRAFT = re.compile(r"\w+/\.draft-\w+")
 
 
@@ -30,8 +30,8 @@ def orphans(older_than_seconds: float) -> list[str]:
 def _is_orphan(name: str) -> bool:
     if blob := _BLOB.fullmatch(name):
         return not Blob.objects.filter(pk=blob[1], holdings__isnull=False).exists()
-    if _PARCEL.fullmatch(name):
-        # With no Redis to ask, a parcel may still be awaited.
+    if _PENDING_FILE.fullmatch(name):
+        # With no Redis to ask, a pending file may still be awaited.
         return bool(settings.REDIS_URL) and not shards.is_awaited(name)
     return bool(_DRAFT.fullmatch(name))
 

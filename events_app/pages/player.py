@@ -1,17 +1,24 @@
+import re
+
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 
+from events_app.export.formats import EXPORTERS
 from events_app.insight import comments
 from events_app.insight.findings import findings_of
 from events_app.reading.replay import Replay
 from events_app.rendering.moments import moments
-from events_app.rendering.page import render_player
+from events_app.rendering.page import player_context
 from events_app.rendering.rows import heading
+from events_app.rendering.transcript import transcript_page
 from runreel.errors import RunreelError
 from runreel.schema.values import Record, as_count, clean_text
-from sessions_app.access import access_session, caller_of
+from sessions_app.access import access_session, caller_of, named
+from sessions_app.models import Session
+
+_CURSOR = re.compile(r"([0-9]{1,15})_([0-9]{1,9})")
 
 
 @login_required
@@ -45,3 +52,29 @@ def step_comments(request: HttpRequest, id: str, seq: int) -> HttpResponse:
     except RunreelError as error:
         context["problem"] = str(error)
     return render(request, "replay/comments.html", context | {"comments": comments.visible(replay, row)})
+
+
+def render_player(request: HttpRequest, replay: Replay, **context: object) -> HttpResponse:
+    cursor = _CURSOR.fullmatch(request.GET.get("transcript", ""))
+    start = (int(cursor[1]), int(cursor[2])) if cursor else (0, 0)
+    is_transcript = "transcript" in request.GET
+    page = player_context(replay) | {
+        "exports": [(exporter.label, replay.url("export", format=name)) for name, exporter in EXPORTERS.items()],
+        "index_url": replay.url("player/index"),
+        "transcript": transcript_page(replay, start, is_transcript),
+        **context,
+    }
+    if replay.audience.is_member:
+        page |= _lineage(replay.session)
+    return render(request, "replay/transcript.html" if is_transcript else "replay/player.html", page)
+
+
+def _lineage(session: Session) -> Record:
+    """The run that this one resumes, and those that resume it."""
+    siblings = Session.objects.filter(project=session.project_id).exclude(pk=session.pk)
+    return {
+        "continued": session.continues_name and named(siblings, session.continues_name),
+        "continuations": siblings.filter(
+            continues_name__gt="", continues_name__in=[session.external_id, str(session.pk)]
+        )[:5],
+    }

@@ -1,10 +1,8 @@
 from dataclasses import dataclass
 
 from runreel.redaction import Policy
-
-TERMINAL, FILES, THINKING, IMAGES = "terminal", "files", "thinking", "images"
-
-Position = tuple[int, int]
+from runreel.schema.events import Position
+from runreel.schema.hide_flags import HideFlag
 
 
 @dataclass(frozen=True)
@@ -12,7 +10,7 @@ class Audience:
     """Who is reading: a member, who sees everything, or an outsider with a link's flags and range."""
 
     is_member: bool = False
-    hidden: frozenset[str] = frozenset()
+    hidden: frozenset[HideFlag] = frozenset()
     # Redaction to apply again on the way out.
     secrets: Policy | None = None
     # The first and last positions, in replay order, of a clip.

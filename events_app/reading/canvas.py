@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 
-from events_app.reading.audience import Position
-from events_app.reading.replay import REPLAY_ORDER, Replay, up_to_position
+from events_app.reading.replay import Replay
+from events_app.storage.log import REPLAY_ORDER, up_to_position
+from runreel.schema.event_types import RowKind
+from runreel.schema.events import Position
 from runreel.schema.values import Record, as_dict, as_number, as_records, as_text, present
 
 ARTIFACT_TYPE = "CANVAS_ARTIFACT_TYPE_IMAGE"
@@ -20,8 +22,8 @@ class Canvas:
 
 def canvas_at(replay: Replay, moment: Position | None = None) -> Canvas:
     events = replay.events().filter(up_to_position(moment)) if moment else replay.events()
-    updates = [event for event, _ in replay.read(events.filter(kind="artifact").order_by(*REPLAY_ORDER))]
-    latest = events.filter(kind="canvas").order_by("-timestamp", "-seq")[:1]
+    updates = [event for event, _ in replay.read(events.filter(kind=RowKind.ARTIFACT).order_by(*REPLAY_ORDER))]
+    latest = events.filter(kind=RowKind.CANVAS).order_by("-timestamp", "-seq")[:1]
     snapshots = [event for event, _ in replay.read(latest, whole=True)]
     artifacts: dict[str, Record] = {}
     for event in updates:

@@ -7,9 +7,9 @@ from typing import IO
 from django.http import Http404
 
 from events_app.models import Citation
-from events_app.reading.audience import IMAGES
 from events_app.reading.replay import Replay
 from events_app.storage import blobs
+from runreel.schema.hide_flags import HideFlag
 from runreel.schema.values import encode
 
 _CITATIONS_A_QUERY = 20
@@ -31,7 +31,7 @@ def access_blob(replay: Replay, digest: str) -> VisibleBlob:
     """A blob that the session holds, and that an event refers to in a field which the audience sees."""
     holding = blobs.held(replay.session, [digest]).get(digest)
     is_picture = holding is not None and holding.content_type.startswith(("image/", "video/"))
-    if holding is None or (is_picture and IMAGES in replay.audience.hidden) or not _is_cited(replay, digest):
+    if holding is None or (is_picture and HideFlag.IMAGES in replay.audience.hidden) or not _is_cited(replay, digest):
         raise Http404("There is no such file, or you may not see it.")
     blob = VisibleBlob(digest, holding.content_type, holding.blob.size)
     if replay.redactor and not _is_binary(blob):

@@ -8,7 +8,7 @@ from django.db.models.functions import Cast
 from events_app.reading.replay import Replay
 from runreel.schema import blobrefs
 from runreel.schema.ansi import without_escape_codes
-from runreel.schema.events import IDENTIFIERS, Event
+from runreel.schema.events import IDENTIFIERS, EventData, plain
 from runreel.schema.values import strings_in, unpacked
 
 MAX_HITS = 500
@@ -17,10 +17,10 @@ _NOT_WORDS = {*IDENTIFIERS, "type", "sender", "status", "sourceType", "longValue
 _NOT_WORDS |= {"span", "spanId", "traceId"}
 
 
-def searchable_text(event: Event) -> str:
+def searchable_text(event: EventData) -> str:
     """What was said, run and returned. Fields come in one order on every database."""
     parts: list[str] = []
-    for text in strings_in([event[name] for name in sorted(event.keys() - _NOT_WORDS)]):
+    for text in strings_in([plain(event)[name] for name in sorted(event.keys() - _NOT_WORDS)]):
         # Arguments often come as a string of JSON, with other scripts escaped.
         parts += strings_in(unpacked(text)) if "\\" in text else [text]
     text = without_escape_codes("\n".join(parts))

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import msgspec
 from django.http import Http404
 
-from events_app.reading.audience import Position
-from events_app.reading.replay import REPLAY_ORDER, Entry, Replay, from_position, up_to_position
-from runreel.analysis.pairing import event_key
-from runreel.schema.events import position
+from events_app.reading.replay import Replay
+from events_app.storage.log import REPLAY_ORDER, from_position, up_to_position
+from runreel.analysis.pairing import PlacedEvent
+from runreel.schema.events import Position, position
+from runreel.schema.hashes import event_id_hash
 from runreel.schema.values import Record, encode
 
 _PAGE_BYTES = 32 * 2**20
@@ -35,7 +36,7 @@ def replay_page(replay: Replay, query: Record) -> tuple[list[msgspec.Raw], Posit
 
 
 def _positions_of(replay: Replay, query: Record, parameter: str) -> list[Position]:
-    revisions = replay.events().filter(key=event_key(query[parameter]))
+    revisions = replay.events().filter(id_hash=event_id_hash(query[parameter]))
     if positions := list(revisions.values_list(*REPLAY_ORDER)):
         return positions
     raise Http404(f"`{parameter}` names no event of this session.")
@@ -52,7 +53,7 @@ def frame_after(replay: Replay, cursor: int) -> tuple[list[msgspec.Raw], int]:
     return frame, replay.session.last_seq if is_caught_up else entries[len(frame) - 1].event["seq"]
 
 
-def _fitting(entries: Sequence[Entry], room: int) -> list[msgspec.Raw]:
+def _fitting(entries: Sequence[PlacedEvent], room: int) -> list[msgspec.Raw]:
     """The first events that fit, encoded; always at least one."""
     fitting: list[msgspec.Raw] = []
     for event, _ in entries:

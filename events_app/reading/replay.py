@@ -3,61 +3,34 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
-from typing import NamedTuple
 from urllib.parse import urlencode
 
 import msgspec
-from django.db.models import Q, QuerySet, TextField
-from django.db.models.functions import Cast
+from django.db.models import Q, QuerySet
 
 from events_app import models
 from events_app.db import calls
-from events_app.derive.placing import count_calls, note_events
-from events_app.reading.audience import MEMBER, Audience, Position
+from events_app.derive.totals import count_calls, note_events
+from events_app.reading.audience import MEMBER, Audience
 from events_app.reading.projection import project
-from events_app.storage import long_values, message_pool
-from runreel.analysis.pairing import MODEL, Call, Placement, update_call
-from runreel.messages import pricing
+from events_app.storage.log import REPLAY_ORDER, fill_in, from_position, stored_events, up_to_position
+from runreel.analysis.calls import MODEL, Call, cost_of, update_call
+from runreel.analysis.pairing import PlacedEvent
+from runreel.analysis.text import chat_text
 from runreel.redaction import Redactor, redactor_for
 from runreel.schema.blobrefs import BlobRef
-from runreel.schema.events import Event, chat_text, pieces_of, position
+from runreel.schema.event_types import CALL_TYPES, RowKind
+from runreel.schema.events import EventData, pieces_of, plain, position
 from runreel.schema.values import Record, one_line
-from sessions_app.api.serializers import session_json
 from sessions_app.models import MAX_TITLE_LENGTH, Session, Status
+from sessions_app.summary import session_json
 
-REPLAY_ORDER = ("timestamp", "seq")
 _OUTSIDERS_NEVER_SEE = ("project", "tags", "metadata", "pinned", "masks", "missingEvents", "continues", "findings")
 _CHUNKS_OF_CONTEXT = 256
 _CONTEXT_LENGTH = 1024
 
 
-class Entry(NamedTuple):
-    event: Event
-    place: Placement
-
-
-def from_position(start: Position) -> Q:
-    return Q(timestamp__gte=start[0]) & (Q(timestamp__gt=start[0]) | Q(seq__gte=start[1]))
-
-
-def up_to_position(end: Position) -> Q:
-    return Q(timestamp__lte=end[0]) & (Q(timestamp__lt=end[0]) | Q(seq__lte=end[1]))
-
-
-def stored_entries(events: QuerySet[models.Event], session_name: str) -> list[Entry]:
-    """Events as they are stored, unprojected. For the write side and the members' index only."""
-    columns = events.values_list("seq", "type", "timestamp", "sender", Cast("payload", TextField()), *Placement._fields)
-    entries = []
-    for seq, event_type, timestamp, sender, payload, *place in columns:
-        event = msgspec.json.decode(payload)
-        event.update(sessionId=session_name, seq=seq, type=event_type, timestamp=timestamp)
-        if sender:
-            event["sender"] = sender
-        entries.append(Entry(event, Placement(*place)))
-    return entries
-
-
-def _streamed_text(entries: list[Entry], field: str) -> str:
+def _streamed_text(entries: list[PlacedEvent], field: str) -> str:
     return "".join(piece.holder[field] for event, _ in entries for piece in pieces_of(event) if piece.field == field)
 
 
@@ -90,23 +63,19 @@ class Replay:
             events = events.filter(from_position(clip[0]), up_to_position(clip[1]))
         return events
 
-    def read(self, events: QuerySet[models.Event], whole: bool = False, inputs: bool = False) -> list[Entry]:
+    def read(self, events: QuerySet[models.Event], whole: bool = False, inputs: bool = False) -> list[PlacedEvent]:
         """Project events. `whole` puts long values back, and `inputs` the messages of model calls."""
         name = self.session.external_id if self.audience.is_member else str(self.session.id)
-        entries = stored_entries(events, name)
-        stored = [entry.event for entry in entries]
-        if whole:
-            long_values.restore(self.session, stored)
-        if inputs and not self.audience.is_restricted:
-            message_pool.unpool(self.session, stored, whole)
+        entries = stored_events(events, name)
+        fill_in(self.session, entries, whole, inputs and not self.audience.is_restricted)
         if self.audience.is_member:
             return entries
-        entries = [Entry(project(event, place.kind, self.audience), place) for event, place in entries]
+        entries = [PlacedEvent(project(event, place.kind, self.audience), place) for event, place in entries]
         return self._mask_secrets(entries, self.redactor) if self.redactor else entries
 
     def pages(
         self, *conditions: Q, size: int = 500, whole: bool = False, inputs: bool = False
-    ) -> Iterator[list[Entry]]:
+    ) -> Iterator[list[PlacedEvent]]:
         """Every event that meets the conditions, in replay order, a page at a time."""
         remaining = events = self.events().filter(*conditions).order_by(*REPLAY_ORDER)
         while page := self.read(remaining[:size], whole, inputs):
@@ -116,8 +85,8 @@ class Replay:
                 return
             remaining = events.filter(from_position((timestamp, seq + 1)))
 
-    def _mask_secrets(self, entries: list[Entry], redactor: Redactor) -> list[Entry]:
-        streams: dict[tuple[int, str], list[tuple[Event, Record]]] = defaultdict(list)
+    def _mask_secrets(self, entries: list[PlacedEvent], redactor: Redactor) -> list[PlacedEvent]:
+        streams: dict[tuple[int, str], list[tuple[EventData, Record]]] = defaultdict(list)
         for event, place in sorted(entries, key=lambda entry: position(entry.event)):
             for piece in pieces_of(event):
                 streams[place.row, piece.field].append((event, piece.holder))
@@ -128,17 +97,18 @@ class Replay:
                 holder[field] = text
         # The fields that order a replay must survive a listed string that happens to match them.
         fixed = ("sessionId", "seq", "type", "timestamp")
-        masked = [redactor.value(event) | {name: event[name] for name in fixed} for event, _ in entries]
+        masked = [redactor.value(event) | {name: plain(event)[name] for name in fixed} for event, _ in entries]
         return [
-            Entry({"id": str(event["seq"])} | event, entry.place) for event, entry in zip(masked, entries, strict=True)
+            PlacedEvent({"id": str(event["seq"])} | event, entry.place)
+            for event, entry in zip(masked, entries, strict=True)
         ]
 
-    def _text_around(self, row: int, field: str, chunks: list[Event]) -> tuple[str, str]:
+    def _text_around(self, row: int, field: str, chunks: list[EventData]) -> tuple[str, str]:
         """The stream just before and after these chunks, so that a secret which straddles two pages is seen in both."""
         seqs = [event["seq"] for event in chunks]
         stream = models.Event.objects.filter(session=self.session, row=row, type=chunks[0]["type"])
-        earlier = stored_entries(stream.filter(seq__lt=min(seqs)).order_by("-pk")[:_CHUNKS_OF_CONTEXT], "")
-        later = stored_entries(stream.filter(seq__gt=max(seqs)).order_by("pk")[:_CHUNKS_OF_CONTEXT], "")
+        earlier = stored_events(stream.filter(seq__lt=min(seqs)).order_by("-pk")[:_CHUNKS_OF_CONTEXT], "")
+        later = stored_events(stream.filter(seq__gt=max(seqs)).order_by("pk")[:_CHUNKS_OF_CONTEXT], "")
         return _streamed_text(earlier[::-1], field)[-_CONTEXT_LENGTH:], _streamed_text(later, field)[:_CONTEXT_LENGTH]
 
     def steps(self) -> list[Call]:
@@ -166,7 +136,7 @@ class Replay:
         """The stored title may be cut in the middle of something to hide, so it is made again from the prompt."""
         if self.session.title_is_given and not self.audience.clip:
             return self.mask(self.session.title)
-        prompts = self.read(self.events().filter(kind="user").order_by(*REPLAY_ORDER)[:3])
+        prompts = self.read(self.events().filter(kind=RowKind.USER).order_by(*REPLAY_ORDER)[:3])
         return next(filter(None, (one_line(chat_text(event), MAX_TITLE_LENGTH * 3 // 5) for event, _ in prompts)), "")
 
     @cached_property
@@ -180,11 +150,11 @@ class Replay:
             count += len(page)
             note_events(totals, page, revisions=())
             for event, place in page:
-                if event["type"] in ("toolUsed", "llmCall"):
+                if event["type"] in CALL_TYPES:
                     blank = Call(place.row, 0, place.kind, event["seq"], event["timestamp"], lane=place.lane)
                     update_call(by_row.setdefault(place.row, blank), event)
         for call in by_row.values():
-            call.cost = pricing.cost_of(call) if call.kind == MODEL else None
+            call.cost = cost_of(call) if call.kind == MODEL else None
         count_calls(totals, by_row.values())
         totals.last_seq = count
         if totals.status == Status.RUNNING:

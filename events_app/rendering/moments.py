@@ -4,24 +4,27 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import cast
 
-from events_app.reading.audience import Position
-from events_app.reading.replay import Entry, Replay, up_to_position
-from runreel.analysis.pairing import CHUNK, MODEL, Placement, current_revisions, merge, status_of
-from runreel.analysis.tool_details import ToolCall
-from runreel.schema import tool_kinds
-from runreel.schema.events import Event, position
+from events_app.reading.replay import Replay
+from events_app.storage.log import up_to_position
+from runreel.analysis.calls import MODEL, SUCCESS, merge, status_of
+from runreel.analysis.pairing import CHUNK, PlacedEvent, Placement
+from runreel.analysis.text import current_revisions
+from runreel.analysis.tool_details import ToolDetails
+from runreel.schema.event_types import CALL_TYPES, EventType
+from runreel.schema.events import EventData, EventFields, Position, position
+from runreel.schema.tool_kinds import TOOL_KINDS, ToolKind
 from runreel.schema.values import as_dict, as_str
 
-STEP_KINDS = frozenset((*tool_kinds.KINDS, tool_kinds.OTHER))
-_BUILT_UP = ("toolUsed", "llmCall", "chatDelta", "canvasImage")
+_BUILT_UP = (EventType.TOOL_USED, EventType.LLM_CALL, EventType.CHAT_DELTA, EventType.CANVAS_IMAGE)
 
 
 @dataclass
 class Moment:
     place: Placement
     # The row's events so far, in replay order. Terminal output is left out, unless the row has nothing else.
-    events: list[Event]
+    events: list[EventData]
 
     @property
     def seq(self) -> int:
@@ -40,25 +43,21 @@ class Moment:
         return self.place.phase == CHUNK
 
     @cached_property
-    def event(self) -> Event:
+    def event(self) -> EventData:
         """The row's events as one."""
         last = self.events[-1]
         if self.is_shell:
-            return {
-                "tool": "terminal",
-                "status": "success",
-                "hidden": last.get("hidden"),
-                "shellId": last.get("shellId"),
-            }
-        if last["type"] in ("toolUsed", "llmCall"):
+            shell = {"hidden": last.get("hidden"), "shellId": last.get("shellId")}
+            return cast(EventData, {"tool": ToolKind.TERMINAL, "status": SUCCESS, **shell})
+        if last["type"] in CALL_TYPES:
             return merge(self.events)
-        if last["type"] == "chatDelta":
-            return last | _joined_deltas(self.events)
-        return {name: value for event in self.events for name, value in event.items()}
+        if last["type"] == EventType.CHAT_DELTA:
+            return {**last, **_joined_deltas(self.events)}
+        return cast(EventData, {name: value for event in self.events for name, value in event.items()})
 
     @cached_property
-    def call(self) -> ToolCall:
-        return ToolCall(self.event)
+    def call(self) -> ToolDetails:
+        return ToolDetails(self.event)
 
     @property
     def is_cut(self) -> bool:
@@ -66,13 +65,13 @@ class Moment:
 
     @property
     def status(self) -> str:
-        is_call = self.place.kind in STEP_KINDS or self.place.kind == MODEL
+        is_call = self.place.kind in TOOL_KINDS or self.place.kind == MODEL
         return status_of(self.event) if is_call else ""
 
 
-def _joined_deltas(events: list[Event]) -> Event:
+def _joined_deltas(events: list[EventData]) -> EventFields:
     content = thought = ""
-    for event in current_revisions(event for event in events if event["type"] == "chatDelta"):
+    for event in current_revisions(event for event in events if event["type"] == EventType.CHAT_DELTA):
         delta = as_dict(event.get("delta"))
         if event.get("rollback") is True:
             content = thought = ""
@@ -95,7 +94,7 @@ def moments(replay: Replay, seqs: Sequence[int], whole: bool = False, inputs: bo
     anchors = replay.read(replay.events().filter(seq__in=seqs), whole, inputs)
     rows = {place.row for event, place in anchors if event["type"] in _BUILT_UP}
     others = replay.events().filter(row__in=rows).exclude(phase=CHUNK).exclude(seq__in=seqs)
-    by_row: dict[int, list[Entry]] = defaultdict(list)
+    by_row: dict[int, list[PlacedEvent]] = defaultdict(list)
     for entry in sorted(anchors + replay.read(others, whole, inputs), key=lambda entry: position(entry.event)):
         if entry.place.phase != CHUNK:
             by_row[entry.place.row].append(entry)

@@ -6,23 +6,29 @@ from django.urls import reverse
 
 from events_app.insight import comments
 from events_app.reading.canvas import canvas_at
-from events_app.reading.replay import Replay, up_to_position
+from events_app.reading.replay import Replay
 from events_app.rendering import code
 from events_app.rendering.canvas import lay_out
 from events_app.rendering.markdown import web_url
 from events_app.rendering.media import attachments_of, blobs_in, media_of
-from events_app.rendering.moments import STEP_KINDS, Moment
+from events_app.rendering.moments import Moment
 from events_app.rendering.panel_content import FIRST_SIGHT_TEXT, Panel
 from events_app.rendering.rows import own_fields, render_guarded
 from events_app.rendering.subagents import children_of
-from runreel.analysis.pairing import MODEL, Call, call_key, update_call
+from events_app.storage.log import up_to_position
+from runreel.analysis.calls import MODEL, Call, cost_of, update_call
+from runreel.analysis.plans import tasks_in
+from runreel.analysis.text import chat_text
 from runreel.analysis.tool_details import short_path
-from runreel.messages import pricing
+from runreel.messages.content import text_of
 from runreel.schema.ansi import without_escape_codes
-from runreel.schema.events import chat_text, text_of
+from runreel.schema.event_types import EventType, RowKind, traits_of
+from runreel.schema.hashes import model_call_id_hash
+from runreel.schema.tool_kinds import TOOL_KINDS, ToolKind
 from runreel.schema.values import Json, Record, as_count, as_dict, as_list, as_records, as_str, as_text, first_of
 
 _MOST_TERMINAL_TEXT = 64_000
+_MEDIA_KINDS: dict[str, str] = {EventType.SPEECH_GENERATION_UPDATE: "audio", EventType.VIDEO_GENERATION_UPDATE: "video"}
 
 
 def _terminal(panel: Panel) -> tuple[str, Record]:
@@ -81,7 +87,7 @@ def _editor(panel: Panel) -> tuple[str, Record]:
 
 
 def _search(panel: Panel) -> tuple[str, Record]:
-    is_images = panel.moment.place.kind == "search_image"
+    is_images = panel.moment.place.kind == ToolKind.SEARCH_IMAGE
     hits = [
         {
             "title": first_of(hit, "title"),
@@ -96,7 +102,7 @@ def _search(panel: Panel) -> tuple[str, Record]:
 
 def _file(panel: Panel) -> tuple[str, Record]:
     event = panel.event
-    kind = {"speechGenerationUpdate": "audio", "videoGenerationUpdate": "video"}.get(event["type"], "")
+    kind = _MEDIA_KINDS.get(event["type"], "")
     media = media_of(panel.replay, event, kind)
     text = "" if media and media.src and not event.get("url") else as_text(event.get("content"), indent=2)
     path = as_text(first_of(event, "path", "fileName"))
@@ -120,14 +126,10 @@ def _subagent(panel: Panel) -> tuple[str, Record]:
 def _plan(panel: Panel) -> tuple[str, Record]:
     tasks = first_of(panel.event, "tasks") or panel.call.find("todos", "plan", "tasks", "task_list")
     if not as_records(tasks):
-        updates = panel.replay.events().filter(up_to_position(panel.moment.position), kind="tasks")
+        updates = panel.replay.events().filter(up_to_position(panel.moment.position), kind=RowKind.TASKS)
         latest = panel.replay.read(updates.order_by("-timestamp", "-seq")[:1])
         tasks = latest[0].event.get("tasks") if latest else None
-    states = {"in_progress": "doing", "doing": "doing", "completed": "done", "done": "done"}
-    shown = [
-        {"title": first_of(task, "title", "content", "step"), "state": states.get(as_str(task.get("status")), "todo")}
-        for task in panel.some(as_records(tasks))
-    ]
+    shown = panel.some(tasks_in(tasks))
     return ("plan", {"tasks": shown}) if shown else _plain(panel)
 
 
@@ -160,7 +162,7 @@ def _model(panel: Panel) -> tuple[str, Record]:
     update_call(call, panel.event)
     return "model", {
         "usage": as_dict(panel.event.get("usage")),
-        "cost": pricing.cost_of(call),
+        "cost": cost_of(call),
         "messages": shown,
         "output": output,
         "repeated": as_count(panel.event.get("n_repeated")),
@@ -170,8 +172,9 @@ def _model(panel: Panel) -> tuple[str, Record]:
 
 def _seq_of_model_call(replay: Replay, call_id: Json) -> int | None:
     """The recorder logs only a call's new messages, and names the call that has the others."""
-    key = call_key({"type": "llmCall", "callId": call_id})
-    return next((call.end_seq or call.seq for call in replay.model_calls() if call.key == key), None) if key else None
+    if not (id_hash := model_call_id_hash(call_id)):
+        return None
+    return next((call.end_seq or call.seq for call in replay.model_calls() if call.id_hash == id_hash), None)
 
 
 def _words_if_plain(message: Json) -> Json:
@@ -186,29 +189,36 @@ def _message(panel: Panel) -> tuple[str, Record]:
 
 def _plain(panel: Panel) -> tuple[str, Record]:
     event = panel.event
-    if panel.moment.place.kind not in STEP_KINDS:
+    if panel.moment.place.kind not in TOOL_KINDS:
         return "plain", {"fields": panel.data(own_fields(panel.moment)), "media": blobs_in(panel.replay, event)}
     media = attachments_of(panel.replay, event.get("attachments")) or blobs_in(
         panel.replay, *(event.get(name) for name in ("arguments", "result", "detail", "url", "screenshot", "content"))
     )
-    if not media and panel.moment.place.kind in ("media_viewer", "slides"):
+    if not media and panel.moment.place.kind in (ToolKind.MEDIA_VIEWER, ToolKind.SLIDES):
         media = attachments_of(panel.replay, panel.call.find("slides", "images", "files") or [panel.call.url])
     return "plain", {"arguments": panel.arguments(), "result": panel.result(), "media": media}
 
 
+# By the panel's name in the tables of tool kinds and event types. One with no builder gets the plain one's values.
 _BUILDERS: dict[str, Callable[[Panel], tuple[str, Record]]] = {
-    "terminal": _terminal,
-    "text_editor": _editor,
-    "need_accept": _approval,
+    "approval": _approval,
+    "browser": _browser,
+    "canvas": _canvas,
+    "editor": _editor,
+    "file": _file,
+    "message": _message,
     "model": _model,
-    **dict.fromkeys(("browser", "computer_use"), _browser),
-    **dict.fromkeys(("search", "search_scholar", "search_image"), _search),
-    **dict.fromkeys(("file", "media"), _file),
-    **dict.fromkeys(("subagent", "map_reduce"), _subagent),
-    **dict.fromkeys(("plan", "tasks"), _plan),
-    **dict.fromkeys(("canvas", "artifact"), _canvas),
-    **dict.fromkeys(("user", "assistant", "system", "thinking"), _message),
+    "plan": _plan,
+    "search": _search,
+    "subagent": _subagent,
+    "terminal": _terminal,
 }
+
+
+def _template_and_values(panel: Panel) -> tuple[str, Record]:
+    tool = TOOL_KINDS.get(panel.moment.place.kind)
+    name = tool.traits.panel if tool else traits_of(panel.event["type"]).panel
+    return _BUILDERS[name](panel) if name in _BUILDERS else (name, _plain(panel)[1])
 
 
 def render_panel(replay: Replay, moment: Moment, whole: bool = False, is_lazy: bool = False) -> str:
@@ -222,7 +232,7 @@ def render_panel(replay: Replay, moment: Moment, whole: bool = False, is_lazy: b
         if moment.event.get("hidden"):
             return "hidden", {}
         panel = Panel(replay, moment, whole, is_lazy, is_cut=moment.is_cut and not whole)
-        name, context = _BUILDERS.get(moment.place.kind, _plain)(panel)
+        name, context = _template_and_values(panel)
         if "failure" not in context and (error := panel.call.error) and moment.status:
             context["failure"] = {"arguments": panel.data(panel.call.arguments), "error": panel.data(error)}
         return name, context | {**actions, "is_cut": panel.is_cut and not whole, "exit_code": panel.call.exit_code}

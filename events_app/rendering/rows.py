@@ -4,42 +4,33 @@ import logging
 import re
 from collections.abc import Callable
 
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from events_app.reading.replay import Replay
 from events_app.rendering.fragments import render_fragment
 from events_app.rendering.media import attachments_of, media_of
-from events_app.rendering.moments import STEP_KINDS, Moment
+from events_app.rendering.moments import Moment
+from runreel.analysis.plans import tasks_in
+from runreel.analysis.text import chat_text
 from runreel.errors import Unavailable
+from runreel.messages.content import text_of
 from runreel.schema.ansi import without_escape_codes
-from runreel.schema.events import chat_text, text_of
-from runreel.schema.values import Record, as_records, as_text, first_of, one_line, strings_in
+from runreel.schema.event_types import EventType, RowKind, traits_of
+from runreel.schema.tool_kinds import TOOL_KINDS, ToolKind
+from runreel.schema.values import Record, as_text, first_of, one_line, strings_in
 
 logger = logging.getLogger(__name__)
 
 _MOST_ROW_TEXT = 6000
 _ENVELOPE = {"id", "sessionId", "seq", "type", "timestamp", "sender", "clientSeq", "folded", "hidden", "cut"}
 _ENVELOPE |= {"agentId", "parentActionId", "sourceTimestamp", "timeEstimated", "longValues", "spanId", "traceId"}
-_TYPE_NAMES = {
-    "queueStatusChange": _("Queue"),
-    "deploy": _("Deployment"),
-    "sandbox": _("Sandbox"),
-    "sandboxUpdate": _("Sandbox"),
-    "space": _("Space"),
-    "collaborationStatusUpdate": _("Collaboration"),
-    "resourceAccessed": _("Resource"),
-    "newPlanStep": _("Next in the plan"),
-    "planUpdate": _("Plan"),
-    "canvas": _("Canvas"),
-    "canvasImage": _("Image"),
-    "file": _("File"),
-    "attachment": _("Attachment"),
-    "speechGenerationUpdate": _("Speech"),
-    "videoGenerationUpdate": _("Video"),
-    "llmCall": _("Model call"),
-    "chat": _("Message"),
-    "chatDelta": _("Message"),
-    "explanation": _("Thinking"),
+_WORDS_TEMPLATES: dict[str, str] = {
+    RowKind.USER: "message",
+    RowKind.ASSISTANT: "message",
+    RowKind.SYSTEM: "aside",
+    RowKind.THINKING: "aside",
+    RowKind.MODEL: "model",
 }
 _STATUS_NAMES = {
     "running": _("Running"),
@@ -59,11 +50,12 @@ def own_fields(moment: Moment) -> Record:
 def heading(moment: Moment) -> Record:
     """The name and one-line summary that a row, its panel and its entry in the step list share."""
     event = moment.event
-    if moment.place.kind in STEP_KINDS:
+    if moment.place.kind in TOOL_KINDS:
         name, summary = moment.call.name, as_text(event.get("shellId")) if moment.is_shell else moment.call.summary
     else:
+        label = traits_of(event["type"]).label
         words = re.sub(r"(?<=[a-z])(?=[A-Z])|[_-]", " ", event["type"]).capitalize()
-        name, summary = str(_TYPE_NAMES.get(event["type"], words)), _summary(moment)
+        name, summary = gettext(label) if label else words, _summary(moment)
     status = moment.status
     phase = _PHASE_NAMES.get(as_text(moment.events[-1].get("status"))) if status == "running" else None
     return {"name": name, "summary": one_line(summary, 160), "status_name": phase or _STATUS_NAMES.get(status, "")}
@@ -71,38 +63,38 @@ def heading(moment: Moment) -> Record:
 
 def _summary(moment: Moment) -> str:
     event = moment.event
-    if moment.place.kind == "tasks":
-        tasks = as_records(event.get("tasks"))
-        doing = next((as_text(task.get("title")) for task in tasks if task.get("status") == "doing"), "")
-        return f"{sum(task.get('status') == 'done' for task in tasks)}/{len(tasks)} {doing}"
-    if moment.place.kind == "canvas":
+    if moment.place.kind == RowKind.TASKS:
+        tasks = tasks_in(event.get("tasks"))
+        doing = next((as_text(task["title"]) for task in tasks if task["status"] == "doing"), "")
+        return f"{sum(task['status'] == 'done' for task in tasks)}/{len(tasks)} {doing}"
+    if moment.place.kind == RowKind.CANVAS:
         shapes = event.get("shapes")
         return _("Shapes: %(count)d") % {"count": len(shapes)} if isinstance(shapes, dict | list) else ""
     named = first_of(event, "model", "fileName", "path", "title", "brief", "description", "name", "text", "content")
-    state = first_of(event, "queueStatus", "status") if event["type"] != "llmCall" else None
+    state = first_of(event, "queueStatus", "status") if event["type"] != EventType.LLM_CALL else None
     parts = [as_text(part) for part in (named, state) if part]
     return " · ".join(parts or [text[:160] for text in strings_in(own_fields(moment))[:3]])
 
 
 def _row(replay: Replay, moment: Moment) -> tuple[str, Record]:
     event, kind = moment.event, moment.place.kind
-    if kind in ("user", "assistant", "system", "thinking", "model"):
-        text = text_of(event.get("output")) if kind == "model" else chat_text(event)
+    if kind in _WORDS_TEMPLATES:
+        text = text_of(event.get("output")) if kind == RowKind.MODEL else chat_text(event)
         context = {
             "text": text[:_MOST_ROW_TEXT],
-            "is_cut": len(text) > _MOST_ROW_TEXT or (moment.is_cut and kind != "model"),
+            "is_cut": len(text) > _MOST_ROW_TEXT or (moment.is_cut and kind != RowKind.MODEL),
             "attachments": attachments_of(replay, event.get("attachments")),
         }
-        return {"thinking": "aside", "system": "aside", "model": "model"}.get(kind, "message"), context
-    if kind in STEP_KINDS:
-        return "step", {"error": _last_line(moment.call.error) if kind == "terminal" else moment.call.error}
-    if kind == "status":
+        return _WORDS_TEMPLATES[kind], context
+    if kind in TOOL_KINDS:
+        return "step", {"error": _last_line(moment.call.error) if kind == ToolKind.TERMINAL else moment.call.error}
+    if kind == RowKind.STATUS:
         state = as_text(event.get("agentStatus"))
         detail = first_of(event, "errorMsg", "description", "brief")
         return "status", {"state": state, "state_name": str(_STATUS_NAMES.get(state, state)), "detail": detail}
-    if kind == "live":
+    if kind == RowKind.LIVE:
         return "live", {}
-    return "note", {"thumbnail": media_of(replay, event) if kind in ("artifact", "file") else None}
+    return "note", {"thumbnail": media_of(replay, event) if kind in (RowKind.ARTIFACT, RowKind.FILE) else None}
 
 
 def _last_line(text: str) -> str:

@@ -4,24 +4,30 @@ from collections import defaultdict
 
 from django.utils.safestring import mark_safe
 
-from events_app.reading.audience import Position
-from events_app.reading.replay import REPLAY_ORDER, Replay, from_position
+from events_app.reading.replay import Replay
 from events_app.rendering.moments import Moment, moments
 from events_app.rendering.panels import render_panel
 from events_app.rendering.rows import render_row
-from runreel.analysis.pairing import CHUNK, streamed_output
+from events_app.storage.log import REPLAY_ORDER, from_position
+from runreel.analysis.pairing import CHUNK
+from runreel.analysis.text import streamed_output
 from runreel.schema.ansi import without_escape_codes
+from runreel.schema.event_types import RowKind
+from runreel.schema.events import Position
+from runreel.schema.tool_kinds import ToolKind
 from runreel.schema.values import Record
 
 _ROWS_A_PAGE = 30
 _EVENTS_SCANNED = 1000
 _LAST_CHUNKS = 200
-WITHOUT_PANEL = ("user", "assistant", "system", "thinking", "status", "live")
+WITHOUT_PANEL = (RowKind.USER, RowKind.ASSISTANT, RowKind.SYSTEM, RowKind.THINKING, RowKind.STATUS, RowKind.LIVE)
 
 
 def transcript_page(replay: Replay, start: Position, with_panels: bool) -> Record:
     """The rows that begin at or after `start`, as they ended, and where the next page begins."""
-    ahead = replay.events().filter(from_position(start), folded=False).exclude(kind="live").order_by(*REPLAY_ORDER)
+    ahead = (
+        replay.events().filter(from_position(start), folded=False).exclude(kind=RowKind.LIVE).order_by(*REPLAY_ORDER)
+    )
     firsts: dict[int, Position] = {}
     following = None
     for count, (timestamp, seq, row) in enumerate(ahead.values_list(*REPLAY_ORDER, "row")[: _EVENTS_SCANNED + 1]):
@@ -46,7 +52,7 @@ def _entry(replay: Replay, moment: Moment, with_panels: bool) -> Record:
     entry["has_panel"] = moment.place.kind not in WITHOUT_PANEL
     if with_panels and entry["has_panel"]:
         entry["panel"] = mark_safe(render_panel(replay, moment))
-        if moment.place.kind == "terminal" and not moment.call.output:
+        if moment.place.kind == ToolKind.TERMINAL and not moment.call.output:
             chunks = replay.events().filter(row=moment.place.row, phase=CHUNK).order_by("-pk")[:_LAST_CHUNKS]
             text = streamed_output(event for event, _ in reversed(replay.read(chunks)))
             entry["output"] = without_escape_codes(text)[-20_000:]

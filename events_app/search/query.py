@@ -4,15 +4,16 @@ from dataclasses import dataclass
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
+from events_app.db import word_index
 from events_app.models import Event, Step
 from events_app.reading.find import searchable_text
-from events_app.reading.replay import Entry, stored_entries
-from events_app.search import index
 from events_app.search.snippets import Snippet, snippet_of, terms_in
 from events_app.search.words import is_lone_character, words_in
 from events_app.storage import long_values
-from runreel.analysis.pairing import ERROR
-from runreel.schema import events
+from events_app.storage.log import stored_events
+from runreel.analysis.calls import ERROR
+from runreel.analysis.pairing import PlacedEvent
+from runreel.schema.events import EventData, plain
 from runreel.schema.values import Record, one_line
 from sessions_app.access import Caller, visible_sessions
 from sessions_app.filtering import filter_sessions
@@ -27,7 +28,7 @@ _MOST_WORDS = 32
 @dataclass
 class Hit:
     session: Session
-    event: events.Event
+    event: EventData
     phase: str
     snippet: Snippet
 
@@ -48,7 +49,7 @@ def search(caller: Caller, query: Record) -> tuple[list[Hit], int | None]:
     prefixes = set(filter(is_lone_character, words))
     hits, before = _read_hits(found, words, prefixes, terms, query)
     # Whole words are much quicker, so beginnings of words are tried only when those find nothing on any page.
-    if not hits and not ("before" in query and index.matching(found, words, prefixes).values("pk")[:1]):
+    if not hits and not ("before" in query and word_index.matching(found, words, prefixes).values("pk")[:1]):
         return _read_hits(
             found, words, prefixes | {word for word in words if len(word) >= _SHORTEST_PREFIX}, terms, query
         )
@@ -62,7 +63,7 @@ def _read_hits(
     hits: dict[tuple, Hit] = {}
     before, count = query.get("before"), query["limit"] + _SPARE_CANDIDATES
     for _ in range(_ROUNDS):
-        candidates = list(index.matching(found, words, prefixes, before).values_list("pk", "session")[:count])
+        candidates = list(word_index.matching(found, words, prefixes, before).values_list("pk", "session")[:count])
         for event_id, session, (event, place) in _read(candidates):
             if len(hits) == query["limit"]:
                 return list(hits.values()), before
@@ -76,9 +77,10 @@ def _read_hits(
 
 
 def _step_conditions(query: Record) -> Q:
+    """`StepFilter`, for the database."""
     conditions = Q()
     if tool := query.get("tool"):
-        conditions &= Q(name__iexact=tool) | Q(kind=tool)
+        conditions &= Q(name__iexact=tool) | Q(kind=tool.lower())
     if "failed" in query:
         conditions &= Q(status=ERROR) if query["failed"] else ~Q(status=ERROR)
     if "minMs" in query:
@@ -91,19 +93,19 @@ def _within_dates(column: str, query: Record) -> Q:
     return Q(**{f"{column}__{bounds[name]}": int(query[name].timestamp() * 1000) for name in bounds if name in query})
 
 
-def _read(candidates: list[tuple]) -> list[tuple[int, Session, Entry]]:
-    """Candidates are (event's key, session's key), the newest first. Members see events as they are stored."""
+def _read(candidates: list[tuple]) -> list[tuple[int, Session, PlacedEvent]]:
+    """Candidates are (event's id, session's id), the newest first. Members see events as they are stored."""
     sessions = Session.objects.select_related("project").defer("streams").in_bulk({owner for _, owner in candidates})
-    entries = stored_entries(Event.objects.filter(pk__in=[key for key, _ in candidates]).order_by("-pk"), "")
+    entries = stored_events(Event.objects.filter(pk__in=[pk for pk, _ in candidates]).order_by("-pk"), "")
     if len(entries) != len(candidates):
         return []  # A session was deleted meanwhile.
-    return [(key, sessions[owner], entry) for (key, owner), entry in zip(candidates, entries, strict=True)]
+    return [(pk, sessions[owner], entry) for (pk, owner), entry in zip(candidates, entries, strict=True)]
 
 
-def _snippet(session: Session, event: events.Event, terms: list[str]) -> Snippet | None:
+def _snippet(session: Session, event: EventData, terms: list[str]) -> Snippet | None:
     snippet = snippet_of(searchable_text(event), terms)
     if snippet is None and long_values.FIELD in event:
-        long_values.restore(session, [event])
+        long_values.restore(session, [plain(event)])
         return snippet_of(searchable_text(event), terms)
     return snippet
 

@@ -9,6 +9,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Final
 from urllib.parse import unquote_to_bytes
 
 import msgspec
@@ -20,7 +21,7 @@ from runreel.schema.blobrefs import BlobRef, parse_ref, ref_to
 from runreel.schema.values import Json, Record, as_list, as_records, encode, map_strings
 from sessions_app.models import Session
 
-FIELD = "longValues"
+FIELD: Final = "longValues"
 LONG_TEXT = 32_768
 # Keeps any stored event well inside one websocket frame.
 _LARGEST_EVENT_BYTES = 512 * 1024

@@ -5,30 +5,33 @@ A stored call has `messageRanges`, pairs of first and last message numbers, in p
 
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import islice
+from itertools import chain
+from typing import Final
 
 import msgspec
 from django.db.models import Q, TextField
 from django.db.models.functions import Cast
 
-from events_app.db import bulk
+from events_app.db import bulk, lookups
 from events_app.models import ModelMessage
 from events_app.storage import long_values
 from events_app.storage.blobs import Files
-from runreel.analysis.pairing import short_hash
-from runreel.schema.events import Event
+from runreel.schema.event_types import EventType
+from runreel.schema.events import EventData
+from runreel.schema.hashes import short_hash
 from runreel.schema.values import Json, Record, encode
 from sessions_app.models import Session
 
-FIELD = "messageRanges"
-_LOOKUPS_A_QUERY = 10_000
+FIELD: Final = "messageRanges"
 
 
-def pool(session: Session, events: Sequence[Event], files: Files) -> dict[int, str]:
+def pool(session: Session, events: Sequence[EventData], files: Files) -> dict[int, str]:
     """Within a write transaction: replace each call's `messages`. Returns the new ones as JSON, by their call's seq."""
-    calls = [event for event in events if event["type"] == "llmCall" and isinstance(event.get("messages"), list)]
+    calls = [
+        event for event in events if event["type"] == EventType.LLM_CALL and isinstance(event.get("messages"), list)
+    ]
     digests = [[short_hash(message) for message in call["messages"]] for call in calls]
-    numbers = _numbers_of(session, {digest for call in digests for digest in call})
+    numbers = lookups.message_numbers(session, set(chain(*digests))) if session.message_count else {}
     rows = []
     introduced: dict[int, list[str]] = defaultdict(list)
     for call, call_digests in zip(calls, digests, strict=True):
@@ -50,21 +53,13 @@ def pool(session: Session, events: Sequence[Event], files: Files) -> dict[int, s
     return {seq: "".join(bodies) for seq, bodies in introduced.items()}
 
 
-def _numbers_of(session: Session, digests: set[int]) -> dict[int, int]:
-    numbers: dict[int, int] = {}
-    remaining = iter(digests if session.message_count else ())
-    while some := list(islice(remaining, _LOOKUPS_A_QUERY)):
-        numbers.update(bulk.select(ModelMessage, session.pk, ("digest", "number"), bulk.among("digest", some)))
-    return numbers
-
-
-def unpool(session: Session, events: Sequence[Event], whole: bool) -> None:
+def unpool(session: Session, events: Sequence[EventData], whole: bool) -> None:
     """Put `messages` back, in place. Calls share the message objects, so do not change them."""
     calls = [event for event in events if _are_ranges(event.get(FIELD), session.message_count)]
-    spans = sorted({(first, last) for call in calls for first, last in call[FIELD]})
+    ranges = sorted({(first, last) for call in calls for first, last in call[FIELD]})
     bodies: dict[int, Record] = {}
-    if spans:
-        stored = ModelMessage.objects.filter(_covering(spans), session=session)
+    if ranges:
+        stored = ModelMessage.objects.filter(_covering(ranges), session=session)
         texts = stored.values_list("number", Cast("body", TextField()))
         bodies = {number: msgspec.json.decode(text) for number, text in texts}
     if whole:
@@ -79,17 +74,17 @@ def unpool(session: Session, events: Sequence[Event], whole: bool) -> None:
 def _are_ranges(value: Json, count: int) -> bool:
     """A client can slip this field in through a long value of its own making."""
     return isinstance(value, list) and all(
-        isinstance(span, list) and list(map(type, span)) == [int, int] and 1 <= span[0] <= span[1] <= count
-        for span in value
+        isinstance(numbers, list) and list(map(type, numbers)) == [int, int] and 1 <= numbers[0] <= numbers[1] <= count
+        for numbers in value
     )
 
 
-def _covering(spans: list[tuple[int, int]]) -> Q:
+def _covering(ranges: list[tuple[int, int]]) -> Q:
     """A condition that takes in all these sorted ranges, and is short enough for SQLite."""
-    joined = [list(spans[0])]
-    for first, last in spans:
+    joined = [list(ranges[0])]
+    for first, last in ranges:
         if first <= joined[-1][1] + 1 or len(joined) == 100:
             joined[-1][1] = max(joined[-1][1], last)
         else:
             joined.append([first, last])
-    return Q(*(Q(number__range=span) for span in joined), _connector=Q.OR)
+    return Q(*(Q(number__range=numbers) for numbers in joined), _connector=Q.OR)

@@ -2,19 +2,17 @@
 
 import hashlib
 import zlib
-from itertools import islice
 from pathlib import Path
-from typing import Any
 from zipfile import BadZipFile, ZipFile
 
 import msgspec
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.management import call_command
-from django.core.management.color import no_style
-from django.db import connection, connections
+from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
+from events_app.db.whole_tables import replace_rows
 from events_app.maintenance import rebuild
 from events_app.storage import blobs
 from replay_project.backup import layout
@@ -23,8 +21,6 @@ from runreel.errors import Conflict, InvalidInput
 from runreel.schema.blobrefs import UNKNOWN_TYPE, BlobRef
 from sessions_app.models import Project
 from sessions_app.writing import write_transaction
-
-_ROWS_AT_ONCE = 500
 
 
 def restore(source: Path, with_new_key: bool) -> layout.Manifest:
@@ -87,30 +83,11 @@ def _restore_tables(archive: ZipFile, manifest: layout.Manifest) -> None:
     executor, targets = MigrationExecutor(connection), list(manifest.migrations.items())
     executor.migrate(targets)
     tables = layout.tables_in(executor.loader.project_state(targets).apps)
-    with write_transaction(), connection.cursor() as cursor:
+    with write_transaction():
         for label, count in manifest.rows.items():
-            cursor.execute(f"DELETE FROM {connection.ops.quote_name(tables[label]._meta.db_table)}")
-            if _restore_table(archive, label, tables[label]) != count:
-                raise BadZipFile(f"{label} should have {count} rows")
-        for statement in connection.ops.sequence_reset_sql(no_style(), list(tables.values())):
-            cursor.execute(statement)
+            with archive.open(layout.table_path(label)) as lines:
+                names = msgspec.json.decode(lines.readline())
+                if replace_rows(tables[label], names, map(msgspec.json.decode, lines)) != count:
+                    raise BadZipFile(f"{label} should have {count} rows")
         # The word index is of another kind on each database, so it is made again.
         tables["sessions_app.session"]._base_manager.update(indexed_seq=0)
-
-
-def _restore_table(archive: ZipFile, label: str, model: Any) -> int:
-    """Not through `bulk_create`, which would put the present time in every `auto_now_add` field."""
-    database, count = connections["default"], 0
-    quote = database.ops.quote_name
-    by_name = {field.attname: field for field in model._meta.concrete_fields}
-    with archive.open(layout.table_path(label)) as lines, database.cursor() as cursor:
-        fields = [by_name[name] for name in msgspec.json.decode(lines.readline())]
-        columns = ", ".join(quote(field.column) for field in fields)
-        sql = f"INSERT INTO {quote(model._meta.db_table)} ({columns}) VALUES ({', '.join(['%s'] * len(fields))})"
-        while rows := [zip(fields, msgspec.json.decode(line), strict=True) for line in islice(lines, _ROWS_AT_ONCE)]:
-            values = [
-                [field.get_db_prep_save(field.to_python(value), database) for field, value in row] for row in rows
-            ]
-            cursor.executemany(sql, values)
-            count += len(rows)
-    return count

@@ -3,8 +3,6 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
@@ -12,11 +10,12 @@ import msgspec
 from django.apps import apps
 from django.conf import settings
 from django.core.files.storage import default_storage
-from django.db import connection, transaction
+from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 from django.db.models import Model
 from django.utils import timezone
 
+from events_app.db.whole_tables import snapshot
 from events_app.models import Holding
 from events_app.storage import blobs
 from replay_project.backup import layout
@@ -47,7 +46,7 @@ def _fill(archive: ZipFile, with_secret_key: bool) -> layout.Manifest:
         migrations=dict(MigrationLoader(connection).graph.leaf_nodes()),
         key_fingerprint=layout.fingerprint(settings.SECRET_KEY),
     )
-    with _snapshot():
+    with snapshot():
         manifest.rows = {label: _write_table(archive, label, model) for label, model in layout.tables_in(apps).items()}
         digests = list(Holding.objects.values_list("blob", flat=True).distinct())
     manifest.missing_files = [digest for digest in digests if not _write_blob(archive, digest)]
@@ -55,23 +54,6 @@ def _fill(archive: ZipFile, with_secret_key: bool) -> layout.Manifest:
         archive.writestr(layout.SECRET_KEY, settings.SECRET_KEY)
     archive.writestr(layout.MANIFEST, msgspec.json.format(msgspec.json.encode(manifest)))
     return manifest
-
-
-@contextmanager
-def _snapshot() -> Iterator[None]:
-    """Every query sees the database as the first one did, and no writer waits."""
-    if connection.vendor == "postgresql":
-        with transaction.atomic(), connection.cursor() as cursor:
-            cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
-            yield
-        return
-    # An atomic block would take SQLite's one write lock.
-    with connection.cursor() as cursor:
-        cursor.execute("BEGIN DEFERRED")
-        try:
-            yield
-        finally:
-            cursor.execute("ROLLBACK")
 
 
 def _write_table(archive: ZipFile, label: str, model: type[Model]) -> int:

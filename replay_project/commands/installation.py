@@ -10,8 +10,6 @@ import click
 if TYPE_CHECKING:
     from django.contrib.auth.models import User
 
-_MIGRATION_LOCK = 0x52554E5245454C
-
 
 def set_up_django() -> None:
     # Starting up and parsing a batch both make many objects that are not garbage.
@@ -29,23 +27,16 @@ def prepare() -> None:
     from django.db import OperationalError, connection
     from django.db.migrations.executor import MigrationExecutor
 
+    from events_app.db.connection import check_reachable, migration_lock
+
     try:
-        if connection.vendor == "postgresql":
-            # The pool would try for five seconds, and then say only that it had timed out.
-            with connection.wrap_database_errors:
-                connection.Database.connect(**connection.get_connection_params()).close()  # type: ignore[attr-defined]
+        check_reachable()
         executor = MigrationExecutor(connection)
     except OperationalError as error:
         raise click.ClickException(f"The database cannot be reached (check DATABASE_URL): {error}") from None
-    if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
-        return
-    with connection.cursor() as cursor:
-        # Servers that start together take turns.
-        if shared := connection.vendor == "postgresql":
-            cursor.execute("SELECT pg_advisory_lock(%s)", [_MIGRATION_LOCK])
-        call_command("migrate", verbosity=0, skip_checks=True)
-        if shared:
-            cursor.execute("SELECT pg_advisory_unlock(%s)", [_MIGRATION_LOCK])
+    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        with migration_lock():
+            call_command("migrate", verbosity=0, skip_checks=True)
 
 
 def prepare_to_run() -> None:

@@ -23,6 +23,8 @@ def run_server(host: str, port: int, then: Callable[[str], None] | None = None) 
     from django.conf import settings
     from django.db import connection
 
+    from events_app.db.connection import location
+    from replay_project.asgi import application
     from replay_project.server import daphne_server, upkeep
     from sessions_app import projects
     from sessions_app.models import Project
@@ -42,8 +44,8 @@ def run_server(host: str, port: int, then: Callable[[str], None] | None = None) 
         login = f"{admin.username} / {password}   (shown only this once)" if password else admin.username
         forgot = "" if password else f"   (new password: runreel manage changepassword {admin.username})"
         click.echo(f"  Login  {login}{forgot}\n  Data   {settings.DATA_DIR}")
-        if connection.vendor == "postgresql":
-            click.echo("         and PostgreSQL database {NAME} on {HOST}".format(**connection.settings_dict))
+        if database := location():
+            click.echo(f"         and {database}")
         if every_address and not settings.RUNREEL_PUBLIC_URL:
             click.echo("  Set RUNREEL_PUBLIC_URL to the address that other machines use, or they will be refused.")
         installation.settle_heap()
@@ -55,7 +57,7 @@ def run_server(host: str, port: int, then: Callable[[str], None] | None = None) 
 
     connection.close()
     failure = daphne_server.run(
-        host, port, lambda port: threading.Thread(target=announce, args=[port], daemon=True).start()
+        application, host, port, lambda port: threading.Thread(target=announce, args=[port], daemon=True).start()
     )
     if failure:
         raise click.ClickException(f"{failure} Choose another with --host or --port.")

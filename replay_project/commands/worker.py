@@ -52,7 +52,7 @@ def bus(context: click.Context) -> None:
 def status() -> None:
     """Show the backlog, and each entry that was set aside."""
     from events_app.ingest.bus import shards
-    from events_app.ingest.bus.entries import Entry
+    from events_app.ingest.bus.entries import BusEntry
 
     backlog = shards.backlog()
     click.echo(f"Waiting: {backlog.entries:,} entries, {backlog.size:,} bytes, {backlog.oldest_seconds:.0f} s at most")
@@ -60,7 +60,7 @@ def status() -> None:
     for queued in shards.entries_set_aside():
         contents = "unreadable"
         with suppress(msgspec.DecodeError):
-            entry = msgspec.json.decode(queued.body, type=Entry)
+            entry = msgspec.json.decode(queued.body, type=BusEntry)
             contents = f"project {entry.project}, session {entry.session!r}, {len(entry.items):,} events"
         click.echo(f"  {queued.id}  {contents}  {queued.reason}")
 
@@ -86,5 +86,5 @@ def discard(ids: tuple[str, ...]) -> None:
     for queued in shards.entries_set_aside():
         if queued.id in ids:
             shards.discard(queued)
-            entries.delete_parcel(queued.parcel)
+            entries.delete_pending_file(queued.pending_file)
             click.echo(queued.id)

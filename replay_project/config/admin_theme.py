@@ -22,7 +22,7 @@ def _is_on_sessions(request: Any) -> bool:
 
 
 UNFOLD = {
-    "DASHBOARD_CALLBACK": "events_app.pages.insight.dashboard",
+    "DASHBOARD_CALLBACK": "events_app.pages.dashboard.dashboard",
     "SITE_TITLE": "Runreel",
     "SITE_HEADER": "Runreel",
     "SITE_URL": None,

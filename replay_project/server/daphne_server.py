@@ -16,7 +16,7 @@ from twisted.internet.defer import Deferred
 
 from events_app.api.socket import TRY_AGAIN
 from runreel.errors import RunreelError, Unavailable
-from sessions_app.api.body import too_large
+from sessions_app.errors import too_large
 
 _DRAIN_CHECK_SECONDS = 0.02
 # What may wait for one reader. With Twisted's 64 KB, a large reply would spend most of its time in these checks.
@@ -134,10 +134,8 @@ class Server(daphne.server.Server):
         self.stop()
 
 
-def run(host: str, port: int, on_ready: Callable[[int], None]) -> str | None:
+def run(application: Any, host: str, port: int, on_ready: Callable[[int], None]) -> str | None:
     """Serve until stopped. `on_ready` runs on the event loop, with the port. Returns why, if it could not listen."""
-    from replay_project.asgi import application
-
     http_protocol.WebRequest = LimitedRequest
     behind_proxy = settings.RUNREEL_BEHIND_PROXY
     server: Server = Server(

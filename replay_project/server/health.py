@@ -4,10 +4,10 @@ from typing import Any
 
 from django.conf import settings
 from django.core.files.storage import default_storage
-from django.db import connection
 from django.http import HttpRequest, JsonResponse
 from django.views.decorators.cache import never_cache
 
+from events_app.db import connection
 from events_app.ingest.bus import shards
 from runreel import __version__
 
@@ -23,24 +23,13 @@ def health(request: HttpRequest) -> JsonResponse:
 def readiness(request: HttpRequest) -> JsonResponse:
     """503 if events cannot be taken. Other faults are `degraded`: taking every server out would mend nothing."""
     storage: Any = default_storage
-    probes = {"database": _ask_database, "storage": storage.check}
+    probes = {"database": connection.ping, "storage": storage.check}
     if settings.REDIS_URL:
         probes["redis"] = shards.client().ping
     answers = {name: _answers(name, probe) for name, probe in probes.items()}
     can_record = answers["redis" if settings.RUNREEL_BUS else "database"]
     status = "ok" if all(answers.values()) else "degraded" if can_record else "unavailable"
     return JsonResponse({"status": status, **answers}, status=200 if can_record else 503)
-
-
-def _ask_database() -> None:
-    if pool := getattr(connection, "pool", None):
-        # Sooner than a request would give up, so that the answer comes before the prober's own patience ends.
-        pool.open()
-        with pool.connection(timeout=1) as pooled:
-            pooled.execute("SELECT 1")
-    else:
-        with connection.cursor() as cursor:
-            cursor.execute("SELECT 1")
 
 
 def _answers(name: str, probe: Callable[[], object]) -> bool:

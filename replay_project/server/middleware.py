@@ -7,28 +7,46 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase, QueryDict
 from replay_project.server.metrics import count_request
 from runreel.schema.values import clean_text
 
+View = Callable[[HttpRequest], HttpResponseBase]
+
 requests_in_progress: set[HttpRequest] = set()
 
 
-class FrontDoor:
-    """Cleans query strings, counts requests, and gives the admin the looser script policy that its theme needs."""
+def count_requests(get_response: View) -> View:
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        began = time.monotonic()
+        requests_in_progress.add(request)
+        try:
+            response = get_response(request)
+        finally:
+            requests_in_progress.remove(request)
+        count_request(request, response.status_code, time.monotonic() - began)
+        return response
 
-    def __init__(self, get_response: Callable[[HttpRequest], HttpResponseBase]) -> None:
-        self.get_response = get_response
+    return middleware
 
-    def __call__(self, request: HttpRequest) -> HttpResponseBase:
+
+def replace_nul(get_response: View) -> View:
+    """PostgreSQL refuses a query that holds one."""
+
+    def middleware(request: HttpRequest) -> HttpResponseBase:
         if "\0" in request.path_info:
             request.path_info = clean_text(request.path_info)
         if "%00" in (query := request.META.get("QUERY_STRING", "")):
             request.GET = QueryDict(query.replace("%00", clean_text("\0")))
-        began = time.monotonic()
-        requests_in_progress.add(request)
-        try:
-            response = self.get_response(request)
-        finally:
-            requests_in_progress.remove(request)
-        count_request(request, response.status_code, time.monotonic() - began)
+        return get_response(request)
+
+    return middleware
+
+
+def allow_admin_scripts(get_response: View) -> View:
+    """The admin's theme needs a looser script policy than our own pages."""
+
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        response = get_response(request)
         if request.path_info.startswith("/admin/") and isinstance(response, HttpResponse):
             scripts = {"script-src": [SELF, UNSAFE_EVAL, UNSAFE_INLINE], "img-src": [SELF, "data:"]}
             response._csp_replace = scripts  # type: ignore[attr-defined]
         return response
+
+    return middleware

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from runreel.analysis.pairing import Call
+from runreel.analysis.calls import Call
 
 SAME, RESULT, ARGUMENTS, ONLY_A, ONLY_B = "same", "result", "arguments", "onlyA", "onlyB"
 # Past this many steps, matching ignores the commonest calls as anchors, which keeps it from going quadratic.

@@ -4,12 +4,16 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from runreel.analysis.pairing import CHUNK, MODEL, RUNNING, Placement, current_revisions, merge, streamed_output
-from runreel.analysis.tool_details import ToolCall
-from runreel.analysis.turns import NO_RESULT, Exchange, Turn, turns_in
+from runreel.analysis.calls import MODEL, RUNNING, merge
+from runreel.analysis.pairing import CHUNK, Placement
+from runreel.analysis.text import chat_text, current_revisions, streamed_output
+from runreel.analysis.tool_details import ToolDetails
+from runreel.analysis.turns import NO_RESULT, AnsweredCall, Turn, turns_in
+from runreel.messages.content import text_of
 from runreel.redaction import masks_in
 from runreel.schema.ansi import without_escape_codes
-from runreel.schema.events import Event, chat_text, pieces_of, text_of
+from runreel.schema.event_types import EventType, RowKind
+from runreel.schema.events import EventData, pieces_of
 from runreel.schema.values import Json, as_records, as_text, first_of, strings_in
 
 # OpenAI's limit on the calls in one message.
@@ -20,13 +24,13 @@ _MOST_CALLS = 128
 class _Row:
     place: Placement
     first: int
-    events: list[Event] = field(default_factory=list)
+    events: list[EventData] = field(default_factory=list)
     # Where its result came, counted in events.
     ended: float = float("inf")
 
 
 class Conversation:
-    def __init__(self, entries: Iterable[tuple[Event, Placement]]) -> None:
+    def __init__(self, entries: Iterable[tuple[EventData, Placement]]) -> None:
         """`entries` are in replay order, up to the cut."""
         self.system = ""
         self.turns: list[Turn] = []
@@ -50,10 +54,10 @@ class Conversation:
 
     def _take(self, row: _Row) -> None:
         last, kind = row.events[-1], row.place.kind
-        if kind in ("user", "assistant"):
+        if kind in (RowKind.USER, RowKind.ASSISTANT):
             self._note_gaps(last)
             self._say(kind, _words(row.events))
-        elif kind == "system":
+        elif kind == RowKind.SYSTEM:
             text = chat_text(last)
             if not (self.turns or self.system or row.place.folded or text.startswith("/")):
                 self.system = text
@@ -67,7 +71,7 @@ class Conversation:
             prompts = (message for message in as_records(call.get("messages")) if message.get("role") == "system")
             self.system = self.system or text_of(list(prompts))
             self._say("assistant", text_of(call.get("output")))
-        elif any(event["type"] == "toolUsed" for event in row.events):
+        elif any(event["type"] == EventType.TOOL_USED for event in row.events):
             self._call(row)
 
     def _inherit(self, sent: list[Turn]) -> None:
@@ -104,31 +108,33 @@ class Conversation:
         name = as_text(first_of(event, "sourceTool", "toolName", "tool"))
         is_error = event["status"] in ("error", RUNNING)
         last.calls.append(
-            Exchange(as_text(event.get("actionId")), name, event.get("arguments"), self._result(event, row), is_error)
+            AnsweredCall(
+                as_text(event.get("actionId")), name, event.get("arguments"), self._result(event, row), is_error
+            )
         )
 
-    def _result(self, event: Event, row: _Row) -> str:
+    def _result(self, event: EventData, row: _Row) -> str:
         streamed = without_escape_codes(streamed_output(row.events))
         if event["status"] == RUNNING:
             return f"{NO_RESULT}\n\nIts output so far:\n{streamed}" if streamed else NO_RESULT
         text = (
             as_text(event.get("result"))
-            or ToolCall(event).output
+            or ToolDetails(event).output
             or streamed
             or as_text(first_of(event, "feedback", "detail"))
         )
-        error = ToolCall(event).error
+        error = ToolDetails(event).error
         text = "\n".join(filter(None, (text, "" if error in text else error)))
         if not text and "result" not in event:
             self.gaps["result"] += 1
         return text if text.strip() else "(no output)"
 
-    def _note_gaps(self, event: Event) -> None:
+    def _note_gaps(self, event: EventData) -> None:
         fields = {"media": ("attachments", "screenshot"), "cut": ("longValues", "cut"), "hidden": ("hidden",)}
         self.gaps.update(gap for gap, names in fields.items() if first_of(event, *names))
 
 
-def _rows_of_main_agent(entries: Iterable[tuple[Event, Placement]]) -> list[_Row]:
+def _rows_of_main_agent(entries: Iterable[tuple[EventData, Placement]]) -> list[_Row]:
     rows: dict[int, _Row] = {}
     for count, (event, place) in enumerate(entries):
         row = rows.setdefault(place.row, _Row(place, count))
@@ -144,8 +150,8 @@ def _rows_of_main_agent(entries: Iterable[tuple[Event, Placement]]) -> list[_Row
     return lanes.get(0) or next(iter(lanes.values()), [])
 
 
-def _words(events: list[Event]) -> str:
-    if events[-1]["type"] != "chatDelta":
+def _words(events: list[EventData]) -> str:
+    if events[-1]["type"] != EventType.CHAT_DELTA:
         return chat_text(events[-1])
     pieces = (piece for event in current_revisions(events) for piece in pieces_of(event))
     return "".join(holder[field] for _, holder, field in pieces if field == "content")

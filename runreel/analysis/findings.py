@@ -7,8 +7,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from operator import itemgetter
 
-from runreel.analysis.pairing import ERROR, RUNNING, Call
+from runreel.analysis.calls import ERROR, RUNNING, Call
+from runreel.analysis.gaps import Gaps
 from runreel.schema.figures import format_duration
+from runreel.schema.tool_kinds import kind_of
 
 FAILURE, LOOP, SLOW, UNANSWERED, GAP, STALE = KINDS = ("failure", "loop", "slow", "unanswered", "gap", "stale")
 
@@ -18,8 +20,6 @@ _SLOW_FACTOR = 5
 _NEVER_SLOW_MS = 5000
 # For a tool with too few calls to have a usual time.
 _ALWAYS_SLOW_MS = 120_000
-# These wait for another agent, or for a person.
-_MAY_TAKE_LONG = ("subagent", "map_reduce", "need_accept")
 
 
 @dataclass(frozen=True)
@@ -50,8 +50,8 @@ def slowest_tenth(steps: Sequence[Call]) -> list[Call]:
     return [step for _, step in heapq.nlargest(len(steps) // 10 + 1, timed, key=itemgetter(0))]
 
 
-def gap_finding(missing: int, seq: int) -> Finding:
-    return Finding(GAP, seq, f"Events missing from the recording: {missing}")
+def gap_findings(gaps: Gaps) -> list[Finding]:
+    return [Finding(GAP, gaps.seq, f"Events missing from the recording: {gaps.missing}")] if gaps.missing else []
 
 
 def _loops(steps: Sequence[Call]) -> Iterator[tuple[str, Call, str]]:
@@ -85,7 +85,7 @@ def _cycle_at(marks: Sequence[tuple], start: int) -> tuple[int, int]:
 def _slow(steps: Sequence[Call]) -> Iterator[tuple[str, Call, str]]:
     by_tool = defaultdict(list)
     for step in steps:
-        if step.duration_ms is not None and step.kind not in _MAY_TAKE_LONG:
+        if step.duration_ms is not None and not kind_of(step.kind).traits.waits:
             by_tool[step.name].append((step.duration_ms, step))
     for name, timed in by_tool.items():
         usual = statistics.median(ms for ms, _ in timed) if len(timed) >= 3 else None

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from runreel.analysis.conversation import Conversation
 from runreel.analysis.pairing import Placement
-from runreel.analysis.turns import NO_RESULT, Exchange, Turn
+from runreel.analysis.turns import NO_RESULT, AnsweredCall, Turn
 from runreel.errors import InvalidInput
-from runreel.schema.events import Event
+from runreel.schema.events import EventData
 from runreel.schema.values import Record, as_text, unpacked
 
 FORMATS = ("openai", "anthropic")
@@ -36,7 +36,10 @@ class Resumption:
 
 
 def resume(
-    entries: Iterable[tuple[Event, Placement]], format: str = "openai", closing: str | None = None, retry: bool = False
+    entries: Iterable[tuple[EventData, Placement]],
+    format: str = "openai",
+    closing: str | None = None,
+    retry: bool = False,
 ) -> Resumption:
     """`entries` are a run's events in replay order, up to the cut. `closing` is a last message from the user.
 
@@ -64,7 +67,7 @@ def resume(
     return Resumption([*system, *(message for turn in turns for message in _for_openai(turn))], warnings)
 
 
-def _make_names_acceptable(calls: list[Exchange]) -> None:
+def _make_names_acceptable(calls: list[AnsweredCall]) -> None:
     """Recorded ids are kept where both APIs would take them, but logs reuse ids and leave them out."""
     used: set[str] = set()
     for number, call in enumerate(calls, 1):
@@ -77,7 +80,7 @@ def _make_names_acceptable(calls: list[Exchange]) -> None:
         call.name = _NOT_ALLOWED.sub("_", call.name)[:64] or "tool"
 
 
-def _input_of(call: Exchange) -> Record:
+def _input_of(call: AnsweredCall) -> Record:
     arguments = unpacked(call.arguments)
     return arguments if isinstance(arguments, dict) else {} if arguments is None else {"input": arguments}
 

@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import TypeVar
 
-from runreel.analysis.pairing import ERROR, Call
-from runreel.schema import tool_kinds
+from runreel.analysis.calls import ERROR, Call
 
 T = TypeVar("T")
 
@@ -14,6 +13,7 @@ T = TypeVar("T")
 @dataclass(frozen=True)
 class StepFilter:
     failed: bool | None = None
+    # A name or a kind, in any case. The kind `other` takes the tools that have no kind of their own.
     tool: str | None = None
     min_ms: float | None = None
 
@@ -22,7 +22,7 @@ class StepFilter:
             return False
         if self.min_ms is not None and (call.duration_ms is None or call.duration_ms < self.min_ms):
             return False
-        return self.tool is None or self.tool.lower() == call.name.lower() or self.tool == call.kind != tool_kinds.OTHER
+        return self.tool is None or self.tool.lower() in (call.name.lower(), call.kind)
 
 
 def with_context(items: Iterable[T], matches: Callable[[T], bool], context: int) -> Iterator[tuple[T, bool]]:

@@ -1,26 +1,23 @@
-"""Gathers a run's findings as its lines go by."""
+"""Gathers a run's findings as its events go by."""
 
-from runreel.analysis.findings import Finding, gap_finding, step_findings
-from runreel.analysis.pairing import MODEL, Call
-from runreel.runs.reading import Line
-from runreel.schema.values import as_count
+from runreel.analysis.calls import MODEL, Call
+from runreel.analysis.findings import Finding, gap_findings, step_findings
+from runreel.analysis.gaps import Gaps
+from runreel.schema.events import EventData
 
 
 class RunSummary:
     def __init__(self) -> None:
         self._steps: dict[int, Call] = {}
-        self._numbered = self._highest = self._gap_seq = 0
+        self._ids: set[str] = set()
+        self._gaps = Gaps()
 
-    def take(self, line: Line) -> Line:
-        if line.call and line.call.kind != MODEL:
-            self._steps[id(line.call)] = line.call
-        if number := as_count(line.event.get("clientSeq")):
-            if number > self._highest + 1 and not self._gap_seq:
-                self._gap_seq = line.event["seq"]
-            self._numbered, self._highest = self._numbered + 1, max(number, self._highest)
-        return line
+    def take(self, event: EventData, call: Call | None) -> None:
+        if call and call.kind != MODEL:
+            self._steps[id(call)] = call
+        if event["id"] not in self._ids:
+            self._ids.add(event["id"])
+            self._gaps = self._gaps.after(event)
 
     def findings(self) -> list[Finding]:
-        missing = self._highest - self._numbered
-        gaps = [gap_finding(missing, self._gap_seq)] if missing > 0 else []
-        return step_findings(list(self._steps.values()), is_over=True) + gaps
+        return step_findings(list(self._steps.values()), is_over=True) + gap_findings(self._gaps)

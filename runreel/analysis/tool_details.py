@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from runreel.schema import tool_kinds
-from runreel.schema.events import Event, text_of
+from runreel.messages.content import text_of
+from runreel.schema.events import EventFields, plain
+from runreel.schema.tool_kinds import ToolKind, kind_of
 from runreel.schema.values import (
     Json,
     Record,
@@ -39,14 +40,14 @@ class Edit:
 
 
 @dataclass
-class ToolCall:
-    """A view of a call's merged events (see `steps.merge`). No field is trusted to have the expected type."""
+class ToolDetails:
+    """A view of a call's merged events (see `calls.merge`). No field is trusted to have the expected type."""
 
-    event: Event
+    event: EventFields
 
     @property
-    def kind(self) -> str:
-        return tool_kinds.kind_of(self.event.get("tool"))
+    def kind(self) -> ToolKind:
+        return kind_of(self.event.get("tool"))
 
     @property
     def name(self) -> str:
@@ -118,14 +119,19 @@ class ToolCall:
     def edits(self) -> list[Edit]:
         """What the call replaced with what. A new file is an edit of nothing."""
         sources = as_records(as_dict(self.arguments).get("edits"))
-        sources = sources or [self.detail, as_dict(self.event.get("result")), as_dict(self.arguments), self.event]
-        olds = ("old_string", "old_str", "oldContent", "old_content", "old_text", "old", "before")
-        news = ("new_string", "new_str", "newContent", "new_content", "new_text", "new", "after", "content")
-        pairs = [(first_of(source, *olds), first_of(source, *news)) for source in sources]
+        sources = sources or [
+            self.detail,
+            as_dict(self.event.get("result")),
+            as_dict(self.arguments),
+            plain(self.event),
+        ]
+        old_names = ("old_string", "old_str", "oldContent", "old_content", "old_text", "old", "before")
+        new_names = ("new_string", "new_str", "newContent", "new_content", "new_text", "new", "after", "content")
+        pairs = [(first_of(source, *old_names), first_of(source, *new_names)) for source in sources]
         edits = [Edit(as_text(old), as_text(new)) for old, new in pairs if old is not None]
         if edits:
             return edits if "edits" in as_dict(self.arguments) else edits[:1]
-        written = first_of(self.arguments, "file_text", *news)
+        written = first_of(self.arguments, "file_text", *new_names)
         if written is None and self.detail.get("action") in ("write", "update"):
             written = self.detail.get("content")
         return [] if written is None else [Edit("", as_text(written))]
@@ -149,9 +155,9 @@ class ToolCall:
     def summary(self) -> str:
         """One line that tells this call from others of its tool."""
         specific = {
-            "terminal": lambda: self.command,
-            "text_editor": lambda: " in ".join(filter(None, (self.query, short_path(self.path)))),
-            "browser": lambda: self.url,
+            ToolKind.TERMINAL: lambda: self.command,
+            ToolKind.TEXT_EDITOR: lambda: " in ".join(filter(None, (self.query, short_path(self.path)))),
+            ToolKind.BROWSER: lambda: self.url,
         }
         text = specific[self.kind]() if self.kind in specific else self.query
         text = text or as_str(self.find("description", "brief", "subject", "title", "task", "prompt", "question"))

@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass, field
 
+from runreel.messages.content import text_of
 from runreel.otlp.messages import read_messages
-from runreel.schema.events import text_of
 from runreel.schema.values import Json, Record, as_records, as_text
 
 NO_RESULT = "This call was interrupted, and its result was not recorded. It may or may not have taken effect."
 
 
 @dataclass
-class Exchange:
+class AnsweredCall:
     """A tool call with its result."""
 
     id: str
@@ -24,12 +24,12 @@ class Exchange:
 class Turn:
     role: str
     text: str
-    calls: list[Exchange] = field(default_factory=list)
+    calls: list[AnsweredCall] = field(default_factory=list)
 
 
 def turns_in(messages: Json) -> list[Turn]:
     turns: list[Turn] = []
-    waiting: dict[str, Exchange] = {}
+    waiting: dict[str, AnsweredCall] = {}
     for message in read_messages(list(map(_as_chat_message, as_records(messages))), "user"):
         text = text_of(message.get("content")).strip()
         if message["role"] == "tool" and (call := waiting.pop(message["tool_call_id"], None)):
@@ -37,7 +37,7 @@ def turns_in(messages: Json) -> list[Turn]:
             call.is_error = message.get("is_error", False)
         elif message["role"] in ("user", "assistant"):
             calls = [
-                Exchange(asked["id"], asked["function"]["name"], asked["function"]["arguments"], NO_RESULT, True)
+                AnsweredCall(asked["id"], asked["function"]["name"], asked["function"]["arguments"], NO_RESULT, True)
                 for asked in message.get("tool_calls", ())
                 if message["role"] == "assistant"
             ]

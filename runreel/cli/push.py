@@ -9,7 +9,7 @@ from runreel.cli.terminal import printable
 from runreel.formats.peeking import first_record
 from runreel.recording.client import Client
 from runreel.recording.log import default_folder
-from runreel.recording.log_sender import Shipment
+from runreel.recording.log_sender import LogSender
 
 
 @click.command()
@@ -33,18 +33,18 @@ def push(paths: tuple[Path, ...], resend: bool, url: str | None) -> None:
 def _push_log(log: Path, client: Client, resend: bool, is_named: bool) -> bool:
     """Whether all of it reached the server."""
     problems: list[str] = []
-    shipment = Shipment(log, client, lambda cause: problems.append(f"Rejected: {cause}"), resend)
+    sender = LogSender(log, client, lambda cause: problems.append(f"Rejected: {cause}"), resend)
     try:
         # Only lines with `run` and `seq` are safe to send twice.
         if (first := first_record(log)) is not None and not first.keys() >= {"run", "seq"}:
             click.echo(printable(f"{log.name}: skipped, not being a run log. Try `runreel import`."), err=True)
             return not is_named
-        while shipment.send_batch():
+        while sender.send_batch():
             pass
     except OSError as error:
         problems.append(str(error))
-    known = f", {shipment.duplicates} already there" if shipment.duplicates else ""
-    click.echo(printable(f"{log.name}: {shipment.accepted} new events{known}  {shipment.session_url or ''}".rstrip()))
+    known = f", {sender.duplicates} already there" if sender.duplicates else ""
+    click.echo(printable(f"{log.name}: {sender.accepted} new events{known}  {sender.session_url or ''}".rstrip()))
     for problem in dict.fromkeys(problems):
         click.echo(printable(f"  {problem}"), err=True)
     return not problems

@@ -1,18 +1,22 @@
+from collections.abc import Iterator
 from typing import Any
 
 import click
 from rich.console import Console
 from rich.text import Text
 
-from runreel.analysis.pairing import CHUNK, ERROR, MODEL, RUNNING
+from runreel.analysis.calls import ERROR, MODEL, RUNNING
+from runreel.analysis.pairing import CHUNK
 from runreel.analysis.step_filter import with_context
 from runreel.analysis.summary import RunSummary
-from runreel.analysis.tool_details import ToolCall
+from runreel.analysis.text import chat_text
+from runreel.analysis.tool_details import ToolDetails
 from runreel.cli.local import url_option
 from runreel.cli.terminal import print_json, printable, warn
+from runreel.messages.content import text_of
 from runreel.runs.functions import LineFilter
 from runreel.runs.reading import Line, read_run
-from runreel.schema.events import chat_text, text_of
+from runreel.schema.event_types import EventType, RowKind
 from runreel.schema.figures import format_count, format_duration
 from runreel.schema.timestamps import to_iso
 from runreel.schema.values import as_text, first_of, one_line
@@ -40,7 +44,7 @@ def show(run: str, context: int, follow: bool, as_json: bool, url: str | None, *
     # Findings need every step, so only the unfiltered timeline keeps them.
     summary = RunSummary() if wanted == LineFilter() and not as_json else None
     if summary:
-        lines = map(summary.take, lines)
+        lines = _noted_in(summary, lines)
     if not (as_json or wanted.etype):
         lines = filter(_tells_something, lines)
     count = 0
@@ -59,8 +63,17 @@ def show(run: str, context: int, follow: bool, as_json: bool, url: str | None, *
         click.echo("No failures." if wanted == LineFilter(failed=True) else "Nothing matches.", err=True)
 
 
+def _noted_in(summary: RunSummary, lines: Iterator[Line]) -> Iterator[Line]:
+    for line in lines:
+        summary.take(line.event, line.call)
+        yield line
+
+
 def _tells_something(line: Line) -> bool:
-    is_plumbing = line.event.get("folded") is True or line.event["type"] in ("chatDelta", "liveStatus")
+    is_plumbing = line.event.get("folded") is True or line.event["type"] in (
+        EventType.CHAT_DELTA,
+        EventType.LIVE_STATUS,
+    )
     is_model_start = line.place.kind == MODEL and line.place.phase == RUNNING
     return not (is_plumbing or is_model_start or line.place.phase == CHUNK)
 
@@ -71,7 +84,7 @@ def _render(line: Line) -> Text:
     label, style, summary = _describe(line)
     text = Text.assemble((prefix, "dim"), (_short(label), style), " ", _short(summary))
     if line.place.phase == ERROR and line.call:
-        call = ToolCall(line.merged)
+        call = ToolDetails(line.merged)
         for name, detail in (("args ", as_text(call.arguments)), ("error", call.error)):
             if detail:
                 text.append(f"\n{'':17}{name} ", "dim").append(_block(detail), "red" if name == "error" else "")
@@ -81,7 +94,7 @@ def _render(line: Line) -> Text:
 def _describe(line: Line) -> tuple[str, str, str]:
     event, kind, call = line.event, line.place.kind, line.call
     if call and line.place.phase != CHUNK:
-        merged = ToolCall(line.merged)
+        merged = ToolDetails(line.merged)
         took = "" if call.duration_ms is None else f"({format_duration(call.duration_ms)}) "
         if line.place.phase == ERROR:
             return f"✕ {call.name}", "bold red", took
@@ -93,14 +106,14 @@ def _describe(line: Line) -> tuple[str, str, str]:
         if line.place.phase == RUNNING:
             return f"→ {call.name}", "cyan", merged.summary
         return f"✓ {call.name}", "green", took + (merged.output or as_text(merged.event.get("result")))
-    if kind == "status":
+    if kind == RowKind.STATUS:
         style = "bold red" if line.place.phase == ERROR else _STYLES[kind]
         return (
             f"■ {as_text(event.get('agentStatus'))}",
             style,
             as_text(first_of(event, "errorMsg", "description", "status")),
         )
-    if event["type"] in ("chat", "explanation"):
+    if event["type"] in (EventType.CHAT, EventType.EXPLANATION):
         return f"{kind}:", _STYLES.get(kind, "bold"), chat_text(event)
     return event["type"], "dim", as_text(first_of(event, "content", "title", "fileName", "text", "tasks", "status"))
 

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from runreel.errors import InvalidInput
 from runreel.formats.reader import Item, Origin, Reader, SessionInfo, content_id
 from runreel.schema import timestamps
-from runreel.schema.events import Event
+from runreel.schema.event_types import EventType
+from runreel.schema.events import RawEvent
 from runreel.schema.values import Json, as_count, as_dict, as_number, as_str, as_text, first_of, one_line
 
 _SIZE = re.compile(r"([0-9]{1,5})x([0-9]{1,5})")
@@ -52,9 +53,9 @@ class AsciicastReader(Reader):
         self._seconds = max(self._seconds, self._seconds + seconds if is_interval else seconds)
         yield from self._happening(record[1], as_text(record[2]))
 
-    def _happening(self, code: Json, data: str) -> Iterator[Event]:
+    def _happening(self, code: Json, data: str) -> Iterator[RawEvent]:
         if code == "o":
-            yield self._emit("terminalUpdate", shellId="recording", content=data, **self._size)
+            yield self._emit(EventType.TERMINAL_UPDATE, shellId="recording", content=data, **self._size)
             self._size = {}
         elif code == "r" and (size := _SIZE.fullmatch(data)):
             self._size = {"cols": int(size[1]), "rows": int(size[2])}
@@ -62,12 +63,12 @@ class AsciicastReader(Reader):
             yield self._emit("newPlanStep", title=data or "Marker")
         elif code == "x":
             status = "stopped" if data == "0" else "error"
-            yield self._emit("statusUpdate", agentStatus=status, description=f"Exit status {data}")
+            yield self._emit(EventType.STATUS_UPDATE, agentStatus=status, description=f"Exit status {data}")
         else:
             # Typed input can hold passwords. What the terminal echoed is in the output.
             self.left_out["typed input" if code == "i" else "line with an unknown code"] += 1
 
-    def _emit(self, event_type: str, **fields: Json) -> Event:
+    def _emit(self, event_type: str, **fields: Json) -> RawEvent:
         offset = round(self._seconds * 1000)
         # With no start in the header the pace is true and the date is not, so it must not make an event look new.
         source = None if self._start else offset

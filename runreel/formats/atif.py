@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from runreel.formats.reader import Item
 from runreel.formats.transcript import TrajectoryReader, run_id
 from runreel.messages.attachments import attachments_in
-from runreel.schema.events import Event, text_of
+from runreel.messages.content import text_of
+from runreel.schema.events import RawEvent
 from runreel.schema.values import Record, as_dict, as_list, as_records, as_str, as_text, first_of, unpacked
 
 # Harbor's converter for Claude Code appends this to what the model saw.
@@ -33,7 +34,7 @@ class AtifReader(TrajectoryReader):
             self.move_to("totals")
             yield from self.catch_up({name.removeprefix("total_"): count for name, count in totals.items()})
 
-    def _trajectory(self, trajectory: Record, prefix: str) -> Iterator[Event]:
+    def _trajectory(self, trajectory: Record, prefix: str) -> Iterator[RawEvent]:
         embedded = as_records(trajectory.get("subagent_trajectories"))
         previous: Record = {}
         for number, step in enumerate(as_list(trajectory.get("steps"))):
@@ -51,7 +52,7 @@ class AtifReader(TrajectoryReader):
         for number, unclaimed in enumerate(embedded):
             yield from self._subagent(unclaimed, f"{prefix}subagent-{number}", None)
 
-    def _words(self, step: Record, previous: Record) -> Iterator[Event]:
+    def _words(self, step: Record, previous: Record) -> Iterator[RawEvent]:
         text, attachments = text_of(step.get("message")), attachments_in(step.get("message"))
         if _source_of(step) == "user":
             yield from self.prompt(text, attachments)
@@ -68,7 +69,7 @@ class AtifReader(TrajectoryReader):
                 yield from self.think(as_text(step.get("reasoning_content")))
             yield from self.say("assistant", "" if is_filler else text, attachments)
 
-    def _calls(self, step: Record, key: str, embedded: list[Record]) -> Iterator[Event]:
+    def _calls(self, step: Record, key: str, embedded: list[Record]) -> Iterator[RawEvent]:
         self.unanswered = []
         for call in as_records(step.get("tool_calls")):
             yield from self.call(call.get("tool_call_id"), call.get("function_name"), call.get("arguments"))
@@ -92,7 +93,9 @@ class AtifReader(TrajectoryReader):
             else:
                 yield from self.say("system", text, attachments)
 
-    def _reference(self, reference: Record, embedded: list[Record], key: str, call_id: str | None) -> Iterator[Event]:
+    def _reference(
+        self, reference: Record, embedded: list[Record], key: str, call_id: str | None
+    ) -> Iterator[RawEvent]:
         name = "trajectory_id" if reference.get("trajectory_id") else "session_id"
         found = next((each for each in embedded if each.get(name) == reference.get(name)), None)
         if found is None:
@@ -103,7 +106,7 @@ class AtifReader(TrajectoryReader):
             embedded.remove(found)
             yield from self._subagent(found, key, call_id)
 
-    def _subagent(self, trajectory: Record, key: str, call_id: str | None) -> Iterator[Event]:
+    def _subagent(self, trajectory: Record, key: str, call_id: str | None) -> Iterator[RawEvent]:
         outer = self.scope, self.reply_id
         agent_id = as_text(first_of(trajectory, "trajectory_id", "session_id")) or key
         self.scope = {"agentId": agent_id, "parentActionId": call_id}

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from runreel.formats.messages import MessageReader, blocks_of, is_from_model, message_in, role_of
 from runreel.formats.reader import Item, Origin, content_id
 from runreel.formats.transcript import run_id
-from runreel.schema.events import Event, text_of
+from runreel.messages.content import text_of
+from runreel.schema.event_types import EventType
+from runreel.schema.events import RawEvent
 from runreel.schema.values import Json, Record, as_dict, as_records, as_str, first_of, present, unpacked
 
 _LISTS = ("messages", "traj", "input", "conversation", "history", "trajectory")
@@ -22,7 +24,7 @@ class ChatMessagesReader(MessageReader):
         self._labels: Record = {}
         self._is_replying = False
         # The tool calls in a logged response. Only a later request shows that they were run.
-        self._requested: list[Event] = []
+        self._requested: list[RawEvent] = []
 
     @classmethod
     def recognises(cls, sample: list[Json]) -> bool:
@@ -46,7 +48,7 @@ class ChatMessagesReader(MessageReader):
                 "timeEstimated": call.get("timeEstimated"),
             }
             yield {name: call[name] for name in ("sessionId", "timestamp")} | present(
-                type="toolRequested", id=f"{call['id']}:requested", **asked
+                type=EventType.TOOL_REQUESTED, id=f"{call['id']}:requested", **asked
             )
         self._requested = []
 
@@ -70,7 +72,7 @@ class ChatMessagesReader(MessageReader):
         self.model = first_of(request, "model") or response.get("model") or self.model
         for message in whole[len(self._marks) :]:
             for event in self._next_message(message, response if message is reply else message):
-                if message is reply and event["type"] == "toolUsed" and event["status"] == "start":
+                if message is reply and event["type"] == EventType.TOOL_USED and event["status"] == "start":
                     self._requested.append(event)
                 else:
                     yield event
@@ -91,7 +93,7 @@ class ChatMessagesReader(MessageReader):
         self._marks, self._labels, self._is_replying = [], labels, False
         return self.info(**labels, **metadata)
 
-    def _next_message(self, message: Record, response: Record) -> Iterator[Event]:
+    def _next_message(self, message: Record, response: Record) -> Iterator[RawEvent]:
         self.move_to(len(self._marks), message.get("timestamp"))
         self._marks.append(_mark(message))
         # The Responses API gives one reply as several items.

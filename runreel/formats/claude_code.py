@@ -8,8 +8,10 @@ from runreel.formats.claude_code_subagents import Subagents, subagent_files
 from runreel.formats.claude_code_tools import Plan, result_fields
 from runreel.formats.reader import Item, Origin, Reader, content_id
 from runreel.messages.attachments import attachments_in
+from runreel.messages.content import text_of
 from runreel.messages.usage import read_usage
-from runreel.schema.events import Event, text_of
+from runreel.schema.event_types import EventType
+from runreel.schema.events import RawEvent
 from runreel.schema.values import Json, Record, as_dict, as_records, as_str, as_text, first_of
 
 _BOOKKEEPING = {"summary", "file-history-snapshot", "queue-operation", "ai-title", "last-prompt", "attachment"}
@@ -75,15 +77,15 @@ class ClaudeCodeReader(Reader):
         elif line_type == "system" and not line.get("content"):
             self.left_out[as_text(line.get("subtype")) or "system"] += 1
         elif line_type == "system":
-            yield self._emit("chat", line_id, sender="system", content=line["content"])
+            yield self._emit(EventType.CHAT, line_id, sender="system", content=line["content"])
         else:
             kept = {name: value for name, value in line.items() if name not in ("type", "sessionId", "timestamp")}
             yield self._emit(line_type, line_id, data=kept, folded=line_type != "pr-link")
 
-    def _emit(self, event_type: str, event_id: str, /, **fields: Json) -> Event:
+    def _emit(self, event_type: str, event_id: str, /, **fields: Json) -> RawEvent:
         return self.event(event_type, event_id, self._time, **self._agent, **fields)
 
-    def _user_line(self, line: Record, line_id: str) -> Iterator[Event]:
+    def _user_line(self, line: Record, line_id: str) -> Iterator[RawEvent]:
         content = as_dict(line.get("message")).get("content")
         for block in as_records(content):
             if block.get("type") == "tool_result":
@@ -93,7 +95,7 @@ class ClaudeCodeReader(Reader):
         typed = [part for part in parts if part and not injected and not part.lstrip().startswith(_NOT_TYPED)]
         if context := "\n\n".join(part for part in parts if part and part not in typed):
             shown = context.startswith("[Request interrupted") or None
-            yield self._emit("chat", f"{line_id}:context", sender="system", content=context, folded=not shown)
+            yield self._emit(EventType.CHAT, f"{line_id}:context", sender="system", content=context, folded=not shown)
         text, sender = "\n\n".join(typed), "user"
         if text.lstrip().startswith("<command-"):
             command = dict(_COMMAND_PART.findall(text))
@@ -101,46 +103,48 @@ class ClaudeCodeReader(Reader):
             sender = "user" if command.get("args", "").strip() else "system"
         attachments = attachments_in(content)
         if text or attachments:
-            yield self._emit("chat", line_id, sender=sender, content=text, attachments=attachments)
+            yield self._emit(EventType.CHAT, line_id, sender=sender, content=text, attachments=attachments)
 
-    def _tool_result(self, block: Record, details: Json) -> Iterator[Event]:
+    def _tool_result(self, block: Record, details: Json) -> Iterator[RawEvent]:
         call_id = as_text(block.get("tool_use_id"))
         tool = self._tool_names.pop(call_id, None)
         self._subagents.finished(call_id)
-        yield self._emit("toolUsed", f"{call_id}:result", actionId=call_id, tool=tool, **result_fields(block, details))
+        yield self._emit(
+            EventType.TOOL_USED, f"{call_id}:result", actionId=call_id, tool=tool, **result_fields(block, details)
+        )
 
-    def _assistant_line(self, message: Record, line_id: str) -> Iterator[Event]:
+    def _assistant_line(self, message: Record, line_id: str) -> Iterator[RawEvent]:
         reply_id = as_str(message.get("id")) or line_id
         usage = read_usage(message.get("usage"))
         # A reply is split over lines that each repeat its usage, and only the last figure is true.
         if self._usage_by_reply.get(reply_id) != usage and message.get("model") != "<synthetic>":
             self._usage_by_reply[reply_id] = usage
             yield self._emit(
-                "llmCall", reply_id, callId=reply_id, status="success", model=message.get("model"), usage=usage
+                EventType.LLM_CALL, reply_id, callId=reply_id, status="success", model=message.get("model"), usage=usage
             )
         content = message.get("content")
         for number, block in enumerate([{"type": "text", "text": content}] if as_str(content) else as_records(content)):
             yield from self._assistant_block(block, f"{line_id}:{number}", reply_id)
 
-    def _assistant_block(self, block: Record, block_id: str, reply_id: str) -> Iterator[Event]:
+    def _assistant_block(self, block: Record, block_id: str, reply_id: str) -> Iterator[RawEvent]:
         block_type = as_text(block.get("type"))
         if block_type in ("tool_use", "server_tool_use"):
             call_id, tool, arguments = as_text(block.get("id")), as_text(block.get("name")), block.get("input")
             self._tool_names[call_id] = tool
             self._subagents.started(call_id, arguments)
             fields = {"actionId": call_id, "tool": tool, "arguments": arguments, "callId": reply_id}
-            yield self._emit("toolUsed", f"{call_id}:call", status="start", **fields)
+            yield self._emit(EventType.TOOL_USED, f"{call_id}:call", status="start", **fields)
             if (tasks := self._plan.after(tool, as_dict(arguments))) is not None:
-                yield self._emit("planUpdate", f"{call_id}:plan", tasks=tasks, folded=True)
+                yield self._emit(EventType.PLAN_UPDATE, f"{call_id}:plan", tasks=tasks, folded=True)
         elif block_type.endswith("_tool_result"):
             yield from self._tool_result(block, None)
         elif block_type in ("text", "thinking", "redacted_thinking"):
             if not (words := as_text(first_of(block, "text", "thinking")).strip()):
                 self.left_out[f"empty {block_type}"] += 1
             elif block_type == "text":
-                yield self._emit("chat", block_id, sender="assistant", content=words)
+                yield self._emit(EventType.CHAT, block_id, sender="assistant", content=words)
             else:
-                yield self._emit("explanation", block_id, content=words)
+                yield self._emit(EventType.EXPLANATION, block_id, content=words)
         else:
             yield self._emit(block_type or "block", block_id, data=block)
 

@@ -4,7 +4,7 @@ import itertools
 from pathlib import Path
 
 from runreel.formats.peeking import lines_with
-from runreel.schema.events import text_of
+from runreel.messages.content import text_of
 from runreel.schema.values import Json, Record, as_dict, as_records, as_str, as_text, present
 
 

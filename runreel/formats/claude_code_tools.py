@@ -2,13 +2,13 @@
 
 import re
 
+from runreel.analysis.plans import task_of
 from runreel.messages.attachments import attachments_in
-from runreel.schema.events import text_of
-from runreel.schema.values import Json, Record, as_dict, as_list, as_records, as_str, as_text, first_of, unpacked
+from runreel.messages.content import text_of
+from runreel.schema.values import Json, Record, as_dict, as_list, as_records, as_text, unpacked
 
 _EXIT_CODE = re.compile(r"Exit code (-?[0-9]{1,9})")
 _LINKS = re.compile(r"^Links: (\[.*\])$", re.MULTILINE)
-_TASK_STATUSES = {"in_progress": "doing", "completed": "done"}
 
 
 def result_fields(block: Record, details: Json) -> Record:
@@ -51,7 +51,7 @@ class Plan:
         elif tool == "TaskCreate":
             self._tasks = [*self._tasks, _task(len(self._tasks) + 1, arguments)]
         elif tool == "TaskUpdate" and "status" in arguments:
-            change = {"status": _TASK_STATUSES.get(as_str(arguments["status"]), "todo")}
+            change = {"status": task_of(arguments)["status"]}
             self._tasks = [
                 task | change if task["id"] == as_text(arguments.get("taskId")) else task for task in self._tasks
             ]
@@ -61,5 +61,4 @@ class Plan:
 
 
 def _task(number: int, fields: Record) -> Record:
-    status = _TASK_STATUSES.get(as_str(fields.get("status")), "todo")
-    return {"id": str(number), "title": first_of(fields, "content", "subject"), "status": status}
+    return {"id": str(number), **task_of(fields)}

@@ -5,13 +5,15 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from runreel.analysis.tool_details import ToolCall
+from runreel.analysis.tool_details import ToolDetails
 from runreel.formats.codex_subagents import find_spawn, parent_of, subagent_files
 from runreel.formats.messages import MessageReader, is_from_model
 from runreel.formats.reader import Item, Origin
 from runreel.formats.transcript import counts_in
 from runreel.messages.attachments import images
-from runreel.schema.events import Event, text_of
+from runreel.messages.content import text_of
+from runreel.schema.event_types import EventType
+from runreel.schema.events import RawEvent
 from runreel.schema.values import Json, Record, as_dict, as_str, as_text, first_of, one_line
 
 _LINE_TYPES = ("session_meta", "response_item", "event_msg", "turn_context")
@@ -104,7 +106,7 @@ class CodexReader(MessageReader):
         )
         yield from self.say("system", text_of(meta.get("base_instructions")))
 
-    def _response_item(self, item: Record) -> Iterator[Event]:
+    def _response_item(self, item: Record) -> Iterator[RawEvent]:
         if not is_from_model(item):
             self._is_answered = True
         elif self._is_answered:
@@ -119,7 +121,7 @@ class CodexReader(MessageReader):
         self._is_answered = self._is_billed = False
         self._shown = Counter({key: count for key, count in self._shown.items() if count and key[1] != "user"})
 
-    def _screen_event(self, kind: str, payload: Record) -> Iterator[Event]:
+    def _screen_event(self, kind: str, payload: Record) -> Iterator[RawEvent]:
         text = as_str(first_of(payload, "message", "text", "reason"))
         if kind == "user_message":
             yield from self.prompt(text, images(payload.get("images")))
@@ -132,13 +134,13 @@ class CodexReader(MessageReader):
         elif kind in _STATUSES:
             if _STATUSES[kind] != "running":
                 self._shown.clear()
-            yield self.emit("statusUpdate", agentStatus=_STATUSES[kind], description=text or None)
+            yield self.emit(EventType.STATUS_UPDATE, agentStatus=_STATUSES[kind], description=text or None)
         elif kind.endswith(_REPEATS):
             self.left_out[kind] += 1
         else:
             yield self.plain(kind, payload)
 
-    def _token_count(self, totals: Json) -> Iterator[Event]:
+    def _token_count(self, totals: Json) -> Iterator[RawEvent]:
         # The totals start again after the context overflows.
         if (total := counts_in(totals).get("inputTokens")) is not None and total < self.counted["inputTokens"]:
             self.counted.clear()
@@ -164,22 +166,22 @@ class CodexReader(MessageReader):
     def is_injected(self, text: str) -> bool:
         return super().is_injected(text) or bool(_TAGGED.fullmatch(text))
 
-    def prompt(self, text: str, attachments: Json = None) -> Iterator[Event]:
+    def prompt(self, text: str, attachments: Json = None) -> Iterator[RawEvent]:
         # The two copies of a prompt can differ, as when it has an image.
         if (text.strip() or attachments) and not self._is_repeat("user", ""):
             yield from super().prompt(text, attachments)
 
-    def say(self, sender: str, text: str, attachments: Json = None, folded: bool = False) -> Iterator[Event]:
+    def say(self, sender: str, text: str, attachments: Json = None, folded: bool = False) -> Iterator[RawEvent]:
         if sender != "assistant" or not self._is_repeat(sender, text):
             yield from super().say(sender, text, attachments, folded)
 
-    def think(self, text: str) -> Iterator[Event]:
+    def think(self, text: str) -> Iterator[RawEvent]:
         if text.strip() and not self._is_repeat("reasoning", text):
             yield from super().think(text)
 
-    def call(self, call_id: Json, name: Json, arguments: Json, kind: str = "", **fields: Json) -> Iterator[Event]:
+    def call(self, call_id: Json, name: Json, arguments: Json, kind: str = "", **fields: Json) -> Iterator[RawEvent]:
         # Older models apply patches through the shell.
-        view = ToolCall({"tool": name, "arguments": arguments})
+        view = ToolDetails({"tool": name, "arguments": arguments})
         start, end = view.command.find("*** Begin Patch"), view.command.rfind("*** End Patch")
         if view.kind == "terminal" and view.command.startswith("apply_patch") and 0 < start < end:
             words = view.find("command")

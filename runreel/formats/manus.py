@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from runreel.formats.reader import Item, Origin, Reader, SessionInfo, content_id
-from runreel.schema.events import MAX_NAME_LENGTH, Event
+from runreel.schema.event_types import EventType
+from runreel.schema.events import MAX_NAME_LENGTH, RawEvent
 from runreel.schema.values import (
     Json,
     Record,
@@ -17,8 +18,23 @@ from runreel.schema.values import (
     present,
 )
 
-_TYPES = ("chat", "chatDelta", "toolUsed", "statusUpdate", "liveStatus", "planUpdate", "explanation", "sandboxUpdate")
-_PLUMBING = ("sandboxUpdate", "queueStatusChange", "taskModeChanged", "myBrowserSelection", "suggestion")
+_TYPES = (
+    EventType.CHAT,
+    EventType.CHAT_DELTA,
+    EventType.TOOL_USED,
+    EventType.STATUS_UPDATE,
+    EventType.LIVE_STATUS,
+    EventType.PLAN_UPDATE,
+    EventType.EXPLANATION,
+    EventType.SANDBOX_UPDATE,
+)
+_PLUMBING = (
+    EventType.SANDBOX_UPDATE,
+    EventType.QUEUE_STATUS_CHANGE,
+    "taskModeChanged",
+    "myBrowserSelection",
+    "suggestion",
+)
 _ENVELOPE = ("id", "type", "timestamp", "sessionId", "seq", "run")
 # Whoever has one of these can control the sandbox.
 _SANDBOX_LINKS = ("codeServerUrl", "vncUrl", "webRTCUrl")
@@ -62,13 +78,13 @@ class ManusReader(Reader):
         fields = {name: one_line(as_text(session.get(name)), 120) or None for name in ("title", "agentTaskMode")}
         return SessionInfo(self.session_id, self.info().fields | present(**fields))
 
-    def _event(self, event: Record, sent: Json) -> Event:
+    def _event(self, event: Record, sent: Json) -> RawEvent:
         fields = {name: value for name, value in event.items() if name not in (*_ENVELOPE, *_SANDBOX_LINKS)}
         if first_of(event, *_SANDBOX_LINKS):
             self.left_out["set of sandbox links"] += 1
         event_type = one_line(event["type"], MAX_NAME_LENGTH)
         # Ideas for a next prompt come as a tool call, but are not work.
-        if event_type == "toolUsed" and event.get("tool") == "suggestion":
+        if event_type == EventType.TOOL_USED and event.get("tool") == "suggestion":
             event_type = "suggestion"
         if event_type in _PLUMBING:
             fields["folded"] = True

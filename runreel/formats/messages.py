@@ -6,8 +6,9 @@ from typing import ClassVar
 from runreel.analysis.tool_details import unwrap_output
 from runreel.formats.transcript import TranscriptReader
 from runreel.messages.attachments import attachments_in, images
+from runreel.messages.content import text_of
 from runreel.messages.prompts import INJECTED
-from runreel.schema.events import Event, text_of
+from runreel.schema.events import RawEvent
 from runreel.schema.values import Json, Record, as_dict, as_list, as_records, as_str, as_text, first_of
 
 _ROLES = {"human": "user", "ai": "assistant", "model": "assistant", "function": "tool", "developer": "system"}
@@ -18,7 +19,7 @@ class MessageReader(TranscriptReader):
     # How the result of a failed call begins, where nothing else marks it.
     failure_prefixes: ClassVar[tuple[str, ...]] = ("Error:", "ERROR:")
 
-    def message(self, message: Record) -> Iterator[Event]:
+    def message(self, message: Record) -> Iterator[RawEvent]:
         role, content = role_of(message), first_of(message, "content", "parts")
         if role == "system":
             yield from self.say("system", text_of(content), folded=self.has_prompt)
@@ -34,7 +35,7 @@ class MessageReader(TranscriptReader):
         else:
             yield from self.item(message)
 
-    def user_message(self, content: Json) -> Iterator[Event]:
+    def user_message(self, content: Json) -> Iterator[RawEvent]:
         typed = []
         for block in blocks_of(content):
             text = text_of(block)
@@ -52,7 +53,7 @@ class MessageReader(TranscriptReader):
         # A harness may put the user's words after its own tag, in the same block.
         return text.startswith(INJECTED) and (text.endswith(">") or not text.startswith("<"))
 
-    def assistant_message(self, message: Record) -> Iterator[Event]:
+    def assistant_message(self, message: Record) -> Iterator[RawEvent]:
         yield from self.think(reasoning_in(message))
         for block in blocks_of(first_of(message, "content", "parts", "refusal")):
             yield from self._assistant_block(block)
@@ -61,7 +62,7 @@ class MessageReader(TranscriptReader):
         for item in as_records(message.get("output")):
             yield from self.message(item)
 
-    def _assistant_block(self, block: Record) -> Iterator[Event]:
+    def _assistant_block(self, block: Record) -> Iterator[RawEvent]:
         kind = as_str(block.get("type"))
         if kind in _CALL_BLOCKS:
             yield from self.call(block.get("id"), block.get("name"), block.get("input"))
@@ -76,7 +77,7 @@ class MessageReader(TranscriptReader):
         else:
             yield self.plain(kind, block, folded=False)
 
-    def item(self, item: Record) -> Iterator[Event]:
+    def item(self, item: Record) -> Iterator[RawEvent]:
         """An item of the Responses API that is not a message."""
         kind = as_str(item.get("type"))
         if kind == "reasoning":
@@ -95,14 +96,14 @@ class MessageReader(TranscriptReader):
         else:
             yield self.plain(kind, item)
 
-    def _hosted_result(self, item: Record) -> Event:
+    def _hosted_result(self, item: Record) -> RawEvent:
         """The provider ran this call, so no output follows it."""
         failed = item.get("status") == "failed" or bool(item.get("error"))
         drawn = images([item.get("result")]) if item["type"] == "image_generation_call" else None
         result = first_of(item, "output", "results", "outputs", "error") or ""
         return self.result(self.unanswered[-1], result, failed, attachments=drawn or None)
 
-    def tool_result(self, call_id: Json, content: Json, holder: Record) -> Event:
+    def tool_result(self, call_id: Json, content: Json, holder: Record) -> RawEvent:
         blocks = blocks_of(content)
         attachments = attachments_in(blocks)
         is_words = all(block.get("type") and ("text" in block or attachments_in([block])) for block in blocks)

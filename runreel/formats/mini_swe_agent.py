@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from runreel.formats.messages import MessageReader, is_from_model, message_in, reasoning_in, role_of
 from runreel.formats.reader import Item
 from runreel.formats.transcript import TrajectoryReader, run_id
-from runreel.schema.events import Event, text_of
+from runreel.messages.content import text_of
+from runreel.schema.events import RawEvent
 from runreel.schema.values import Json, Record, as_dict, as_list, as_records, as_str, first_of
 
 _COMMAND = re.compile(r"```(?:bash|mswea_bash_command)[ \t\r]*\n(.*?)\n```", re.DOTALL)
@@ -39,7 +40,7 @@ class MiniSweAgentReader(TrajectoryReader, MessageReader):
         outcome = info.get("exit_status")
         yield from self.conclude(info.get("submission"), outcome, failed=outcome != "Submitted")
 
-    def _reply(self, message: Record) -> Iterator[Event]:
+    def _reply(self, message: Record) -> Iterator[RawEvent]:
         extra = as_dict(message.get("extra"))
         response = as_dict(extra.get("response")) or message
         yield self.reply(response.get("usage"), response.get("model"))
@@ -55,7 +56,7 @@ class MiniSweAgentReader(TrajectoryReader, MessageReader):
             yield from self.call(None, "bash", {"command": commands[0]})
         self._was_refused = not self.unanswered
 
-    def _answer(self, message: Record) -> Iterator[Event]:
+    def _answer(self, message: Record) -> Iterator[RawEvent]:
         role, extra = role_of(message), as_dict(message.get("extra"))
         if response := as_dict(extra.get("response")):
             yield self.reply(response.get("usage"), response.get("model"))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from runreel.formats.reader import Item, Origin, content_id
 from runreel.formats.transcript import TranscriptReader, run_id
-from runreel.schema.events import Event
+from runreel.schema.events import RawEvent
 from runreel.schema.values import Json, Record, as_dict, as_list, as_number, as_records, as_str, first_of, one_line
 
 _EVENT_FILE = re.compile(r"(event-[0-9]+-.+|[0-9]+)\.json")
@@ -28,7 +28,7 @@ class OpenHandsReader(TranscriptReader):
     def is_event(record: Record) -> bool: ...
 
     @abstractmethod
-    def read_event(self, event: Record) -> Iterator[Event]: ...
+    def read_event(self, event: Record) -> Iterator[RawEvent]: ...
 
     @classmethod
     def recognises(cls, sample: list[Json]) -> bool:
@@ -66,7 +66,7 @@ class OpenHandsReader(TranscriptReader):
         patch = first_of(run.get("test_result"), "git_patch") or run.get("git_patch")
         yield from self.conclude(patch, run.get("error"), failed=True)
 
-    def _events(self, events: list[Record]) -> Iterator[Event]:
+    def _events(self, events: list[Record]) -> Iterator[RawEvent]:
         for event in events:
             self._event_count += 1
             # Ids cannot serve as keys: old logs have none, or give many events the same one.

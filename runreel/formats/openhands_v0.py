@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from runreel.formats.messages import message_in, parts_of_call, reasoning_in
 from runreel.formats.openhands import OpenHandsReader, exit_code_in, total_usage
 from runreel.messages.attachments import image_url, images
-from runreel.schema.events import Event, text_of
+from runreel.messages.content import text_of
+from runreel.schema.event_types import EventType
+from runreel.schema.events import RawEvent
 from runreel.schema.values import Json, Record, as_dict, as_records, as_str, as_text, first_of
 
 _KINDS = {
@@ -34,11 +36,11 @@ class OpenHandsV0Reader(OpenHandsReader):
         has_body = any(name in record for name in ("args", "extras", "content", "command", "thought", "source"))
         return kind.isidentifier() and has_body and not ("role" in record or {"action", "observation"} <= record.keys())
 
-    def read_event(self, event: Record) -> Iterator[Event]:
+    def read_event(self, event: Record) -> Iterator[RawEvent]:
         kind = as_str(first_of(event, "action", "observation"))
         fields = as_dict(first_of(event, "args", "extras")) or event
         if kind == "agent_state_changed" and fields.get("agent_state") == "error":
-            yield self.emit("statusUpdate", agentStatus="error", description=fields.get("reason") or None)
+            yield self.emit(EventType.STATUS_UPDATE, agentStatus="error", description=fields.get("reason") or None)
         elif kind in _NOISE:
             self.left_out["empty event" if kind == "null" else "change of state"] += 1
         elif kind in _PLUMBING:
@@ -55,7 +57,7 @@ class OpenHandsV0Reader(OpenHandsReader):
             self._call_ids[as_text(event.get("id"))] = None
             yield self.plain(kind, fields, folded=False)
 
-    def _message(self, event: Record, fields: Record) -> Iterator[Event]:
+    def _message(self, event: Record, fields: Record) -> Iterator[RawEvent]:
         text = as_text(fields.get("content") or event.get("message"))
         attachments = images(first_of(fields, "image_urls", "images_urls"))
         is_user = event["source"] == "user" if "source" in event else self._awaits_user
@@ -67,7 +69,7 @@ class OpenHandsV0Reader(OpenHandsReader):
             yield self.reply(None if self.folder else self.uncounted(total_usage(event.get("llm_metrics"))))
             yield from self.say("assistant", text, attachments)
 
-    def _action(self, kind: str, event: Record, fields: Record) -> Iterator[Event]:
+    def _action(self, kind: str, event: Record, fields: Record) -> Iterator[RawEvent]:
         metadata = as_dict(event.get("tool_call_metadata"))
         response = as_dict(metadata.get("model_response"))
         message, reply_id = message_in(response), as_str(response.get("id"))
@@ -90,7 +92,7 @@ class OpenHandsV0Reader(OpenHandsReader):
             yield self.result(call_id, "")
             yield from self.say("assistant", as_str(fields.get("final_thought")))
 
-    def _observation(self, kind: str, event: Record, fields: Record) -> Iterator[Event]:
+    def _observation(self, kind: str, event: Record, fields: Record) -> Iterator[RawEvent]:
         metadata, cause = as_dict(event.get("tool_call_metadata")), as_text(event.get("cause"))
         text = as_text(event.get("content"))
         call_id: Json = metadata.get("tool_call_id") or self._call_ids.get(cause, cause if self.folder else None)

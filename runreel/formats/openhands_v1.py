@@ -10,7 +10,9 @@ from runreel.formats.messages import parts_of_call, reasoning_in
 from runreel.formats.openhands import OpenHandsReader, exit_code_in, total_usage
 from runreel.formats.transcript import counts_in
 from runreel.messages.attachments import attachments_in, image_url
-from runreel.schema.events import Event, text_of
+from runreel.messages.content import text_of
+from runreel.schema.event_types import EventType
+from runreel.schema.events import RawEvent
 from runreel.schema.values import Json, Record, as_dict, as_records, as_str, as_text, first_of, parse
 
 _REFUSALS = ("AgentErrorEvent", "UserRejectObservation")
@@ -25,7 +27,7 @@ class OpenHandsV1Reader(OpenHandsReader):
         kind = as_str(record.get("kind"))
         return "source" in record and (kind.endswith("Event") or kind in _OTHER_KINDS)
 
-    def read_event(self, event: Record) -> Iterator[Event]:
+    def read_event(self, event: Record) -> Iterator[RawEvent]:
         kind = event["kind"]
         if kind == "SystemPromptEvent":
             yield from self.say("system", text_of(event.get("system_prompt")))
@@ -40,19 +42,19 @@ class OpenHandsV1Reader(OpenHandsReader):
             reason = as_text(first_of(event, "error", "rejection_reason"))
             yield self.result(event.get("tool_call_id"), reason, True, event.get("tool_name"))
         elif kind == "ConversationErrorEvent":
-            yield self.emit("statusUpdate", agentStatus="error", description=first_of(event, "detail", "code"))
+            yield self.emit(EventType.STATUS_UPDATE, agentStatus="error", description=first_of(event, "detail", "code"))
         elif kind == "ConversationStateUpdateEvent":
             yield from self._state_update(as_dict(event.get("value")))
         else:
             yield self.plain(kind, event)
 
-    def _reply(self, event: Record) -> Iterator[Event]:
+    def _reply(self, event: Record) -> Iterator[RawEvent]:
         reply_id = as_str(event.get("llm_response_id"))
         if not reply_id or reply_id != self.reply_id:
             usage = _saved_usage(self.folder / "base_state.json").get(reply_id, {}) if self.folder else {}
             yield self.reply(usage, usage.get("model"), reply_id)
 
-    def _message(self, event: Record, message: Record) -> Iterator[Event]:
+    def _message(self, event: Record, message: Record) -> Iterator[RawEvent]:
         text, attachments = text_of(message.get("content")), attachments_in(message.get("content"))
         if event["source"] == "user":
             yield from self.prompt(text, attachments)
@@ -64,7 +66,7 @@ class OpenHandsV1Reader(OpenHandsReader):
             yield from self.say("system", text, attachments)
         yield from self.say("system", text_of(event.get("extended_content")), folded=True)
 
-    def _action(self, event: Record) -> Iterator[Event]:
+    def _action(self, event: Record) -> Iterator[RawEvent]:
         yield from self._reply(event)
         yield from self.think(reasoning_in(event))
         yield from self.say("assistant", text_of(event.get("thought")))
@@ -76,7 +78,7 @@ class OpenHandsV1Reader(OpenHandsReader):
             description=as_str(event.get("summary")) or None,
         )
 
-    def _observation(self, event: Record, observation: Record) -> Event:
+    def _observation(self, event: Record, observation: Record) -> RawEvent:
         content, exit_code = first_of(observation, "content", "output", "message", "error"), exit_code_in(observation)
         return self.result(
             event.get("tool_call_id"),
@@ -88,7 +90,7 @@ class OpenHandsV1Reader(OpenHandsReader):
             attachments=attachments_in(content),
         )
 
-    def _state_update(self, state: Record) -> Iterator[Event]:
+    def _state_update(self, state: Record) -> Iterator[RawEvent]:
         totals: Counter[str] = Counter()
         for metrics in _metrics_in(state):
             totals.update(counts_in(total_usage(metrics)))

@@ -11,7 +11,7 @@ from typing import ClassVar
 
 from runreel.errors import InvalidInput
 from runreel.schema import timestamps
-from runreel.schema.events import Event
+from runreel.schema.events import RawEvent
 from runreel.schema.values import Json, Record, present
 
 # The pace at which a log that has no times is played.
@@ -33,7 +33,7 @@ class BlobData:
     data: bytes
 
 
-Item = Event | SessionInfo | BlobData
+Item = RawEvent | SessionInfo | BlobData
 
 
 @dataclass
@@ -90,7 +90,7 @@ class Reader(ABC):
     def info(self, **metadata: Json) -> SessionInfo:
         return SessionInfo(self.session_id, {"metadata": present(format=self.name, **metadata)})
 
-    def event(self, event_type: str, event_id: str, time: Json = None, /, **fields: Json) -> Event:
+    def event(self, event_type: str, event_id: str, time: Json = None, /, **fields: Json) -> RawEvent:
         """An event at the log's `time`. File order is the true order, so a time that goes backwards is moved up."""
         event = {"sessionId": self.session_id, "type": event_type, "id": event_id, **present(**fields)}
         try:

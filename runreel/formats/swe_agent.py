@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from runreel.formats.messages import parts_of_call
 from runreel.formats.reader import Item
 from runreel.formats.transcript import TrajectoryReader, run_id
-from runreel.schema.events import Event, text_of
+from runreel.messages.content import text_of
+from runreel.schema.events import RawEvent
 from runreel.schema.values import Record, as_dict, as_list, as_number, as_records, as_str, as_text, first_of, unpacked
 
 _EDITOR_COMMANDS = ("open", "goto", "scroll_up", "scroll_down", "create", "edit", "insert", "str_replace_editor")
@@ -48,7 +49,7 @@ class SweAgentReader(TrajectoryReader):
         outcome = as_str(info.get("exit_status"))
         yield from self.conclude(info.get("submission"), outcome, failed=not outcome.startswith("submitted"))
 
-    def _prompts(self, history: list[Record]) -> Iterator[Event]:
+    def _prompts(self, history: list[Record]) -> Iterator[RawEvent]:
         for message in history:
             text = text_of(message.get("content"))
             if message.get("is_demo") or "--- DEMONSTRATION ---" in text:
@@ -60,7 +61,7 @@ class SweAgentReader(TrajectoryReader):
             else:
                 return
 
-    def _step(self, step: Record, call: Record) -> Iterator[Event]:
+    def _step(self, step: Record, call: Record) -> Iterator[RawEvent]:
         action, observation = as_text(step.get("action")).strip(), as_text(step.get("observation"))
         yield from self.say("assistant", as_text(step.get("thought") if "thought" in step else step.get("response")))
         command = next(iter(action.split(maxsplit=1)), "")

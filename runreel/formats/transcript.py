@@ -4,11 +4,13 @@ from abc import abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from runreel.analysis.plans import tasks_in
 from runreel.formats.reader import Item, Origin, Reader, content_id
 from runreel.messages.prompts import split_task
 from runreel.messages.usage import read_usage
-from runreel.schema import tool_kinds
-from runreel.schema.events import Event
+from runreel.schema.event_types import EventType
+from runreel.schema.events import RawEvent
+from runreel.schema.tool_kinds import ToolKind, kind_of
 from runreel.schema.values import (
     Json,
     Record,
@@ -23,7 +25,6 @@ from runreel.schema.values import (
 )
 
 _LONGEST_NAME = 80
-_TASK_STATUSES = {"in_progress": "doing", "completed": "done", "done": "done"}
 
 
 class TranscriptReader(Reader):
@@ -57,53 +58,57 @@ class TranscriptReader(Reader):
         """Date the records that come before the first one with a time."""
         self.time = next(filter(None, times), None)
 
-    def emit(self, event_type: str, /, **fields: Json) -> Event:
+    def emit(self, event_type: str, /, **fields: Json) -> RawEvent:
         self._place += 1
         return self.event(event_type, f"{self._key}:{self._place}", self.time, **self.scope | present(**fields))
 
-    def plain(self, kind: Json, data: Json, folded: bool = True) -> Event:
+    def plain(self, kind: Json, data: Json, folded: bool = True) -> RawEvent:
         """A record that has no better form, kept as it came."""
         return self.emit(one_line(as_str(kind), _LONGEST_NAME) or "record", data=data, folded=folded)
 
-    def say(self, sender: str, text: str, attachments: Json = None, folded: bool = False) -> Iterator[Event]:
+    def say(self, sender: str, text: str, attachments: Json = None, folded: bool = False) -> Iterator[RawEvent]:
         if text.strip() or attachments:
-            yield self.emit("chat", sender=sender, content=text, attachments=attachments or None, folded=folded or None)
+            yield self.emit(
+                EventType.CHAT, sender=sender, content=text, attachments=attachments or None, folded=folded or None
+            )
 
-    def prompt(self, text: str, attachments: Json = None) -> Iterator[Event]:
+    def prompt(self, text: str, attachments: Json = None) -> Iterator[RawEvent]:
         task, template = (text, "") if self.has_prompt else split_task(text)
         self.has_prompt = self.has_prompt or bool(text.strip())
         yield from self.say("user", task, attachments)
         # The template stays the user's, since a resumed run needs its instructions.
         yield from self.say("user", template, folded=True)
 
-    def think(self, text: str) -> Iterator[Event]:
+    def think(self, text: str) -> Iterator[RawEvent]:
         if text.strip():
-            yield self.emit("explanation", content=text.strip())
+            yield self.emit(EventType.EXPLANATION, content=text.strip())
 
-    def reply(self, usage: Json = None, model: Json = None, reply_id: str = "") -> Event:
+    def reply(self, usage: Json = None, model: Json = None, reply_id: str = "") -> RawEvent:
         """A model call. The tool calls that follow belong to it."""
         self.reply_id, self.unanswered = reply_id or f"reply-{self._key}", []
         self.model = as_str(model) or self.model
         return self.model_call(counts_in(usage))
 
-    def model_call(self, counts: Record) -> Event:
+    def model_call(self, counts: Record) -> RawEvent:
         self.counted.update(counts)
         self._reply_has_usage = bool(counts)
         fields = {"callId": self.reply_id, "model": as_str(self.model) or None, "usage": counts or None}
-        return self.event("llmCall", as_text(self.reply_id), self.time, status="success", **self.scope, **fields)
+        return self.event(
+            EventType.LLM_CALL, as_text(self.reply_id), self.time, status="success", **self.scope, **fields
+        )
 
     def uncounted(self, totals: Json) -> Record:
         """What running totals hold beyond the model calls so far; nothing if that is no token at all."""
         counts = {name: max(0, total - self.counted[name]) for name, total in counts_in(totals).items()}
         return counts if counts.get("inputTokens") or counts.get("outputTokens") else {}
 
-    def catch_up(self, totals: Json) -> Iterator[Event]:
+    def catch_up(self, totals: Json) -> Iterator[RawEvent]:
         """Give the tokens that only running totals report to the latest reply, or to a new one if it has its own."""
         if counts := self.uncounted(totals):
             is_new = self._reply_has_usage or not self.reply_id
             yield self.reply(counts) if is_new else self.model_call(counts)
 
-    def call(self, call_id: Json, name: Json, arguments: Json, kind: str = "", **fields: Json) -> Iterator[Event]:
+    def call(self, call_id: Json, name: Json, arguments: Json, kind: str = "", **fields: Json) -> Iterator[RawEvent]:
         """`kind` chooses the panel where the tool's name does not."""
         action_id = as_text(call_id) or f"call-{self._key}-{self._place}"
         tool = {"tool": kind or as_text(name) or "tool", "toolName": as_text(name) if kind else None}
@@ -111,29 +116,41 @@ class TranscriptReader(Reader):
         self.unanswered.append(action_id)
         given = unpacked(arguments)
         yield self.emit(
-            "toolUsed", status="start", actionId=action_id, callId=self.reply_id, arguments=given, **tool, **fields
+            EventType.TOOL_USED,
+            status="start",
+            actionId=action_id,
+            callId=self.reply_id,
+            arguments=given,
+            **tool,
+            **fields,
         )
-        if tool_kinds.kind_of(tool["tool"]) == "plan" and (tasks := _tasks_in(given)):
-            yield self.emit("planUpdate", tasks=tasks, folded=True)
+        if kind_of(tool["tool"]) == ToolKind.PLAN and (
+            tasks := tasks_in(first_of(given, "plan", "todos", "task_list"))
+        ):
+            yield self.emit(EventType.PLAN_UPDATE, tasks=tasks, folded=True)
 
-    def result(self, call_id: Json, result: Json, failed: bool = False, name: Json = None, **fields: Json) -> Event:
+    def result(self, call_id: Json, result: Json, failed: bool = False, name: Json = None, **fields: Json) -> RawEvent:
         """With no id, this answers the first call of the latest reply that still waits."""
         action_id = as_text(call_id) or next(iter(self.unanswered), "")
         if action_id in self.unanswered:
             self.unanswered.remove(action_id)
         tool = self._tools.pop(action_id, {"tool": as_str(name) or None})
         status = "error" if failed else "success"
-        return self.emit("toolUsed", status=status, actionId=action_id or None, result=result, **tool, **fields)
+        return self.emit(
+            EventType.TOOL_USED, status=status, actionId=action_id or None, result=result, **tool, **fields
+        )
 
-    def conclude(self, patch: Json, outcome: Json, failed: bool) -> Iterator[Event]:
+    def conclude(self, patch: Json, outcome: Json, failed: bool) -> Iterator[RawEvent]:
         """The end of a benchmark run: the patch that it handed in, and why it stopped."""
         self.move_to("patch")
         if text := as_str(patch).lstrip():
             is_diff = text.startswith(("diff ", "--- "))
-            yield self.emit("file", fileName="submission.diff" if is_diff else "submission.txt", content=text)
+            yield self.emit(EventType.FILE, fileName="submission.diff" if is_diff else "submission.txt", content=text)
         self.move_to("outcome")
         if outcome:
-            yield self.emit("statusUpdate", agentStatus="error" if failed else "stopped", description=as_text(outcome))
+            yield self.emit(
+                EventType.STATUS_UPDATE, agentStatus="error" if failed else "stopped", description=as_text(outcome)
+            )
 
 
 class TrajectoryReader(TranscriptReader):
@@ -167,13 +184,3 @@ def counts_in(usage: Json) -> Record:
     fields = as_dict(usage)
     cache = present(cacheReadTokens=fields.get("cache_read_tokens"), cacheWriteTokens=fields.get("cache_write_tokens"))
     return read_usage(cache | fields)
-
-
-def _tasks_in(arguments: Json) -> list[Record]:
-    return [
-        {
-            "title": first_of(task, "title", "content", "step"),
-            "status": _TASK_STATUSES.get(as_str(task.get("status")), "todo"),
-        }
-        for task in as_records(first_of(arguments, "plan", "todos", "task_list"))
-    ]

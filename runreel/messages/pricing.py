@@ -3,7 +3,6 @@
 import math
 from functools import lru_cache
 
-from runreel.analysis.pairing import Call
 from runreel.schema.timestamps import to_datetime
 
 # Tokens: fresh input, output, read from the cache, written to it.
@@ -16,14 +15,11 @@ _PROBE = 1000
 _FLAT_BELOW = (10_000_000, 200_000, 128_000, 32_000)
 
 
-def cost_of(call: Call) -> float | None:
-    """US dollars; None if the model or the token counts are unknown."""
-    if not call.name or (call.input_tokens is None and call.output_tokens is None):
-        return None
-    read, written = call.cache_read_tokens or 0, call.cache_write_tokens or 0
-    tokens = (max(0, (call.input_tokens or 0) - read - written), call.output_tokens or 0, read, written)
+def list_price(name: str, time: int, sent: int, received: int, read: int, written: int) -> float | None:
+    """US dollars for these tokens at that time; None if the model is unknown. `sent` includes the cache's."""
+    tokens = (max(0, sent - read - written), received, read, written)
     # Gateways put a route before the model's name, as in `openrouter/anthropic/claude-…`.
-    model, period = call.name.rpartition("/")[2], call.started // _PRICE_PERIOD_MS
+    model, period = name.rpartition("/")[2], time // _PRICE_PERIOD_MS
     if (flat := _flat_rates(model, period)) is None:
         return None
     rates, limit = flat

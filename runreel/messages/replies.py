@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections import defaultdict
 
-from runreel.schema.events import text_of
+from runreel.messages.content import text_of
 from runreel.schema.values import Json, Record, as_dict, as_list, as_records, as_str, present, unpacked
 
 

@@ -6,7 +6,7 @@ What is understood is taken out of the attributes, so that the rest can be kept 
 import msgspec
 
 from runreel.messages.attachments import attachments_in
-from runreel.schema.events import text_of
+from runreel.messages.content import text_of
 from runreel.schema.values import Json, Record, as_dict, as_records, as_str, as_text, depth_of, first_of, present
 
 _DEEPEST = 80

@@ -6,14 +6,15 @@ import msgspec
 
 from runreel.otlp.conventions import Meaning
 from runreel.otlp.tree import Node, node_of
-from runreel.schema.events import Event
+from runreel.schema.event_types import EventType
+from runreel.schema.events import RawEvent
 from runreel.schema.values import Json, Record, as_count, as_str, present
 
 # A shorter call is over before anyone could watch it run, and is stored as one event.
 _WATCHED_MS = 500
 
 
-class _Call(msgspec.Struct, eq=False):
+class _SeenCall(msgspec.Struct, eq=False):
     # What the ids of its events begin with.
     key: str
     action_id: str
@@ -34,15 +35,15 @@ class _Call(msgspec.Struct, eq=False):
 class ToolCalls:
     def __init__(self, prefix: str) -> None:
         self._prefix = prefix
-        self._by_key: dict[str, _Call] = {}
-        self._by_id: dict[str, list[_Call]] = defaultdict(list)
-        self._by_name: dict[str, list[_Call]] = defaultdict(list)
-        self._unnamed: dict[str, list[_Call]] = defaultdict(list)
+        self._by_key: dict[str, _SeenCall] = {}
+        self._by_id: dict[str, list[_SeenCall]] = defaultdict(list)
+        self._by_name: dict[str, list[_SeenCall]] = defaultdict(list)
+        self._unnamed: dict[str, list[_SeenCall]] = defaultdict(list)
 
-    def remember(self, event: Event) -> None:
+    def remember(self, event: RawEvent) -> None:
         key = as_str(event.get("id")).rpartition(":")[0]
         name = as_str(event.get("toolName") or event.get("tool"))
-        call = self._by_key.get(key) or self._file(_Call(key, as_str(event.get("actionId")), name))
+        call = self._by_key.get(key) or self._file(_SeenCall(key, as_str(event.get("actionId")), name))
         call.arguments = event.get("arguments", call.arguments)
         call.time = max(call.time, event["timestamp"])
         call.has_start |= event.get("status") == "start"
@@ -50,7 +51,7 @@ class ToolCalls:
         if "span" in event:
             call.span = node_of(event)
 
-    def ran(self, node: Node, meaning: Meaning, outer: Node | None, has_children: bool) -> list[Event]:
+    def ran(self, node: Node, meaning: Meaning, outer: Node | None, has_children: bool) -> list[RawEvent]:
         """The events of a tool span, its result last; none if `outer` or another span records the same call."""
         named = self._by_id[meaning.call_id] if meaning.call_id else []
         twins = (c.span for c in named if c.span and (c.span.contains(node) or node.contains(c.span)))
@@ -73,7 +74,7 @@ class ToolCalls:
         # The latest result stands, and one that was taken from a model's input must not outrank the span's.
         return [*events, self._result(call, result, max(node.end, call.time if call.has_result else 0))]
 
-    def requested(self, model: Node, requests: list[Record]) -> list[Event]:
+    def requested(self, model: Node, requests: list[Record]) -> list[RawEvent]:
         events, taken = [], set()
         for number, request in enumerate(requests):
             name, arguments = request["function"]["name"], request["function"]["arguments"]
@@ -91,7 +92,7 @@ class ToolCalls:
                 events.append(self._start(call, arguments, min(model.end, call.span.start)))
         return events
 
-    def answered(self, model: Node, results: list[Record], requests: list[Record]) -> list[Event]:
+    def answered(self, model: Node, results: list[Record], requests: list[Record]) -> list[RawEvent]:
         """`results` end a model's input, and `requests` are the calls of the reply before them."""
         events, taken = [], set()
         for number, result in enumerate(results):
@@ -112,19 +113,19 @@ class ToolCalls:
                 events.append(self._result(call, fields, max(model.start, call.time)))
         return events
 
-    def _candidates(self, call_id: str, name: str) -> list[_Call]:
+    def _candidates(self, call_id: str, name: str) -> list[_SeenCall]:
         if not call_id:
             return self._by_name[name]
         return self._by_id[call_id] or self._unnamed[name]
 
-    def _new(self, call_id: str, name: str, origin: str) -> _Call:
+    def _new(self, call_id: str, name: str, origin: str) -> _SeenCall:
         if not call_id:
-            return self._file(_Call(f"{self._prefix}:{origin}", f"{self._prefix}:{origin}", name))
+            return self._file(_SeenCall(f"{self._prefix}:{origin}", f"{self._prefix}:{origin}", name))
         # Some models give every call the same id.
         uses = [as_count(call.key.rpartition(":")[2]) or 0 for call in self._by_id[call_id]]
-        return self._file(_Call(f"{self._prefix}:{call_id}:{max(uses, default=0) + 1}", call_id, name))
+        return self._file(_SeenCall(f"{self._prefix}:{call_id}:{max(uses, default=0) + 1}", call_id, name))
 
-    def _file(self, call: _Call) -> _Call:
+    def _file(self, call: _SeenCall) -> _SeenCall:
         self._by_key[call.key] = call
         self._by_id[call.action_id].append(call)
         self._by_name[call.name].append(call)
@@ -132,20 +133,20 @@ class ToolCalls:
             self._unnamed[call.name].append(call)
         return call
 
-    def _start(self, call: _Call, arguments: Json, time: int) -> Event:
+    def _start(self, call: _SeenCall, arguments: Json, time: int) -> RawEvent:
         call.has_start, call.arguments = True, arguments
         return _event(call, "start", time) | present(status="start", arguments=arguments)
 
-    def _result(self, call: _Call, fields: Record, time: int) -> Event:
+    def _result(self, call: _SeenCall, fields: Record, time: int) -> RawEvent:
         call.has_result = True
         return _event(call, "result", time) | fields
 
 
-def _event(call: _Call, part: str, time: int) -> Event:
+def _event(call: _SeenCall, part: str, time: int) -> RawEvent:
     call.time = max(call.time, time)
-    fields = {"type": "toolUsed", "id": f"{call.key}:{part}", "timestamp": time, "actionId": call.action_id}
+    fields = {"type": EventType.TOOL_USED, "id": f"{call.key}:{part}", "timestamp": time, "actionId": call.action_id}
     return fields | present(tool=call.name or None)
 
 
-def _nearest(calls: list[_Call], arguments: Json, time: int) -> _Call | None:
+def _nearest(calls: list[_SeenCall], arguments: Json, time: int) -> _SeenCall | None:
     return min(calls, key=lambda call: (call.arguments != arguments, abs(call.time - time))) if calls else None

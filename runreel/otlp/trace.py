@@ -5,13 +5,15 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from runreel.messages.attachments import attachments_in
+from runreel.messages.content import text_of
 from runreel.messages.prompts import split_task
 from runreel.otlp.conventions import AGENT, CHAIN, MODEL, RETRIEVAL, TOOL, Meaning, digest, interpret
 from runreel.otlp.model_calls import ModelCalls
 from runreel.otlp.spans import Span
 from runreel.otlp.tool_calls import ToolCalls
 from runreel.otlp.tree import Node, Tree, node_of, tokens_in
-from runreel.schema.events import Event, text_of
+from runreel.schema.event_types import EventType
+from runreel.schema.events import RawEvent
 from runreel.schema.values import Record, as_str, as_text, present
 
 
@@ -21,7 +23,7 @@ def opening_id(trace_id: str) -> str:
 
 
 class Trace:
-    def __init__(self, trace_id: str, session_id: str, is_open: bool = False, earlier: Iterable[Event] = ()) -> None:
+    def __init__(self, trace_id: str, session_id: str, is_open: bool = False, earlier: Iterable[RawEvent] = ()) -> None:
         """`earlier` are stored events of this trace from around the time of the spans to come, in order of arrival."""
         self.id, self.session_id, self._is_open = trace_id, session_id, is_open
         # Span ids are unique only within a trace, and a session can hold many traces.
@@ -33,17 +35,17 @@ class Trace:
         self._first_prompt_time = math.inf
         self._resources: list[Record] = []
         # By span: events that were taken for the main agent's, though a span above them may yet say otherwise.
-        self._unowned: dict[str, dict[str, Event]] = defaultdict(dict)
+        self._unowned: dict[str, dict[str, RawEvent]] = defaultdict(dict)
         self._recall(earlier)
 
-    def _recall(self, events: Iterable[Event]) -> None:
+    def _recall(self, events: Iterable[RawEvent]) -> None:
         nodes = []
         for event in events:
             if "span" in event:
                 nodes.append(node := node_of(event))
-                if event["type"] == "llmCall":
+                if event["type"] == EventType.LLM_CALL:
                     self._models.remember(node)
-            if event["type"] == "toolUsed":
+            if event["type"] == EventType.TOOL_USED:
                 self._tools.remember(event)
             elif event.get("sender") == "user":
                 self._is_earliest(event["id"], event["timestamp"])
@@ -52,11 +54,11 @@ class Trace:
             unowned = self._unowned[as_str(event.get("spanId"))]
             if "parentActionId" in event:
                 unowned.pop(event["id"], None)
-            elif event["type"] != "statusUpdate":
+            elif event["type"] != EventType.STATUS_UPDATE:
                 unowned[event["id"]] = event
         self._tree.add(nodes)
 
-    def add(self, sent: Iterable[Span]) -> list[Event]:
+    def add(self, sent: Iterable[Span]) -> list[RawEvent]:
         """The events for those spans that are new, and revisions of earlier events that now prove a subagent's."""
         unseen = {span.id: span for span in sent if span.id not in self._tree.nodes}
         spans = sorted(unseen.values(), key=lambda span: (span.start_ns, -span.end_ns))
@@ -66,7 +68,7 @@ class Trace:
         speakers = self._count_model_calls(nodes)
         # Tool spans go first: they say more of a call than messages do, and they own their subagents.
         own = {n.id: self._tool_events(n, m) for n, m in zip(nodes, meanings, strict=True) if n.role == TOOL}
-        events: list[Event] = []
+        events: list[RawEvent] = []
         for span, meaning, node in zip(spans, meanings, nodes, strict=True):
             made = own[node.id] if node.role == TOOL else self._events(node, meaning, node.id in speakers)
             self._describe(next(event for event in made if "span" in event), span, meaning)
@@ -85,7 +87,7 @@ class Trace:
                 self._models.remember(node)
         return speakers
 
-    def _tool_events(self, node: Node, meaning: Meaning) -> list[Event]:
+    def _tool_events(self, node: Node, meaning: Meaning) -> list[RawEvent]:
         outer = next((above for above in self._tree.ancestors(node) if above.role in (TOOL, AGENT, MODEL)), None)
         outer_tool = outer if outer and outer.role == TOOL else None
         events = self._tools.ran(node, meaning, outer_tool, self._tree.has_children(node))
@@ -94,7 +96,7 @@ class Trace:
         node.describe_in(events[-1])
         return events
 
-    def _events(self, node: Node, meaning: Meaning, is_speaker: bool) -> list[Event]:
+    def _events(self, node: Node, meaning: Meaning, is_speaker: bool) -> list[RawEvent]:
         own = self._model_call(node, meaning, is_speaker) if node.call else self._plain(node, meaning)
         if not (meaning.inputs or meaning.outputs):
             return [own]
@@ -110,7 +112,7 @@ class Trace:
         before = self._new_input(node, meaning) if shows_prompt else []
         return [*before, own, *(self._reply(node, meaning.outputs) if shows_reply else [])]
 
-    def _plain(self, node: Node, meaning: Meaning) -> Event:
+    def _plain(self, node: Node, meaning: Meaning) -> RawEvent:
         is_retrieval = node.role == RETRIEVAL
         event = {"type": RETRIEVAL if is_retrieval else "span", "id": f"{self._prefix}:{node.id}:span"}
         event_fields = present(folded=None if is_retrieval else True, errorMsg=meaning.error)
@@ -118,9 +120,9 @@ class Trace:
             event_fields |= present(model=meaning.name or None, totalUsage=meaning.usage or None)
         return node.describe_in(event | event_fields | {"timestamp": node.end, "name": node.span_name})
 
-    def _model_call(self, node: Node, meaning: Meaning, is_speaker: bool) -> Event:
+    def _model_call(self, node: Node, meaning: Meaning, is_speaker: bool) -> RawEvent:
         event = present(
-            type="llmCall",
+            type=EventType.LLM_CALL,
             id=node.call,
             timestamp=node.end,
             callId=node.call,
@@ -132,7 +134,7 @@ class Trace:
         )
         return node.describe_in(event)
 
-    def _new_input(self, node: Node, meaning: Meaning) -> list[Event]:
+    def _new_input(self, node: Node, meaning: Meaning) -> list[RawEvent]:
         """Events for what follows the model's last reply. The rest is history, which earlier calls have shown."""
         messages = meaning.inputs
         end = len(messages)
@@ -163,14 +165,14 @@ class Trace:
             self._first_prompt_time = min(time, self._first_prompt_time)
         return is_earliest
 
-    def _reply(self, node: Node, outputs: list[Record]) -> list[Event]:
+    def _reply(self, node: Node, outputs: list[Record]) -> list[RawEvent]:
         events = []
         replies = [message for message in outputs if message["role"] == "assistant"]
         for number, message in enumerate(replies):
             base = f"{node.call or f'{self._prefix}:{node.id}'}:{number}"
             if thought := message.get("reasoning"):
                 events.append(
-                    {"type": "explanation", "id": f"{base}:thought", "timestamp": node.end, "content": thought}
+                    {"type": EventType.EXPLANATION, "id": f"{base}:thought", "timestamp": node.end, "content": thought}
                 )
             text, attachments = text_of(message.get("content")), attachments_in(message.get("content"))
             if text.strip() or attachments:
@@ -178,14 +180,14 @@ class Trace:
         requests = [call for message in replies for call in message.get("tool_calls", ()) if node.role == MODEL]
         return events + self._tools.requested(node, requests) if requests else events
 
-    def _describe(self, event: Event, span: Span, meaning: Meaning) -> None:
+    def _describe(self, event: RawEvent, span: Span, meaning: Meaning) -> None:
         kept = {"attributes": meaning.attributes, "spanEvents": meaning.events, "links": span.links}
         if span.resource not in self._resources:
             self._resources.append(span.resource)
             kept["resource"] = span.resource
         event.update((name, value) for name, value in kept.items() if value)
 
-    def _signed(self, events: list[Event], node: Node) -> list[Event]:
+    def _signed(self, events: list[RawEvent], node: Node) -> list[RawEvent]:
         owner = self._tree.owner_of(node)
         signature = {**owner, "sessionId": self.session_id, "traceId": self.id, "spanId": node.id}
         for event in events:
@@ -194,7 +196,7 @@ class Trace:
             self._unowned[node.id] = {event["id"]: event for event in events}
         return events
 
-    def _moved_below(self, nodes: list[Node]) -> list[Event]:
+    def _moved_below(self, nodes: list[Node]) -> list[RawEvent]:
         moved = []
         for node in self._tree.below(nodes):
             if self._unowned.get(node.id) and (owner := self._tree.owner_of(node)):
@@ -203,10 +205,10 @@ class Trace:
             self._unowned.pop(node.id, None)
         return sorted(moved, key=lambda event: event["timestamp"])
 
-    def _statuses(self, nodes: list[Node], meanings: list[Meaning]) -> list[Event]:
-        def status(event_id: str, node: Node, state: str, error: str | None = None) -> Event:
+    def _statuses(self, nodes: list[Node], meanings: list[Meaning]) -> list[RawEvent]:
+        def status(event_id: str, node: Node, state: str, error: str | None = None) -> RawEvent:
             ids = {"sessionId": self.session_id, "id": event_id, "traceId": self.id, "spanId": node.id}
-            return ids | present(type="statusUpdate", timestamp=node.end, agentStatus=state, errorMsg=error)
+            return ids | present(type=EventType.STATUS_UPDATE, timestamp=node.end, agentStatus=state, errorMsg=error)
 
         events = []
         if nodes and not self._is_open:
@@ -219,8 +221,8 @@ class Trace:
         return events
 
 
-def _chat(event_id: str, time: int, sender: str, text: str, attachments: list[Record] | None = None) -> Event:
-    event = {"type": "chat", "id": event_id, "timestamp": time, "sender": sender, "content": text}
+def _chat(event_id: str, time: int, sender: str, text: str, attachments: list[Record] | None = None) -> RawEvent:
+    event = {"type": EventType.CHAT, "id": event_id, "timestamp": time, "sender": sender, "content": text}
     return event | {"attachments": attachments} if attachments else event
 
 

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 import msgspec
 
 from runreel.otlp.conventions import AGENT, MODEL, TOOL
-from runreel.schema.events import Event
+from runreel.schema.event_types import EventType
+from runreel.schema.events import RawEvent
 from runreel.schema.values import Record, as_count, as_dict, as_str
 
 # Also ends the walk up a trace whose parents form a circle.
 _DEEPEST = 200
-_USUAL_ROLES = {"llmCall": MODEL, "toolUsed": TOOL}
+_USUAL_ROLES = {EventType.LLM_CALL: MODEL, EventType.TOOL_USED: TOOL}
 
 
 class Node(msgspec.Struct, eq=False):
@@ -33,7 +34,7 @@ class Node(msgspec.Struct, eq=False):
     def contains(self, other: "Node") -> bool:
         return self.start <= other.start and other.end <= self.end
 
-    def describe_in(self, event: Event) -> Event:
+    def describe_in(self, event: RawEvent) -> RawEvent:
         """Make this the span's own event, from which a later request gets this node back. What is usual goes unsaid."""
         event["durationMs"] = self.end - self.start
         fields: Record = {"name": self.span_name}
@@ -48,7 +49,7 @@ class Node(msgspec.Struct, eq=False):
             fields["parentId"] = self.parent_id
         if self.response_id:
             fields["responseId"] = self.response_id
-        if self.has_content != (event["type"] == "llmCall"):
+        if self.has_content != (event["type"] == EventType.LLM_CALL):
             fields["hasContent"] = self.has_content
         return event
 
@@ -58,7 +59,7 @@ def tokens_in(usage: Record) -> tuple[int, int] | None:
     return tokens if any(tokens) else None
 
 
-def node_of(event: Event) -> Node:
+def node_of(event: RawEvent) -> Node:
     span = as_dict(event["span"])
     end = as_count(span.get("end")) or event["timestamp"]
     return Node(
@@ -72,7 +73,7 @@ def node_of(event: Event) -> Node:
         call=as_str(event.get("actionId") or event.get("callId")),
         response_id=as_str(span.get("responseId")),
         tokens=tokens_in(as_dict(event.get("usage"))),
-        has_content=span.get("hasContent", event["type"] == "llmCall") is True,
+        has_content=span.get("hasContent", event["type"] == EventType.LLM_CALL) is True,
     )
 
 

@@ -15,6 +15,7 @@ from runreel.recording.decorating import recorded
 from runreel.recording.faults import never_raises
 from runreel.recording.history import History
 from runreel.recording.jsonable import describe_error, jsonable
+from runreel.schema.event_types import EventType
 from runreel.schema.runlog import SESSION_INFO
 from runreel.schema.values import Record, present
 
@@ -22,10 +23,10 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 _OPEN_CALLS_REMEMBERED = 1000
 # The subagents that the running code is inside, innermost last, each with its recorder.
-_subagents: ContextVar[tuple[tuple["Vocabulary", Record], ...]] = ContextVar("runreel_subagents", default=())
+_subagents: ContextVar[tuple[tuple["BaseRecorder", Record], ...]] = ContextVar("runreel_subagents", default=())
 
 
-class Vocabulary(ABC):
+class BaseRecorder(ABC):
     def __init__(self) -> None:
         self._started: deque[tuple[Record, ToolRun]] = deque(maxlen=_OPEN_CALLS_REMEMBERED)
         self._history = History()
@@ -68,16 +69,16 @@ class Vocabulary(ABC):
 
     def status(self, agent_status: str) -> None:
         """One of `running`, `waiting`, `stopped` and `error`."""
-        self.record("statusUpdate", agentStatus=agent_status)
+        self.record(EventType.STATUS_UPDATE, agentStatus=agent_status)
 
     def live_status(self, text: str) -> None:
-        self.record("liveStatus", text=text)
+        self.record(EventType.LIVE_STATUS, text=text)
 
     def thinking(self, content: object) -> None:
-        self.record("explanation", content=content)
+        self.record(EventType.EXPLANATION, content=content)
 
     def message(self, content: object, sender: str = "assistant") -> None:
-        self.record("chat", sender=sender, content=content)
+        self.record(EventType.CHAT, sender=sender, content=content)
 
     def streamed_message(self) -> StreamedMessage:
         return StreamedMessage(self._writer())
@@ -85,7 +86,9 @@ class Vocabulary(ABC):
     @never_raises
     def plan(self, tasks: Mapping[str, str]) -> None:
         """The whole plan: each task's title, with `todo`, `doing` or `done`."""
-        self.record("planUpdate", tasks=[{"title": title, "status": status} for title, status in tasks.items()])
+        self.record(
+            EventType.PLAN_UPDATE, tasks=[{"title": title, "status": status} for title, status in tasks.items()]
+        )
 
     def tool(self, tool: str, args: object = None, *, call_id: str | None = None) -> ToolRun:
         """Start a call. As a context manager, it ends with its block and fails if that raises."""
@@ -120,7 +123,7 @@ class Vocabulary(ABC):
         self._end_tool(tool, call_id, None, "Failed" if error is None else error)
 
     def terminal(self, content: str | bytes, *, call_id: str | None = None, shell_id: str | None = None) -> None:
-        self.record("terminalUpdate", **present(actionId=call_id, shellId=shell_id), content=content)
+        self.record(EventType.TERMINAL_UPDATE, **present(actionId=call_id, shellId=shell_id), content=content)
 
     def screenshot(self, image: object, url: str | None = None) -> None:
         """A step of its own. `ToolRun.screenshot` adds one to a call."""
@@ -132,18 +135,18 @@ class Vocabulary(ABC):
         self, path: str | os.PathLike[str], content: str | bytes | None = None, content_type: str | None = None
     ) -> None:
         """A file as it is now. It is read from `path` unless `content` is given."""
-        self.record("file", **media.file_fields(path, content, content_type))
+        self.record(EventType.FILE, **media.file_fields(path, content, content_type))
 
     @never_raises
     def canvas_image(self, uid: str, status: str = "LOADED", image: object = None, **fields: object) -> None:
         """One picture on the canvas: `PENDING`, `GENERATING`, `LOADED` or `FAILED`."""
         source = {} if image is None else {"src": media.image_source(image)}
-        self.record("canvasImage", uid=uid, status=status.upper(), **fields | source)
+        self.record(EventType.CANVAS_IMAGE, uid=uid, status=status.upper(), **fields | source)
 
     @never_raises
     def canvas(self, shapes: Iterable[Mapping[str, object]]) -> None:
         """The whole canvas. Each shape has an `id`, `x`, `y`, `w`, `h`, and a `src` or an `artifactId`."""
-        self.record("canvas", shapes={shape["id"]: shape for shape in shapes})
+        self.record(EventType.CANVAS, shapes={shape["id"]: shape for shape in shapes})
 
     def model_call(self, model: str, messages: object = None, **fields: object) -> ModelRun:
         """Start a model call. Only the messages that an earlier call did not have are written."""

@@ -10,6 +10,7 @@ from typing import Self
 from runreel.recording import media
 from runreel.recording.faults import never_raises
 from runreel.recording.jsonable import describe_error, jsonable
+from runreel.schema.event_types import EventType
 from runreel.schema.values import Record, present
 
 Write = Callable[..., Record | None]
@@ -19,7 +20,7 @@ def new_id(prefix: str) -> str:
     return f"{prefix}_{os.urandom(8).hex()}"
 
 
-class Call(ABC):
+class OpenCall(ABC):
     def __init__(self, write: Write, call_id: str) -> None:
         self.call_id = call_id
         self.is_open = True
@@ -42,7 +43,7 @@ class Call(ABC):
     def _write_outcome(self, ms: int, error: object) -> None: ...
 
 
-class ToolRun(Call):
+class ToolRun(OpenCall):
     """Set `result` before the call ends. `fields` go on the outcome's record as they are."""
 
     def __init__(self, write: Write, tool: str, call_id: str) -> None:
@@ -56,7 +57,7 @@ class ToolRun(Call):
     def output(self, chunk: str | bytes) -> None:
         """A piece of terminal output. Bytes may end in the middle of a character."""
         if text := chunk if isinstance(chunk, str) else self._decoder.decode(chunk):
-            self._write("terminalUpdate", actionId=self.call_id, content=text)
+            self._write(EventType.TERMINAL_UPDATE, actionId=self.call_id, content=text)
 
     @never_raises
     def screenshot(self, image: object) -> None:
@@ -67,7 +68,7 @@ class ToolRun(Call):
         self._write("tool_result", **outcome | present(result=self.result, err=error) | self.fields)
 
 
-class ModelRun(Call):
+class ModelRun(OpenCall):
     """Set `content`, `tool_calls` and `usage` before the call ends. `fields` go on the reply's record as they are."""
 
     def __init__(self, write: Write, model: str, call_id: str) -> None:
@@ -90,7 +91,7 @@ class ModelRun(Call):
         self._write("llm_response", **outcome | reply | self.fields)
 
 
-class StreamedMessage(Call):
+class StreamedMessage(OpenCall):
     """Pieces for those who watch live, and at the end the whole message in their place."""
 
     def __init__(self, write: Write) -> None:
@@ -101,8 +102,10 @@ class StreamedMessage(Call):
     def write(self, text: str) -> None:
         if text:
             self._pieces.append(str(text))
-            self._write("chatDelta", sender="assistant", targetEventId=self.call_id, delta={"content": str(text)})
+            self._write(
+                EventType.CHAT_DELTA, sender="assistant", targetEventId=self.call_id, delta={"content": str(text)}
+            )
 
     def _write_outcome(self, ms: int, error: object) -> None:
         if self._pieces:
-            self._write("chat", id=self.call_id, sender="assistant", content="".join(self._pieces))
+            self._write(EventType.CHAT, id=self.call_id, sender="assistant", content="".join(self._pieces))

@@ -11,7 +11,7 @@ from urllib.parse import quote
 import httpx
 
 from runreel.errors import RunreelError, Unavailable
-from runreel.schema.events import Event
+from runreel.schema.events import RawEvent
 from runreel.schema.values import Json, Record, as_dict, as_number, dump_ascii
 
 _RETRIED_STATUSES = (408, 429, 500, 502, 503, 504)
@@ -95,7 +95,7 @@ class Client:
                 raise
             return refusal.reply
 
-    def send_events(self, events: list[Event]) -> Record:
+    def send_events(self, events: list[RawEvent]) -> Record:
         """Stored before the reply even on a server with a bus, since an import goes on to mark its run as ended."""
         return self.send_lines(b"\n".join(map(dump_ascii, events)), direct="true")
 

@@ -17,6 +17,7 @@ from runreel.recording import forks, locking
 from runreel.recording.jsonable import jsonable
 from runreel.redaction import Policy, redactor_for
 from runreel.schema import timestamps
+from runreel.schema.event_types import EventType
 from runreel.schema.events import pieces_of, require_name
 from runreel.schema.values import Record, as_count, as_dict, clean_text, parse
 
@@ -106,7 +107,7 @@ class EventLog:
             return self._redactor.value(record)
         chunks = {(stream, field): holder.pop(field) for stream, holder, field in pieces}
         record = self._redactor.value(record)
-        holder = record["delta"] if type == "chatDelta" else record
+        holder = record["delta"] if type == EventType.CHAT_DELTA else record
         with self._lock:
             for (stream, field), chunk in chunks.items():
                 state = self._stream_states.pop(stream, "")

@@ -21,7 +21,7 @@ def bookmark_path(log: Path) -> Path:
     return log.with_name(f".{log.name}.sent")
 
 
-class Shipment:
+class LogSender:
     """The bookmark only saves work: the server drops whatever reaches it twice."""
 
     def __init__(self, path: Path, client: Client, on_rejection: Callable[[str], None], resend: bool = False) -> None:

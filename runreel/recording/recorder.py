@@ -7,10 +7,11 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar
 
-from runreel.recording.base_recorder import Vocabulary
+from runreel.recording.base_recorder import BaseRecorder
 from runreel.recording.faults import never_raises, warn_once
 from runreel.recording.log import EventLog, default_folder, new_run_id
 from runreel.redaction import Policy
+from runreel.schema.event_types import EventType
 from runreel.schema.events import MAX_NAME_LENGTH
 from runreel.schema.values import Record, clean_text
 
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 ModelClient = TypeVar("ModelClient")
 
 
-class EventRecorder(Vocabulary):
+class EventRecorder(BaseRecorder):
     """Records one run. With no server or key, given or in the environment, it only writes the log."""
 
     def __init__(
@@ -97,7 +98,10 @@ class EventRecorder(Vocabulary):
         if self._log is None:
             return None
         record = self._log.emit(event_type, **fields)
-        if event_type in ("run_started", "run_finished", "run_error", "statusUpdate") and "agentId" not in record:
+        if (
+            event_type in ("run_started", "run_finished", "run_error", EventType.STATUS_UPDATE)
+            and "agentId" not in record
+        ):
             self._has_ended = event_type != "run_started" and record.get("agentStatus") != "running"
         if self._uploader:
             self._uploader.wake()

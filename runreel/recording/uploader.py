@@ -13,7 +13,7 @@ from runreel.recording import forks
 from runreel.recording.client import Client
 from runreel.recording.faults import warn_once
 from runreel.recording.jsonable import describe_error
-from runreel.recording.log_sender import Shipment
+from runreel.recording.log_sender import LogSender
 
 _GATHER_SECONDS = 0.1
 _IDLE_SECONDS = 5.0
@@ -36,12 +36,12 @@ class Uploader:
     def after_fork(self) -> None:
         self._changed = threading.Condition()
         self._is_running = self._is_hurried = self._is_failing = False
-        # Each piece of news has a number. These are the latest one, and the latest that was tried and that was sent.
-        self._news = self._tried = self._sent = 0
+        # Each write to the log has a number. These are the latest one, and the latest that was tried and that was sent.
+        self._written = self._tried = self._sent = 0
 
     def wake(self) -> None:
         with self._changed:
-            self._news += 1
+            self._written += 1
             if self._is_closed:
                 self._is_closed = False
                 _open_uploaders.add(self)
@@ -50,7 +50,7 @@ class Uploader:
                 with suppress(RuntimeError):
                     threading.Thread(target=self._run, name="runreel-upload", daemon=True).start()
                     self._is_running = True
-            elif self._news == self._sent + 1:
+            elif self._written == self._sent + 1:
                 self._changed.notify_all()
 
     def hurry(self) -> None:
@@ -63,13 +63,13 @@ class Uploader:
         with self._changed:
             self.wake()
             self.hurry()
-            news = self._news
-            self._changed.wait_for(lambda: self._tried >= news or not self._is_running, timeout)
-            return self._sent >= news
+            written = self._written
+            self._changed.wait_for(lambda: self._tried >= written or not self._is_running, timeout)
+            return self._sent >= written
 
     def close(self, timeout: float) -> None:
         with self._changed:
-            was_behind = self._sent < self._news
+            was_behind = self._sent < self._written
             if not self.flush(timeout) and was_behind and not self._is_failing:
                 self._warn("The upload was still under way when the recorder closed.")
             self._is_closed = True
@@ -86,27 +86,27 @@ class Uploader:
                 self._changed.notify_all()
             return
         with closing(client):
-            shipment = Shipment(self._path, client, self._warn_of_rejection)
+            sender = LogSender(self._path, client, self._warn_of_rejection)
             pause = _GATHER_SECONDS
-            while news := self._wait_for_turn(pause):
-                pause = self._attempt(shipment, news, pause)
+            while written := self._wait_for_turn(pause):
+                pause = self._attempt(sender, written, pause)
 
     def _wait_for_turn(self, pause: float) -> int:
-        """The news to send next, or 0 if the thread should end."""
+        """The number of the write to send up to, or 0 if the thread should end."""
         with self._changed:
-            self._changed.wait_for(lambda: self._news > self._sent or self._is_closed, _IDLE_SECONDS)
-            if self._news == self._sent or (self._is_closed and self._news == self._tried):
+            self._changed.wait_for(lambda: self._written > self._sent or self._is_closed, _IDLE_SECONDS)
+            if self._written == self._sent or (self._is_closed and self._written == self._tried):
                 self._is_running = False
                 return 0
             self._changed.wait_for(lambda: self._is_hurried, pause)
             self._is_hurried = False
-            return self._news
+            return self._written
 
-    def _attempt(self, shipment: Shipment, news: int, last_pause: float) -> float:
+    def _attempt(self, sender: LogSender, written: int, last_pause: float) -> float:
         """Send all that the log holds, and return how long to wait before the next attempt."""
         try:
             end = self._path.stat().st_size
-            while shipment.send_batch() and shipment.offset < end:
+            while sender.send_batch() and sender.offset < end:
                 pass
         except Exception as error:
             self._warn(str(error) if isinstance(error, RunreelError) else describe_error(error))
@@ -115,9 +115,9 @@ class Uploader:
         else:
             pause, has_failed = _GATHER_SECONDS, False
         with self._changed:
-            self.session_url = shipment.session_url or self.session_url
-            self._tried, self._is_failing = news, has_failed
-            self._sent = self._sent if has_failed else news
+            self.session_url = sender.session_url or self.session_url
+            self._tried, self._is_failing = written, has_failed
+            self._sent = self._sent if has_failed else written
             self._changed.notify_all()
         return pause
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from runreel.redaction.engine import Regex
-from runreel.redaction.masks import Span
+from runreel.redaction.masks import Secret
 from runreel.redaction.names import LONGEST_NAME, NAME_ENDING, Name, classify, is_secret, kind_of, scheme_at, secret_in
 from runreel.redaction.shapes import SAMPLE, Alphabet, is_joined_words, looks_random
 
@@ -40,7 +40,7 @@ class Assignments:
         self._head = Regex(f"{NAME_ENDING}({_SEPARATOR})|{_FLAG}( )")
         self.triggers: tuple[str, ...] = (self._head.pattern,)
 
-    def find(self, data: bytes, unfinished: bool) -> Iterator[Span]:
+    def find(self, data: bytes, unfinished: bool) -> Iterator[Secret]:
         position = 0
         while match := self._head.compiled.search(data, position):
             name_end, position = max(match.span(1), match.span(2))
@@ -50,12 +50,12 @@ class Assignments:
                 continue
             assignment = _Assignment(name, meaning, data[name_end:position], position)
             if quote := _OPENING_QUOTE.match(data, position):
-                span = _quoted_secret(data, meaning, quote, unfinished)
+                secret = _quoted_secret(data, meaning, quote, unfinished)
             else:
-                span, position = _bare_secret(data, assignment, unfinished)
-            if span:
-                yield span
-                position = span.end
+                secret, position = _bare_secret(data, assignment, unfinished)
+            if secret:
+                yield secret
+                position = secret.end
 
 
 def _name_before(data: bytes, ending_start: int, end: int) -> bytes:
@@ -65,7 +65,7 @@ def _name_before(data: bytes, ending_start: int, end: int) -> bytes:
     return before[len(rest) + rest.endswith(b"\\") :] + data[ending_start:end]
 
 
-def _quoted_secret(data: bytes, meaning: Name, quote: re.Match[bytes], unfinished: bool) -> Span | None:
+def _quoted_secret(data: bytes, meaning: Name, quote: re.Match[bytes], unfinished: bool) -> Secret | None:
     if quote[2] == b"'" and not quote[1]:
         alphabet = Alphabet.IN_SINGLE_QUOTES
     else:
@@ -77,10 +77,10 @@ def _quoted_secret(data: bytes, meaning: Name, quote: re.Match[bytes], unfinishe
     if data[start : start + 1] in b" ),;+" or (data[end : end + 1] in (b"\n", b"\r") and b" " in data[start:end]):
         return None
     part = secret_in(meaning, data[start:end], is_open=is_open)
-    return Span(start + part.start, end, part.kind, alphabet.name if is_open else "") if part else None
+    return Secret(start + part.start, end, part.kind, alphabet.name if is_open else "") if part else None
 
 
-def _bare_secret(data: bytes, assignment: _Assignment, unfinished: bool) -> tuple[Span | None, int]:
+def _bare_secret(data: bytes, assignment: _Assignment, unfinished: bool) -> tuple[Secret | None, int]:
     """The secret, if any, and the position up to which the value has been looked at."""
     start, scheme = scheme_at(data, assignment.value_start)
     alphabet = _alphabet_of(assignment)
@@ -98,7 +98,7 @@ def _bare_secret(data: bytes, assignment: _Assignment, unfinished: bool) -> tupl
     is_literal = scheme or assignment.is_shell or meaning is Name.COOKIE
     if not is_literal and _is_code_or_prose(value[:SAMPLE], assignment.separator, data, start + len(value)):
         return None, end
-    return Span(start, start + len(value), scheme or kind_of(meaning), alphabet.name if is_open else ""), end
+    return Secret(start, start + len(value), scheme or kind_of(meaning), alphabet.name if is_open else ""), end
 
 
 def _alphabet_of(assignment: _Assignment) -> Alphabet:

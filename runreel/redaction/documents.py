@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from runreel.redaction import personal, phones
-from runreel.redaction.masks import MASK_START, Span, masked
+from runreel.redaction.masks import MASK_START, Secret, masked
 from runreel.redaction.names import LONGEST_NAME, Name, classify, secret_in
 from runreel.redaction.policy import Policy
 from runreel.redaction.scanner import Scanner
@@ -30,15 +30,15 @@ def is_binary(text: str) -> bool:
     return _BLOB_REFERENCE.fullmatch(text) is not None
 
 
-def mask_text(scanner: Scanner, text: str, found: Counter[str] | None, known: Span | None = None) -> str:
+def mask_text(scanner: Scanner, text: str, found: Counter[str] | None, known: Secret | None = None) -> str:
     if is_binary(text):
         return text
     for _ in range(_MOST_PASSES):
         data = text.encode()
-        spans = scanner.spans(data, known=known)
-        if not spans:
+        secrets = scanner.secrets_in(data, known=known)
+        if not secrets:
             break
-        text, known = masked(data, spans, found), None
+        text, known = masked(data, secrets, found), None
     return text
 
 
@@ -83,12 +83,12 @@ class ValueMasker:
             result[new_key] = self.visit(member, label if key in _VALUE_FIELDS else key)
         return result
 
-    def _secret_under(self, name: str, value: str) -> Span | None:
+    def _secret_under(self, name: str, value: str) -> Secret | None:
         if not name or not value:
             return None
         if self._policy.personal and _SANDBOX_FIELD.search(name[-LONGEST_NAME:]):
             data = value.encode()
-            return None if data.startswith(MASK_START) else Span(0, len(data), "sandbox-link")
+            return None if data.startswith(MASK_START) else Secret(0, len(data), "sandbox-link")
         meaning = self._meaning_of(name)
         return secret_in(meaning, value.encode()) if meaning else None
 

@@ -9,7 +9,7 @@ from urllib.parse import quote, quote_plus
 import re2
 
 from runreel.redaction.engine import Regex
-from runreel.redaction.masks import Span
+from runreel.redaction.masks import Secret
 from runreel.redaction.shapes import EAGER_LENGTH, Alphabet, looks_random
 
 LITERAL_SEQUEL = "literal"
@@ -23,18 +23,18 @@ class ProjectPattern:
         self._regex = Regex(pattern, unicode=True)
         self._opening = _opening_of(self._regex)
 
-    def find(self, data: bytes, unfinished: bool) -> Iterator[Span]:
+    def find(self, data: bytes, unfinished: bool) -> Iterator[Secret]:
         for match in self._regex.compiled.finditer(data):
             start, end = match.span()
             if start < end:
                 is_open = unfinished and end == len(data)
-                yield Span(start, end, "custom", Alphabet.URLSAFE.name if is_open else "")
+                yield Secret(start, end, "custom", Alphabet.URLSAFE.name if is_open else "")
                 if is_open:
                     return
         if unfinished and self._opening:
             begun = self._opening.search(data, max(0, len(data) - _OPENING_WINDOW))
             if begun and looks_random(begun[1]):
-                yield Span(begun.start(), len(data), "custom", Alphabet.URLSAFE.name)
+                yield Secret(begun.start(), len(data), "custom", Alphabet.URLSAFE.name)
 
 
 def _opening_of(regex: Regex) -> re.Pattern[bytes] | None:
@@ -56,14 +56,14 @@ class Literals:
         self.triggers: tuple[str, ...] = tuple(re2.escape(spelling[:_TRIGGER_LENGTH]) for spelling in spellings)
         self._spellings = [spelling.encode() for spelling in spellings]
 
-    def find(self, data: bytes, unfinished: bool) -> Iterator[Span]:
+    def find(self, data: bytes, unfinished: bool) -> Iterator[Secret]:
         for index, spelling in enumerate(self._spellings):
             start = data.find(spelling)
             while start >= 0:
-                yield Span(start, start + len(spelling), "hidden")
+                yield Secret(start, start + len(spelling), "hidden")
                 start = data.find(spelling, start + len(spelling))
             if unfinished and (length := _begun_length(data, spelling)):
-                yield Span(len(data) - length, len(data), "hidden", f"{LITERAL_SEQUEL} {index} {length}")
+                yield Secret(len(data) - length, len(data), "hidden", f"{LITERAL_SEQUEL} {index} {length}")
 
     def rest_of_literal(self, data: bytes, index: int, length: int) -> tuple[int, str]:
         """How much of a chunk continues a string of which `length` bytes have passed, and the next sequel."""

@@ -1,4 +1,4 @@
-"""Masks, and the spans of text that they replace."""
+"""Masks, and the secrets that they replace."""
 
 import re
 from bisect import bisect_right
@@ -11,7 +11,7 @@ _MASK = re.compile(r"\[REDACTED:([a-z][a-z0-9-]{0,31})\]")
 _MASK_BYTES = re.compile(_MASK.pattern.encode())
 
 
-class Span(NamedTuple):
+class Secret(NamedTuple):
     """A secret's place, in bytes."""
 
     start: int
@@ -30,43 +30,43 @@ def masks_in(text: str) -> Counter[str]:
     return Counter(_MASK.findall(text))
 
 
-def merged(spans: list[Span]) -> list[Span]:
-    """In order and without overlaps. Of two spans on the same bytes, the one listed first names the kind."""
-    result: list[Span] = []
-    for span in sorted(spans, key=lambda span: (span.start, -span.end)):
-        if not result or span.start >= result[-1].end:
-            result.append(span)
-        elif span.end > result[-1].end or (span.end == result[-1].end and not result[-1].sequel):
-            result[-1] = result[-1]._replace(end=span.end, sequel=span.sequel)
+def merged(secrets: list[Secret]) -> list[Secret]:
+    """In order and without overlaps. Of two secrets on the same bytes, the one listed first names the kind."""
+    result: list[Secret] = []
+    for secret in sorted(secrets, key=lambda secret: (secret.start, -secret.end)):
+        if not result or secret.start >= result[-1].end:
+            result.append(secret)
+        elif secret.end > result[-1].end or (secret.end == result[-1].end and not result[-1].sequel):
+            result[-1] = result[-1]._replace(end=secret.end, sequel=secret.sequel)
     return result
 
 
-def outside_masks(data: bytes, spans: list[Span]) -> Iterator[Span]:
-    """The parts of merged spans that are not masks already."""
+def outside_masks(data: bytes, secrets: list[Secret]) -> Iterator[Secret]:
+    """The parts of merged secrets that are not masks already."""
     existing = [match.span() for match in _MASK_BYTES.finditer(data)]
     ends = [end for _, end in existing]
-    for span in spans:
-        start = span.start
+    for secret in secrets:
+        start = secret.start
         index = bisect_right(ends, start)
-        while index < len(existing) and existing[index][0] < span.end:
+        while index < len(existing) and existing[index][0] < secret.end:
             if existing[index][0] > start:
-                yield Span(start, existing[index][0], span.kind)
+                yield Secret(start, existing[index][0], secret.kind)
             start = existing[index][1]
             index += 1
-        if start < span.end:
-            yield span._replace(start=start)
+        if start < secret.end:
+            yield secret._replace(start=start)
 
 
-def masked(data: bytes, spans: list[Span], found: Counter[str] | None, start: int = 0) -> str:
-    """The text from `start` on, with merged spans replaced by masks."""
+def masked(data: bytes, secrets: list[Secret], found: Counter[str] | None, start: int = 0) -> str:
+    """The text from `start` on, with merged secrets replaced by masks."""
     pieces = []
     position = start
-    for span in spans:
-        if span.end > start:
-            pieces += [data[position : span.start], mask(span.kind).encode()]
-            position = span.end
+    for secret in secrets:
+        if secret.end > start:
+            pieces += [data[position : secret.start], mask(secret.kind).encode()]
+            position = secret.end
             if found is not None:
-                found[span.kind] += 1
+                found[secret.kind] += 1
     pieces.append(data[position:])
     # A project's pattern can cut a character in two with \C.
     return b"".join(pieces).decode(errors="replace")

@@ -4,7 +4,7 @@ import re
 from enum import Enum, auto
 from functools import lru_cache
 
-from runreel.redaction.masks import Span
+from runreel.redaction.masks import Secret
 from runreel.redaction.shapes import EAGER_LENGTH, SAMPLE, is_placeholder, looks_random
 
 
@@ -68,12 +68,12 @@ def scheme_at(data: bytes, start: int) -> tuple[int, str]:
     return match.end(), "basic-auth" if match[1].lower() == b"basic" else "bearer-token"
 
 
-def secret_in(name: Name, value: bytes, *, is_open: bool = False) -> Span | None:
+def secret_in(name: Name, value: bytes, *, is_open: bool = False) -> Secret | None:
     """The secret part of a literal value. It `is_open` if the rest of it has yet to arrive."""
     start, kind = (0, "") if name is Name.PASSWORD else scheme_at(value, 0)
     if not is_secret(Name.KEY if kind else name, value[start:], is_open=is_open):
         return None
-    return Span(start, len(value), kind or kind_of(name))
+    return Secret(start, len(value), kind or kind_of(name))
 
 
 def kind_of(name: Name) -> str:

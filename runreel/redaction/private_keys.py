@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from runreel.redaction.engine import Regex
-from runreel.redaction.masks import MASK_START, Span
+from runreel.redaction.masks import MASK_START, Secret
 from runreel.redaction.shapes import looks_random
 
 KIND = "private-key"
@@ -41,14 +41,14 @@ class PrivateKeys:
         self._header = Regex(f"-{{4,5}} ?BEGIN {_LABEL}")
         self.triggers: tuple[str, ...] = (self._header.pattern,)
 
-    def find(self, data: bytes, unfinished: bool) -> Iterator[Span]:
+    def find(self, data: bytes, unfinished: bool) -> Iterator[Secret]:
         position = 0
         while match := self._header.compiled.search(data, position):
             position = match.end()
             first_line = _first_line(data, position, unfinished)
             if first_line is not None:
                 position, sequel = _key_end(data, first_line, _Progress(), unfinished)
-                yield Span(match.start(), position, KIND, sequel)
+                yield Secret(match.start(), position, KIND, sequel)
 
 
 def rest_of_key(data: bytes, counts: list[int]) -> tuple[int, str]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Protocol
 
 from runreel.redaction.engine import Regex
-from runreel.redaction.masks import Span
+from runreel.redaction.masks import Secret
 from runreel.redaction.shapes import Alphabet
 
 Check = Callable[[bytes, int, int], bool]
@@ -14,7 +14,7 @@ class Rule(Protocol):
     triggers: tuple[str, ...]
     """RE2 patterns. The rule runs only on text that one of them matches."""
 
-    def find(self, data: bytes, unfinished: bool) -> Iterator[Span]:
+    def find(self, data: bytes, unfinished: bool) -> Iterator[Secret]:
         """The secrets in the text. If it is `unfinished`, also one that has only begun where the text stops."""
 
 
@@ -33,11 +33,11 @@ class PatternRule:
         self._accept = accept
         self._sequel = sequel.name if sequel else ""
 
-    def find(self, data: bytes, unfinished: bool) -> Iterator[Span]:
+    def find(self, data: bytes, unfinished: bool) -> Iterator[Secret]:
         for match in self._regex.compiled.finditer(data):
             start, end = match.span(1)
             if self._accept is None or self._accept(data, start, end):
-                yield Span(start, end, self._kind, self._sequel if unfinished and end == len(data) else "")
+                yield Secret(start, end, self._kind, self._sequel if unfinished and end == len(data) else "")
 
 
 class OpeningRule(PatternRule):
@@ -46,5 +46,5 @@ class OpeningRule(PatternRule):
     def __init__(self, kind: str, pattern: str, sequel: Alphabet, accept: Check | None = None) -> None:
         super().__init__(kind, pattern + "$", accept, sequel=sequel)
 
-    def find(self, data: bytes, unfinished: bool) -> Iterator[Span]:
+    def find(self, data: bytes, unfinished: bool) -> Iterator[Secret]:
         return super().find(data, unfinished) if unfinished else iter(())

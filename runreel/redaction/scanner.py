@@ -10,7 +10,7 @@ from runreel.redaction import credentials, personal, phones
 from runreel.redaction.assignments import Assignments
 from runreel.redaction.engine import AnyOf, Regex, RegexSet
 from runreel.redaction.listed import Literals, ProjectPattern
-from runreel.redaction.masks import MASK_START, Span, merged, outside_masks
+from runreel.redaction.masks import MASK_START, Secret, merged, outside_masks
 from runreel.redaction.names import LONGEST_NAME, NAME_ENDING
 from runreel.redaction.policy import Policy, check_pattern
 from runreel.redaction.private_keys import PrivateKeys
@@ -71,7 +71,7 @@ class Scanner:
         """True only if there is nothing to mask in a key of an object. The same few come again and again."""
         if key in self._plain_keys:
             return True
-        if len(key) > LONGEST_NAME or len(self._plain_keys) >= _MOST_KEYS_KEPT or self.spans(key.encode()):
+        if len(key) > LONGEST_NAME or len(self._plain_keys) >= _MOST_KEYS_KEPT or self.secrets_in(key.encode()):
             return False
         self._plain_keys.add(key)
         return True
@@ -95,44 +95,46 @@ class Scanner:
                 position = ends[at]
         return found
 
-    def spans(self, data: bytes, *, unfinished: bool = False, known: Span | None = None) -> list[Span]:
+    def secrets_in(self, data: bytes, *, unfinished: bool = False, known: Secret | None = None) -> list[Secret]:
         """What to mask, in order. `known` is a secret that the caller has told from its place in a JSON value."""
-        spans = self._find(data, unfinished)
+        secrets = self._find(data, unfinished)
         if b"\x1b" in data:
-            spans += self._find_across_colours(data, unfinished)
+            secrets += self._find_across_colours(data, unfinished)
         if known and not self._is_excepted(data, known):
-            spans.append(known)
-        if not spans:
-            return spans
-        return list(outside_masks(data, merged(spans))) if MASK_START in data else merged(spans)
+            secrets.append(known)
+        if not secrets:
+            return secrets
+        return list(outside_masks(data, merged(secrets))) if MASK_START in data else merged(secrets)
 
-    def _find(self, data: bytes, unfinished: bool) -> list[Span]:
+    def _find(self, data: bytes, unfinished: bool) -> list[Secret]:
         rules = [*self._standard.triggered_by(data)] if self._standard else []
         if self._listed:
             # Their triggers match only whole secrets.
             rules += self._listed.rules if unfinished else self._listed.triggered_by(data)
-        return [span for rule in rules for span in rule.find(data, unfinished) if not self._is_excepted(data, span)]
+        return [
+            secret for rule in rules for secret in rule.find(data, unfinished) if not self._is_excepted(data, secret)
+        ]
 
-    def _find_across_colours(self, data: bytes, unfinished: bool) -> list[Span]:
+    def _find_across_colours(self, data: bytes, unfinished: bool) -> list[Secret]:
         """grep and jq put colour codes between a name and its value, and even inside a key."""
-        spans = self._find(_COLOUR.sub(b"", data), unfinished)
-        if not spans:
-            return spans
+        secrets = self._find(_COLOUR.sub(b"", data), unfinished)
+        if not secrets:
+            return secrets
         places: list[int] = []
         removed = [0]
         for code in _COLOUR.finditer(data):
             places.append(code.start() - removed[-1])
             removed.append(removed[-1] + len(code[0]))
         return [
-            span._replace(
-                start=span.start + removed[bisect_right(places, span.start)],
-                end=span.end + removed[bisect_left(places, span.end)],
+            secret._replace(
+                start=secret.start + removed[bisect_right(places, secret.start)],
+                end=secret.end + removed[bisect_left(places, secret.end)],
             )
-            for span in spans
+            for secret in secrets
         ]
 
-    def _is_excepted(self, data: bytes, span: Span) -> bool:
+    def _is_excepted(self, data: bytes, secret: Secret) -> bool:
         # Someone asked for this very string to go, which outweighs a general exception.
-        if not self._exceptions or span.kind == "hidden":
+        if not self._exceptions or secret.kind == "hidden":
             return False
-        return any(exception.compiled.fullmatch(data[span.start : span.end]) for exception in self._exceptions)
+        return any(exception.compiled.fullmatch(data[secret.start : secret.end]) for exception in self._exceptions)

@@ -40,10 +40,10 @@ def mask_next_chunk(scanner: Scanner, chunk: str, state: str, found: Counter[str
         data = data[swallowed:]
     before = tail.encode()
     data = before + data
-    spans = scanner.spans(data, unfinished=True)
-    output = masked(data, spans, found, start=len(before))
-    if spans and spans[-1].end > len(before):
-        sequel = spans[-1].sequel
+    secrets = scanner.secrets_in(data, unfinished=True)
+    output = masked(data, secrets, found, start=len(before))
+    if secrets and secrets[-1].end > len(before):
+        sequel = secrets[-1].sequel
     return output, str(_State(sequel, tail + output[-_TAIL_LENGTH:]))
 
 
@@ -69,19 +69,19 @@ def mask_stored_chunks(
     context = before.encode()
     data = context + b"".join(encoded)
     position = chunk_end = len(context)
-    waiting = [span for span in reversed(scanner.spans(data)) if span.end > position]
+    waiting = [secret for secret in reversed(scanner.secrets_in(data)) if secret.end > position]
     if not waiting:
         return list(chunks)
     if found is not None:
-        found.update(span.kind for span in waiting)
+        found.update(secret.kind for secret in waiting)
     result = []
     for chunk in encoded:
         chunk_end += len(chunk)
         pieces = []
         while waiting and waiting[-1].start < chunk_end:
-            span = waiting.pop()
-            pieces += [data[position : span.start], mask(span.kind).encode()]
-            position = span.end
+            secret = waiting.pop()
+            pieces += [data[position : secret.start], mask(secret.kind).encode()]
+            position = secret.end
         pieces.append(data[position:chunk_end])
         position = max(position, chunk_end)
         result.append(b"".join(pieces).decode(errors="replace"))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from runreel.redaction.engine import Regex, RegexSet
-from runreel.redaction.masks import Span
+from runreel.redaction.masks import Secret
 from runreel.redaction.shapes import BOUNDARY, EAGER_LENGTH, is_joined_words, is_placeholder, looks_random
 from runreel.redaction.vendors import FORMATS, TokenFormat
 
@@ -23,7 +23,7 @@ class VendorTokens:
         self._prefixes = RegexSet((form.prefix for form in FORMATS), anchored=True)
         self.triggers: tuple[str, ...] = (self._start.pattern,)
 
-    def find(self, data: bytes, unfinished: bool) -> Iterator[Span]:
+    def find(self, data: bytes, unfinished: bool) -> Iterator[Secret]:
         position = 0
         while match := self._start.compiled.search(data, position):
             start = max(match.start(1), match.start(2))
@@ -37,7 +37,7 @@ class VendorTokens:
                 if (_is_whole(form, body) or (is_open and _has_begun(form, body))) and not _in_base64(data, start):
                     # A full stop after a token ends the sentence.
                     position = end if is_open else body_start + len(body.rstrip(b"."))
-                    yield Span(start, position, form.kind, form.alphabet.name if is_open else "")
+                    yield Secret(start, position, form.kind, form.alphabet.name if is_open else "")
                     break
                 if len(body) > 4 * form.shortest:
                     # Measuring a long run again from each prefix inside it would take quadratic time.

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from runreel.analysis.pairing import ERROR, MODEL
+from runreel.analysis.calls import ERROR, MODEL
 from runreel.analysis.resume import CONTINUE, Resumption, resume
 from runreel.analysis.step_filter import StepFilter
 from runreel.runs.reading import Line, read_run

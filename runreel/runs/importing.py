@@ -6,7 +6,7 @@ from typing import Protocol
 
 from runreel.formats.logfile import LogFile
 from runreel.formats.reader import BlobData, Item, SessionInfo
-from runreel.schema.events import Event
+from runreel.schema.events import RawEvent
 from runreel.schema.values import Record, strings_in
 
 _BATCH_EVENTS = 4000
@@ -15,7 +15,7 @@ _REJECTIONS_NAMED = 10
 
 
 class Destination(Protocol):
-    def send_events(self, events: list[Event]) -> Record:
+    def send_events(self, events: list[RawEvent]) -> Record:
         """Store events, and answer as `POST /api/events` does, even if every one is rejected."""
 
     def describe_session(self, session_id: str, fields: Record) -> None: ...
@@ -56,7 +56,7 @@ class Import:
             for session_id in self.sessions:
                 self.destination.describe_session(session_id, {"ended": True})
 
-    def _send(self, events: list[Event]) -> None:
+    def _send(self, events: list[RawEvent]) -> None:
         reply = self.destination.send_events(events)
         self.accepted += reply["accepted"]
         self.duplicates += reply["duplicates"] or 0
@@ -64,8 +64,8 @@ class Import:
         self._rejections += [f"An event was rejected: {item['error']['message']}" for item in reply["rejected"]]
 
 
-def _in_batches(items: Iterable[Item]) -> Iterator[list[Event] | SessionInfo | BlobData]:
-    batch: list[Event] = []
+def _in_batches(items: Iterable[Item]) -> Iterator[list[RawEvent] | SessionInfo | BlobData]:
+    batch: list[RawEvent] = []
     size = 0
     for item in items:
         if isinstance(item, dict):

@@ -10,11 +10,13 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from runreel.analysis.pairing import CHUNK, RUNNING, Call, Pairing, Placement, merge
+from runreel.analysis.calls import RUNNING, Call, merge
+from runreel.analysis.pairing import CHUNK, Pairing, Placement
 from runreel.errors import InvalidInput
 from runreel.formats.logfile import LogFile
+from runreel.formats.normalising import Normaliser
 from runreel.recording.log import default_folder, log_path
-from runreel.schema.events import Event, Normaliser
+from runreel.schema.events import EventData, plain
 from runreel.schema.values import Record, as_count, as_text
 
 _PLAYER_URL = re.compile(r"(https?://.+?)/session/([^?#]+)")
@@ -29,14 +31,14 @@ Warn = Callable[[str], None]
 class Line:
     # As the log has it, and as an event.
     record: Record
-    event: Event
+    event: EventData
     place: Placement
     # For an event of a tool or model call: the call, and its events so far.
     call: Call | None
-    call_events: list[Event]
+    call_events: list[EventData]
 
     @property
-    def merged(self) -> Event:
+    def merged(self) -> EventData:
         return merge(self.call_events)
 
     @property
@@ -62,7 +64,7 @@ def read_run(run: Any, url: str | None = None, follow: bool = False, warn: Warn 
     return _paired(_from_server(url, name, follow))
 
 
-def _from_file(path: Path, follow: bool, warn: Warn) -> Iterator[tuple[Record, Event]]:
+def _from_file(path: Path, follow: bool, warn: Warn) -> Iterator[tuple[Record, EventData]]:
     log, normalise = LogFile(path), Normaliser()
     count, session = 0, None
     others: set[str] = set()
@@ -82,7 +84,7 @@ def _from_file(path: Path, follow: bool, warn: Warn) -> Iterator[tuple[Record, E
                     continue
                 count += 1
                 event["seq"] = as_count(event.get("clientSeq")) or count
-                yield (log.record if log.reader and log.reader.passes_lines_on else event), event
+                yield (log.record if log.reader and log.reader.passes_lines_on else plain(event)), event
         if not follow or log.is_document:
             break
         time.sleep(_FOLLOW_SECONDS)
@@ -92,7 +94,7 @@ def _from_file(path: Path, follow: bool, warn: Warn) -> Iterator[tuple[Record, E
         warn(f"The file holds {len(others) + 1} runs, and only the first was read. Import it to see them all.")
 
 
-def _from_server(url: str, session: str, follow: bool) -> Iterator[tuple[Record, Event]]:
+def _from_server(url: str, session: str, follow: bool) -> Iterator[tuple[Record, EventData]]:
     from runreel.recording.client import Client, session_path
 
     client = Client(url, attempts=20 if follow else 2)
@@ -108,9 +110,9 @@ def _from_server(url: str, session: str, follow: bool) -> Iterator[tuple[Record,
             time.sleep(_FOLLOW_SECONDS)
 
 
-def _paired(source: Iterator[tuple[Record, Event]]) -> Iterator[Line]:
+def _paired(source: Iterator[tuple[Record, EventData]]) -> Iterator[Line]:
     pairing = Pairing()
-    events_by_row: dict[int, list[Event]] = {}
+    events_by_row: dict[int, list[EventData]] = {}
     rows_by_id: dict[str, int] = {}
     finished: OrderedDict[int, Call] = OrderedDict()
     for record, event in source:

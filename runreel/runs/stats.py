@@ -1,23 +1,19 @@
 """Calls, failures and time, by tool."""
 
-from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
-from runreel.analysis.pairing import ERROR, MODEL, Call
+from runreel.analysis.calls import ERROR, MODEL, Call
+from runreel.analysis.percentiles import percentile
 from runreel.runs.reading import Line
 from runreel.schema.values import Record
 
 _RECENT_CALLS = 1000
 
 
-def percentile(ordered: Sequence[int], share: float) -> int | None:
-    return ordered[min(len(ordered) - 1, int(len(ordered) * share))] if ordered else None
-
-
 def run_stats(runs: Iterable[Iterable[Line]]) -> Record:
     counts: dict[str, Counter[str]] = defaultdict(Counter)
-    durations: dict[str, array[int]] = defaultdict(lambda: array("q"))
+    durations: dict[str, Counter[int]] = defaultdict(Counter)
     totals: Counter[str] = Counter()
     for call in (call for lines in runs for call in _settled_calls(lines)):
         if call.kind == MODEL:
@@ -26,15 +22,15 @@ def run_stats(runs: Iterable[Iterable[Line]]) -> Record:
             continue
         counts[call.name].update(calls=1, failures=call.status == ERROR)
         if call.duration_ms is not None:
-            durations[call.name].append(call.duration_ms)
+            durations[call.name][call.duration_ms] += 1
     tools = [
         {
             "tool": name,
             "calls": count["calls"],
             "failures": int(count["failures"]),
-            "totalMs": sum(times := sorted(durations[name])),
-            "p50Ms": percentile(times, 0.5),
-            "p95Ms": percentile(times, 0.95),
+            "totalMs": sum(ms * times for ms, times in durations[name].items()),
+            "p50Ms": percentile(durations[name], 0.5),
+            "p95Ms": percentile(durations[name], 0.95),
         }
         for name, count in sorted(counts.items(), key=lambda item: -item[1]["calls"])
     ]

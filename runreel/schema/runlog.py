@@ -1,19 +1,20 @@
 """The run-log dialect: a smaller vocabulary for files that people grep, translated one to one into events."""
 
+from runreel.schema.event_types import EventType
 from runreel.schema.values import Json, Record, as_text
 
 # Dialect type: the fields it always has as an event, and the fields it renames.
 _TRANSLATIONS: dict[str, tuple[Record, dict[str, str]]] = {
-    "run_started": ({"type": "chat", "sender": "user"}, {"task": "content"}),
-    "llm_call": ({"type": "llmCall", "status": "start"}, {"call_id": "callId"}),
-    "llm_response": ({"type": "llmCall", "status": "success"}, {"call_id": "callId", "content": "output"}),
-    "tool_call": ({"type": "toolUsed", "status": "start"}, {"call_id": "actionId", "args": "arguments"}),
+    "run_started": ({"type": EventType.CHAT, "sender": "user"}, {"task": "content"}),
+    "llm_call": ({"type": EventType.LLM_CALL, "status": "start"}, {"call_id": "callId"}),
+    "llm_response": ({"type": EventType.LLM_CALL, "status": "success"}, {"call_id": "callId", "content": "output"}),
+    "tool_call": ({"type": EventType.TOOL_USED, "status": "start"}, {"call_id": "actionId", "args": "arguments"}),
     "tool_result": (
-        {"type": "toolUsed", "status": "success"},
+        {"type": EventType.TOOL_USED, "status": "success"},
         {"call_id": "actionId", "args": "arguments", "ms": "durationMs", "err": "errorMsg"},
     ),
-    "run_finished": ({"type": "statusUpdate", "agentStatus": "stopped"}, {}),
-    "run_error": ({"type": "statusUpdate", "agentStatus": "error"}, {"err": "errorMsg"}),
+    "run_finished": ({"type": EventType.STATUS_UPDATE, "agentStatus": "stopped"}, {}),
+    "run_error": ({"type": EventType.STATUS_UPDATE, "agentStatus": "error"}, {"err": "errorMsg"}),
 }
 TYPES = frozenset(_TRANSLATIONS)
 # A record that describes the run's session, so that a title or a tag can be sent late like any event.
@@ -48,7 +49,7 @@ def translate(record: Record) -> Record:
     record.update(fixed, sourceType=source_type)
     if "status" in fixed and _is_false(record.get("ok")):
         record["status"] = "error"
-    if record["type"] == "llmCall" and record.get("callId") is None and record.get("step") is not None:
+    if record["type"] == EventType.LLM_CALL and record.get("callId") is None and record.get("step") is not None:
         record["callId"] = f"step-{as_text(record['step'])}"
     return record
 

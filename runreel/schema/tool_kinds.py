@@ -1,35 +1,68 @@
-"""The kinds of tool that have a panel, and the well-known names of each."""
+"""The kinds of tool: what hides each, how it is shown, and its well-known names."""
 
-OTHER = "other"
+from enum import StrEnum
+from typing import NamedTuple, Self
 
-_NAMES = {
-    "browser": """webfetch web_fetch web_read fetch_url browse browse_interactive visit_page visit_webpage open_url
+from runreel.schema.hide_flags import EVERY_FLAG, NO_FLAG, HiddenBy, HideFlag, any_of
+
+
+class ToolTraits(NamedTuple):
+    # Has no default, so that nothing new is shown to outsiders by accident.
+    hidden_by: HiddenBy
+    # A template in `templates/replay/panels/`.
+    panel: str = "plain"
+    # In lower case, with spaces between.
+    names: str = ""
+    # Whether it waits for another agent or for a person, and so is never slow.
+    waits: bool = False
+
+
+class ToolKind(StrEnum):
+    """A row is the kind's stored name, of up to 16 characters, and its traits."""
+
+    traits: ToolTraits
+
+    def __new__(cls, name: str, traits: ToolTraits) -> Self:
+        kind = str.__new__(cls, name)
+        kind._value_, kind.traits = name, traits
+        return kind
+
+    BROWSER = "browser", ToolTraits(NO_FLAG, "browser", """
+        webfetch web_fetch web_read fetch_url browse browse_interactive visit_page visit_webpage open_url
         browser_navigate browser_click browser_type browser_scroll browser_go_back browser_get_state
-        browser_get_content browser_list_tabs browser_switch_tab browser_close_tab""",
-    "terminal": """bash bashoutput killshell killbash powershell shell sh cmd shell_command local_shell exec_command
+        browser_get_content browser_list_tabs browser_switch_tab browser_close_tab""")  # fmt: skip
+    TERMINAL = "terminal", ToolTraits(any_of(HideFlag.TERMINAL), "terminal", """
+        bash bashoutput killshell killbash powershell shell sh cmd shell_command local_shell exec_command
         write_stdin execute_bash execute_command run_command run_shell_command run_terminal_cmd bash_command
-        container.exec shell_exec execute_ipython_cell run_ipython bash_code_execution""",
-    "text_editor": """read write edit multiedit notebookedit notebookread glob grep ls apply_patch str_replace_editor
+        container.exec shell_exec execute_ipython_cell run_ipython bash_code_execution""")  # fmt: skip
+    TEXT_EDITOR = "text_editor", ToolTraits(any_of(HideFlag.FILES), "editor", """
+        read write edit multiedit notebookedit notebookread glob grep ls apply_patch str_replace_editor
         str_replace_based_edit_tool file_editor read_file write_file edit_file create_file delete_file list_dir
-        list_directory list_files replace_in_file write_to_file""",
-    "search": "websearch web_search web_search_preview google_search tavily_search brave_search duckduckgo_search",
-    "search_scholar": "",
-    "search_image": "image_search",
-    "media_viewer": "view_image",
-    "webdev": "",
-    "computer_use": "computer",
-    "map_reduce": "",
-    "slides": "",
-    "gmail": "",
-    "meta_marketing": "",
-    "task_scheduled": "",
-    "need_accept": "askuserquestion exitplanmode request_user_input",
-    "subagent": "task agent spawn_agent delegate",
-    "plan": "todowrite todoread taskcreate taskupdate tasklist taskget update_plan task_tracker",
-}
-KINDS = tuple(_NAMES)
-_KIND_BY_NAME = {name: kind for kind, names in _NAMES.items() for name in (kind, *names.split())}
+        list_directory list_files replace_in_file write_to_file""")  # fmt: skip
+    SEARCH = "search", ToolTraits(NO_FLAG, "search", """
+        websearch web_search web_search_preview google_search tavily_search brave_search
+        duckduckgo_search""")  # fmt: skip
+    SEARCH_SCHOLAR = "search_scholar", ToolTraits(NO_FLAG, "search")
+    SEARCH_IMAGE = "search_image", ToolTraits(any_of(HideFlag.IMAGES), "search", "image_search")
+    MEDIA_VIEWER = "media_viewer", ToolTraits(any_of(HideFlag.FILES, HideFlag.IMAGES), names="view_image")
+    WEBDEV = "webdev", ToolTraits(any_of(HideFlag.TERMINAL, HideFlag.FILES))
+    COMPUTER_USE = "computer_use", ToolTraits(any_of(HideFlag.TERMINAL, HideFlag.FILES), "browser", "computer")
+    MAP_REDUCE = "map_reduce", ToolTraits(NO_FLAG, "subagent", waits=True)
+    SLIDES = "slides", ToolTraits(any_of(HideFlag.FILES))
+    GMAIL = "gmail", ToolTraits(NO_FLAG)
+    META_MARKETING = "meta_marketing", ToolTraits(NO_FLAG)
+    TASK_SCHEDULED = "task_scheduled", ToolTraits(NO_FLAG)
+    NEED_ACCEPT = "need_accept", ToolTraits(NO_FLAG, "approval", """
+        askuserquestion exitplanmode request_user_input""", waits=True)  # fmt: skip
+    SUBAGENT = "subagent", ToolTraits(NO_FLAG, "subagent", "task agent spawn_agent delegate", waits=True)
+    PLAN = "plan", ToolTraits(NO_FLAG, "plan", """
+        todowrite todoread taskcreate taskupdate tasklist taskget update_plan task_tracker""")  # fmt: skip
+    OTHER = "other", ToolTraits(EVERY_FLAG)
 
 
-def kind_of(tool: object) -> str:
-    return _KIND_BY_NAME.get(tool.lower(), OTHER) if isinstance(tool, str) else OTHER
+TOOL_KINDS: dict[str, ToolKind] = {kind.value: kind for kind in ToolKind}
+_KIND_BY_NAME = {name: kind for kind in ToolKind for name in (kind.value, *kind.traits.names.split())}
+
+
+def kind_of(tool: object) -> ToolKind:
+    return (_KIND_BY_NAME.get(tool.lower()) if isinstance(tool, str) else None) or ToolKind.OTHER

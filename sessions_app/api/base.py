@@ -1,6 +1,5 @@
 """What every API view shares."""
 
-from collections.abc import Mapping
 from typing import Any, cast
 
 from django.conf import settings
@@ -16,6 +15,7 @@ from runreel.schema import values
 from sessions_app.access import Caller
 from sessions_app.api.body import read_body
 from sessions_app.models import ApiKey
+from sessions_app.validation import validated
 
 
 class _LeaveUnread(BaseParser):
@@ -51,12 +51,6 @@ class ApiView(APIView):
 
     def valid_query(self, serializer: type[Serializer]) -> dict[str, Any]:
         return validated(serializer, {name: value for name, value in self.request.GET.dict().items() if value})
-
-
-def validated(serializer: type[Serializer], data: Mapping[str, Any]) -> dict[str, Any]:
-    form = serializer(data=data)
-    form.is_valid(raise_exception=True)
-    return dict(form.validated_data)
 
 
 def base_url(request: HttpRequest | Request) -> str:

@@ -10,16 +10,13 @@ from django.core.exceptions import SuspiciousOperation
 from django.http.multipartparser import MultiPartParser, MultiPartParserError
 from rest_framework.request import Request
 
-from runreel.errors import InvalidInput, LimitExceeded
+from runreel.errors import InvalidInput
+from sessions_app.errors import too_large
 
 
 class Upload(NamedTuple):
     data: bytes
     content_type: str
-
-
-def too_large(limit_name: str, what: str = "The request body") -> LimitExceeded:
-    return LimitExceeded(f"{what} is over the limit of {getattr(settings, limit_name):,} bytes ({limit_name}).")
 
 
 def read_body(request: Request, limit_name: str = "RUNREEL_MAX_REQUEST_BYTES") -> bytes:

@@ -9,8 +9,8 @@ from django.http import Http404, JsonResponse
 from rest_framework import exceptions, serializers
 
 from runreel import errors
-from runreel.schema.values import Record, clean_text
-from sessions_app.api.body import too_large
+from runreel.schema.values import clean_text
+from sessions_app.errors import too_large
 from sessions_app.models import Session
 
 logger = logging.getLogger(__name__)
@@ -21,10 +21,6 @@ _STATUSES = {errors.LimitExceeded: 413, errors.NotAllowed: 403, errors.Conflict:
 class Problem(serializers.Serializer):
     code = serializers.CharField()
     message = serializers.CharField()
-
-
-def describe(error: errors.RunreelError) -> Record:
-    return {"code": error.code, "message": clean_text(str(error))}
 
 
 def json_error(status: int, code: str, message: str, headers: dict[str, str] | None = None) -> JsonResponse:
@@ -43,18 +39,8 @@ def error_response(error: Exception, context: Any) -> JsonResponse | None:
         return json_error(status, error.code, str(error), {"Retry-After": "2"} if status == 503 else None)
     if isinstance(error, Http404 | Session.DoesNotExist):
         return json_error(404, "not_found", str(error) or "Not found.")
-    if isinstance(error, exceptions.ValidationError):
-        return json_error(400, "invalid", " ".join(_field_errors(error.detail)))
     if isinstance(error, exceptions.APIException):
         headers = {"WWW-Authenticate": getattr(error, "auth_header", None), "Retry-After": getattr(error, "wait", None)}
         sent = {name: str(value) for name, value in headers.items() if value}
         return json_error(error.status_code, error.default_code, str(error.detail), sent)
     return None
-
-
-def _field_errors(detail: Any, path: str = "") -> list[str]:
-    if isinstance(detail, dict):
-        return [line for name, inner in detail.items() for line in _field_errors(inner, f"{path}.{name}".lstrip("."))]
-    if isinstance(detail, list):
-        return [line for inner in detail for line in _field_errors(inner, path)]
-    return [f"`{path}`: {detail}"]

@@ -1,24 +1,8 @@
 from rest_framework import serializers
 
 from runreel.schema.events import MAX_NAME_LENGTH
-from runreel.schema.timestamps import to_iso
-from runreel.schema.values import Record
-from sessions_app.models import Session, Status
-
-
-class Continues(serializers.Serializer):
-    sessionId = serializers.CharField(max_length=MAX_NAME_LENGTH, trim_whitespace=False)
-    seq = serializers.IntegerField(min_value=0, max_value=2**31 - 1, required=False, allow_null=True)
-
-
-class SessionFields(serializers.Serializer):
-    title = serializers.CharField(required=False, allow_blank=True)
-    agentTaskMode = serializers.CharField(required=False, allow_blank=True)
-    tags = serializers.ListField(child=serializers.CharField(max_length=64), max_length=50, required=False)
-    metadata = serializers.DictField(required=False, help_text="Merged into what is there; null removes a key.")
-    pinned = serializers.BooleanField(required=False)
-    continues = Continues(required=False, allow_null=True, help_text="The run and seq that this one resumes.")
-    ended = serializers.BooleanField(required=False, write_only=True, help_text="Marks a running session as stopped.")
+from sessions_app.models import Status
+from sessions_app.validation import SessionFields
 
 
 class NewSession(SessionFields):
@@ -64,37 +48,3 @@ class SessionReply(SessionFields):
     masks = serializers.DictField(child=serializers.IntegerField(), required=False)
     findings = serializers.DictField(child=serializers.IntegerField(), required=False)
     stats = Stats()
-
-
-def session_json(session: Session) -> Record:
-    """A session as its members see it, in the shape of `SessionReply`."""
-    return {
-        "id": str(session.id),
-        "externalId": session.external_id,
-        "project": session.project.name,
-        "title": session.title,
-        "status": str(session.status),
-        "agentTaskMode": session.agent_task_mode or None,
-        "tags": session.tags,
-        "metadata": session.metadata,
-        "pinned": session.pinned,
-        "continues": {"sessionId": session.continues_name, "seq": session.continues_seq}
-        if session.continues_name
-        else None,
-        "findings": session.findings,
-        "createdAt": to_iso(int(session.created_at.timestamp() * 1000)),
-        "updatedAt": to_iso(int(session.updated_at.timestamp() * 1000)),
-        "durationMs": session.duration_ms,
-        "timesEstimated": session.times_estimated,
-        "missingEvents": session.missing_events,
-        "masks": session.masks,
-        "stats": {
-            "events": session.last_seq,
-            "toolCalls": session.tool_calls,
-            "failedToolCalls": session.failed_tool_calls,
-            "modelCalls": session.model_calls,
-            "inputTokens": session.input_tokens,
-            "outputTokens": session.output_tokens,
-            "costUsd": None if session.cost is None else round(session.cost, 6),
-        },
-    }

@@ -11,9 +11,11 @@ from runreel.schema.values import Record
 from sessions_app import sessions
 from sessions_app.access import Caller, access_project, access_session, require_owner, visible_sessions
 from sessions_app.api.base import ApiView, base_url, next_page_url
-from sessions_app.api.serializers import NewSession, SessionFields, SessionQuery, SessionReply, session_json
+from sessions_app.api.serializers import NewSession, SessionQuery, SessionReply
 from sessions_app.filtering import filter_sessions
 from sessions_app.models import Session
+from sessions_app.summary import session_json
+from sessions_app.validation import SessionFields
 
 _LIST = {
     "sessions": SessionReply(many=True),

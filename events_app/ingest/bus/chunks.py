@@ -3,21 +3,17 @@
 import copy
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
 
 import msgspec
 from django.conf import settings
 from django.db import transaction
-from django.db.models.signals import post_delete
-from django.dispatch import receiver
 
 from events_app.ingest.bus import shards
 from events_app.ingest.prepare import Prepared
 from events_app.ingest.streams import mask_chunks
-from events_app.maintenance.scrub import scrubbed
-from runreel.analysis.pairing import short_hash
 from runreel.redaction import Redactor
 from runreel.schema.events import pieces_of
+from runreel.schema.hashes import short_hash
 from sessions_app.models import Session
 
 KEPT_SECONDS = 24 * 3600
@@ -62,13 +58,12 @@ class ChunkMemory(msgspec.Struct):
         return masked
 
 
-def key_of(project_id: int, session: str) -> str:
+def redis_key(project_id: int, session: str) -> str:
     return f"{shards.PREFIX}chunks:{project_id}:{session}"
 
 
-@receiver([scrubbed, post_delete], sender=Session)
-def forget(session: Session | None = None, instance: Session | None = None, **kwargs: Any) -> None:
-    """The state holds the last lines of each stream."""
-    if settings.RUNREEL_BUS and (gone := session or instance):
-        key = key_of(gone.project_id, gone.external_id)
-        transaction.on_commit(lambda: shards.client().delete(key), robust=True)
+def forget(session: Session) -> None:
+    """For a scrub or a deletion: the state holds the last lines of each stream."""
+    if settings.RUNREEL_BUS:
+        name = redis_key(session.project_id, session.external_id)
+        transaction.on_commit(lambda: shards.client().delete(name), robust=True)

@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Sequence
+from typing import cast
 
 import msgspec
 from django.core.files.base import ContentFile
@@ -10,61 +11,63 @@ from django.core.files.storage import default_storage
 from events_app.ingest.prepare import Prepared
 from events_app.storage import blobs
 from runreel.schema.blobrefs import BlobRef
+from runreel.schema.events import EventData, plain
 from runreel.schema.values import Record
 
-PARCELS = "pending/"
+PENDING_FOLDER = "pending/"
 
 
-class Item(msgspec.Struct, array_like=True):
+class BusEvent(msgspec.Struct, array_like=True):
+    # Not typed as `EventData`, or decoding would drop the fields that it does not know.
     event: Record
     digest: int
     masks: dict[str, int]
     files: list[BlobRef]
 
     @classmethod
-    def of(cls, prepared: Prepared) -> "Item":
-        return cls(prepared.event, prepared.digest, prepared.masks, list(prepared.files))
+    def of(cls, prepared: Prepared) -> "BusEvent":
+        return cls(plain(prepared.event), prepared.digest, prepared.masks, list(prepared.files))
 
     def prepared(self, files: blobs.Files) -> Prepared:
         own_files = {ref: files[ref] for ref in self.files}
-        return Prepared(self.event, self.digest, self.masks, own_files)
+        return Prepared(cast(EventData, self.event), self.digest, self.masks, own_files)
 
 
-class Entry(msgspec.Struct):
+class BusEntry(msgspec.Struct):
     project: int
     user: int | None
     session: str
-    items: list[Item]
+    items: list[BusEvent]
 
 
-class LostParcel(Exception):
+class PendingFileLost(Exception):
     pass
 
 
 def pack_files(batch: Sequence[Prepared]) -> str:
-    """Put a batch's files in storage as one parcel, and return its name, or "" if there are none.
+    """Put a batch's files in storage as one pending file, and return its name, or "" if there are none.
 
     Under their own names they would have no holder yet, and deleting another session with the same file would take it.
     """
     files = {ref: data for prepared in batch for ref, data in prepared.files.items()}
     if not files:
         return ""
-    parcel = ContentFile(msgspec.msgpack.encode(list(files.items())))
+    pending_file = ContentFile(msgspec.msgpack.encode(list(files.items())))
     with blobs.storage_errors():
-        return default_storage.save(PARCELS + uuid.uuid4().hex, parcel)
+        return default_storage.save(PENDING_FOLDER + uuid.uuid4().hex, pending_file)
 
 
-def unpack_files(parcel: str) -> blobs.Files:
-    if not parcel:
+def unpack_files(pending_file: str) -> blobs.Files:
+    if not pending_file:
         return {}
     with blobs.storage_errors():
-        if not default_storage.exists(parcel):
-            raise LostParcel(f"Blob storage has no {parcel}. Do servers and workers use the same storage?")
-        with default_storage.open(parcel) as stream:
+        if not default_storage.exists(pending_file):
+            raise PendingFileLost(f"Blob storage has no {pending_file}. Do servers and workers use the same storage?")
+        with default_storage.open(pending_file) as stream:
             return dict(msgspec.msgpack.decode(stream.read(), type=list[tuple[BlobRef, bytes]]))
 
 
-def delete_parcel(parcel: str) -> None:
-    if parcel:
+def delete_pending_file(pending_file: str) -> None:
+    if pending_file:
         with blobs.storage_errors():
-            default_storage.delete(parcel)
+            default_storage.delete(pending_file)

@@ -7,7 +7,7 @@ from django.conf import settings
 from django.contrib.auth.models import User
 
 from events_app.ingest.bus import chunks, shards
-from events_app.ingest.bus.entries import Entry, Item, pack_files
+from events_app.ingest.bus.entries import BusEntry, BusEvent, pack_files
 from events_app.ingest.prepare import Preparer
 from events_app.ingest.service import EVENTS, Batches, Receipt, ingest, prepare_all
 from runreel.redaction import Redactor
@@ -31,20 +31,20 @@ def record(project: Project, user: User | None, sent: Iterable[Json]) -> Receipt
 
 
 def _append(project_id: int, user_id: int | None, batches: Batches, redactor: Redactor) -> None:
-    parcels = {name: pack_files(batch) for name, batch in batches.items()}
+    pending_files = {name: pack_files(batch) for name, batch in batches.items()}
     streaming = [name for name, batch in batches.items() if any(pieces_of(each.event) for each in batch)]
-    keys = {name: chunks.key_of(project_id, name) for name in streaming}
+    redis_keys = {name: chunks.redis_key(project_id, name) for name in streaming}
 
     def append_all(transaction: Any) -> None:
-        stored = dict(zip(keys, transaction.mget(keys.values()), strict=True)) if keys else {}
+        stored = dict(zip(redis_keys, transaction.mget(redis_keys.values()), strict=True)) if redis_keys else {}
         transaction.multi()
         for name, batch in batches.items():
-            if name in keys:
+            if name in redis_keys:
                 memory = chunks.ChunkMemory.load(stored[name])
                 batch = memory.mask(batch, redactor)
-                transaction.set(keys[name], memory.dump(), ex=chunks.KEPT_SECONDS)
-            body = encode(Entry(project_id, user_id, name, list(map(Item.of, batch))))
-            shards.append(transaction, shards.shard_of(project_id, name), body, parcels[name])
+                transaction.set(redis_keys[name], memory.dump(), ex=chunks.KEPT_SECONDS)
+            body = encode(BusEntry(project_id, user_id, name, list(map(BusEvent.of, batch))))
+            shards.append(transaction, shards.shard_of(project_id, name), body, pending_files[name])
 
     # The entries and the streams' state change together or not at all.
-    shards.client().transaction(append_all, *keys.values())
+    shards.client().transaction(append_all, *redis_keys.values())

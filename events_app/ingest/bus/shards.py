@@ -17,9 +17,10 @@ from runreel.errors import Unavailable
 PREFIX = "runreel:bus:"
 # Fixed, since a change would put a session's entries in two shards at once.
 SHARDS = [f"{PREFIX}shard:{number}" for number in range(32)]
+# The names in Redis are a stored format: entries wait there across an upgrade. `parcel` names a pending file.
 SET_ASIDE = f"{PREFIX}set-aside"
 _BYTES = f"{PREFIX}bytes"
-_PARCELS = f"{PREFIX}parcels"
+_PENDING_FILES = f"{PREFIX}parcels"
 
 # Each script acts only if the entry is still there, since two workers can come to store the same one.
 _REMOVE = """
@@ -39,7 +40,7 @@ redis.call('INCRBY', KEYS[3], ARGV[4])
 class Queued(NamedTuple):
     id: str
     body: bytes
-    parcel: str
+    pending_file: str
     shard: str
     reason: str
 
@@ -75,25 +76,25 @@ def require_room() -> None:
         raise Unavailable("The event bus is full (RUNREEL_BUS_MAX_BYTES). Send the request again.")
 
 
-def append(transaction: Any, shard: str, body: bytes, parcel: str) -> None:
-    transaction.xadd(shard, {"body": body, "parcel": parcel})
+def append(transaction: Any, shard: str, body: bytes, pending_file: str) -> None:
+    transaction.xadd(shard, {"body": body, "parcel": pending_file})
     transaction.incrby(_BYTES, len(body))
-    if parcel:
-        transaction.sadd(_PARCELS, parcel)
+    if pending_file:
+        transaction.sadd(_PENDING_FILES, pending_file)
 
 
 def read(stream: str, count: int, after: str = "0") -> list[Queued]:
     found = []
     for entry_id, fields in client().xrange(stream, f"({after}", count=count):
-        parcel, shard, reason = (fields.get(name, b"").decode() for name in (b"parcel", b"shard", b"reason"))
-        found.append(Queued(entry_id.decode(), fields[b"body"], parcel, shard or stream, reason))
+        pending_file, shard, reason = (fields.get(name, b"").decode() for name in (b"parcel", b"shard", b"reason"))
+        found.append(Queued(entry_id.decode(), fields[b"body"], pending_file, shard or stream, reason))
     return found
 
 
 def remove(entries: list[Queued]) -> None:
     pipeline = client().pipeline(transaction=False)
     for entry in entries:
-        pipeline.eval(_REMOVE, 3, entry.shard, _BYTES, _PARCELS, entry.id, len(entry.body), entry.parcel)
+        pipeline.eval(_REMOVE, 3, entry.shard, _BYTES, _PENDING_FILES, entry.id, len(entry.body), entry.pending_file)
     pipeline.execute()
 
 
@@ -114,11 +115,11 @@ def retry(entry: Queued) -> None:
 
 
 def discard(entry: Queued) -> None:
-    client().eval(_REMOVE, 3, SET_ASIDE, _BYTES, _PARCELS, entry.id, 0, entry.parcel)
+    client().eval(_REMOVE, 3, SET_ASIDE, _BYTES, _PENDING_FILES, entry.id, 0, entry.pending_file)
 
 
-def is_awaited(parcel: str) -> bool:
-    return bool(client().sismember(_PARCELS, parcel))
+def is_awaited(pending_file: str) -> bool:
+    return bool(client().sismember(_PENDING_FILES, pending_file))
 
 
 def waiting() -> dict[str, int]:

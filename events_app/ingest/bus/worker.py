@@ -14,12 +14,13 @@ from itertools import groupby
 
 import msgspec
 from django.contrib.auth.models import User
-from django.db import InterfaceError, OperationalError, connection
+from django.db import InterfaceError, OperationalError
 from redis import RedisError
 from redis.exceptions import LockError
 
+from events_app.db import connection
 from events_app.ingest.bus import shards
-from events_app.ingest.bus.entries import Entry, delete_parcel, unpack_files
+from events_app.ingest.bus.entries import BusEntry, delete_pending_file, unpack_files
 from events_app.ingest.bus.shards import Queued
 from events_app.ingest.service import Batches, Receipt, commit
 from runreel.errors import Unavailable
@@ -60,8 +61,7 @@ def _round(stop: threading.Event) -> float:
             logger.warning("Entries stay on the bus, and will be tried again: %s", error)
             has_failed = True
         finally:
-            if connection.vendor != "sqlite":
-                connection.close()
+            connection.release()
     return 0 if has_stored else _BACK_OFF_SECONDS if has_failed else _PAUSE_SECONDS
 
 
@@ -87,7 +87,7 @@ def _in_groups(entries: list[Queued]) -> Iterator[list[Queued]]:
     group: list[Queued] = []
     size = 0
     for entry in entries:
-        weight = _BYTES_A_TRANSACTION if entry.parcel else len(entry.body)
+        weight = _BYTES_A_TRANSACTION if entry.pending_file else len(entry.body)
         if group and size + weight > _BYTES_A_TRANSACTION:
             yield group
             group, size = [], 0
@@ -114,7 +114,7 @@ def _settle(group: list[Queued]) -> None:
     shards.remove(group)
     for entry in group:
         with suppress(Unavailable):
-            delete_parcel(entry.parcel)
+            delete_pending_file(entry.pending_file)
 
 
 def _is_passing(error: Exception) -> bool:
@@ -123,7 +123,7 @@ def _is_passing(error: Exception) -> bool:
 
 
 def _store(group: list[Queued]) -> None:
-    opened = [(msgspec.json.decode(queued.body, type=Entry), unpack_files(queued.parcel)) for queued in group]
+    opened = [(msgspec.json.decode(queued.body, type=BusEntry), unpack_files(queued.pending_file)) for queued in group]
     for (project_id, user_id), neighbours in groupby(opened, lambda each: (each[0].project, each[0].user)):
         batches: Batches = defaultdict(list)
         for entry, files in neighbours:

@@ -5,15 +5,15 @@ from collections.abc import Callable
 from typing import Any
 
 from runreel.messages.replies import reply_type_for
-from runreel.recording.base_recorder import Vocabulary
+from runreel.recording.base_recorder import BaseRecorder
 from runreel.recording.faults import never_raises, warn_once
 from runreel.recording.jsonable import jsonable
-from runreel.recording.providers.watcher import Exchange
+from runreel.recording.providers.watcher import AnswerWatcher
 from runreel.schema.values import as_dict, as_text
 
 
 @never_raises
-def instrument(client: Any, recorder: Vocabulary) -> None:
+def instrument(client: Any, recorder: BaseRecorder) -> None:
     """Wrapping a client again moves it to the new recorder."""
     if not all(hasattr(type(client), name) for name in ("request", "copy", "with_options")):
         warn_once(type(client), f"{type(client).__name__} is not an OpenAI or Anthropic client, so it is not recorded.")
@@ -28,34 +28,36 @@ def instrument(client: Any, recorder: Vocabulary) -> None:
     client.copy = client.with_options = recorded_copy
 
 
-def _recorded(request: Callable[..., Any], recorder: Vocabulary) -> Callable[..., Any]:
+def _recorded(request: Callable[..., Any], recorder: BaseRecorder) -> Callable[..., Any]:
     def recorded_request(cast_to: Any, options: Any, *args: Any, **kwargs: Any) -> Any:
-        if (exchange := _begin(options, recorder)) is None:
+        if (watcher := _begin(options, recorder)) is None:
             return request(cast_to, options, *args, **kwargs)
-        with exchange.reading():
+        with watcher.reading():
             answer = request(cast_to, options, *args, **kwargs)
-        exchange.watch(answer)
+        watcher.watch(answer)
         return answer
 
     return recorded_request
 
 
-def _recorded_async(request: Callable[..., Any], recorder: Vocabulary) -> Callable[..., Any]:
+def _recorded_async(request: Callable[..., Any], recorder: BaseRecorder) -> Callable[..., Any]:
     async def recorded_request(cast_to: Any, options: Any, *args: Any, **kwargs: Any) -> Any:
-        if (exchange := _begin(options, recorder)) is None:
+        if (watcher := _begin(options, recorder)) is None:
             return await request(cast_to, options, *args, **kwargs)
-        with exchange.reading():
+        with watcher.reading():
             answer = await request(cast_to, options, *args, **kwargs)
-        exchange.watch(answer)
+        watcher.watch(answer)
         return answer
 
     return recorded_request
 
 
 @never_raises
-def _begin(options: Any, recorder: Vocabulary) -> Exchange | None:
+def _begin(options: Any, recorder: BaseRecorder) -> AnswerWatcher | None:
     reply_type = reply_type_for(options.url)
     if reply_type is None or options.method.lower() != "post":
         return None
     request = as_dict(jsonable(options.json_data))
-    return Exchange(recorder.model_call(as_text(request.get("model")), reply_type.messages_in(request)), reply_type())
+    return AnswerWatcher(
+        recorder.model_call(as_text(request.get("model")), reply_type.messages_in(request)), reply_type()
+    )

@@ -14,7 +14,7 @@ from runreel.schema.values import as_dict, present
 _END = object()
 
 
-class Exchange:
+class AnswerWatcher:
     def __init__(self, call: ModelRun, reply: Reply) -> None:
         self._call, self._reply = call, reply
         self._is_reading = False

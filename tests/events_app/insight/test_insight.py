@@ -8,8 +8,7 @@ from genai_prices import Usage, calc_price
 from events_app.insight import review
 from events_app.models import ToolDay
 from events_app.search import index
-from runreel.analysis.pairing import Call
-from runreel.messages.pricing import cost_of
+from runreel.analysis.calls import Call, cost_of
 from runreel.schema.timestamps import DAY_MS, now_ms, to_datetime
 from sessions_app import retention
 from sessions_app.models import Session

@@ -4,6 +4,7 @@ import pytest
 from django.apps import apps
 from django.core.files.storage import default_storage
 
+from events_app.db import word_index
 from events_app.models import Blob, Event
 from events_app.search import index
 from events_app.storage import blobs
@@ -42,7 +43,7 @@ def test_a_scrubbed_string_is_gone_from_every_table_and_file(creator, committed)
     assert TEXT not in everything_stored()
     assert not default_storage.exists(blobs.path_of(digest_of(ref)))
     index.catch_up()
-    assert [index.matching(Event.objects.all(), [word], []).count() for word in (TEXT, "about")] == [0, 1]
+    assert [word_index.matching(Event.objects.all(), [word], []).count() for word in (TEXT, "about")] == [0, 1]
     events = creator.events(whole=True)
     assert events[1]["result"] == events[2]["messages"][1] == FILLER + "[REDACTED:hidden]"
     assert (

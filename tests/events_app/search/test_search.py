@@ -1,5 +1,6 @@
 import pytest
 
+from events_app.db import word_index
 from events_app.search import index
 from tests.people import chat, chunk, tool
 
@@ -88,7 +89,7 @@ def test_only_members_find_it(sessions, teammate, outsider, anonymous):
 
 @pytest.mark.parametrize("few_hits", [10, 2000])
 def test_pages_hold_every_hit_once(creator, monkeypatch, few_hits):
-    monkeypatch.setattr(index, "_FEW_HITS", few_hits)
+    monkeypatch.setattr(word_index, "_FEW_HITS", few_hits)
     creator.record(*(chat(f"needle {number}") for number in range(250)))
     found(creator)
     seqs, url = [], "/api/search?q=needle&limit=100"

@@ -1,7 +1,7 @@
 from rich.progress import Progress
 
 from events_app.ingest.destination import ProjectDestination
-from runreel.analysis.tool_details import ToolCall
+from runreel.analysis.tool_details import ToolDetails
 from runreel.cli.import_logs import Importer
 from tests.runreel.formats.samples import (
     CODEX,
@@ -30,8 +30,8 @@ def test_both_streams_give_each_message_and_token_once(creator):
 def test_the_panel_shows_the_output_and_the_result_keeps_its_header(creator):
     [run] = imported(creator, CODEX)
     assert run.results[0]["result"].startswith("Wall time")
-    assert [ToolCall(result).output for result in run.results[:2]] == ["no", "Done"]
-    assert ToolCall(run.calls[1]).patch == PATCH
+    assert [ToolDetails(result).output for result in run.results[:2]] == ["no", "Done"]
+    assert ToolDetails(run.calls[1]).patch == PATCH
 
 
 def test_a_longer_copy_adds_only_what_is_new(creator):

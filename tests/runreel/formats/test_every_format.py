@@ -5,8 +5,8 @@ import random
 import pytest
 
 from runreel.formats.logfile import LogFile, UnknownFormat
+from runreel.formats.normalising import Normaliser
 from runreel.formats.run_log import RunLogReader
-from runreel.schema.events import Normaliser
 from tests.runreel.formats.samples import LOGS, encoded, upload
 
 ODD_VALUES = [

@@ -1,0 +1,50 @@
+"""What each batch looks up by a long list of numbers, which the ORM takes longer to write than the database to find."""
+
+import uuid
+from collections.abc import Collection
+from itertools import islice
+from typing import NamedTuple
+
+from django.db import connection
+
+from events_app.db import bulk
+from events_app.models import Event, ModelMessage
+from runreel.schema.event_types import RowKind
+from sessions_app.models import Session
+
+_NUMBERS_A_QUERY = 10_000
+
+
+class StoredVersion(NamedTuple):
+    id_hash: int
+    digest: int
+    row: int
+    seq: int
+
+
+def stored_versions(session: Session, id_hashes: Collection[int]) -> list[StoredVersion]:
+    """Every stored event that has one of these ids."""
+    rows = bulk.select(Event, session.pk, StoredVersion._fields, bulk.among("key", id_hashes))
+    return list(map(StoredVersion._make, rows))
+
+
+def message_numbers(session: Session, digests: Collection[int]) -> dict[int, int]:
+    """The numbers of those messages that the session's pool holds, by digest."""
+    numbers: dict[int, int] = {}
+    remaining = iter(digests)
+    while some := list(islice(remaining, _NUMBERS_A_QUERY)):
+        numbers.update(bulk.select(ModelMessage, session.pk, ("digest", "number"), bulk.among("digest", some)))
+    return numbers
+
+
+def sessions_with_status(id_hashes: Collection[int]) -> list[tuple[int, uuid.UUID]]:
+    """The id hash and the session of each status event with one of these ids, in any session, the oldest first."""
+    wanted = f"kind = '{RowKind.STATUS}' AND {bulk.among('key', id_hashes)}"
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT key, session_id FROM {Event._meta.db_table} WHERE {wanted} ORDER BY id")
+        return [(id_hash, uuid.UUID(str(session_id))) for id_hash, session_id in cursor.fetchall()]
+
+
+def payloads(session: Session, after: int, last: int) -> list[tuple[int, str]]:
+    """The primary key and JSON text of each event in a range of seqs, in order."""
+    return sorted(bulk.select(Event, session.pk, ("id", "payload"), f"seq > {after:d} AND seq <= {last:d}"))

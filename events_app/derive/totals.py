@@ -1,0 +1,65 @@
+"""A session's status, title, times and counts, kept up as its log grows."""
+
+from collections.abc import Container, Iterable, Sequence
+from operator import attrgetter
+
+from events_app.db import calls
+from runreel.analysis.calls import ERROR, Call
+from runreel.analysis.pairing import Placement
+from runreel.analysis.text import chat_text
+from runreel.schema.event_types import RowKind
+from runreel.schema.events import AGENT_STATUSES, EventData
+from runreel.schema.values import one_line
+from sessions_app.models import Session, Status
+
+# The fields of a session that these functions set, besides a title that was not given.
+FIELDS = (
+    *("status", "status_time", "title_time", "first_time", "last_time", "times_estimated", "last_seq", "canvas_seq"),
+    *("client_seq_count", "client_seq_max", "gap_seq", "tool_calls", "failed_tool_calls", "model_calls"),
+    *("input_tokens", "output_tokens", "cost"),
+)
+TITLE_LENGTH = 120
+
+
+def count_calls(session: Session, counted: Iterable[Call], sign: int = 1) -> None:
+    steps, model_calls = calls.by_table(counted).values()
+    session.tool_calls += sign * len(steps)
+    session.failed_tool_calls += sign * sum(step.status == ERROR for step in steps)
+    session.model_calls += sign * len(model_calls)
+    for figure in ("input_tokens", "output_tokens", "cost"):
+        if amounts := [amount for amount in map(attrgetter(figure), model_calls) if amount is not None]:
+            setattr(session, figure, min((getattr(session, figure) or 0) + sign * sum(amounts), 2**62))
+
+
+def note_events(session: Session, placed: Sequence[tuple[EventData, Placement]], revisions: Container[int]) -> None:
+    """Bring the session's times, status and title up to date. `revisions` are the seqs that revise an earlier event."""
+    times = [event["timestamp"] for event, _ in placed]
+    session.first_time = min(times if session.first_time is None else [session.first_time, *times])
+    session.last_time = max(session.last_time or 0, *times)
+    session.last_seq = placed[-1][0]["seq"]
+    if session.status == Status.STALE or (session.status == Status.STOPPED and session.status_time is None):
+        session.status = Status.RUNNING
+    for event, placement in placed:
+        if event.get("timeEstimated") is True:
+            session.times_estimated = True
+        if "clientSeq" in event and event["seq"] not in revisions:
+            session.client_seq_count, session.client_seq_max, session.gap_seq = session.gaps.after(event)
+        if placement.kind == RowKind.USER:
+            _note_prompt(session, event, event["seq"] in revisions)
+        elif placement.kind in (RowKind.CANVAS, RowKind.ARTIFACT):
+            session.canvas_seq = event["seq"]
+        # A subagent that stops does not stop its session.
+        elif placement.kind == RowKind.STATUS and not placement.lane:
+            _note_status(session, event)
+
+
+def _note_prompt(session: Session, event: EventData, is_revision: bool) -> None:
+    time = event["timestamp"]
+    is_first = not session.title or time < (session.title_time or 0) or (is_revision and time == session.title_time)
+    if is_first and not session.title_is_given and (title := one_line(chat_text(event), TITLE_LENGTH)):
+        session.title, session.title_time = title, time
+
+
+def _note_status(session: Session, event: EventData) -> None:
+    if event.get("agentStatus") in AGENT_STATUSES and event["timestamp"] >= (session.status_time or 0):
+        session.status, session.status_time = event["agentStatus"], event["timestamp"]

@@ -1,0 +1,92 @@
+"""Events as rows of the log, and back."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import msgspec
+from django.db.models import Q, QuerySet, TextField
+from django.db.models.functions import Cast
+
+from events_app.db import bulk
+from events_app.models import Citation, Event
+from events_app.storage import blobs, long_values, message_pool
+from events_app.storage.blobs import Files
+from runreel.analysis.pairing import PlacedEvent, Placement
+from runreel.schema import blobrefs
+from runreel.schema.events import SENDERS, EventData, Position, plain
+from runreel.schema.values import encode
+from sessions_app.models import Session
+
+REPLAY_ORDER = ("timestamp", "seq")
+_COLUMNS = ("seq", "type", "timestamp", "sender", "id_hash", "digest", *Placement._fields, "payload")
+_IN_COLUMNS = ("sessionId", "seq", "type", "timestamp")
+
+
+class NewEvent(NamedTuple):
+    event: EventData
+    id_hash: int
+    digest: int
+    files: Files
+
+
+def append(session: Session, new: Sequence[NewEvent], placements: Sequence[Placement]) -> None:
+    """Within a write transaction, with the session locked."""
+    files: Files = {}
+    new_messages = message_pool.pool(session, [each.event for each in new], files)
+    rows, citations = [], []
+    for (event, id_hash, digest, own_files), placement in zip(new, placements, strict=True):
+        seq = event["seq"]
+        files |= own_files
+        payload, cited = stored_form(event, files, new_messages.get(seq, ""))
+        if cited:
+            citations += [(blob, seq) for blob in cited]
+        sender = event["sender"] if event.get("sender") in SENDERS else ""
+        rows.append((seq, event["type"], event["timestamp"], sender, id_hash, digest, *placement, payload))
+    blobs.hold(session, files)
+    bulk.insert(Event, session.pk, _COLUMNS, rows)
+    bulk.insert(Citation, session.pk, ("digest", "seq"), citations)
+
+
+def stored_form(event: EventData, files: Files, messages: str = "") -> tuple[str, set[str]]:
+    """An event's payload as JSON text, and the blobs that it, or the messages that it brought, refer to."""
+    fields = plain(event).copy()
+    for name in _IN_COLUMNS:
+        fields.pop(name, None)
+    if fields.get("sender") in SENDERS:
+        del fields["sender"]
+    payload = encode(fields).decode()
+    whole = payload + messages
+    if len(payload) > long_values.LONG_TEXT:
+        payload = encode(long_values.shorten(fields, files)).decode()
+        whole += payload
+    return payload, {digest for _, digest in blobrefs.PATTERN.findall(whole)} if "blob:" in whole else set()
+
+
+def from_position(start: Position) -> Q:
+    return Q(timestamp__gte=start[0]) & (Q(timestamp__gt=start[0]) | Q(seq__gte=start[1]))
+
+
+def up_to_position(end: Position) -> Q:
+    return Q(timestamp__lte=end[0]) & (Q(timestamp__lt=end[0]) | Q(seq__lte=end[1]))
+
+
+def stored_events(events: QuerySet[Event], session_name: str) -> list[PlacedEvent]:
+    """Events as they are stored, unprojected. For the write side and the members' index only."""
+    columns = events.values_list("seq", "type", "timestamp", "sender", Cast("payload", TextField()), *Placement._fields)
+    entries = []
+    for seq, event_type, timestamp, sender, payload, *place in columns:
+        event = msgspec.json.decode(payload)
+        event.update(sessionId=session_name, seq=seq, type=event_type, timestamp=timestamp)
+        if sender:
+            event["sender"] = sender
+        entries.append(PlacedEvent(event, Placement(*place)))
+    return entries
+
+
+def fill_in(session: Session, placed: Sequence[PlacedEvent], whole: bool, inputs: bool) -> None:
+    """In place. `whole` puts long values back, and `inputs` the messages of model calls."""
+    events = [event for event, _ in placed]
+    if whole:
+        long_values.restore(session, list(map(plain, events)))
+    if inputs:
+        message_pool.unpool(session, events, whole)

@@ -1,0 +1,116 @@
+"""A tool call or a model call, from its events."""
+
+from collections.abc import Iterable
+from typing import cast
+
+import msgspec
+
+from runreel.messages.pricing import list_price
+from runreel.messages.usage import read_usage
+from runreel.schema.event_types import CALL_TYPES, EventType, RowKind
+from runreel.schema.events import MAX_NAME_LENGTH, EventData, position
+from runreel.schema.hashes import short_hash
+from runreel.schema.tool_kinds import ToolKind, kind_of
+from runreel.schema.values import Record, as_count, as_str, as_text, first_of
+
+RUNNING, SUCCESS, ERROR, FALLBACK = "running", "success", "error", "fallback"
+# The kind of a model call. A tool call's is its `ToolKind`.
+MODEL = RowKind.MODEL
+
+_STATUSES = {
+    **dict.fromkeys(("start", "started", "argumentsfinished", "streaming", "running", "pending"), RUNNING),
+    **dict.fromkeys(("error", "failed", "failure"), ERROR),
+    "success": SUCCESS,
+    "fallback": FALLBACK,
+}
+
+
+class Call(msgspec.Struct):
+    """One tool call or model call. It holds figures and digests; the words stay in its events."""
+
+    row: int
+    # Of its `actionId` or `callId`; 0 if it has none.
+    id_hash: int
+    kind: str
+    seq: int
+    started: int
+    name: str = ""
+    status: str = RUNNING
+    has_start: bool = False
+    lane: int = 0
+    end_seq: int | None = None
+    ended: int | None = None
+    reported_ms: int | None = None
+    duration_ms: int | None = None
+    input_digest: int = 0
+    output_digest: int = 0
+    # The sum of its streamed output's bytes, which stays the same however that is cut into chunks.
+    streamed_sum: int = 0
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cache_read_tokens: int | None = None
+    cache_write_tokens: int | None = None
+    cost: float | None = None
+
+
+def status_of(event: EventData) -> str:
+    status = as_str(event.get("status")).lower()
+    return _STATUSES.get(status) or (ERROR if event.get("errorMsg") else SUCCESS)
+
+
+def is_start(event: EventData) -> bool:
+    return as_str(event.get("status")).lower() in ("start", "started")
+
+
+def name_in(event: EventData) -> str:
+    name = event.get("model") if event["type"] == EventType.LLM_CALL else event.get("toolName") or event.get("tool")
+    return as_text(name)[:MAX_NAME_LENGTH]
+
+
+def update_call(call: Call, event: EventData) -> None:
+    status = status_of(event)
+    if position(event) < (call.started, call.seq):
+        call.started, call.seq = position(event)
+    call.has_start = call.has_start or is_start(event)
+    if (name := name_in(event)) and (call.name in ("", call.kind) or call.kind == MODEL):
+        call.name = name
+    if call.kind == ToolKind.OTHER:
+        call.kind = kind_of(event.get("tool"))
+    if call.kind != MODEL and (given := first_of(event, "arguments", "url", "message")) is not None:
+        call.input_digest = short_hash(given)
+
+    if status != RUNNING and event["timestamp"] >= (call.ended or 0):
+        call.status, call.ended, call.end_seq = status, event["timestamp"], event["seq"]
+        call.reported_ms = as_count(event.get("durationMs"))
+        if call.kind != MODEL:
+            call.output_digest = short_hash(status, first_of(event, "result", "errorMsg", "content", "detail"))
+    if call.kind == MODEL and (status != RUNNING or call.ended is None) and (usage := read_usage(event.get("usage"))):
+        call.input_tokens = usage.get("inputTokens", call.input_tokens)
+        call.output_tokens = usage.get("outputTokens", call.output_tokens)
+        call.cache_read_tokens = usage.get("cacheReadTokens", call.cache_read_tokens)
+        call.cache_write_tokens = usage.get("cacheWriteTokens", call.cache_write_tokens)
+    is_timed = call.has_start and event.get("timeEstimated") is not True
+    measured = call.ended - call.started if call.ended is not None and is_timed else None
+    call.duration_ms = measured if call.reported_ms is None else call.reported_ms
+
+
+def merge(events: Iterable[EventData]) -> EventData:
+    """One call's events, in replay order, as a single event: later fields win, and an outcome outranks a start."""
+    merged: Record = {}
+    parts = [event for event in events if event["type"] in CALL_TYPES]
+    for event in sorted(parts, key=lambda event: status_of(event) != RUNNING):
+        merged.update({field: value for field, value in event.items() if value is not None})
+    if parts:
+        merged["status"] = next((status_of(e) for e in reversed(parts) if status_of(e) != RUNNING), RUNNING)
+        is_timed = len(parts) > 1 and merged.get("timeEstimated") is not True
+        if merged["status"] != RUNNING and is_timed and as_count(merged.get("durationMs")) is None:
+            merged["durationMs"] = parts[-1]["timestamp"] - parts[0]["timestamp"]
+    return cast(EventData, merged)
+
+
+def cost_of(call: Call) -> float | None:
+    """US dollars; None if the model or the token counts are unknown."""
+    if not call.name or (call.input_tokens is None and call.output_tokens is None):
+        return None
+    counts = (call.input_tokens, call.output_tokens, call.cache_read_tokens, call.cache_write_tokens)
+    return list_price(call.name, call.started, *(count or 0 for count in counts))

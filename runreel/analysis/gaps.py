@@ -1,0 +1,24 @@
+"""Numbers that are missing from the client's own `seq`."""
+
+from typing import NamedTuple
+
+from runreel.schema.events import EventData
+from runreel.schema.values import as_count
+
+
+class Gaps(NamedTuple):
+    numbered: int = 0
+    highest: int = 0
+    # The seq of the first event after a jump.
+    seq: int = 0
+
+    @property
+    def missing(self) -> int:
+        return max(0, self.highest - self.numbered)
+
+    def after(self, event: EventData) -> "Gaps":
+        """Take in an event, in order of arrival. A revision repeats a number, so leave it out."""
+        if not (number := as_count(event.get("clientSeq"))):
+            return self
+        is_first_jump = number > self.highest + 1 and not self.missing
+        return Gaps(self.numbered + 1, max(number, self.highest), event["seq"] if is_first_jump else self.seq)

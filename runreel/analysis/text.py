@@ -1,0 +1,24 @@
+"""What an event says."""
+
+from collections.abc import Iterable
+
+from runreel.messages.content import text_of
+from runreel.schema.event_types import EventType
+from runreel.schema.events import EventData
+from runreel.schema.values import as_text
+
+
+def chat_text(event: EventData) -> str:
+    content = event.get("content")
+    return text_of(content) or text_of(event.get("contents")) or as_text(content or None, indent=2)
+
+
+def current_revisions(events: Iterable[EventData]) -> list[EventData]:
+    """Of events in replay order, each id's last revision, in the place of its first."""
+    return list({as_text(event["id"]): event for event in events}.values())
+
+
+def streamed_output(events: Iterable[EventData]) -> str:
+    """The terminal output among a call's events, which are in replay order."""
+    chunks = current_revisions(event for event in events if event["type"] == EventType.TERMINAL_UPDATE)
+    return "".join(as_text(chunk.get("content")) for chunk in chunks)

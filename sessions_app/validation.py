@@ -1,0 +1,39 @@
+"""Checks what a request or an imported log says about a session."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from rest_framework import serializers
+
+from runreel.errors import InvalidInput
+from runreel.schema.events import MAX_NAME_LENGTH
+
+
+class Continues(serializers.Serializer):
+    sessionId = serializers.CharField(max_length=MAX_NAME_LENGTH, trim_whitespace=False)
+    seq = serializers.IntegerField(min_value=0, max_value=2**31 - 1, required=False, allow_null=True)
+
+
+class SessionFields(serializers.Serializer):
+    title = serializers.CharField(required=False, allow_blank=True)
+    agentTaskMode = serializers.CharField(required=False, allow_blank=True)
+    tags = serializers.ListField(child=serializers.CharField(max_length=64), max_length=50, required=False)
+    metadata = serializers.DictField(required=False, help_text="Merged into what is there; null removes a key.")
+    pinned = serializers.BooleanField(required=False)
+    continues = Continues(required=False, allow_null=True, help_text="The run and seq that this one resumes.")
+    ended = serializers.BooleanField(required=False, write_only=True, help_text="Marks a running session as stopped.")
+
+
+def validated(serializer: type[serializers.Serializer], data: Mapping[str, Any]) -> dict[str, Any]:
+    form = serializer(data=data)
+    if not form.is_valid():
+        raise InvalidInput(" ".join(_field_errors(form.errors)))
+    return dict(form.validated_data)
+
+
+def _field_errors(detail: Any, path: str = "") -> list[str]:
+    if isinstance(detail, dict):
+        return [line for name, inner in detail.items() for line in _field_errors(inner, f"{path}.{name}".lstrip("."))]
+    if isinstance(detail, list):
+        return [line for inner in detail for line in _field_errors(inner, path)]
+    return [f"`{path}`: {detail}"]
