@@ -16,9 +16,9 @@ from tests.running import Server
 
 
 @contextmanager
-def running_server(database_url: str = "", **environment: str) -> Iterator[Server]:
+def running_server(database_url: str = "", kind: type[Server] = Server, **environment: str) -> Iterator[Server]:
     with tempfile.TemporaryDirectory(prefix="runreel-bench-") as folder:
-        server = Server(folder, DATABASE_URL=database_url, **environment).start()
+        server = kind(folder, DATABASE_URL=database_url, **environment).start()
         try:
             server.key = server.new_key()
             with server.client(server.key) as server.api:

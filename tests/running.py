@@ -53,6 +53,8 @@ def new_database(server_url):
 class Server:
     """It uses the same kind of database as the suite, unless given a DATABASE_URL ("" for SQLite)."""
 
+    module = ("-m", "runreel")
+
     def __init__(self, folder, **environment):
         self.folder = Path(folder)
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -82,7 +84,7 @@ class Server:
 
     def start(self, command="serve", *options):
         starts = self.output.count("is running at")
-        arguments = [PYTHON, "-m", "runreel", command, "--port", str(self.port), *options]
+        arguments = [PYTHON, *self.module, command, "--port", str(self.port), *options]
         with self.log.open("a") as log:
             self.process = subprocess.Popen(arguments, env=self.environment, stdout=log, stderr=log, cwd=self.folder)
         eventually(lambda: self.output.count("is running at") > starts or self.process.poll() is not None, 90)

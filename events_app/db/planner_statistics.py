@@ -10,6 +10,7 @@ from django.db import connections
 
 from events_app.models import Citation, Event, ModelCall, ModelMessage, Step
 
+_MODELS = (Event, Step, ModelCall, ModelMessage, Citation)
 _ROWS = 10_000_000
 _ROWS_A_SESSION = 10_000
 
@@ -21,7 +22,7 @@ def set_planner_statistics(using: str, **kwargs: Any) -> None:
     with connection.cursor() as cursor:
         # This makes the table of statistics if it is missing, and later reloads it.
         cursor.execute("ANALYZE sqlite_schema")
-        for table in (model._meta.db_table for model in (Event, Step, ModelCall, ModelMessage, Citation)):
+        for table in (model._meta.db_table for model in _MODELS):
             cursor.execute("DELETE FROM sqlite_stat1 WHERE tbl = %s", [table])
             indexes = cursor.execute("SELECT name, partial FROM pragma_index_list(%s)", [table]).fetchall()
             for index, is_partial in indexes:

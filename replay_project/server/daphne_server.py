@@ -19,8 +19,6 @@ from runreel.errors import RunreelError, Unavailable
 from sessions_app.errors import too_large
 
 _DRAIN_CHECK_SECONDS = 0.02
-# What may wait for one reader. With Twisted's 64 KB, a large reply would spend most of its time in these checks.
-_BUFFERED_BYTES = 2**21
 # Room for the multipart wrapping of a file that is itself within the limit.
 _ENVELOPE_BYTES = 2**16
 _SLOW_READERS = Gauge("runreel_slow_readers", "Sockets and downloads that are waiting for their client to read.")
@@ -85,8 +83,6 @@ class Server(daphne.server.Server):
         if not (message.get("more_body") or message["type"] == "websocket.send"):
             return
         transport = protocol.transport
-        if transport:
-            transport.bufferSize = _BUFFERED_BYTES
         began = time.monotonic()
         with _SLOW_READERS.track_inprogress():
             while getattr(transport, "producerPaused", False) and transport.connected:
@@ -99,8 +95,6 @@ class Server(daphne.server.Server):
 
     def listen_success(self, port: Any) -> None:
         self.port = port
-        # Its access log would be written out and then thrown away.
-        self.http_factory.log = lambda request: None
         super().listen_success(port)
 
     def kill_all_applications(self) -> Deferred:

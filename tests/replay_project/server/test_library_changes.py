@@ -1,0 +1,66 @@
+"""That each change to a library still takes effect. `test_serving.py` has the body limit and slow readers."""
+
+import asyncio
+import socket
+import threading
+from pathlib import Path
+
+import httpx
+import pytest
+from django.db import connection
+from django.http import HttpResponse
+from django.urls import path
+
+from events_app.models import Event
+from replay_project.server.handler import Handler
+from tests.people import chat
+
+threads = []
+
+
+def note_thread(get_response):
+    def middleware(request):
+        threads.append(threading.current_thread())
+        return get_response(request)
+
+    return middleware
+
+
+def view(request):
+    threads.append(threading.current_thread())
+    return HttpResponse()
+
+
+urlpatterns = [path("", view)]
+
+
+@pytest.mark.urls(__name__)
+def test_requests_share_a_lasting_thread_and_visit_it_once(transactional_db, settings):
+    settings.MIDDLEWARE = [f"{__name__}.note_thread"]
+    handler = Handler()
+
+    async def ask_twice():
+        async with httpx.AsyncClient(transport=httpx.ASGITransport(handler), base_url="http://localhost") as client:
+            return [(await client.get("/")).status_code for _ in range(2)]
+
+    assert asyncio.run(ask_twice()) == [200, 200]
+    assert (len(threads), len(set(threads))) == (4, 1)
+    assert not asyncio.iscoroutinefunction(handler._middleware_chain)
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL gathers its own statistics")
+def test_sqlite_goes_straight_to_a_row_of_a_session(creator):
+    session = creator.record(chat("One short session, as on a new installation"))
+    events = Event.objects.filter(session=session, seq__lte=10**6, row__in=[1, 2, 3]).order_by("timestamp", "seq")
+    assert "event_row" in events.explain()
+
+
+@pytest.mark.skipif(not Path("/proc/self/fd").exists(), reason="open files are read from /proc")
+def test_a_large_body_is_not_spooled_to_disk(server):
+    size = 30 * 2**20
+    with socket.create_connection(("127.0.0.1", server.port), timeout=30) as client:
+        client.sendall(b"POST /api/events HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n" % size)
+        # More than the sockets' buffers hold, so the server has begun to take it in.
+        client.sendall(b" " * (size - 1))
+        opened = [str(each.resolve()) for each in Path(f"/proc/{server.process.pid}/fd").iterdir()]
+    assert [name for name in opened if name.endswith("(deleted)") and "pytest" not in name] == []
