@@ -3,12 +3,22 @@
 from collections.abc import Iterable
 
 from django.contrib.auth.models import User
+from django.db.models import F, Q
 
 from runreel.errors import InvalidInput
 from sessions_app.models import ApiKey, Membership, Project
 
 # Lets redaction, ours and other people's, recognise a leaked key.
 KEY_MARK = "rr_"
+_USER_FIELDS = ("user__username", "user__is_superuser", "user__is_active")
+# Built once and kept narrow, since every recording request runs it.
+_KEYS_OF_MEMBERS = (
+    ApiKey.objects.filter(revoked=False, user__is_active=True)
+    .filter(Q(user__is_superuser=True) | Q(user__memberships__project=F("project")))
+    .select_related("user", "project")
+    .only("name", "prefix", "hashed_key", "revoked", "expiry_date", "scopes", "project", *_USER_FIELDS)
+    .order_by()
+)
 
 
 def join_or_create(name: str, user: User) -> Project:
@@ -38,7 +48,5 @@ def find_key(text: str) -> ApiKey | None:
     secret = text.removeprefix(KEY_MARK)
     if not (secret.isascii() and secret.isprintable()):
         return None
-    key = ApiKey.objects.select_related("user", "project").filter(prefix=secret.partition(".")[0]).first()
-    if key is None or key.revoked or key.has_expired or not (key.user.is_active and key.is_valid(secret)):
-        return None
-    return key if key.user.is_superuser or key.project.memberships.filter(user=key.user).exists() else None
+    found = _KEYS_OF_MEMBERS.filter(prefix=secret.partition(".")[0])[:1]
+    return next((key for key in found if not key.has_expired and key.is_valid(secret)), None)

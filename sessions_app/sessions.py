@@ -11,7 +11,7 @@ from django.utils.crypto import salted_hmac
 from runreel.redaction import Redactor, redactor_for
 from runreel.schema.events import MAX_NAME_LENGTH
 from runreel.schema.values import Record, one_line
-from sessions_app.access import as_uuid
+from sessions_app.access import as_uuid, named
 from sessions_app.models import MAX_TITLE_LENGTH, Project, Session, Status
 from sessions_app.writing import lock, write_transaction
 
@@ -28,29 +28,23 @@ def masked_identifier(redactor: Redactor, identifier: str) -> str:
     return f"{masked[: MAX_NAME_LENGTH - len(suffix) - 1]}-{suffix}"
 
 
-def find_or_create(project: Project, creator: User | None, external_id: str) -> tuple[Session, bool]:
-    """Within a write transaction: the session, locked. `external_id` must already be masked."""
-    new_id = as_id = as_uuid(external_id)
-    while (session := _locked_by_name(project, external_id, as_id)) is None:
-        session = Session(id=new_id or uuid.uuid4(), project=project, creator=creator, external_id=external_id)
-        with suppress(IntegrityError):
-            with transaction.atomic():
-                session.save(force_insert=True)
-            return session, True
-        # Another writer made it first, or another project's session has this UUID.
-        new_id = None
-    return session, False
-
-
-def _locked_by_name(project: Project, name: str, as_id: uuid.UUID | None) -> Session | None:
-    sessions = project.sessions.select_for_update()
-    by_id = sessions.filter(pk=as_id) if as_id else ()
-    return next(iter(by_id or sessions.filter(external_id=name)), None)
+def create_unless_taken(project: Project, creator: User | None, external_id: str) -> Session | None:
+    """Within a write transaction. None if another writer made it first. `external_id` must already be masked."""
+    # A name that is a UUID is the id too, unless another project's session has that.
+    for session_id in filter(None, (as_uuid(external_id), uuid.uuid4())):
+        with suppress(IntegrityError), transaction.atomic():
+            return Session.objects.create(id=session_id, project=project, creator=creator, external_id=external_id)
+    return None
 
 
 def open_session(project: Project, creator: User | None, session_id: str) -> tuple[Session, bool]:
+    """The session of this name, and whether it is new."""
+    name = masked_identifier(redactor_for(project.redaction_policy), session_id)
     with write_transaction():
-        return find_or_create(project, creator, masked_identifier(redactor_for(project.redaction_policy), session_id))
+        while (session := named(project.sessions.all(), name)) is None:
+            if created := create_unless_taken(project, creator, name):
+                return created, True
+    return session, False
 
 
 def describe(session: Session, given: Record) -> Session:

@@ -1,4 +1,4 @@
-"""What each batch looks up by a long list of numbers, which the ORM takes longer to write than the database to find."""
+"""What each batch looks up. The ORM would take longer to write these queries than the database takes to run them."""
 
 import uuid
 from collections.abc import Collection

@@ -9,6 +9,7 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from prometheus_client import Counter
 
+from events_app.db import session_rows
 from events_app.ingest.prepare import Prepared, Preparer
 from events_app.ingest.store import store
 from events_app.models import Event
@@ -110,7 +111,9 @@ def _append(
     redactor: Redactor | None,
     receipt: Receipt,
 ) -> Session:
-    session, _ = sessions.find_or_create(project, user, name)
+    session = None
+    while session is None:
+        session = session_rows.locked(project, name) or sessions.create_unless_taken(project, user, name)
     accepted = store(session, batch, redactor)
     receipt.accepted += accepted
     receipt.duplicates += len(batch) - accepted

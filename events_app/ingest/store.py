@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from django.utils import timezone
 
-from events_app.db import lookups
+from events_app.db import lookups, session_rows
 from events_app.derive import totals
 from events_app.derive.placing import derive
 from events_app.ingest.prepare import Prepared
@@ -39,7 +39,7 @@ def store(session: Session, batch: Sequence[Prepared], redactor: Redactor | None
         session.masks = dict(sum(masks, Counter(session.masks)))
     session.updated_at = timezone.now()
     session.review_due = session.review_due or session.next_review()
-    session.save(update_fields=_SAVED_FIELDS)
+    session_rows.save(session, _SAVED_FIELDS)
     changes.announce(session.pk)
     return len(fresh)
 

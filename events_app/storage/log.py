@@ -1,7 +1,6 @@
 """Events as rows of the log, and back."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import msgspec
 from django.db.models import Q, QuerySet, TextField
@@ -22,7 +21,7 @@ _COLUMNS = ("seq", "type", "timestamp", "sender", "id_hash", "digest", *Placemen
 _IN_COLUMNS = ("sessionId", "seq", "type", "timestamp")
 
 
-class NewEvent(NamedTuple):
+class NewEvent(msgspec.Struct):
     event: EventData
     id_hash: int
     digest: int
@@ -34,14 +33,14 @@ def append(session: Session, new: Sequence[NewEvent], placements: Sequence[Place
     files: Files = {}
     new_messages = message_pool.pool(session, [each.event for each in new], files)
     rows, citations = [], []
-    for (event, id_hash, digest, own_files), placement in zip(new, placements, strict=True):
-        seq = event["seq"]
-        files |= own_files
+    for each, placement in zip(new, placements, strict=True):
+        event, seq = each.event, each.event["seq"]
+        files |= each.files
         payload, cited = stored_form(event, files, new_messages.get(seq, ""))
         if cited:
             citations += [(blob, seq) for blob in cited]
         sender = event["sender"] if event.get("sender") in SENDERS else ""
-        rows.append((seq, event["type"], event["timestamp"], sender, id_hash, digest, *placement, payload))
+        rows.append((seq, event["type"], event["timestamp"], sender, each.id_hash, each.digest, *placement, payload))
     blobs.hold(session, files)
     bulk.insert(Event, session.pk, _COLUMNS, rows)
     bulk.insert(Citation, session.pk, ("digest", "seq"), citations)

@@ -11,7 +11,7 @@ from runreel.schema.event_types import CALL_TYPES, EventType, RowKind
 from runreel.schema.events import MAX_NAME_LENGTH, EventData, position
 from runreel.schema.hashes import short_hash
 from runreel.schema.tool_kinds import ToolKind, kind_of
-from runreel.schema.values import Record, as_count, as_str, as_text, first_of
+from runreel.schema.values import Record, as_count, as_text, first_of
 
 RUNNING, SUCCESS, ERROR, FALLBACK = "running", "success", "error", "fallback"
 # The kind of a model call. A tool call's is its `ToolKind`.
@@ -54,12 +54,13 @@ class Call(msgspec.Struct):
 
 
 def status_of(event: EventData) -> str:
-    status = as_str(event.get("status")).lower()
-    return _STATUSES.get(status) or (ERROR if event.get("errorMsg") else SUCCESS)
+    status = event.get("status")
+    return (isinstance(status, str) and _STATUSES.get(status.lower())) or (ERROR if event.get("errorMsg") else SUCCESS)
 
 
 def is_start(event: EventData) -> bool:
-    return as_str(event.get("status")).lower() in ("start", "started")
+    status = event.get("status")
+    return isinstance(status, str) and status.lower() in ("start", "started")
 
 
 def name_in(event: EventData) -> str:
@@ -67,15 +68,16 @@ def name_in(event: EventData) -> str:
     return as_text(name)[:MAX_NAME_LENGTH]
 
 
-def update_call(call: Call, event: EventData) -> None:
+def update_call(call: Call, event: EventData) -> str:
+    """Returns the status that the event itself gives."""
     status = status_of(event)
     if position(event) < (call.started, call.seq):
         call.started, call.seq = position(event)
     call.has_start = call.has_start or is_start(event)
-    if (name := name_in(event)) and (call.name in ("", call.kind) or call.kind == MODEL):
+    if (call.name in ("", call.kind) or call.kind == MODEL) and (name := name_in(event)):
         call.name = name
     if call.kind == ToolKind.OTHER:
-        call.kind = kind_of(event.get("tool"))
+        call.kind = str(kind_of(event.get("tool")))
     if call.kind != MODEL and (given := first_of(event, "arguments", "url", "message")) is not None:
         call.input_digest = short_hash(given)
 
@@ -92,6 +94,7 @@ def update_call(call: Call, event: EventData) -> None:
     is_timed = call.has_start and event.get("timeEstimated") is not True
     measured = call.ended - call.started if call.ended is not None and is_timed else None
     call.duration_ms = measured if call.reported_ms is None else call.reported_ms
+    return status
 
 
 def merge(events: Iterable[EventData]) -> EventData:

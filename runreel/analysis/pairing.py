@@ -21,6 +21,7 @@ class Placement(NamedTuple):
     row: int
     # The row of the call that started this event's subagent; 0 for the main agent.
     lane: int
+    # A `ToolKind` or a `RowKind`, as a plain string, which a database driver takes faster.
     kind: str
     phase: str
     folded: bool
@@ -49,12 +50,12 @@ class Pairing:
         event_type = event["type"]
         if event_type in CALL_TYPES:
             call = self._call_for(event, revised_row)
-            update_call(call, event)
+            status = update_call(call, event)
             call.lane = call.lane or lane
             self._file(call)
             if event_type == EventType.LLM_CALL:
                 folded = folded or (call.status != ERROR and not first_of(event, "output", "messages"))
-            return Placement(call.row, call.lane, call.kind, status_of(event), folded)
+            return Placement(call.row, call.lane, call.kind, status, folded)
         if event_type == EventType.TERMINAL_UPDATE:
             return self._place_output(event, lane, revised_row)
         return _place_plain(event, lane, folded)
@@ -94,7 +95,7 @@ class Pairing:
             row = short_hash(id_hash, len(self._by_id[id_hash])) if id_hash else short_hash("call", event["seq"])
             while row in self.calls:
                 row = short_hash(row)
-            call = Call(row, id_hash, kind, event["seq"], event["timestamp"])
+            call = Call(row, id_hash, str(kind), event["seq"], event["timestamp"])
             self._remember(call)
         return call
 
@@ -142,7 +143,7 @@ class Pairing:
             row = revised_row or next(running, None) or short_hash("shell", event.get("shellId"))
         if call := self.calls.get(row):
             call.streamed_sum += sum(as_text(event.get("content")).encode())
-        return Placement(row, lane, ToolKind.TERMINAL, CHUNK, False)
+        return Placement(row, lane, ToolKind.TERMINAL.value, CHUNK, False)
 
 
 def _distance(gap: int) -> tuple[bool, int]:
@@ -163,4 +164,4 @@ def _place_plain(event: EventData, lane: int, folded: bool) -> Placement:
     elif event_type == EventType.STATUS_UPDATE:
         phase = ERROR if event.get("agentStatus") == "error" else ""
         folded = folded or event.get("agentStatus") == "running" or event.get("noRender") is True
-    return Placement(row, lane, kind, phase, folded)
+    return Placement(row, lane, str(kind), phase, folded)

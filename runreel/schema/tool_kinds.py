@@ -61,8 +61,9 @@ class ToolKind(StrEnum):
 
 
 TOOL_KINDS: dict[str, ToolKind] = {kind.value: kind for kind in ToolKind}
+_OTHER = ToolKind.OTHER
 _KIND_BY_NAME = {name: kind for kind in ToolKind for name in (kind.value, *kind.traits.names.split())}
 
 
 def kind_of(tool: object) -> ToolKind:
-    return (_KIND_BY_NAME.get(tool.lower()) if isinstance(tool, str) else None) or ToolKind.OTHER
+    return _KIND_BY_NAME.get(tool.lower(), _OTHER) if isinstance(tool, str) else _OTHER

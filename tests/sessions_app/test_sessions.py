@@ -9,7 +9,7 @@ from django.utils import timezone
 from events_app.models import Blob, Event, Step
 from events_app.search import index
 from events_app.storage import blobs
-from sessions_app import retention
+from sessions_app import projects, retention
 from sessions_app.models import Project, Session
 from sharing_app.models import ShareLink
 from tests.people import chat, data_uri, digest_of, png, tool
@@ -102,3 +102,9 @@ def test_deleting_a_session_leaves_only_what_another_holds(creator, outsider, co
         creator.delete("/api/session/run")
     assert counts() == [0, 1, 1, 1, 0, 0]
     assert list(map(default_storage.exists, paths)) == [True, False]
+
+
+def test_finding_a_key_takes_one_query(creator, django_assert_num_queries):
+    with django_assert_num_queries(1):
+        key = projects.find_key(creator.key)
+        assert (key.user.get_username(), key.project.redaction_policy.builtin) == ("creator", True)

@@ -1,0 +1,29 @@
+"""Locks and saves a session for a batch. For rows this wide, the ORM takes longer to write a query than to run it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.db import connection, connections
+
+from sessions_app.access import as_uuid
+from sessions_app.models import Project, Session
+
+
+def locked(project: Project, name: str) -> Session | None:
+    """Within a write transaction: the session with this id or, failing that, this external id."""
+    query = f"SELECT * FROM {Session._meta.db_table} WHERE project_id = %s AND {{}} = %s"
+    query += " FOR UPDATE" * connection.features.has_select_for_update
+    by_id = Session.objects.raw(query.format("id"), [project.pk, as_id.hex]) if (as_id := as_uuid(name)) else ()
+    for session in by_id or Session.objects.raw(query.format("external_id"), [project.pk, name]):
+        session.project = project
+        return session
+    return None
+
+
+def save(session: Session, names: Sequence[str]) -> None:
+    database = connections["default"]
+    fields: list[Any] = [Session._meta.get_field(name) for name in names]
+    changes = ", ".join(f'"{field.column}" = %s' for field in fields)
+    values = [field.get_db_prep_save(getattr(session, field.attname), database) for field in fields]
+    with database.cursor() as cursor:
+        cursor.execute(f"UPDATE {Session._meta.db_table} SET {changes} WHERE id = %s", [*values, session.pk.hex])
