@@ -1,4 +1,4 @@
-"""What a link lets an outsider see."""
+"""Which link a request holds."""
 
 import re
 
@@ -8,12 +8,10 @@ from django.http import Http404, HttpRequest
 from django.utils import timezone
 from django.utils.crypto import constant_time_compare
 
-from events_app.reading.audience import Audience
 from events_app.reading.replay import Replay
-from runreel.redaction import Policy
-from runreel.schema.hide_flags import EVERY_FLAG, HideFlag
 from sessions_app.access import Caller, access_session, as_uuid
 from sessions_app.models import Session
+from sharing_app.audiences import audience_of
 from sharing_app.models import Mode, ShareLink
 
 
@@ -36,21 +34,6 @@ def access_link(session_name: str, key: str) -> ShareLink:
         if link.mode == Mode.PUBLIC or (key and constant_time_compare(key, link.key)):
             return link
     raise Http404("This link is incomplete, expired or revoked, or its session is private or deleted.")
-
-
-def audience_of(link: ShareLink) -> Audience:
-    own, literals = link.session.project.redaction_policy, tuple(link.hidden_strings)
-    secrets = None
-    if HideFlag.SECRETS in link.hide_flags:
-        secrets = Policy(patterns=own.patterns, exceptions=own.exceptions, literals=literals, personal=True)
-    elif literals:
-        secrets = Policy(literals=literals, builtin=False)
-    return Audience(
-        hidden=EVERY_FLAG.intersection(link.hide_flags),
-        secrets=secrets,
-        clip=(tuple(link.clip[0]), tuple(link.clip[1])) if link.clip else None,
-        sees_comments=link.include_comments,
-    )
 
 
 def replay_of(link: ShareLink) -> Replay:

@@ -28,7 +28,8 @@ from runreel.errors import LimitExceeded
 from runreel.schema.blobrefs import BlobRef
 from runreel.schema.event_types import RowKind
 from runreel.schema.values import Json, Record, as_text, encode, parse
-from sharing_app.access import audience_of, main_link
+from sharing_app.access import main_link
+from sharing_app.audiences import audience_of
 
 MOST_RENDERED_EVENTS = 20_000
 # Each state of streamed text repeats all of it, so only this many are kept.

@@ -7,16 +7,14 @@ from typing import Any
 from django.utils.crypto import get_random_string
 
 from events_app.live import changes
-from events_app.reading.replay import Replay
-from events_app.storage.log import REPLAY_ORDER
-from runreel.errors import Conflict, InvalidInput, NotAllowed
+from runreel.errors import Conflict, NotAllowed
 from runreel.redaction import Redactor, redactor_for
 from runreel.redaction.masks import mask
 from runreel.schema.values import Record
 from sessions_app.access import Caller
 from sessions_app.models import Project, Session
 from sessions_app.writing import lock, write_transaction
-from sharing_app import gallery
+from sharing_app import clips, gallery
 from sharing_app.access import extra_link, live_links, main_link
 from sharing_app.models import GalleryEntry, Mode, ShareLink, SharingChange
 
@@ -139,7 +137,7 @@ def _apply(link: ShareLink, caller: Caller | None, fields: Record) -> None:
         # Whoever held the expired link must not get it back.
         link.key = _new_key()
     if changed.keys() & {"first_step", "last_step"}:
-        link.clip = _cut(link)
+        clips.cut(link)
     link.save()
     described = [_describe(*change) for change in changed.items()]
     described += [f"{'hides' if is_set else 'shows'} {flag}" for flag, is_set in flags.items()]
@@ -155,22 +153,6 @@ def _describe(name: str, value: Any) -> str:
     elif isinstance(value, bool) or value is None:
         value = "on" if value else "off"
     return f"{name.replace('_', ' ')} {value}"
-
-
-def _cut(link: ShareLink) -> list[list[int]] | None:
-    if link.first_step is None and link.last_step is None:
-        return None
-    if link.is_main:
-        raise InvalidInput("The main link shows the whole session. Add a link to share a clip.")
-    replay = Replay(link.session)
-    steps = replay.steps()
-    first, last = link.first_step or 1, link.last_step or len(steps)
-    if not 1 <= first <= last <= len(steps):
-        raise InvalidInput(f"`firstStep` and `lastStep` must be in order, between 1 and {len(steps)}.")
-    link.first_step, link.last_step = first, last
-    rows = {step.row for step in steps[first - 1 : last]}
-    positions = [list(at) for row, *at in replay.events().values_list("row", *REPLAY_ORDER) if row in rows]
-    return [min(positions), max(positions)]
 
 
 def apply_project_settings(instance: Project, raw: bool = False, **kwargs: Any) -> None:

@@ -5,7 +5,6 @@ from typing import Any
 
 from django.http import Http404, HttpResponseBase, HttpResponseNotModified
 from django.utils.cache import add_never_cache_headers
-from django.utils.crypto import salted_hmac
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
@@ -96,11 +95,7 @@ class CanvasState(ReplayView):
     def get(self, request: Request, id: str) -> HttpResponseBase:
         """The canvas as it stands. Poll it with `If-None-Match`."""
         replay = self.replay()
-        session, audience = replay.session, replay.audience
-        view = (audience.is_member, sorted(audience.hidden), audience.secrets, audience.clip)
-        # Keyed, or the tag would let an outsider confirm a guess at a hidden string.
-        version = salted_hmac("canvas", repr((session.created_at, session.canvas_seq, session.rewrites, view)))
-        headers = {"ETag": f'"{version.hexdigest()[:20]}"', "Cache-Control": "private, no-cache"}
+        headers = {"ETag": f'"{replay.version}-{replay.session.canvas_seq}"', "Cache-Control": "private, no-cache"}
         if headers["ETag"] in request.headers.get("If-None-Match", ""):
             return HttpResponseNotModified(headers=headers)
         canvas = canvas_at(replay)

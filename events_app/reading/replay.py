@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 
 import msgspec
 from django.db.models import Q, QuerySet
+from django.utils.crypto import salted_hmac
 
 from events_app import models
 from events_app.db import calls
@@ -52,6 +53,14 @@ class Replay:
     @cached_property
     def redactor(self) -> Redactor | None:
         return redactor_for(self.audience.secrets) if self.audience.secrets else None
+
+    @property
+    def version(self) -> str:
+        """Changes whenever an event that was read before may now read differently."""
+        audience = self.audience
+        view = (audience.is_member, sorted(audience.hidden), audience.secrets, audience.clip, audience.sees_comments)
+        # Keyed, or it would let an outsider confirm a guess at a hidden string.
+        return salted_hmac("replay", repr((self.session.created_at, self.session.rewrites, view))).hexdigest()[:20]
 
     def mask(self, text: str) -> str:
         return self.redactor.text(text) if self.redactor else text
