@@ -18,11 +18,12 @@ from events_app.ingest.destination import import_upload
 from events_app.maintenance.scrub import scrub
 from events_app.pages.comparison import compare_page
 from events_app.pages.search import search_page
-from events_app.reading.find import searchable_text
 from events_app.reading.replay import Replay
 from events_app.storage.log import REPLAY_ORDER
-from runreel.errors import InvalidInput, RunreelError
+from runreel.analysis.passages import event_text
+from runreel.errors import RunreelError
 from runreel.formats.registry import READERS
+from runreel.schema.ansi import on_screen
 from runreel.schema.timestamps import to_datetime
 from runreel.schema.values import clean_text, one_line
 from sessions_app.access import access_project, access_session, caller_of, owns_session, visible_projects
@@ -93,7 +94,7 @@ class RecordedSessionAdmin(SessionAdmin):
                 "event": event,
                 "place": place,
                 "time": to_datetime(event["timestamp"]),
-                "text": one_line(searchable_text(event), 180),
+                "text": one_line(on_screen(event_text(event)[:2000]), 180),
             }
             for event, place in replay.read(page.object_list)  # type: ignore[arg-type]
         ]
@@ -103,12 +104,19 @@ class RecordedSessionAdmin(SessionAdmin):
         session = access_session(caller_of(request), id)
         if not owns_session(caller_of(request).user, session):
             raise PermissionDenied
+        outcome = None
         if request.method == "POST":
             try:
-                count = scrub(session, clean_text(request.POST.get("text", "").strip()))
-            except InvalidInput as error:
-                messages.error(request, str(error))
-            else:
-                messages.success(request, gettext("Scrubbed. Events, messages and files that held it: %d.") % count)
-                return redirect("admin:sessions_app_session_change", session.pk)
-        return admin_page(request, "scrub", title=gettext("Scrub a string"), session=session)
+                outcome = scrub(session, clean_text(request.POST.get("text", "").strip()))
+            except RunreelError as error:
+                messages.error(request, str(error).replace("`text`", gettext("The string")))
+            session.refresh_from_db()
+        if outcome and not outcome.remaining:
+            messages.success(
+                request, gettext("Scrubbed. Events, messages and files that held it: %d.") % outcome.changed
+            )
+            if outcome.unread_files:
+                note = gettext("Pictures and other files that could not be read for it: %d.")
+                messages.warning(request, note % outcome.unread_files)
+            return redirect("admin:sessions_app_session_change", session.pk)
+        return admin_page(request, "scrub", title=gettext("Scrub a string"), session=session, outcome=outcome)

@@ -149,6 +149,29 @@ class Citation(SessionPart):
         return self.digest
 
 
+class IndexedPassage(SessionPart):
+    """A document of the word index that cannot be made again from one event: a stretch of a stream, or a long value."""
+
+    # The event under whose id the index holds it. A stretch also takes in a little of the one before.
+    event_id = models.BigIntegerField(primary_key=True)
+    seq = models.IntegerField()
+    # Null unless it is a stream's.
+    row = models.BigIntegerField(null=True)
+    first_seq = models.IntegerField()
+    last_seq = models.IntegerField()
+    # Kept if any came from a blob, which may be lost by the time that SQLite needs the words again to remove them.
+    words = models.TextField(null=True)  # noqa: DJ001
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["session", "seq"], name="passage_seq"),
+            models.Index(fields=["session", "row"], name="passage_row"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.first_seq} to {self.last_seq}"
+
+
 class Comment(SessionPart):
     seq = models.IntegerField()
     row = models.BigIntegerField()

@@ -75,6 +75,7 @@ MIDDLEWARE = [
     "replay_project.server.middleware.replace_nul",
     "replay_project.server.middleware.count_requests",
     "replay_project.server.middleware.allow_admin_scripts",
+    "replay_project.server.middleware.UnavailablePage",
 ]
 ROOT_URLCONF = "replay_project.urls"
 ASGI_APPLICATION = "replay_project.asgi.application"

@@ -94,6 +94,16 @@ class Status(models.TextChoices):
     STALE = "stale", _("Stale")
 
 
+class Scrub(models.TextChoices):
+    RUNNING = "running"
+    INTERRUPTED = "interrupted"
+
+
+class UndeletedSessions(models.Manager["Session"]):
+    def get_queryset(self) -> models.QuerySet["Session"]:
+        return super().get_queryset().filter(deleted_at=None)
+
+
 class Session(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     project = models.ForeignKey(Project, models.CASCADE, related_name="sessions", db_index=False)
@@ -137,11 +147,18 @@ class Session(models.Model):
     streams = models.JSONField(default=dict)
     # How often a scrub has rewritten stored events, so that anything made from them can tell it is out of date.
     rewrites = models.IntegerField(default=0)
+    # Set while a scrub is under way, which keeps moving it on. One that has passed marks a scrub that was cut short.
+    scrub_lease = models.DateTimeField(null=True)
+    # Set at once by a deletion, which then removes the session's rows in short pieces.
+    deleted_at = models.DateTimeField(null=True)
     # The last event that the search index holds.
     indexed_seq = models.IntegerField(default=0)
     # Counts by kind, and when they should next be brought up to date; never, if nothing has changed.
     findings = models.JSONField(default=dict)
     review_due = models.DateTimeField(null=True)
+
+    objects = UndeletedSessions()
+    with_deleted = models.Manager()  # noqa: DJ012 (it is a manager too)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "external_id"], name="one_external_id")]
@@ -153,6 +170,7 @@ class Session(models.Model):
             models.Index(
                 fields=["continues_name"], name="session_continues", condition=models.Q(continues_name__gt="")
             ),
+            models.Index(fields=["deleted_at"], name="session_deleted", condition=models.Q(deleted_at__isnull=False)),
             models.Index(fields=["status", "updated_at"], name="session_activity"),
             models.Index(
                 fields=["updated_at"],
@@ -170,6 +188,12 @@ class Session(models.Model):
     def next_review(self) -> datetime:
         """A review reads every step, so a long session gets one less often."""
         return timezone.now() + timedelta(seconds=1 + self.tool_calls / 500)
+
+    @property
+    def scrub_state(self) -> Scrub | None:
+        if self.scrub_lease is None:
+            return None
+        return Scrub.RUNNING if self.scrub_lease > timezone.now() else Scrub.INTERRUPTED
 
     @property
     def duration_ms(self) -> int:

@@ -2,10 +2,12 @@
 
 import uuid
 from contextlib import suppress
+from datetime import timedelta
 
 from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
 from django.dispatch import Signal
+from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from runreel.redaction import Redactor, redactor_for
@@ -15,8 +17,12 @@ from sessions_app.access import as_uuid, named
 from sessions_app.models import MAX_TITLE_LENGTH, Project, Session, Status
 from sessions_app.writing import lock, write_transaction
 
+_USUAL_DELETION = timedelta(seconds=5)
+
 # Sent within the transaction, with `session`, so that other apps can drop their copies of the old title.
 retitled = Signal()
+# Both with `session`: within the transaction that marks it as deleted; and outside any, to remove its rows in pieces.
+deleted, purging = Signal(), Signal()
 
 
 def masked_identifier(redactor: Redactor, identifier: str) -> str:
@@ -73,7 +79,24 @@ def describe(session: Session, given: Record) -> Session:
 
 
 def delete(session: Session) -> None:
-    """The other apps clear up after a session through Django's delete signals."""
+    """It is out of reach, and its name is free, once this commits. Its rows go after that, in short pieces."""
     with write_transaction():
         for locked in Session.objects.select_for_update().filter(pk=session.pk):
-            locked.delete()
+            deleted.send(Session, session=locked)
+            marks = {"deleted_at": timezone.now(), "external_id": f"deleted-{uuid.uuid4()}", "review_due": None}
+            Session.objects.filter(pk=locked.pk).update(**marks, rewrites=locked.rewrites + 1)
+            transaction.on_commit(lambda: _purge(session), robust=True)
+
+
+def _purge(session: Session) -> None:
+    # Another process may be at the same work, and finish first.
+    with suppress(Session.DoesNotExist):
+        purging.send(Session, session=session)
+    with write_transaction():
+        Session.with_deleted.filter(pk=session.pk).delete()
+
+
+def finish_deletions() -> None:
+    """Those that a crash cut short."""
+    for session in Session.with_deleted.filter(deleted_at__lt=timezone.now() - _USUAL_DELETION):
+        _purge(session)

@@ -25,6 +25,7 @@ def session_json(session: Session) -> Record:
         "timesEstimated": session.times_estimated,
         "missingEvents": session.gaps.missing,
         "masks": session.masks,
+        "scrub": session.scrub_state and session.scrub_state.value,
         "stats": {
             "events": session.last_seq,
             "toolCalls": session.tool_calls,

@@ -1,15 +1,20 @@
 """Write transactions."""
 
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from typing import TypeVar
 
 from django.db import connection, transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
 
 from sessions_app.models import Session
 
 T = TypeVar("T")
+_FIRST_PIECE, _LARGEST_PIECE = 100, 2000
+_PIECE_SECONDS = 0.05
 
 # SQLite has one writer, and makes the others sleep and retry. Queueing here instead keeps their waits short and fair.
 _sqlite_writer = threading.RLock()
@@ -19,6 +24,27 @@ _sqlite_writer = threading.RLock()
 def write_transaction() -> Iterator[None]:
     with _sqlite_writer if connection.vendor == "sqlite" else nullcontext(), transaction.atomic():
         yield
+
+
+@contextmanager
+def short_transaction() -> Iterator[None]:
+    """One of the many pieces of a long job. The pause after it lets in writers of other processes, which only poll."""
+    with write_transaction():
+        began = time.monotonic()
+        yield
+    if connection.vendor == "sqlite" and not connection.in_atomic_block:
+        time.sleep((time.monotonic() - began) / 3)
+
+
+def delete_in_pieces(rows: QuerySet) -> None:
+    """As many at a time as keep a transaction short, however large they are."""
+    count = _FIRST_PIECE
+    while some := list(rows.values_list("pk", flat=True)[:count]):
+        with short_transaction():
+            began = time.monotonic()
+            rows.model._base_manager.filter(pk__in=some).delete()
+            is_quick = time.monotonic() - began < _PIECE_SECONDS
+        count = min(count * 2, _LARGEST_PIECE) if is_quick else max(count // 2, 1)
 
 
 def lock(session: Session) -> Session:
@@ -34,3 +60,7 @@ def write_each(items: Sequence[T], write: Callable[[T], None]) -> None:
         with write_transaction():
             for item in group:
                 write(item)
+
+
+def not_being_scrubbed() -> Q:
+    return Q(scrub_lease=None) | Q(scrub_lease__lte=timezone.now())

@@ -8,12 +8,12 @@ from sharing_app.models import ShareLink
 
 
 def audience_of(link: ShareLink) -> Audience:
-    own, literals = link.session.project.redaction_policy, tuple(link.hidden_strings)
+    own, phrases = link.session.project.redaction_policy, tuple(link.hidden_strings)
     secrets = None
     if HideFlag.SECRETS in link.hide_flags:
-        secrets = Policy(patterns=own.patterns, exceptions=own.exceptions, literals=literals, personal=True)
-    elif literals:
-        secrets = Policy(literals=literals, builtin=False)
+        secrets = Policy(patterns=own.patterns, exceptions=own.exceptions, phrases=phrases, personal=True)
+    elif phrases:
+        secrets = Policy(phrases=phrases, builtin=False)
     return Audience(
         hidden=EVERY_FLAG.intersection(link.hide_flags),
         secrets=secrets,

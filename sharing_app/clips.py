@@ -1,9 +1,10 @@
 """Turns a link's range of steps into the events that it shows."""
 
-from events_app.reading.replay import Replay
+from events_app.db import calls
+from events_app.models import Event, Step
 from events_app.storage.log import REPLAY_ORDER
+from runreel.analysis import clips
 from runreel.errors import InvalidInput
-from runreel.schema.events import Position
 from sharing_app.models import ShareLink
 
 
@@ -14,16 +15,17 @@ def cut(link: ShareLink) -> None:
         return
     if link.is_main:
         raise InvalidInput("The main link shows the whole session. Add a link to share a clip.")
-    replay = Replay(link.session)
-    steps = replay.steps()
+    steps = [clips.Step((call.started, call.seq), call.row, call.lane) for call in calls.load(Step, link.session)]
     first, last = link.first_step or 1, link.last_step or len(steps)
     if not 1 <= first <= last <= len(steps):
         raise InvalidInput(f"`firstStep` and `lastStep` must be in order, between 1 and {len(steps)}.")
     link.first_step, link.last_step = first, last
-    rows = {step.row for step in steps[first - 1 : last]}
-    positions = [list(at) for row, *at in replay.events().values_list("row", *REPLAY_ORDER) if row in rows]
-    link.clip = [min(positions), max(positions)]
+    columns = Event.objects.filter(session=link.session).values_list(*REPLAY_ORDER, "row", "lane", "kind")
+    events = [clips.Placed((timestamp, seq), *place) for timestamp, seq, *place in columns]
+    link.clip = clips.clip_of(clips.events_of(steps, first, last, events))._asdict()
 
 
-def clip_of(link: ShareLink) -> tuple[Position, Position] | None:
-    return (tuple(link.clip[0]), tuple(link.clip[1])) if link.clip else None
+def clip_of(link: ShareLink) -> clips.Clip | None:
+    if link.clip is None:
+        return None
+    return clips.Clip(tuple(link.clip["first"]), tuple(link.clip["last"]), tuple(map(tuple, link.clip["runs"])))

@@ -14,7 +14,7 @@ from django.utils import translation
 from django.utils.safestring import mark_safe
 
 from events_app.reading.files import access_blob
-from events_app.reading.find import searchable_text
+from events_app.reading.find import passages
 from events_app.reading.replay import Replay
 from events_app.rendering import notes
 from events_app.rendering.moments import moments
@@ -27,6 +27,7 @@ from runreel.analysis.pairing import CHUNK
 from runreel.errors import LimitExceeded
 from runreel.schema.blobrefs import BlobRef
 from runreel.schema.event_types import RowKind
+from runreel.schema.matching import Text
 from runreel.schema.values import Json, Record, as_text, encode, parse
 from sharing_app.access import main_link
 from sharing_app.audiences import audience_of
@@ -68,9 +69,7 @@ def _pieces(replay: _OfflineReplay, index: Record, language: str) -> Iterator[by
     yield from _members("states", _states(replay, shown, language))
     streams = {row for _, row, phase in events if phase == CHUNK}
     yield from _members("terminals", ((row, _all_chunks(replay, row)) for row in streams))
-    kept = set(columns["seq"])
-    words = ((event["seq"], searchable_text(event).lower()) for page in replay.pages() for event, _ in page)
-    yield from _members("words", ((seq, text) for seq, text in words if seq in kept))
+    yield from _members("words", _words(replay, columns))
     yield from _members("files", _files(replay))
     yield b"}" + after.encode()
 
@@ -113,6 +112,17 @@ def _states(replay: Replay, seqs: list[int], language: str) -> Iterator[tuple[in
                 panel = render_panel(replay, moment, whole=moment.place.kind != RowKind.MODEL) if needs_panel else ""
             raw = [{name: value for name, value in event.items() if name != "messages"} for event in moment.events]
             yield moment.seq, [row, panel, as_text(raw, indent=2) if needs_panel else ""]
+
+
+def _words(replay: Replay, columns: Record) -> Iterator[tuple[int, str]]:
+    """Folded text for Find, under the seq of an event that the file holds. A stream's is under its last chunk."""
+    kept, carried = set(columns["seq"]), ""
+    for passage in passages(replay.pages(whole=True)):
+        carried += f"\n{Text(passage.text).folded}"
+        if seq := max(kept.intersection(passage.seqs), default=0):
+            kept.remove(seq)
+            yield seq, carried
+            carried = ""
 
 
 def _all_chunks(replay: Replay, row: int) -> list[Json]:

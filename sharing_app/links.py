@@ -8,8 +8,7 @@ from django.utils.crypto import get_random_string
 
 from events_app.live import changes
 from runreel.errors import Conflict, NotAllowed
-from runreel.redaction import Redactor, redactor_for
-from runreel.redaction.masks import mask
+from runreel.redaction import redactor_for
 from runreel.schema.values import Record
 from sessions_app.access import Caller
 from sessions_app.models import Project, Session
@@ -163,14 +162,3 @@ def apply_project_settings(instance: Project, raw: bool = False, **kwargs: Any) 
     if not instance.allow_sharing:
         for session in instance.sessions.filter(links__is_main=True, links__mode__in=[Mode.SHARED, Mode.PUBLIC]):
             set_sharing(session, None, {"mode": Mode.PRIVATE})
-
-
-def scrub_labels(session: Session, redactor: Redactor, **kwargs: Any) -> None:
-    gallery.relist(session)
-    for link in session.links.all():
-        link.label = redactor.text(link.label)[:100]
-        link.hidden_strings = [text for text in map(redactor.text, link.hidden_strings) if text != mask("hidden")]
-        link.save()
-    for change in session.sharing_changes.all():
-        change.description = redactor.text(change.description)
-        change.save()

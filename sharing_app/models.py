@@ -34,7 +34,7 @@ class ShareLink(models.Model):
     expires_at = models.DateTimeField(null=True, blank=True)
     first_step = models.PositiveIntegerField(null=True, blank=True)
     last_step = models.PositiveIntegerField(null=True, blank=True)
-    # The clip's first and last positions, fixed when it is cut, so that late events cannot shift it onto other steps.
+    # A `Clip`, fixed when it is cut, so that late events cannot shift it onto other steps.
     clip = models.JSONField(null=True, blank=True)
     views = models.PositiveBigIntegerField(default=0)
     created_at = models.DateTimeField(default=timezone.now)
@@ -86,10 +86,11 @@ class SharingChange(models.Model):
 
 
 class GalleryEntry(models.Model):
-    """A public session as its flags show it. Deleted when they change, and made again."""
+    """A public session as its flags show it. When they change it loses its link, and another is made."""
 
-    link = models.OneToOneField(ShareLink, models.CASCADE, related_name="gallery_entry")
+    link = models.OneToOneField(ShareLink, models.SET_NULL, null=True, related_name="gallery_entry")
     title = models.TextField()
+    folded_title = models.TextField()
     summary = models.JSONField(default=dict)
     indexed_seq = models.IntegerField(default=-1)
 
@@ -98,11 +99,12 @@ class GalleryEntry(models.Model):
 
 
 class GalleryText(models.Model):
-    """The projected words of one event, which is all that outsiders can search."""
+    """The projected words of one event or stream, which is all that outsiders can search."""
 
     entry = models.ForeignKey(GalleryEntry, models.CASCADE, related_name="texts")
     seq = models.IntegerField()
     text = models.TextField()
+    folded = models.TextField()
 
     def __str__(self) -> str:
         return self.text[:50]

@@ -11,7 +11,7 @@ from django.utils.http import content_disposition_header
 from rest_framework.request import Request
 
 from events_app.reading.files import VisibleBlob
-from events_app.storage import blobs, previews
+from events_app.storage import previews
 from events_app.storage.content_types import SHOWN_INLINE, safe_content_type
 from runreel.schema.values import one_line
 
@@ -82,7 +82,7 @@ def _range_in(header: str, size: int) -> range | None:
 
 def _pieces(blob: VisibleBlob, part: range) -> Iterator[bytes]:
     def read() -> Iterator[bytes]:
-        with blobs.storage_errors(), blob.open() as stream:
+        with blob.open() as stream:
             stream.seek(part.start)
             for start in part[::_PIECE_BYTES]:
                 yield stream.read(min(_PIECE_BYTES, part.stop - start))

@@ -95,7 +95,7 @@ class BlobUploads(ApiView):
 class Scrubbing(ApiView):
     @extend_schema(request=serializers.ScrubRequest, responses=serializers.ScrubReply)
     def post(self, request: Request, id: str) -> Response:
-        """Remove a string from a session for good: its events, steps, search index and text files."""
+        """Remove a string from a session for good. `remaining` says where it could not be removed."""
         session = access_session(self.caller, id)
         require_owner(self.caller, session)
-        return Response({"changed": scrub(session, self.valid_body(serializers.ScrubRequest)["text"])})
+        return Response(serializers.ScrubReply(scrub(session, self.valid_body(serializers.ScrubRequest)["text"])).data)

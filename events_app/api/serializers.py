@@ -116,5 +116,14 @@ class ScrubRequest(serializers.Serializer):
     text = serializers.CharField(max_length=10_000)
 
 
+class Leftover(serializers.Serializer):
+    place = serializers.CharField()
+    reason = serializers.CharField()
+
+
 class ScrubReply(serializers.Serializer):
     changed = serializers.IntegerField(help_text="How many events, messages and files held the text.")
+    remaining = Leftover(many=True, help_text="Where the text still is, or may be.")
+    unreadFiles = serializers.IntegerField(
+        source="unread_files", help_text="Pictures and other files that are not text."
+    )

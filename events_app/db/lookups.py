@@ -43,8 +43,3 @@ def sessions_with_status(id_hashes: Collection[int]) -> list[tuple[int, uuid.UUI
     with connection.cursor() as cursor:
         cursor.execute(f"SELECT key, session_id FROM {Event._meta.db_table} WHERE {wanted} ORDER BY id")
         return [(id_hash, uuid.UUID(str(session_id))) for id_hash, session_id in cursor.fetchall()]
-
-
-def payloads(session: Session, after: int, last: int) -> list[tuple[int, str]]:
-    """The primary key and JSON text of each event in a range of seqs, in order."""
-    return sorted(bulk.select(Event, session.pk, ("id", "payload"), f"seq > {after:d} AND seq <= {last:d}"))

@@ -11,7 +11,7 @@ from sessions_app.models import Project, Session
 
 def locked(project: Project, name: str) -> Session | None:
     """Within a write transaction: the session with this id or, failing that, this external id."""
-    query = f"SELECT * FROM {Session._meta.db_table} WHERE project_id = %s AND {{}} = %s"
+    query = f"SELECT * FROM {Session._meta.db_table} WHERE project_id = %s AND {{}} = %s AND deleted_at IS NULL"
     query += " FOR UPDATE" * connection.features.has_select_for_update
     by_id = Session.objects.raw(query.format("id"), [project.pk, as_id.hex]) if (as_id := as_uuid(name)) else ()
     for session in by_id or Session.objects.raw(query.format("external_id"), [project.pk, name]):

@@ -1,23 +1,27 @@
 """The table of words: FTS5 on SQLite, a GIN index on PostgreSQL. It holds words and event ids, and no text."""
 
-from collections.abc import Collection, Iterable
+import time
+from collections.abc import Collection
 
 from django.db import connection, transaction
 from django.db.models import QuerySet
 
 from events_app.db import bulk
 from events_app.models import Event
-from sessions_app.models import Session
-from sessions_app.writing import write_transaction
+from sessions_app.writing import short_transaction
 
 # An event's primary key, and its words with spaces between them.
 Document = tuple[int, str]
 _FEW_HITS = 2000
+_PAGES_A_MERGE = 500
+_CHECKPOINT_TRIES = 25
 
 
 def add(documents: list[Document]) -> None:
+    if not documents:
+        return
     if connection.vendor == "sqlite":
-        bulk.insert_in_sqlite("event_words (rowid, words)", documents)
+        bulk.insert_in_sqlite("event_words (rowid, words)", sorted(documents))
         return
     with connection.cursor() as cursor:
         cursor.execute(
@@ -27,28 +31,51 @@ def add(documents: list[Document]) -> None:
         )
 
 
-def remove(session: Session, pages: Iterable[list[Document]]) -> None:
-    """Only SQLite reads `pages`: it keeps no copy of a document, and deletes one by being given its words again."""
-    with connection.cursor() as cursor:
-        if connection.vendor == "sqlite":
-            for documents in pages:
-                cursor.executemany(
-                    "INSERT INTO event_words (event_words, rowid, words) VALUES ('delete', %s, %s)", documents
-                )
-        else:
-            owned = "SELECT id FROM events_app_event WHERE session_id = %s"
-            cursor.execute(f"DELETE FROM event_words WHERE event_id IN ({owned})", [session.pk])
+def needs_words_to_remove() -> bool:
+    """SQLite keeps no copy of a document, and removes one by being given its words again."""
+    return connection.vendor == "sqlite"
 
 
-def purge_removed() -> None:
-    """Make SQLite forget removed words now, on disk too. It would otherwise keep them until it next merges."""
-    if connection.vendor != "sqlite":
+def remove(documents: list[Document]) -> None:
+    if not documents:
         return
     with connection.cursor() as cursor:
-        with write_transaction():
-            cursor.execute("INSERT INTO event_words (event_words) VALUES ('optimize')")
-        if not connection.in_atomic_block:
-            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        if needs_words_to_remove():
+            rows = [("delete", event_id, words) for event_id, words in sorted(documents)]
+            bulk.insert_in_sqlite("event_words (event_words, rowid, words)", rows)
+        else:
+            cursor.execute("DELETE FROM event_words WHERE event_id = ANY(%s)", [[pk for pk, _ in documents]])
+
+
+def purge_removed() -> bool:
+    """Make SQLite forget removed words and overwritten rows now, on disk too. False if a long read was in the way."""
+    if connection.vendor != "sqlite":
+        return True
+    # A negative number starts a merge of the whole index, and positive ones carry it on.
+    pages, has_merged = -_PAGES_A_MERGE, True
+    with connection.cursor() as cursor:
+        while has_merged:
+            with short_transaction():
+                before = connection.connection.total_changes
+                cursor.execute("INSERT INTO event_words (event_words, rank) VALUES ('merge', %s)", [pages])
+                pages, has_merged = _PAGES_A_MERGE, connection.connection.total_changes - before >= 2
+    return connection.in_atomic_block or _empty_write_ahead_log()
+
+
+def _empty_write_ahead_log() -> bool:
+    """It waits for readers with the write lock held, so it is tried often and briefly."""
+    with connection.cursor() as cursor:
+        [(patience,)] = cursor.execute("PRAGMA busy_timeout").fetchall()
+        cursor.execute("PRAGMA busy_timeout = 200")
+        try:
+            for _ in range(_CHECKPOINT_TRIES):
+                cursor.execute("PRAGMA wal_checkpoint(PASSIVE)")
+                if not cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                    return True
+                time.sleep(0.2)
+        finally:
+            cursor.execute(f"PRAGMA busy_timeout = {patience:d}")
+    return False
 
 
 def matching(

@@ -15,16 +15,19 @@ from runreel import archive
 from runreel.schema import blobrefs
 from runreel.schema.values import encode
 
-_EVENTS_A_PAGE = 200
+_EVENTS_A_PAGE = 500
 # A multiple of three, so that the pieces' base64 can be joined.
 _PIECE_BYTES = 3 * 2**17
 
 
 def _event_lines(replay: Replay) -> Iterator[bytes]:
     """In order of arrival, so that an import gives every event the seq that it had."""
-    for after in range(0, replay.session.last_seq, _EVENTS_A_PAGE):
-        page = replay.events().filter(seq__gt=after, seq__lte=after + _EVENTS_A_PAGE).order_by("seq")
-        for event, _ in replay.read(page, whole=True, inputs=True):
+    after, has_more = 0, True
+    while has_more:
+        following = replay.events().filter(seq__gt=after).order_by("seq")
+        page, has_more = replay.read_page(following, _EVENTS_A_PAGE, whole=True, inputs=True)
+        for event, _ in page:
+            after = event["seq"]
             yield encode(event) + b"\n"
 
 

@@ -13,7 +13,7 @@ from events_app.reading.replay import Replay
 from runreel.analysis.calls import ERROR, Call
 from runreel.schema.timestamps import DAY_MS
 from sessions_app.models import Session
-from sessions_app.writing import write_each
+from sessions_app.writing import not_being_scrubbed, write_each
 
 _SESSIONS_A_ROUND = 50
 # Durations are counted in buckets this far apart, so a percentile is right to within 5%.
@@ -40,7 +40,7 @@ def catch_up(everything: bool = False) -> bool:
         else Session.objects.filter(review_due__lte=timezone.now())
     )
     reviews = []
-    for session in due.order_by("review_due")[:_SESSIONS_A_ROUND]:
+    for session in due.filter(not_being_scrubbed()).order_by("review_due")[:_SESSIONS_A_ROUND]:
         steps = (replay := Replay(session)).steps()
         reviews.append((session, Counter(finding.kind for finding in findings_of(replay, steps)), _tally(steps)))
     write_each(reviews, lambda review: _save(*review))

@@ -15,7 +15,7 @@ from events_app.storage import message_pool
 from events_app.storage.log import fill_in, stored_events
 from runreel.schema.hashes import event_id_hash
 from sessions_app.models import Session, Status
-from sessions_app.writing import lock, write_transaction
+from sessions_app.writing import lock, not_being_scrubbed, write_transaction
 
 _EVENTS_A_PAGE = 1000
 
@@ -43,7 +43,7 @@ def rebuild(session: Session) -> None:
 def catch_up() -> None:
     """Index and review now, without waiting for upkeep. Sessions that go on changing meanwhile are left to it."""
     began = timezone.now()
-    settled = Session.objects.filter(updated_at__lte=began)
+    settled = Session.objects.filter(not_being_scrubbed(), updated_at__lte=began)
     while index.catch_up(settled):
         pass
     while settled.filter(review_due__lte=began).exists():
@@ -51,7 +51,9 @@ def catch_up() -> None:
 
 
 def _clear(session: Session) -> None:
-    index.remove(session)
+    while index.remove_some(session):
+        pass
+    session.indexed_seq = 0
     review.replace_tally(session, Counter())
     for table in (Step, ModelCall):
         table.objects.filter(session=session).delete()

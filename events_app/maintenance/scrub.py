@@ -1,167 +1,252 @@
-"""Removes a string from a stored session for good."""
+"""Removes a string from a stored session for good, in short pieces, while the session is closed to readers.
 
-from collections import Counter, defaultdict
+The string is never stored. So a scrub that is cut short cannot go on by itself, and the session stays closed to links
+until someone scrubs it again.
+"""
+
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import timedelta
 
 from django.contrib.admin.models import LogEntry
-from django.db import transaction
+from django.db import DatabaseError
+from django.db.models import F
 from django.dispatch import Signal
+from django.utils import timezone
 
 from events_app.db import bulk, word_index
 from events_app.ingest.bus import chunks as bus_chunks
 from events_app.insight import review
 from events_app.live import changes
+from events_app.maintenance import deletion
+from events_app.maintenance.leftovers import Leftover, Search, in_pages, pooled_messages
 from events_app.models import Citation, Comment, Event, Holding, ModelCall, ModelMessage, Step
 from events_app.search import index
 from events_app.storage import blobs, long_values
 from events_app.storage.blobs import Files
-from events_app.storage.log import fill_in, stored_events, stored_form
+from events_app.storage.log import stored_events, stored_form
+from events_app.storage.neighbours import Neighbours
+from runreel.analysis.masking import mask_chunks, mask_event
 from runreel.analysis.pairing import PlacedEvent
-from runreel.errors import InvalidInput
+from runreel.errors import Conflict, InvalidInput
 from runreel.redaction import Policy, redactor_for
 from runreel.schema import blobrefs
-from runreel.schema.events import MAX_NAME_LENGTH, pieces_of, plain, position
+from runreel.schema.events import MAX_NAME_LENGTH, EventData, pieces_of, plain
+from runreel.schema.matching import fold
 from runreel.schema.values import Json, map_strings, parse
-from sessions_app.models import MAX_TITLE_LENGTH, Session
+from sessions_app.models import MAX_TITLE_LENGTH, Scrub, Session
 from sessions_app.sessions import masked_identifier
-from sessions_app.writing import lock, write_transaction
+from sessions_app.writing import lock, short_transaction
 
 SHORTEST_TEXT = 4
-_EVENTS_A_PAGE = 500
+_LEASE = timedelta(seconds=8)
+_ROWS_A_PIECE = 100
 
-# Sent within the transaction, with `session` and `redactor`, so that other apps can scrub what they keep.
+# Sent within the last transaction, with `session` and `redactor`, so that other apps can scrub what they keep.
 scrubbed = Signal()
 
 
-def scrub(session: Session, text: str) -> int:
-    """Returns how many events, messages and files held the text."""
-    if len(text) < SHORTEST_TEXT:
+@dataclass
+class Outcome:
+    # How many events, messages and files held the text.
+    changed: int
+    remaining: list[Leftover]
+    # Pictures and other files that are not text, in which only the plain bytes can be looked for.
+    unread_files: int
+
+
+def scrub(session: Session, text: str) -> Outcome:
+    if len(fold(text).strip()) < SHORTEST_TEXT:
         raise InvalidInput(f"`text` must have at least {SHORTEST_TEXT} characters.")
-    with write_transaction():
-        count = _Scrub(lock(session), text).run()
-        transaction.on_commit(word_index.purge_removed)
-    return count
+    job = _Scrub(session, text)
+    with job.closing_the_session():
+        job.rewrite()
+        search = Search(job.session, job.redactor, job.renew_lease)
+        search.run()
+    if not word_index.purge_removed():
+        search.note("the database's file", "A long read is under way, so old copies stay on disk. Scrub again later.")
+    return Outcome(job.count, search.leftovers, search.unread_files)
 
 
 class _Scrub:
     def __init__(self, session: Session, text: str) -> None:
         self.session = session
         self.text = text
-        self.redactor = redactor_for(Policy(literals=(text,), builtin=False))
-        self.files: Files = {}
-        self.new_digests: dict[str, str] = {}
-        # Long values by seq; then those whose events were rewritten, which may hold part of the text and no more.
-        self.long_digests: dict[int, set[str]] = {}
-        self.superseded: set[str] = set()
+        self.redactor = redactor_for(Policy(phrases=(text,), builtin=False))
         self.count = 0
+        self._new_digests: dict[str, str] = {}
+        # The long values of pooled messages, which no citation accounts for.
+        self._pooled_digests: set[str] = set()
+        self._row = Session.objects.filter(pk=session.pk)
+        self._renewed = time.monotonic()
 
-    def run(self) -> int:
-        index.remove(self.session)
+    @contextmanager
+    def closing_the_session(self) -> Iterator[None]:
+        with short_transaction():
+            self.session = lock(self.session)
+            if self.session.scrub_state == Scrub.RUNNING:
+                raise Conflict("Another scrub of this session is under way. Try again when it is done.")
+            self._row.update(scrub_lease=timezone.now() + _LEASE, rewrites=F("rewrites") + 1)
+            changes.announce(self.session.pk)
+        try:
+            yield
+        except Exception:
+            with suppress(DatabaseError), short_transaction():
+                self._row.update(scrub_lease=timezone.now())
+            raise
+        with short_transaction():
+            self._row.update(scrub_lease=None, rewrites=F("rewrites") + 1, review_due=timezone.now())
+            scrubbed.send(Session, session=self.session, redactor=self.redactor)
+            changes.announce(self.session.pk)
+
+    def renew_lease(self) -> None:
+        if time.monotonic() - self._renewed > _LEASE.total_seconds() / 8:
+            with short_transaction():
+                self._row.update(scrub_lease=timezone.now() + _LEASE)
+            self._renewed = time.monotonic()
+
+    @contextmanager
+    def _piece(self, files: Files) -> Iterator[None]:
+        blobs.write(files)
+        with short_transaction():
+            blobs.hold(lock(self.session), files)
+            yield
+        self.renew_lease()
+
+    def rewrite(self) -> None:
+        while index.remove_some(self.session):
+            self.renew_lease()
         self._files()
-        self._events()
-        self._messages()
+        self._messages(after=0)
+        self._events(after=0)
+        # Once more, for what was recorded meanwhile.
+        first_pass, self.session = self.session, self._row.select_related("project").get()
+        self._messages(first_pass.message_count)
+        self._events(first_pass.last_seq)
+        for old, new in self._new_digests.items():
+            with self._piece({}):
+                Citation.objects.filter(session=self.session, digest=old).update(digest=new)
+            deletion.release_files(self.session, [old])
+        self._names_of_calls()
         self._labels()
-        blobs.write(self.files)
-        blobs.hold(self.session, self.files)
-        for old, new in self.new_digests.items():
-            Citation.objects.filter(session=self.session, digest=old).update(digest=new)
-        cited = Citation.objects.filter(session=self.session, digest__in=self.superseded)
-        released = self.new_digests.keys() | (self.superseded - set(cited.values_list("digest", flat=True)))
-        Holding.objects.filter(session=self.session, blob__in=released).delete()
-        transaction.on_commit(lambda: blobs.delete_unheld(released))
-        bus_chunks.forget(self.session)
-        scrubbed.send(Session, session=self.session, redactor=self.redactor)
-        changes.announce(self.session.pk)
-        return self.count
 
     def _files(self) -> None:
-        for holding in Holding.objects.filter(session=self.session):
-            data = blobs.read(holding.blob_id)
-            if (masked := blobs.redact_file(data, self.redactor)) != data:
-                self.new_digests[holding.blob_id] = long_values.keep(masked, holding.content_type, self.files).digest
+        for holding in list(Holding.objects.filter(session=self.session)):
+            with suppress(blobs.Lost):
+                data = blobs.read(holding.blob_id)
+                if (masked := blobs.redact_file(data, self.redactor)) != data:
+                    ref = blobrefs.ref_to(masked, holding.content_type)
+                    with self._piece({ref: masked}):
+                        self._new_digests[holding.blob_id] = ref.digest
+                    self.count += 1
+            self.renew_lease()
+
+    def _with_new_refs(self, value: Json) -> Json:
+        def replace(text: str) -> str:
+            return blobrefs.PATTERN.sub(lambda ref: ref[0].replace(ref[2], self._new_digests.get(ref[2], ref[2])), text)
+
+        return map_strings(value, replace) if self._new_digests else value
+
+    def _messages(self, after: int) -> None:
+        for number, body, digests in pooled_messages(self.session, after):
+            if (masked := self._with_new_refs(self.redactor.value(body.get("message")))) != body.get("message"):
+                files: Files = {}
+                short = long_values.shorten(body | {"message": masked}, files)
+                with self._piece(files):
+                    ModelMessage.objects.filter(session=self.session, number=number).update(body=short)
+                digests = long_values.digests_in(short)
                 self.count += 1
+            self._pooled_digests |= digests
+            self.renew_lease()
 
-    def _masked(self, value: Json) -> Json:
-        def with_new_refs(text: str) -> str:
-            return blobrefs.PATTERN.sub(lambda ref: ref[0].replace(ref[2], self.new_digests.get(ref[2], ref[2])), text)
+    def _events(self, after: int) -> None:
+        neighbours = Neighbours(self.session)
+        for page in in_pages(self.session, after):
+            changed = self._with_streams_masked(page, neighbours)
+            for event, _ in page:
+                masked = self._with_new_refs(mask_event(self.redactor, event))
+                if masked != event:
+                    changed[event["seq"]] = masked | {"id": masked_identifier(self.redactor, event["id"])}
+            events = list(changed.values())
+            for start in range(0, len(events), _ROWS_A_PIECE):
+                self._store(events[start : start + _ROWS_A_PIECE])
+            self.count += len(events)
+            self.renew_lease()
 
-        return map_strings(self.redactor.value(value), with_new_refs)
-
-    def _read(self, after: int) -> list[PlacedEvent]:
-        page = Event.objects.filter(session=self.session, seq__gt=after, seq__lte=after + _EVENTS_A_PAGE)
-        entries = stored_events(page, "")
-        self.long_digests |= {
-            event["seq"]: found for event, _ in entries if (found := long_values.digests_in(plain(event)))
-        }
-        fill_in(self.session, entries, whole=True, inputs=False)
-        return entries
-
-    def _masked_chunks(self, pages: range) -> dict[int, dict[str, str]]:
-        """The chunks that change when each stream is read as one text, by seq and field."""
-        streams = defaultdict(list)
-        for after in pages:
-            for event, place in self._read(after):
-                for _, holder, field in pieces_of(event):
-                    streams[place.row, field].append((*position(event), holder[field]))
-        changed: dict[int, dict[str, str]] = defaultdict(dict)
-        for (_, field), chunks in streams.items():
-            chunks.sort()
-            masked = self.redactor.chunks([text for _, _, text in chunks])
-            for (_, seq, old), new in zip(chunks, masked, strict=True):
-                if new != old:
-                    changed[seq][field] = new
+    def _with_streams_masked(self, page: list[PlacedEvent], neighbours: Neighbours) -> dict[int, EventData]:
+        """The chunks that changed, by seq. Neighbours are rewritten too, or half of the string would stay in them."""
+        changed: dict[int, EventData] = {}
+        own = {event["seq"]: event for event, _ in page}
+        for stretch in neighbours.stretches(page, self.redactor.reach):
+            chunks = [changed.get(each["seq"]) or own.get(each["seq"], each) for part in stretch for each in part]
+            before = list(map(_texts_of, chunks))
+            mask_chunks(self.redactor, chunks)
+            changed |= {each["seq"]: each for each, old in zip(chunks, before, strict=True) if _texts_of(each) != old}
         return changed
 
-    def _events(self) -> None:
-        pages = range(0, self.session.last_seq, _EVENTS_A_PAGE)
-        chunks = self._masked_chunks(pages)
-        for event in (event for after in pages for event, _ in self._read(after)):
-            seq = event["seq"]
-            for _, holder, field in pieces_of(event) if seq in chunks else ():
-                holder[field] = chunks[seq].get(field, holder[field])
-            masked = self._masked(event)
-            if masked != event or seq in chunks:
-                masked["id"] = masked_identifier(self.redactor, event["id"])
-                payload, cited = stored_form(masked, self.files)
-                event_type = masked.get("type", event["type"])[:MAX_NAME_LENGTH]
-                Event.objects.filter(session=self.session, seq=seq).update(payload=parse(payload), type=event_type)
-                replaced = self.long_digests.get(seq, set())
-                Citation.objects.filter(session=self.session, seq=seq, digest__in=replaced).delete()
-                self.superseded |= replaced
+    def _store(self, events: list[EventData]) -> None:
+        rows = Event.objects.filter(session=self.session)
+        old = stored_events(rows.filter(seq__in=[event["seq"] for event in events]), "")
+        replaced = {event["seq"]: long_values.digests_in(plain(event)) for event, _ in old}
+        files: Files = {}
+        forms = [stored_form(event, files) for event in events]
+        citations = Citation.objects.filter(session=self.session)
+        with self._piece(files):
+            for event, (payload, cited) in zip(events, forms, strict=True):
+                seq = event["seq"]
+                rows.filter(seq=seq).update(payload=parse(payload), type=event["type"][:MAX_NAME_LENGTH])
+                if replaced[seq]:
+                    citations.filter(seq=seq, digest__in=replaced[seq]).delete()
                 bulk.insert(Citation, self.session.pk, ("digest", "seq"), [(digest, seq) for digest in cited])
-                self.count += 1
+            # An old long value may hold half of the string, and so not be among the files that were masked.
+            if unused := set().union(*replaced.values()) - self._pooled_digests - self._new_digests.keys():
+                unused -= set(citations.filter(digest__in=unused).values_list("digest", flat=True))
+                deletion.release_files(self.session, list(unused))
 
-    def _messages(self) -> None:
-        for message in ModelMessage.objects.filter(session=self.session):
-            self.superseded -= long_values.digests_in(message.body)
-            long_values.restore(self.session, [message.body])
-            if (masked := self._masked(message.body.get("message"))) != message.body.get("message"):
-                message.body = long_values.shorten({"message": masked}, self.files)
-                message.save(update_fields=["body"])
-                self.count += 1
+    def _names_of_calls(self) -> None:
+        for table in (Step, ModelCall):
+            calls = table.objects.filter(session=self.session)
+            for name in list(calls.values_list("name", flat=True).distinct()):
+                masked = self.redactor.text(name)[:MAX_NAME_LENGTH]
+                while masked != name and (some := list(calls.filter(name=name).values_list("pk", flat=True)[:1000])):
+                    with self._piece({}):
+                        table.objects.filter(pk__in=some).update(name=masked)
 
     def _labels(self) -> None:
-        session, mask = self.session, self.redactor.text
-        for table in (Step, ModelCall):
-            for name in set(table.objects.filter(session=session).values_list("name", flat=True)):
-                if mask(name) != name:
-                    table.objects.filter(session=session, name=name).update(name=mask(name)[:MAX_NAME_LENGTH])
-        session.title = mask(self._without_cut_start(session.title))[:MAX_TITLE_LENGTH]
-        session.agent_task_mode = mask(session.agent_task_mode)[:MAX_TITLE_LENGTH]
-        session.external_id = masked_identifier(self.redactor, session.external_id)
-        session.tags, session.metadata = self.redactor.value([session.tags, session.metadata])
-        session.masks = dict(Counter(session.masks) + Counter(hidden=self.count))
-        session.streams = {}
-        for comment in Comment.objects.filter(session=session):
-            Comment.objects.filter(pk=comment.pk).update(text=mask(comment.text))
-        session.continues_name = masked_identifier(self.redactor, session.continues_name)
-        # The dashboard's figures hold tool names.
-        review.replace_tally(session, Counter())
-        session.review_due = session.next_review()
-        session.rewrites += 1
-        session.save()
-        LogEntry.objects.filter(object_id=str(session.pk)).update(object_repr=str(session)[:200])
+        mask = self.redactor.text
+        for comment_id, text in list(Comment.objects.filter(session=self.session).values_list("pk", "text")):
+            if mask(text) != text:
+                with self._piece({}):
+                    Comment.objects.filter(pk=comment_id).update(text=mask(text))
+        with self._piece({}):
+            session = lock(self.session)
+            bus_chunks.forget(session)
+            tags, metadata = self.redactor.value([session.tags, session.metadata])
+            self._row.update(
+                title=mask(self._without_cut_start(session.title))[:MAX_TITLE_LENGTH],
+                agent_task_mode=mask(session.agent_task_mode)[:MAX_TITLE_LENGTH],
+                external_id=masked_identifier(self.redactor, session.external_id),
+                continues_name=masked_identifier(self.redactor, session.continues_name),
+                tags=tags,
+                metadata=metadata,
+                masks=dict(Counter(session.masks) + Counter(hidden=self.count)),
+                streams={},
+            )
+            # The dashboard's figures hold tool names.
+            review.replace_tally(session, Counter())
+            LogEntry.objects.filter(object_id=str(session.pk)).update(object_repr=str(self._row.get())[:200])
 
     def _without_cut_start(self, title: str) -> str:
         """A title that was cut short may end in the first part of the text."""
-        starts = (self.text[:length] + "…" for length in range(min(len(self.text), len(title)), SHORTEST_TEXT - 1, -1))
-        return next((title.removesuffix(start) + "…" for start in starts if title.endswith(start)), title)
+        phrase = fold(self.text).strip()
+        for start in range(len(title) - SHORTEST_TEXT) if title.endswith("…") else ():
+            if not title[start].isspace() and phrase.startswith(fold(title[start:-1])):
+                return f"{title[:start]}…"
+        return title
+
+
+def _texts_of(chunk: EventData) -> list[str]:
+    return [holder[field] for _, holder, field in pieces_of(chunk)]

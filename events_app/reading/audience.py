@@ -1,7 +1,7 @@
 from dataclasses import dataclass
 
+from runreel.analysis.clips import Clip
 from runreel.redaction import Policy
-from runreel.schema.events import Position
 from runreel.schema.hide_flags import HideFlag
 
 
@@ -13,8 +13,7 @@ class Audience:
     hidden: frozenset[HideFlag] = frozenset()
     # Redaction to apply again on the way out.
     secrets: Policy | None = None
-    # The first and last positions, in replay order, of a clip.
-    clip: tuple[Position, Position] | None = None
+    clip: Clip | None = None
     sees_comments: bool = False
 
     @property

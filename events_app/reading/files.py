@@ -1,6 +1,7 @@
 """Decides whether an audience may have a blob."""
 
 import io
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import IO
 
@@ -23,8 +24,8 @@ class VisibleBlob:
     # Set if the audience gets a masked copy, not the stored bytes.
     masked: bytes | None = None
 
-    def open(self) -> IO[bytes]:
-        return blobs.open_blob(self.digest) if self.masked is None else io.BytesIO(self.masked)
+    def open(self) -> AbstractContextManager[IO[bytes]]:
+        return blobs.opened(self.digest) if self.masked is None else io.BytesIO(self.masked)
 
 
 def access_blob(replay: Replay, digest: str) -> VisibleBlob:
@@ -34,14 +35,15 @@ def access_blob(replay: Replay, digest: str) -> VisibleBlob:
     if holding is None or (is_picture and HideFlag.IMAGES in replay.audience.hidden) or not _is_cited(replay, digest):
         raise Http404("There is no such file, or you may not see it.")
     blob = VisibleBlob(digest, holding.content_type, holding.blob.size)
-    if replay.redactor and not _is_binary(blob):
+    # Read even for a member, so that a lost file is a 404 before any of a reply is sent.
+    if not _is_binary(blob) and replay.redactor:
         blob.masked = blobs.redact_file(blobs.read(digest), replay.redactor)
         blob.size = len(blob.masked)
     return blob
 
 
 def _is_binary(blob: VisibleBlob) -> bool:
-    with blobs.storage_errors(), blob.open() as stream:
+    with blob.open() as stream:
         return blobs.is_binary(stream.read(blobs.SNIFFED_BYTES))
 
 

@@ -1,47 +1,59 @@
-"""The words of an event, and finding them in one session."""
+"""What a session says, as its audience may read it, and finding words in that."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 
-from django.db.models import Q, TextField
-from django.db.models.functions import Cast
+from django.db.models import Q
 
+from events_app.db.conditions import may_hold_word
 from events_app.reading.replay import Replay
-from runreel.schema import blobrefs
-from runreel.schema.ansi import without_escape_codes
-from runreel.schema.events import IDENTIFIERS, EventData, plain
-from runreel.schema.values import strings_in, unpacked
+from events_app.storage.neighbours import STREAMED_TYPES
+from runreel.analysis.pairing import PlacedEvent
+from runreel.analysis.passages import Passage, event_passage, stream_passage, tail_of
+from runreel.schema.events import EventData, pieces_of
+from runreel.schema.matching import Text, fold
 
 MAX_HITS = 500
-_DATA_URI = re.compile(r"data:[\w.+/;=-]{0,200};base64,[A-Za-z0-9+/=]*")
-_NOT_WORDS = {*IDENTIFIERS, "type", "sender", "status", "sourceType", "longValues", "messages"}
-_NOT_WORDS |= {"span", "spanId", "traceId"}
+_STREAMS_CARRIED = 200
 
 
-def searchable_text(event: EventData) -> str:
-    """What was said, run and returned. Fields come in one order on every database."""
-    parts: list[str] = []
-    for text in strings_in([plain(event)[name] for name in sorted(event.keys() - _NOT_WORDS)]):
-        # Arguments often come as a string of JSON, with other scripts escaped.
-        parts += strings_in(unpacked(text)) if "\\" in text else [text]
-    text = without_escape_codes("\n".join(parts))
-    if ";base64," in text:
-        text = _DATA_URI.sub("", text)
-    return blobrefs.PATTERN.sub("", text) if "blob:" in text else text
+def passages(pages: Iterable[list[PlacedEvent]]) -> Iterator[Passage]:
+    """Each event alone, but each stream's chunks joined. A stream that goes on repeats its last words."""
+    tails: dict[int, list[EventData]] = {}
+    for page in pages:
+        streams = defaultdict(list)
+        for event, place in page:
+            if pieces_of(event):
+                streams[place.row].append(event)
+            else:
+                yield event_passage(event)
+        for row, chunks in streams.items():
+            chunks = tails.pop(row, []) + chunks
+            yield stream_passage(chunks)
+            tails[row] = chunks[tail_of(chunks) :]
+        tails = dict(list(tails.items())[-_STREAMS_CARRIED:])
 
 
 def find(replay: Replay, query: str) -> list[int]:
-    """The seqs, in replay order, of the first events that hold this text, in any case."""
-    needle = query.casefold()
-    conditions = []
+    """The seqs, in replay order, of the first events at which this text is on show."""
+    phrase, conditions = fold(query), []
     # An outsider's search never touches unprojected text, not even to narrow it down.
-    if replay.audience.is_member and (word := max(re.findall("[a-z0-9]+", needle), key=len, default="")):
-        stored = replay.events().annotate(text=Cast("payload", TextField()))
-        # The stored text may lack the word if it was cut short, or if colour codes run through the word.
-        likely = stored.filter(Q(text__icontains=word) | Q(text__contains='"longValues"') | Q(text__contains="\\u001b"))
-        conditions.append(Q(seq__in=likely.values("seq")))
-    hits: list[int] = []
-    for page in replay.pages(*conditions, size=2000, whole=True):
-        hits += [event["seq"] for event, _ in page if needle in searchable_text(event).casefold()]
-        if len(hits) >= MAX_HITS:
-            break
-    return hits[:MAX_HITS]
+    if replay.audience.is_member and (word := max(re.findall("[a-z0-9]+", phrase), key=len, default="")):
+        conditions.append(Q(type__in=STREAMED_TYPES) | may_hold_word(word))
+    hits: set[int] = set()
+    times: dict[int, int] = {}
+
+    def pages() -> Iterator[list[PlacedEvent]]:
+        for page in replay.pages(*conditions, size=2000, whole=True):
+            yield page
+            times.update((event["seq"], event["timestamp"]) for event, _ in page if event["seq"] in hits)
+            if len(hits) >= MAX_HITS:
+                return
+
+    for passage in passages(pages()) if phrase.strip() else ():
+        if (text := Text(passage.text)).holds(phrase):
+            hits.update(
+                [passage.seq_at(end) for _, end in text.places_of(phrase)] if len(passage.seqs) > 1 else passage.seqs
+            )
+    return sorted(times, key=lambda seq: (times[seq], seq))[:MAX_HITS]

@@ -30,9 +30,12 @@ def replay_page(replay: Replay, query: Record) -> tuple[list[msgspec.Raw], Posit
         events = events.filter(from_position((timestamp, seq)))
     if "type" in query:
         events = events.filter(type__in=query["type"].split(","))
-    entries = replay.read(events[: query["limit"] + 1], whole=query["whole"], inputs=True)
-    page = _fitting(entries[: query["limit"]], _PAGE_BYTES)
-    return page, position(entries[len(page)].event) if len(entries) > len(page) else None
+    entries, has_more = replay.read_page(events, query["limit"], whole=query["whole"], inputs=True)
+    page = _fitting(entries, _PAGE_BYTES)
+    if not (has_more or len(page) < len(entries)):
+        return page, None
+    timestamp, seq = position(entries[len(page) - 1].event)
+    return page, (timestamp, seq + 1)
 
 
 def _positions_of(replay: Replay, query: Record, parameter: str) -> list[Position]:
@@ -44,12 +47,13 @@ def _positions_of(replay: Replay, query: Record, parameter: str) -> list[Positio
 
 def frame_after(replay: Replay, cursor: int) -> tuple[list[msgspec.Raw], int]:
     """The events that arrived next after a cursor, as many as fit one frame, and the cursor after them."""
-    entries = replay.read(replay.events().filter(seq__gt=cursor).order_by("seq")[:_FRAME_EVENTS], inputs=True)
+    following = replay.events().filter(seq__gt=cursor).order_by("seq")
+    entries, has_more = replay.read_page(following, _FRAME_EVENTS, inputs=True)
     frame = _fitting(entries, _FRAME_BYTES)
     if frame and len(frame[0]) > _FRAME_BYTES:
         # Only a model call's history can be this large.
         frame = [msgspec.Raw(encode({**entries[0].event, "messages": None, "cut": True}))]
-    is_caught_up = len(frame) == len(entries) < _FRAME_EVENTS
+    is_caught_up = len(frame) == len(entries) and not has_more
     return frame, replay.session.last_seq if is_caught_up else entries[len(frame) - 1].event["seq"]
 
 

@@ -1,38 +1,47 @@
 """The one way out: a session as one audience sees it. Nothing else reads an event's payload for a viewer."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 from urllib.parse import urlencode
 
 import msgspec
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
+from django.db.models.lookups import LessThanOrEqual
+from django.http import Http404
 from django.utils.crypto import salted_hmac
 
 from events_app import models
 from events_app.db import calls
+from events_app.db.conditions import seq_in_runs
 from events_app.derive.totals import count_calls, note_events
 from events_app.reading.audience import MEMBER, Audience
 from events_app.reading.projection import project
-from events_app.storage.log import REPLAY_ORDER, fill_in, from_position, stored_events, up_to_position
+from events_app.storage.log import REPLAY_ORDER, fill_in, from_position, stored_events, stored_page, up_to_position
+from events_app.storage.neighbours import Neighbours
 from runreel.analysis.calls import MODEL, Call, cost_of, update_call
+from runreel.analysis.masking import mask_chunks, mask_event
 from runreel.analysis.pairing import PlacedEvent
 from runreel.analysis.text import chat_text
+from runreel.errors import Unavailable
 from runreel.redaction import Redactor, redactor_for
 from runreel.schema.blobrefs import BlobRef
 from runreel.schema.event_types import CALL_TYPES, RowKind
-from runreel.schema.events import EventData, pieces_of, plain, position
+from runreel.schema.events import position
 from runreel.schema.values import Record, one_line
-from sessions_app.models import MAX_TITLE_LENGTH, Session, Status
+from sessions_app.models import MAX_TITLE_LENGTH, Scrub, Session, Status
 from sessions_app.summary import session_json
 
-_OUTSIDERS_NEVER_SEE = ("project", "tags", "metadata", "pinned", "masks", "missingEvents", "continues", "findings")
-_CHUNKS_OF_CONTEXT = 256
-_CONTEXT_LENGTH = 1024
-
-
-def _streamed_text(entries: list[PlacedEvent], field: str) -> str:
-    return "".join(piece.holder[field] for event, _ in entries for piece in pieces_of(event) if piece.field == field)
+_OUTSIDERS_NEVER_SEE = (
+    "scrub",
+    "project",
+    "tags",
+    "metadata",
+    "pinned",
+    "masks",
+    "missingEvents",
+    "continues",
+    "findings",
+)
 
 
 class Replay:
@@ -42,6 +51,11 @@ class Replay:
         self.audience = audience
         self.route = route
         self.query = query
+        self._neighbours = Neighbours(session)
+        if session.scrub_state == Scrub.RUNNING:
+            raise Unavailable("A string is being scrubbed from this session. Try again in a moment.")
+        if session.scrub_state == Scrub.INTERRUPTED and not audience.is_member:
+            raise Http404("This session is closed to its links.")
 
     def url(self, path: str, **query: object) -> str:
         parameters = urlencode(self.query | query)
@@ -67,58 +81,55 @@ class Replay:
 
     def events(self) -> QuerySet[models.Event]:
         """The events in range, to filter by their columns and hand to `read`."""
-        events = models.Event.objects.filter(session=self.session, seq__lte=self.session.last_seq)
-        if clip := self.audience.clip:
-            events = events.filter(from_position(clip[0]), up_to_position(clip[1]))
-        return events
+        # As a plain column, the bound would tempt the planner to scan from the session's start.
+        events = models.Event.objects.filter(LessThanOrEqual(F("seq") + 0, self.session.last_seq), session=self.session)
+        return events.filter(self._in_clip) if self.audience.clip else events
+
+    @cached_property
+    def _in_clip(self) -> Q:
+        assert self.audience.clip
+        first, last, runs = self.audience.clip
+        return from_position(first) & up_to_position(last) & seq_in_runs(runs)
 
     def read(self, events: QuerySet[models.Event], whole: bool = False, inputs: bool = False) -> list[PlacedEvent]:
         """Project events. `whole` puts long values back, and `inputs` the messages of model calls."""
-        name = self.session.external_id if self.audience.is_member else str(self.session.id)
-        entries = stored_events(events, name)
-        fill_in(self.session, entries, whole, inputs and not self.audience.is_restricted)
-        if self.audience.is_member:
-            return entries
-        entries = [PlacedEvent(project(event, place.kind, self.audience), place) for event, place in entries]
-        return self._mask_secrets(entries, self.redactor) if self.redactor else entries
+        return self._projected(stored_events(events, self._name), whole, inputs)
+
+    def read_page(
+        self, events: QuerySet[models.Event], count: int, whole: bool = False, inputs: bool = False
+    ) -> tuple[list[PlacedEvent], bool]:
+        """Like `read`, but only up to `count` events, or fewer if they are large. Also says whether any follow."""
+        inputs = inputs and not self.audience.is_restricted
+        page, has_more = stored_page(events, self._name, count, whole, inputs)
+        return self._projected(page, whole, inputs), has_more
 
     def pages(
         self, *conditions: Q, size: int = 500, whole: bool = False, inputs: bool = False
     ) -> Iterator[list[PlacedEvent]]:
         """Every event that meets the conditions, in replay order, a page at a time."""
         remaining = events = self.events().filter(*conditions).order_by(*REPLAY_ORDER)
-        while page := self.read(remaining[:size], whole, inputs):
-            timestamp, seq = position(page[-1].event)
-            yield page
-            if len(page) < size:
-                return
-            remaining = events.filter(from_position((timestamp, seq + 1)))
+        has_more = True
+        while has_more:
+            page, has_more = self.read_page(remaining, size, whole, inputs)
+            if page:
+                timestamp, seq = position(page[-1].event)
+                remaining = events.filter(from_position((timestamp, seq + 1)))
+                yield page
 
-    def _mask_secrets(self, entries: list[PlacedEvent], redactor: Redactor) -> list[PlacedEvent]:
-        streams: dict[tuple[int, str], list[tuple[EventData, Record]]] = defaultdict(list)
-        for event, place in sorted(entries, key=lambda entry: position(entry.event)):
-            for piece in pieces_of(event):
-                streams[place.row, piece.field].append((event, piece.holder))
-        for (row, field), chunks in streams.items():
-            before, after = self._text_around(row, field, [event for event, _ in chunks])
-            texts = redactor.chunks([*(holder[field] for _, holder in chunks), after], before)
-            for (_, holder), text in zip(chunks, texts[:-1], strict=True):
-                holder[field] = text
-        # The fields that order a replay must survive a listed string that happens to match them.
-        fixed = ("sessionId", "seq", "type", "timestamp")
-        masked = [redactor.value(event) | {name: plain(event)[name] for name in fixed} for event, _ in entries]
-        return [
-            PlacedEvent({"id": str(event["seq"])} | event, entry.place)
-            for event, entry in zip(masked, entries, strict=True)
-        ]
+    @property
+    def _name(self) -> str:
+        return self.session.external_id if self.audience.is_member else str(self.session.id)
 
-    def _text_around(self, row: int, field: str, chunks: list[EventData]) -> tuple[str, str]:
-        """The stream just before and after these chunks, so that a secret which straddles two pages is seen in both."""
-        seqs = [event["seq"] for event in chunks]
-        stream = models.Event.objects.filter(session=self.session, row=row, type=chunks[0]["type"])
-        earlier = stored_events(stream.filter(seq__lt=min(seqs)).order_by("-pk")[:_CHUNKS_OF_CONTEXT], "")
-        later = stored_events(stream.filter(seq__gt=max(seqs)).order_by("pk")[:_CHUNKS_OF_CONTEXT], "")
-        return _streamed_text(earlier[::-1], field)[-_CONTEXT_LENGTH:], _streamed_text(later, field)[:_CONTEXT_LENGTH]
+    def _projected(self, stored: list[PlacedEvent], whole: bool, inputs: bool) -> list[PlacedEvent]:
+        fill_in(self.session, stored, whole, inputs and not self.audience.is_restricted)
+        if self.audience.is_member:
+            return stored
+        shown = [PlacedEvent(project(event, place.kind, self.audience), place) for event, place in stored]
+        if (redactor := self.redactor) is None:
+            return shown
+        for before, chunks, after in self._neighbours.stretches(shown, redactor.reach):
+            mask_chunks(redactor, [*chunks, *after], before)
+        return [PlacedEvent(mask_event(redactor, event), place) for event, place in shown]
 
     def steps(self) -> list[Call]:
         """The tool calls, in replay order."""

@@ -1,54 +1,82 @@
 """Keeps the members' word index up, behind ingestion and off the path of the acknowledgement."""
 
-import msgspec
+import logging
+
 from django.db.models import F, QuerySet
 
-from events_app.db import lookups, word_index
-from events_app.reading.find import searchable_text
-from events_app.search.words import document_of
-from events_app.storage import long_values
+from events_app.db import word_index
+from events_app.models import Event, IndexedPassage
+from events_app.search import documents
+from events_app.storage.log import stored_page
+from runreel.analysis.passages import event_text
+from runreel.errors import Unavailable
 from sessions_app.models import Session
-from sessions_app.writing import write_each
+from sessions_app.writing import not_being_scrubbed, short_transaction, write_each
+
+logger = logging.getLogger(__name__)
 
 _EVENTS_A_ROUND = 1000
 _SESSIONS_A_ROUND = 100
-_MOST_TEXT = 1_000_000
-
-
-def _documents(session: Session, after: int, last: int) -> list[word_index.Document]:
-    """Each event's id and words. SQLite deletes by these, so a change to them needs a migration that reindexes."""
-    payloads = {event_id: msgspec.json.decode(payload) for event_id, payload in lookups.payloads(session, after, last)}
-    long_values.restore(session, list(payloads.values()))
-    documents = (
-        (event_id, document_of(searchable_text(payload)[:_MOST_TEXT])) for event_id, payload in payloads.items()
-    )
-    return [(event_id, words) for event_id, words in documents if words]
 
 
 def catch_up(sessions: QuerySet[Session] | None = None) -> bool:
     """Index some of what is waiting, and say whether there was any."""
     waiting = (Session.objects.all() if sessions is None else sessions).filter(indexed_seq__lt=F("last_seq"))
+    oldest = waiting.filter(not_being_scrubbed()).only("indexed_seq", "last_seq", "rewrites").order_by("updated_at")
     work, room = [], _EVENTS_A_ROUND
-    for session in waiting.only("indexed_seq", "last_seq", "rewrites").order_by("updated_at")[:_SESSIONS_A_ROUND]:
-        last = min(session.last_seq, session.indexed_seq + room)
-        work.append((session, last, _documents(session, session.indexed_seq, last)))
-        if not (room := room - (last - session.indexed_seq)):
+    for session in oldest[:_SESSIONS_A_ROUND]:
+        events = _between(session, session.indexed_seq, min(session.last_seq, session.indexed_seq + room))
+        page, is_full = stored_page(events.order_by("seq"), "", room, whole=True)
+        try:
+            changes = documents.changes_for(session, page, dict(events.values_list("seq", "pk")))
+        except Unavailable:
+            logger.warning("Session %s waits for its files before it is indexed. The others go on.", session.pk)
+            continue
+        work.append((session, session.indexed_seq + len(page), changes))
+        if is_full or not (room := room - len(page)):
             break
     write_each(work, lambda each: _add(*each))
     return bool(work)
 
 
-def _add(session: Session, last: int, documents: list[word_index.Document]) -> None:
-    unchanged = Session.objects.filter(pk=session.pk, indexed_seq=session.indexed_seq, rewrites=session.rewrites)
-    if unchanged.update(indexed_seq=last) and documents:
-        word_index.add(documents)
+def _between(session: Session, after: int, last: int) -> QuerySet[Event]:
+    return Event.objects.filter(session=session, seq__gt=after, seq__lte=last)
 
 
-def remove(session: Session) -> None:
-    """Within a write transaction, while the session's events are still as they were indexed."""
-    stored = Session.objects.select_for_update().filter(pk=session.pk)
-    indexed = stored.values_list("indexed_seq", flat=True).first() or 0
-    starts = range(0, indexed, _EVENTS_A_ROUND)
-    word_index.remove(session, (_documents(session, at, min(indexed, at + _EVENTS_A_ROUND)) for at in starts))
-    stored.update(indexed_seq=0)
-    session.indexed_seq = 0
+def _move_mark(session: Session, seq: int) -> bool:
+    """False if someone else has changed the session's index or its events since it was read."""
+    unchanged = Session.with_deleted.filter(pk=session.pk, indexed_seq=session.indexed_seq, rewrites=session.rewrites)
+    return bool(unchanged.update(indexed_seq=seq))
+
+
+def _add(session: Session, last: int, changes: documents.Changes) -> None:
+    if not _move_mark(session, last):
+        return
+    word_index.remove([document for document in changes.removed if document[1]])
+    word_index.add([document for document in changes.added if document[1]])
+    if changes.passages:
+        IndexedPassage.objects.filter(pk__in=[event_id for event_id, _ in changes.removed]).delete()
+        IndexedPassage.objects.bulk_create(changes.passages)
+
+
+def remove_some(session: Session) -> bool:
+    """Take the session's last indexed events out, while they are as they were indexed. False if there were none."""
+    session = Session.with_deleted.only("indexed_seq", "rewrites").get(pk=session.pk)
+    if not session.indexed_seq:
+        return False
+    events = _between(session, session.indexed_seq - _EVENTS_A_ROUND, session.indexed_seq)
+    ids = dict(events.values_list("seq", "pk"))
+    if word_index.needs_words_to_remove():
+        page, _ = stored_page(events.order_by("-seq"), "", _EVENTS_A_ROUND)
+        first = page[-1].event["seq"] if page else 1
+        passages = IndexedPassage.objects.filter(session=session, seq__gte=first)
+        removed = [(ids[e["seq"]], documents.words_of(event_text(e))) for e, _ in page if documents.is_simple(e)]
+        removed += [documents.document_as_indexed(session, passage) for passage in passages]
+        removed = [document for document in removed if document[1]]
+    else:
+        first, removed = min(ids, default=1), [(event_id, "") for event_id in ids.values()]
+    with short_transaction():
+        if _move_mark(session, first - 1):
+            word_index.remove(removed)
+            IndexedPassage.objects.filter(session=session, seq__gte=first).delete()
+    return True

@@ -1,26 +1,30 @@
 """Search across a member's sessions."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from events_app.db import word_index
-from events_app.models import Event, Step
-from events_app.reading.find import searchable_text
+from events_app.models import Event, IndexedPassage, Step
+from events_app.search import documents
 from events_app.search.snippets import Snippet, snippet_of, terms_in
 from events_app.search.words import is_lone_character, words_in
-from events_app.storage import long_values
 from events_app.storage.log import stored_events
 from runreel.analysis.calls import ERROR
 from runreel.analysis.pairing import PlacedEvent
-from runreel.schema.events import EventData, plain
+from runreel.analysis.passages import event_text, readable
+from runreel.schema.events import EventData, pieces_of
+from runreel.schema.matching import Text
 from runreel.schema.values import Record, one_line
 from sessions_app.access import Caller, visible_sessions
 from sessions_app.filtering import filter_sessions
 from sessions_app.models import Session
+from sessions_app.writing import not_being_scrubbed
 
 _SPARE_CANDIDATES = 10
 _ROUNDS = 5
+_READ_AT_ONCE = 50
 _SHORTEST_PREFIX = 3
 _MOST_WORDS = 32
 
@@ -39,7 +43,9 @@ def search(caller: Caller, query: Record) -> tuple[list[Hit], int | None]:
     words = sorted(words_in(" ".join(terms), is_query=True), key=len, reverse=True)[:_MOST_WORDS]
     steps = _step_conditions(query)
     of_sessions = query.keys() & {"project", "status", "tag", "pinned"}
-    sessions = filter_sessions(visible_sessions(caller), {name: query[name] for name in of_sessions})
+    sessions = filter_sessions(
+        visible_sessions(caller).filter(not_being_scrubbed()), {name: query[name] for name in of_sessions}
+    )
     if not words:
         return ([], None) if terms or not steps else _matching_steps(sessions, steps, query)
 
@@ -64,12 +70,12 @@ def _read_hits(
     before, count = query.get("before"), query["limit"] + _SPARE_CANDIDATES
     for _ in range(_ROUNDS):
         candidates = list(word_index.matching(found, words, prefixes, before).values_list("pk", "session")[:count])
-        for event_id, session, (event, place) in _read(candidates):
+        for event_id, session, placed in _read(candidates):
             if len(hits) == query["limit"]:
                 return list(hits.values()), before
             before = event_id
-            if (session.pk, place.row) not in hits and (snippet := _snippet(session, event, terms)):
-                hits[session.pk, place.row] = Hit(session, event, place.phase, snippet)
+            if (session.pk, placed.place.row) not in hits and (hit := _hit(session, event_id, placed, terms)):
+                hits[session.pk, placed.place.row] = hit
         if len(candidates) < count:
             return list(hits.values()), None
         count *= 2
@@ -93,21 +99,28 @@ def _within_dates(column: str, query: Record) -> Q:
     return Q(**{f"{column}__{bounds[name]}": int(query[name].timestamp() * 1000) for name in bounds if name in query})
 
 
-def _read(candidates: list[tuple]) -> list[tuple[int, Session, PlacedEvent]]:
+def _read(candidates: list[tuple]) -> Iterator[tuple[int, Session, PlacedEvent]]:
     """Candidates are (event's id, session's id), the newest first. Members see events as they are stored."""
     sessions = Session.objects.select_related("project").defer("streams").in_bulk({owner for _, owner in candidates})
-    entries = stored_events(Event.objects.filter(pk__in=[pk for pk, _ in candidates]).order_by("-pk"), "")
-    if len(entries) != len(candidates):
-        return []  # A session was deleted meanwhile.
-    return [(pk, sessions[owner], entry) for (pk, owner), entry in zip(candidates, entries, strict=True)]
+    for start in range(0, len(candidates), _READ_AT_ONCE):
+        some = candidates[start : start + _READ_AT_ONCE]
+        events = stored_events(Event.objects.filter(pk__in=[pk for pk, _ in some]).order_by("-pk"), "")
+        # A session may have been deleted meanwhile.
+        for (pk, owner), placed in zip(some, events, strict=True) if len(events) == len(some) else ():
+            if owner in sessions:
+                yield pk, sessions[owner], placed
 
 
-def _snippet(session: Session, event: EventData, terms: list[str]) -> Snippet | None:
-    snippet = snippet_of(searchable_text(event), terms)
-    if snippet is None and long_values.FIELD in event:
-        long_values.restore(session, [plain(event)])
-        return snippet_of(searchable_text(event), terms)
-    return snippet
+def _hit(session: Session, event_id: int, placed: PlacedEvent, terms: list[str]) -> Hit | None:
+    stretch = IndexedPassage.objects.filter(pk=event_id).first() if pieces_of(placed.event) else None
+    events = documents.events_of(session, stretch) if stretch else [placed]
+    passage = documents.text_of(session, events)
+    text = Text(passage.text[: documents.MOST_TEXT])
+    if not all(map(text.holds, terms)):
+        return None
+    seq = passage.seq_at(max(next(text.places_of(term))[1] for term in terms))
+    event, place = next(each for each in events if each.event["seq"] == seq)
+    return Hit(session, event, place.phase, snippet_of(passage.text[: documents.MOST_TEXT], terms))
 
 
 def _matching_steps(sessions: QuerySet[Session], conditions: Q, query: Record) -> tuple[list[Hit], int | None]:
@@ -121,7 +134,7 @@ def _matching_steps(sessions: QuerySet[Session], conditions: Q, query: Record) -
     page = list(steps.order_by("-pk").values_list("pk", "session", "seq", "end_seq")[: query["limit"]])
     lasts = Q(*(Q(session=owner, seq=end or start) for _, owner, start, end in page), Q(pk__in=[]), _connector=Q.OR)
     hits = [
-        Hit(session, event, place.phase, Snippet([one_line(searchable_text(event), 220)]))
+        Hit(session, event, place.phase, Snippet([one_line(readable(event_text(event)), 220)]))
         for _, session, (event, place) in _read(
             list(Event.objects.filter(lasts).order_by("-pk").values_list("pk", "session"))
         )

@@ -1,17 +1,21 @@
 import re
 from dataclasses import dataclass
+from itertools import islice
 
 from django.utils.html import format_html_join
 from django.utils.safestring import SafeString
+
+from runreel.analysis.passages import readable
+from runreel.schema.matching import Text, fold
 
 _BEFORE, _AFTER = 60, 160
 _MOST_TERMS = 12
 
 
 def terms_in(query: str) -> list[str]:
-    """What was typed, split at spaces. Quotation marks keep a phrase together."""
-    terms = (phrase or word.strip('"') for phrase, word in re.findall(r'"([^"]+)"|(\S+)', query))
-    return [term for term in terms if term.strip()][:_MOST_TERMS]
+    """What was typed, folded and split at spaces. Quotation marks keep a phrase together."""
+    terms = (phrase or word.strip('"') for phrase, word in re.findall(r'"([^"]+)"|(\S+)', fold(query)))
+    return [term.strip() for term in terms if term.strip()][:_MOST_TERMS]
 
 
 @dataclass
@@ -33,13 +37,16 @@ def _marked(text: str | None) -> SafeString:
     return format_html_join("", "<mark>{}</mark>", [(text,)] if text else [])
 
 
-def snippet_of(text: str, terms: list[str]) -> Snippet | None:
-    """The text around the first match; None unless it holds every term."""
-    folded = text.casefold()
-    if not terms or not all(term.casefold() in folded for term in terms):
-        return None
-    pattern = re.compile(f"({'|'.join(map(re.escape, sorted(terms, key=len, reverse=True)))})", re.IGNORECASE)
-    first = pattern.search(text)
-    start, end = (max(0, first.start() - _BEFORE), first.end() + _AFTER) if first else (0, _AFTER)
-    shown = "…" * (start > 0) + " ".join(text[start:end].split()) + "…" * (end < len(text))
-    return Snippet(pattern.split(shown))
+def snippet_of(recorded: str, terms: list[str]) -> Snippet:
+    """The text around the first term that it holds, with every term marked."""
+    text = readable(recorded)
+    whole = Text(text)
+    start, end = min((place for term in terms for place in islice(whole.places_of(term), 1)), default=(0, 0))
+    start, end = max(0, start - _BEFORE), end + _AFTER
+    shown = "…" * (start > 0) + " ".join(text[start:end].replace("\b", "").split()) + "…" * (end < len(text))
+    parts, position = [], 0
+    for first, last in sorted({place for term in terms for place in Text(shown).places_of(term)}):
+        if last > position:
+            parts += [shown[position:first], shown[max(first, position) : last]]
+            position = last
+    return Snippet([*parts, shown[position:]])

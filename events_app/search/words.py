@@ -1,6 +1,9 @@
 """Splits text into index words, in the same way for every database."""
 
 import re
+import unicodedata
+
+from runreel.schema.matching import fold
 
 # Chinese, Japanese and Korean put no spaces between words, so their runs are indexed as overlapping pairs.
 _UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0002ffff"
@@ -20,7 +23,7 @@ def words_in(text: str, is_query: bool = False) -> set[str]:
         words = set(text.encode().translate(_ASCII_WORDS).decode().split())
     else:
         words = set()
-        for unspaced, word in _RUNS.findall(text.casefold()):
+        for unspaced, word in _RUNS.findall(unicodedata.normalize("NFC", fold(text))):
             # The last character stands alone too, so that every character begins some word.
             count = len(unspaced) - (is_query and len(unspaced) > 1)
             words.update([word] if word else (unspaced[at : at + 2] for at in range(count)))

@@ -10,6 +10,7 @@ from typing import IO
 from botocore.exceptions import BotoCoreError, ClientError
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
+from django.http import Http404
 
 from events_app.models import Blob, Holding
 from runreel.errors import Unavailable
@@ -24,6 +25,10 @@ Files = dict[BlobRef, bytes]
 SNIFFED_BYTES = 8192
 # PowerShell redirects output as UTF-16, whose NULs would pass for binary.
 _UTF16_MARKS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+
+
+class Lost(Http404):
+    """Storage answers, but no longer has a file. Trying again will not help, so it costs only what was in it."""
 
 
 def path_of(digest: str) -> str:
@@ -103,13 +108,19 @@ def held(session: Session, digests: Collection[str]) -> dict[str, Holding]:
     return {holding.blob_id: holding for holding in holdings}
 
 
-def open_blob(digest: str) -> IO[bytes]:
+@contextmanager
+def opened(digest: str) -> Iterator[IO[bytes]]:
     with storage_errors():
-        return default_storage.open(path_of(digest))
+        try:
+            with default_storage.open(path_of(digest)) as stream:
+                yield stream
+        except FileNotFoundError:
+            logger.warning("Blob %s is missing from storage. What it held is left out.", digest)
+            raise Lost("This file is missing from storage.") from None
 
 
 def read(digest: str) -> bytes:
-    with storage_errors(), open_blob(digest) as stream:
+    with opened(digest) as stream:
         return stream.read()
 
 

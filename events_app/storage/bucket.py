@@ -35,7 +35,10 @@ class _ObjectReader(io.RawIOBase):
     def read(self, size: int | None = -1) -> bytes:
         if self._body is None:
             wanted = {"Range": f"bytes={self._position}-"} if self._position else {}
-            self._body = self._client.get_object(**self._address, **wanted)["Body"]
+            try:
+                self._body = self._client.get_object(**self._address, **wanted)["Body"]
+            except self._client.exceptions.NoSuchKey:
+                raise FileNotFoundError(self._address["Key"]) from None
         data = self._body.read(None if size is None or size < 0 else size)
         self._position += len(data)
         return data

@@ -7,6 +7,7 @@ from django.db.models import Q, QuerySet, TextField
 from django.db.models.functions import Cast
 
 from events_app.db import bulk
+from events_app.db.streaming import streamed
 from events_app.models import Citation, Event
 from events_app.storage import blobs, long_values, message_pool
 from events_app.storage.blobs import Files
@@ -17,6 +18,7 @@ from runreel.schema.values import encode
 from sessions_app.models import Session
 
 REPLAY_ORDER = ("timestamp", "seq")
+PAGE_BYTES = 16 * 2**20
 _COLUMNS = ("seq", "type", "timestamp", "sender", "id_hash", "digest", *Placement._fields, "payload")
 _IN_COLUMNS = ("sessionId", "seq", "type", "timestamp")
 
@@ -71,15 +73,38 @@ def up_to_position(end: Position) -> Q:
 
 def stored_events(events: QuerySet[Event], session_name: str) -> list[PlacedEvent]:
     """Events as they are stored, unprojected. For the write side and the members' index only."""
-    columns = events.values_list("seq", "type", "timestamp", "sender", Cast("payload", TextField()), *Placement._fields)
-    entries = []
-    for seq, event_type, timestamp, sender, payload, *place in columns:
-        event = msgspec.json.decode(payload)
-        event.update(sessionId=session_name, seq=seq, type=event_type, timestamp=timestamp)
-        if sender:
-            event["sender"] = sender
-        entries.append(PlacedEvent(event, Placement(*place)))
-    return entries
+    return [_decoded(row, session_name) for row in _columns_of(events)]
+
+
+def stored_page(
+    events: QuerySet[Event], session_name: str, count: int, whole: bool = False, inputs: bool = False
+) -> tuple[list[PlacedEvent], bool]:
+    """The first events, up to `count` or until they will be `PAGE_BYTES` once filled in; and whether any follow."""
+    page: list[PlacedEvent] = []
+    room = PAGE_BYTES
+    with streamed(_columns_of(events)[: count + 1]) as rows:
+        for row in rows:
+            if len(page) == count or room <= 0:
+                return page, True
+            page.append(placed := _decoded(row, session_name))
+            room -= len(row[-1])
+            if whole and long_values.FIELD in placed.event:
+                room -= long_values.length_of(plain(placed.event))
+            if inputs and message_pool.FIELD in placed.event:
+                room -= message_pool.likely_size(placed.event)
+    return page, False
+
+
+def _columns_of(events: QuerySet[Event]) -> QuerySet:
+    return events.values_list("seq", "type", "timestamp", "sender", *Placement._fields, Cast("payload", TextField()))
+
+
+def _decoded(row: tuple, session_name: str) -> PlacedEvent:
+    event = msgspec.json.decode(row[-1])
+    event.update(sessionId=session_name, seq=row[0], type=row[1], timestamp=row[2])
+    if row[3]:
+        event["sender"] = row[3]
+    return PlacedEvent(event, Placement._make(row[4:-1]))
 
 
 def fill_in(session: Session, placed: Sequence[PlacedEvent], whole: bool, inputs: bool) -> None:

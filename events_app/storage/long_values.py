@@ -18,7 +18,7 @@ from events_app.storage import blobs
 from events_app.storage.blobs import Files
 from runreel.redaction import Redactor
 from runreel.schema.blobrefs import BlobRef, parse_ref, ref_to
-from runreel.schema.values import Json, Record, as_list, as_records, encode, map_strings
+from runreel.schema.values import Json, Record, as_count, as_list, as_records, encode, map_strings
 from sessions_app.models import Session
 
 FIELD: Final = "longValues"
@@ -98,8 +98,12 @@ def digests_in(record: Record) -> set[str]:
     return {ref.digest for entry in as_records(record.get(FIELD)) if (ref := parse_ref(entry.get("blob")))}
 
 
+def length_of(record: Record) -> int:
+    return sum(as_count(entry.get("length")) or 0 for entry in as_records(record.get(FIELD)))
+
+
 def restore(session: Session, records: Sequence[Record]) -> None:
-    """Put long values back, in place. An entry that cites a blob which the session does not hold is left as it is."""
+    """Put long values back, in place. An entry stays if its blob is lost, or is not the session's."""
     entries = [
         (record, entry, parse_ref(entry.get("blob")))
         for record in records
@@ -112,7 +116,7 @@ def restore(session: Session, records: Sequence[Record]) -> None:
     for record, entry, ref in entries:
         if ref and ref.digest in held:
             # A client can write this field too, so the entry may be nonsense.
-            with suppress(LookupError, TypeError, ValueError):
+            with suppress(LookupError, TypeError, ValueError, blobs.Lost):
                 _put_back(record, as_list(entry.get("path")), blobs.read(ref.digest))
                 record[FIELD].remove(entry)
                 if not record[FIELD]:

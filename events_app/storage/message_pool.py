@@ -23,6 +23,7 @@ from runreel.schema.values import Json, Record, encode
 from sessions_app.models import Session
 
 FIELD: Final = "messageRanges"
+_USUAL_MESSAGE_BYTES = 4096
 
 
 def pool(session: Session, events: Sequence[EventData], files: Files) -> dict[int, str]:
@@ -69,6 +70,12 @@ def unpool(session: Session, events: Sequence[EventData], whole: bool) -> None:
         call["messages"] = [body.get("message") for body in found]
         if any(long_values.FIELD in body for body in found):
             call["cut"] = True
+
+
+def likely_size(event: EventData) -> int:
+    """Roughly how many bytes `unpool` will add to a call."""
+    ranges = event[FIELD] if _are_ranges(event[FIELD], 2**31) else []
+    return sum(last - first + 1 for first, last in ranges) * _USUAL_MESSAGE_BYTES
 
 
 def _are_ranges(value: Json, count: int) -> bool:

@@ -18,6 +18,8 @@ MANIFEST = "manifest.json"
 SECRET_KEY = "secret_key"
 # Logins and failed attempts at them.
 _APPS_LEFT_OUT = ("sessions", "axes")
+# Part of the word index, which restoring makes again.
+_TABLES_LEFT_OUT = ("events_app.indexedpassage",)
 
 
 class Manifest(msgspec.Struct, rename="camel"):
@@ -37,7 +39,10 @@ def tables_in(apps: Any) -> dict[str, type[Model]]:
     return {
         model._meta.label_lower: model
         for model in models
-        if model._meta.managed and not model._meta.proxy and model._meta.app_label not in _APPS_LEFT_OUT
+        if model._meta.managed
+        and not model._meta.proxy
+        and model._meta.app_label not in _APPS_LEFT_OUT
+        and model._meta.label_lower not in _TABLES_LEFT_OUT
     }
 
 

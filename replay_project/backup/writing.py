@@ -72,6 +72,6 @@ def _write_blob(archive: ZipFile, digest: str) -> bool:
     with blobs.storage_errors():
         if not default_storage.exists(blobs.path_of(digest)):
             return False
-        with blobs.open_blob(digest) as stream, archive.open(layout.blob_path(digest), "w", force_zip64=True) as output:
+        with blobs.opened(digest) as stream, archive.open(layout.blob_path(digest), "w", force_zip64=True) as output:
             shutil.copyfileobj(stream, output)
     return True

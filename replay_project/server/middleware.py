@@ -1,11 +1,18 @@
+import logging
 import time
 from collections.abc import Callable
 
 from csp.constants import SELF, UNSAFE_EVAL, UNSAFE_INLINE
+from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, QueryDict
+from django.template.loader import render_to_string
+from django.utils.deprecation import MiddlewareMixin
 
 from replay_project.server.metrics import count_request
+from runreel.errors import Unavailable
 from runreel.schema.values import clean_text
+
+logger = logging.getLogger(__name__)
 
 View = Callable[[HttpRequest], HttpResponseBase]
 
@@ -50,3 +57,16 @@ def allow_admin_scripts(get_response: View) -> View:
         return response
 
     return middleware
+
+
+class UnavailablePage(MiddlewareMixin):
+    """A page answers a passing fault as the API does, with a 503, and loads itself again."""
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if isinstance(error, OperationalError | InterfaceError):
+            logger.warning("The database is unavailable: %s", error)
+            error = Unavailable("The database is unavailable.")
+        if not isinstance(error, Unavailable):
+            return None
+        headers = {"Retry-After": "2"} | ({"Refresh": "3"} if request.method == "GET" else {})
+        return HttpResponse(render_to_string("503.html", {"cause": str(error)}), status=503, headers=headers)

@@ -17,7 +17,7 @@ RUNNING, SUCCESS, ERROR, FALLBACK = "running", "success", "error", "fallback"
 # The kind of a model call. A tool call's is its `ToolKind`.
 MODEL = RowKind.MODEL
 
-_STATUSES = {
+STATUSES = {
     **dict.fromkeys(("start", "started", "argumentsfinished", "streaming", "running", "pending"), RUNNING),
     **dict.fromkeys(("error", "failed", "failure"), ERROR),
     "success": SUCCESS,
@@ -55,7 +55,7 @@ class Call(msgspec.Struct):
 
 def status_of(event: EventData) -> str:
     status = event.get("status")
-    return (isinstance(status, str) and _STATUSES.get(status.lower())) or (ERROR if event.get("errorMsg") else SUCCESS)
+    return (isinstance(status, str) and STATUSES.get(status.lower())) or (ERROR if event.get("errorMsg") else SUCCESS)
 
 
 def is_start(event: EventData) -> bool:

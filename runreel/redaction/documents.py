@@ -57,7 +57,7 @@ class ValueMasker:
             return self._visit_object(value, name)
         if isinstance(value, list):
             return self._visit_list(value, name)
-        if type(value) is int and self._holds_secret_numbers(name):
+        if (type(value) is int and self._holds_secret_numbers(name)) or self._may_hold_phrase(value):
             text = self.visit(str(value), name)
             return value if text == str(value) else text
         return value
@@ -91,6 +91,10 @@ class ValueMasker:
             return None if data.startswith(MASK_START) else Secret(0, len(data), "sandbox-link")
         meaning = self._meaning_of(name)
         return secret_in(meaning, value.encode()) if meaning else None
+
+    def _may_hold_phrase(self, value: Json) -> bool:
+        phrases = self._scanner.phrases
+        return phrases is not None and phrases.may_be_in_numbers and type(value) in (int, float)
 
     def _holds_secret_numbers(self, name: str) -> bool:
         return self._meaning_of(name) is Name.PASSWORD or _PHONE_FIELD.search(name[-LONGEST_NAME:]) is not None

@@ -1,4 +1,4 @@
-"""What a policy lists by itself: a project's patterns and exact strings."""
+"""What a policy lists by itself: a project's patterns, exact strings and phrases."""
 
 import json
 import re
@@ -11,10 +11,12 @@ import re2
 from runreel.redaction.engine import Regex
 from runreel.redaction.masks import Secret
 from runreel.redaction.shapes import EAGER_LENGTH, Alphabet, looks_random
+from runreel.schema.matching import Text, fold
 
 LITERAL_SEQUEL = "literal"
 _TRIGGER_LENGTH = 16
 _OPENING_WINDOW = 200
+_PART_OF_NUMBER = re.compile(r"[0-9.e+-]+")
 
 
 class ProjectPattern:
@@ -77,6 +79,25 @@ class Literals:
                 if data.startswith(rest):
                     end = max(end, len(rest))
         return end, ""
+
+
+class Phrases:
+    """Text to hide however it is written. It needs the text around it, so it is for stored events only."""
+
+    def __init__(self, phrases: tuple[str, ...]) -> None:
+        spellings = {fold(spelling).strip() for phrase in phrases for spelling in _spellings_of(phrase.strip())}
+        self._folded = sorted(spellings - {""})
+        self.may_be_in_numbers = any(_PART_OF_NUMBER.fullmatch(phrase) for phrase in self._folded)
+
+    def occur_in(self, data: bytes) -> bool:
+        return any(map(Text(data.decode(), with_codes=True).holds, self._folded))
+
+    def find(self, data: bytes) -> Iterator[Secret]:
+        source = data.decode()
+        text, position, offset = Text(source, with_codes=True), 0, 0
+        for start, end in sorted({place for phrase in self._folded for place in text.places_of(phrase)}):
+            position, offset = start, offset + len(source[position:start].encode())
+            yield Secret(offset, offset + len(source[start:end].encode()), "hidden")
 
 
 def _spellings_of(literal: str) -> set[str]:

@@ -20,6 +20,8 @@ class Policy:
     """Also emails, home-folder user names, IP addresses, signed URL parameters and sandbox links."""
     builtin: bool = True
     """The rules for keys, passwords and mobile numbers."""
+    phrases: tuple[str, ...] = ()
+    """Like `literals`, but matched as a reader sees them: in any case or spacing, and in numbers too."""
 
 
 def check_pattern(pattern: str) -> None:

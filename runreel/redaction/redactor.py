@@ -10,6 +10,8 @@ from runreel.redaction.scanner import Scanner
 from runreel.redaction.streams import mask_next_chunk, mask_stored_chunks
 from runreel.schema.values import Json, flatten
 
+_LEAST_REACH = 1024
+
 
 class Redactor:
     """Takes text that has been through `values.clean`. Where `found` is given, new masks are counted in it by kind."""
@@ -17,6 +19,11 @@ class Redactor:
     def __init__(self, policy: Policy) -> None:
         self.policy = policy
         self._scanner = Scanner(policy)
+
+    @property
+    def reach(self) -> int:
+        """How much of a stream, on either side of a chunk, can bear on what is masked in it."""
+        return max([_LEAST_REACH, *(3 * len(text) for text in (*self.policy.literals, *self.policy.phrases))])
 
     def text(self, text: str, found: Counter[str] | None = None) -> str:
         return mask_text(self._scanner, text, found)

@@ -9,7 +9,7 @@ from itertools import accumulate
 from runreel.redaction import credentials, personal, phones
 from runreel.redaction.assignments import Assignments
 from runreel.redaction.engine import AnyOf, Regex, RegexSet
-from runreel.redaction.listed import Literals, ProjectPattern
+from runreel.redaction.listed import Literals, Phrases, ProjectPattern
 from runreel.redaction.masks import MASK_START, Secret, merged, outside_masks
 from runreel.redaction.names import LONGEST_NAME, NAME_ENDING
 from runreel.redaction.policy import Policy, check_pattern
@@ -57,6 +57,7 @@ class Scanner:
         for pattern in (*policy.patterns, *policy.exceptions):
             check_pattern(pattern)
         self.literals = Literals(policy.literals)
+        self.phrases = Phrases(policy.phrases) if policy.phrases else None
         listed: list[Rule] = [ProjectPattern(pattern) for pattern in policy.patterns]
         if self.literals.triggers:
             listed.append(self.literals)
@@ -78,12 +79,14 @@ class Scanner:
 
     def is_clean(self, text: bytes) -> bool:
         """True only if none of a flattened value's strings holds a secret or is the name of one."""
+        if self.phrases and (self.phrases.may_be_in_numbers or self.phrases.occur_in(text)):
+            return False
         text = _with_plain_copy(text)
         return not (self._has_anchors or any(rules.triggers.matching(text) for rules in self._rule_sets))
 
     def suspects(self, texts: Sequence[bytes]) -> set[int]:
         """The positions of the texts that are not clean, and perhaps of a few that are."""
-        if self._listed or not self._standard or len(texts) < _FEWEST_SCANNED_TOGETHER:
+        if self._listed or self.phrases or not self._standard or len(texts) < _FEWEST_SCANNED_TOGETHER:
             return {at for at, text in enumerate(texts) if not self.is_clean(text)}
         found = set()
         for first in range(0, len(texts), _MOST_SCANNED_TOGETHER):
@@ -100,6 +103,8 @@ class Scanner:
         secrets = self._find(data, unfinished)
         if b"\x1b" in data:
             secrets += self._find_across_colours(data, unfinished)
+        if self.phrases:
+            secrets += self.phrases.find(data)
         if known and not self._is_excepted(data, known):
             secrets.append(known)
         if not secrets:

@@ -13,6 +13,8 @@ SENDERS, AGENT_STATUSES = get_args(Sender), get_args(AgentStatus)
 Position = tuple[int, int]
 
 MAX_NAME_LENGTH = 128
+# Numbers that place and measure an event, and say nothing of their own.
+FIGURES = ("seq", "timestamp", "clientSeq", "sourceTimestamp", "durationMs", "cols", "rows", "messageRanges")
 IDENTIFIERS = ("sessionId", "id", "actionId", "callId", "agentId", "parentActionId", "shellId", "targetEventId")
 
 

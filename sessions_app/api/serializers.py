@@ -1,7 +1,7 @@
 from rest_framework import serializers
 
 from runreel.schema.events import MAX_NAME_LENGTH
-from sessions_app.models import Status
+from sessions_app.models import Scrub, Status
 from sessions_app.validation import SessionFields
 
 
@@ -46,5 +46,8 @@ class SessionReply(SessionFields):
     timesEstimated = serializers.BooleanField()
     missingEvents = serializers.IntegerField(required=False)
     masks = serializers.DictField(child=serializers.IntegerField(), required=False)
+    scrub = serializers.ChoiceField(
+        Scrub.values, required=False, allow_null=True, help_text="After `interrupted`, scrub again."
+    )
     findings = serializers.DictField(child=serializers.IntegerField(), required=False)
     stats = Stats()

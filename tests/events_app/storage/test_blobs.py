@@ -5,7 +5,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from PIL import Image
 
 from events_app.models import Blob
-from events_app.reading.find import searchable_text
+from runreel.analysis.passages import event_text
 from tests.people import chat, data_uri, digest_of, png, tool
 from tests.runreel.redaction.made_up_secrets import token
 
@@ -23,11 +23,11 @@ def test_a_repeated_screenshot_is_one_blob(creator):
         creator.record(*[tool("success", None, "browser", screenshot=data_uri(image))] * 25)
     assert [blob.size for blob in Blob.objects.all()] == [len(image)]
     assert len(creator.get("/api/session/run/replay").content) < 50_000
-    assert searchable_text(creator.events()[0]).split() == ["browser"]
+    assert event_text(creator.events()[0]).split() == ["browser"]
 
 
 def test_an_image_inside_text_is_not_searched():
-    assert searchable_text(chat(f"see ![it]({data_uri(png())}) here")) == "see ![it]() here"
+    assert event_text(chat(f"see ![it]({data_uri(png())}) here")) == "see ![it]() here"
 
 
 @pytest.mark.parametrize(
