@@ -13,12 +13,13 @@ from runreel.analysis.calls import ERROR, MODEL, RUNNING
 from runreel.analysis.pairing import CHUNK
 from runreel.analysis.text import chat_text
 from runreel.messages.content import text_of
+from runreel.messages.message import arguments_object
 from runreel.messages.usage import read_usage
 from runreel.schema.event_types import RowKind
 from runreel.schema.events import EventData
 from runreel.schema.timestamps import to_iso
 from runreel.schema.tool_kinds import TOOL_KINDS
-from runreel.schema.values import Record, as_text, encode, first_of, present, unpacked
+from runreel.schema.values import Record, as_text, encode, first_of, present
 
 _VERSION = "ATIF-v1.7"
 
@@ -111,8 +112,7 @@ def _add_tool_call(replay: Replay, step: Record, row: Moment, has_subagent: bool
     call_id = as_text(event.get("actionId"))
     if not call_id or any(call["tool_call_id"] == call_id for call in calls):
         call_id = f"call-{row.seq}"
-    arguments = unpacked(event.get("arguments"))
-    arguments = arguments if isinstance(arguments, dict) else present(input=arguments)
+    arguments = arguments_object(event.get("arguments"))
     calls.append({"tool_call_id": call_id, "function_name": row.call.name, "arguments": arguments})
     if row.status == RUNNING and not has_subagent:
         return

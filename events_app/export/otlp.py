@@ -14,9 +14,11 @@ from runreel import __version__
 from runreel.analysis.calls import ERROR, MODEL, Call
 from runreel.analysis.pairing import CHUNK
 from runreel.analysis.text import chat_text
+from runreel.messages import genai
 from runreel.messages.content import text_of
+from runreel.messages.message import ASSISTANT, USER, Message, Part, Text, Thinking
+from runreel.messages.telemetry import read_messages
 from runreel.otlp.conventions import EXPORT_MARK
-from runreel.otlp.messages import read_messages
 from runreel.otlp.spans import STATUS_ERROR
 from runreel.schema.event_types import RowKind
 from runreel.schema.tool_kinds import TOOL_KINDS
@@ -56,7 +58,7 @@ class _Spans:
         self._action_ids: set[str] = set()
         # By lane: prompts that wait for a model call, and a model call that waits for its reply.
         self._prompts: dict[int, list[Moment]] = defaultdict(list)
-        self._open: dict[int, tuple[Moment, list[Moment], list[Record]]] = {}
+        self._open: dict[int, tuple[Moment, list[Moment], list[Part]]] = {}
         self._first_prompt: Moment | None = None
         self._times: list[int] = []
 
@@ -92,13 +94,13 @@ class _Spans:
             return
         row, prompts, parts = self._open.pop(lane)
         call, event = self._calls[row.place.row], row.event
-        if (output := text_of(event.get("output"))) and not any(part["type"] == "text" for part in parts):
-            parts.append({"type": "text", "content": output})
-        recorded = [_as_genai(message) for message in read_messages(event.get("messages"), "user")]
+        if (output := text_of(event.get("output"))) and not any(isinstance(part, Text) for part in parts):
+            parts.append(Text(output))
+        recorded = _recorded(event.get("messages"))
         # With its id, a prompt that is also on the root is read as one message.
-        for message, prompt in zip([m for m in recorded[::-1] if m["role"] == "user"], prompts[::-1], strict=False):
-            message["id"] = str(prompt.seq)
-        reply = [{"role": "assistant", "parts": parts, "finish_reason": "stop"}] if parts else None
+        for message, prompt in zip([m for m in recorded[::-1] if m.role == USER], prompts[::-1], strict=False):
+            message.id = str(prompt.seq)
+        reply = [genai.write_message(Message(ASSISTANT, parts), "stop")] if parts else None
         attributes = {
             "gen_ai.operation.name": "chat",
             "gen_ai.request.model": call.name or None,
@@ -107,7 +109,7 @@ class _Spans:
             "gen_ai.usage.output_tokens": call.output_tokens,
             "gen_ai.usage.cache_read.input_tokens": call.cache_read_tokens,
             "gen_ai.usage.cache_write.input_tokens": call.cache_write_tokens,
-            "gen_ai.input.messages": recorded or list(map(_prompt, prompts)) or None,
+            "gen_ai.input.messages": list(map(genai.write_message, recorded)) or list(map(_prompt, prompts)) or None,
             "gen_ai.output.messages": reply,
         }
         error = as_text(event.get("errorMsg")) if call.status == ERROR else None
@@ -134,7 +136,7 @@ class _Spans:
         if row.place.kind == RowKind.USER:
             attributes = {"gen_ai.input.messages": [_prompt(row)]}
         else:
-            attributes = {"gen_ai.output.messages": [{"role": "assistant", "parts": [_part(row)]}]}
+            attributes = {"gen_ai.output.messages": [genai.write_message(Message(ASSISTANT, [_part(row)]))]}
         return self._span(row.place.row, row.place.lane, row.place.kind, row.started, row.started, attributes, None)
 
     def _span(
@@ -166,22 +168,22 @@ def _nanoseconds(ms: int) -> str:
     return str(min(max(ms * 10**6, 1), _LATEST_NS))
 
 
-def _part(row: Moment) -> Record:
-    return {"type": "reasoning" if row.place.kind == RowKind.THINKING else "text", "content": chat_text(row.event)}
+def _part(row: Moment) -> Part:
+    text = chat_text(row.event)
+    return Thinking(text) if row.place.kind == RowKind.THINKING else Text(text)
 
 
 def _prompt(row: Moment) -> Record:
     """The id tells the same words said twice from one prompt that is on two spans."""
-    return {"role": "user", "parts": [_part(row)], "id": str(row.seq)}
+    return genai.write_message(Message(USER, [_part(row)], str(row.seq)))
 
 
-def _as_genai(message: Record) -> Record:
-    if message["role"] == "tool":
-        part = {"type": "tool_call_response", "id": message.get("tool_call_id"), "response": message.get("content")}
-        return {"role": "tool", "parts": [part]}
-    parts = [{"type": "text", "content": text}] if (text := text_of(message.get("content"))) else []
-    parts += [{"type": "tool_call", "id": call["id"], **call["function"]} for call in message.get("tool_calls", ())]
-    return {"role": message["role"], "parts": parts}
+def _recorded(messages: Json) -> list[Message]:
+    """What a model was sent, without its earlier thinking."""
+    return [
+        Message(message.role, [*([Text(message.text)] if message.text else []), *message.calls, *message.results])
+        for message in read_messages(messages, USER)
+    ]
 
 
 def _hex(size: int, *parts: object) -> str:

@@ -10,6 +10,7 @@ from runreel.analysis.text import chat_text, current_revisions, streamed_output
 from runreel.analysis.tool_details import ToolDetails
 from runreel.analysis.turns import NO_RESULT, AnsweredCall, Turn, turns_in
 from runreel.messages.content import text_of
+from runreel.messages.message import ASSISTANT, SYSTEM, USER
 from runreel.redaction import masks_in
 from runreel.schema.ansi import without_escape_codes
 from runreel.schema.event_types import EventType, RowKind
@@ -41,8 +42,8 @@ class Conversation:
         for row in _rows_of_main_agent(entries):
             self._take(row)
         # A slash command, or the summary of an earlier session, can be all the task there was.
-        if (preamble := "\n\n".join(self._preamble).strip()) and not (self.turns and self.turns[0].role == "user"):
-            self.turns.insert(0, Turn("user", preamble))
+        if (preamble := "\n\n".join(self._preamble).strip()) and not (self.turns and self.turns[0].role == USER):
+            self.turns.insert(0, Turn(USER, preamble))
 
     @property
     def masks(self) -> Counter[str]:
@@ -56,7 +57,7 @@ class Conversation:
         last, kind = row.events[-1], row.place.kind
         if kind in (RowKind.USER, RowKind.ASSISTANT):
             self._note_gaps(last)
-            self._say(kind, _words(row.events))
+            self._say(USER if kind == RowKind.USER else ASSISTANT, _words(row.events))
         elif kind == RowKind.SYSTEM:
             text = chat_text(last)
             if not (self.turns or self.system or row.place.folded or text.startswith("/")):
@@ -68,15 +69,15 @@ class Conversation:
             if self._reply is None:
                 self._inherit(turns_in(call.get("messages")))
             self._reply = row.place.row
-            prompts = (message for message in as_records(call.get("messages")) if message.get("role") == "system")
+            prompts = (message for message in as_records(call.get("messages")) if message.get("role") == SYSTEM)
             self.system = self.system or text_of(list(prompts))
-            self._say("assistant", text_of(call.get("output")))
+            self._say(ASSISTANT, text_of(call.get("output")))
         elif any(event["type"] == EventType.TOOL_USED for event in row.events):
             self._call(row)
 
     def _inherit(self, sent: list[Turn]) -> None:
         """A run that was itself resumed has its earlier turns only in what its first model call was sent."""
-        if sum(turn.role == "assistant" for turn in sent) > sum(turn.role == "assistant" for turn in self.turns):
+        if sum(turn.role == ASSISTANT for turn in sent) > sum(turn.role == ASSISTANT for turn in self.turns):
             self.turns = sent
 
     def _say(self, role: str, text: str) -> None:
@@ -85,7 +86,7 @@ class Conversation:
             return
         if last and last.role == role and not last.calls:
             # A reply is often recorded twice: as the model's output, and as chat.
-            if role == "user" or not last.text.endswith(text.strip()):
+            if role == USER or not last.text.endswith(text.strip()):
                 last.text += f"\n\n{text.strip()}"
         else:
             self.turns.append(Turn(role, text.strip()))
@@ -98,10 +99,8 @@ class Conversation:
         group_reply, group_first_result = self._group
         # Calls are parallel if one reply asked for them or, where that is not recorded, if none had ended yet.
         is_parallel = (reply is not None and reply == group_reply) or row.first < group_first_result
-        if not (
-            last and last.role == "assistant" and (not last.calls or is_parallel) and len(last.calls) < _MOST_CALLS
-        ):
-            self.turns.append(last := Turn("assistant", ""))
+        if not (last and last.role == ASSISTANT and (not last.calls or is_parallel) and len(last.calls) < _MOST_CALLS):
+            self.turns.append(last := Turn(ASSISTANT, ""))
         self._group = (reply, min(row.ended, group_first_result) if last.calls else row.ended)
         if "arguments" not in event:
             self.gaps["arguments"] += 1

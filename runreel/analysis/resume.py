@@ -6,10 +6,12 @@ from dataclasses import dataclass
 
 from runreel.analysis.conversation import Conversation
 from runreel.analysis.pairing import Placement
-from runreel.analysis.turns import NO_RESULT, AnsweredCall, Turn
+from runreel.analysis.turns import NO_RESULT, AnsweredCall, Turn, messages_of
 from runreel.errors import InvalidInput
+from runreel.messages import anthropic, openai_chat
+from runreel.messages.message import ASSISTANT, SYSTEM, USER, Message, Text
 from runreel.schema.events import EventData
-from runreel.schema.values import Record, as_text, unpacked
+from runreel.schema.values import Record
 
 FORMATS = ("openai", "anthropic")
 CONTINUE = "Continue from here."
@@ -49,22 +51,22 @@ def resume(
         raise InvalidInput(f"`format` must be one of {', '.join(FORMATS)}.")
     conversation = Conversation(entries)
     turns = conversation.turns
-    if retry and turns and turns[-1].role == "assistant":
+    if retry and turns and turns[-1].role == ASSISTANT:
         conversation.gaps["retried"] = max(0, len(turns.pop().calls) - 1)
     conversation.gaps["unanswered"] = sum(call.result.startswith(NO_RESULT) for turn in turns for call in turn.calls)
     warnings = [f"{_GAPS[gap]}: {count}." for gap, count in conversation.gaps.items() if count]
     if masks := conversation.masks:
         warnings.append(f"Masked in these messages: {', '.join(f'{count} {kind}' for kind, count in masks.items())}.")
-    if not turns or turns[0].role != "user":
-        turns.insert(0, Turn("user", _NO_TASK))
+    if not turns or turns[0].role != USER:
+        turns.insert(0, Turn(USER, _NO_TASK))
         warnings.append("The task was not recorded before this point, so a note stands in for it.")
     if closing:
-        turns.append(Turn("user", closing))
+        turns.append(Turn(USER, closing))
     _make_names_acceptable([call for turn in turns for call in turn.calls])
+    messages = [message for turn in turns for message in messages_of(turn)]
     if format == "anthropic":
-        return Resumption(_for_anthropic(turns), warnings, conversation.system or None)
-    system = [{"role": "system", "content": conversation.system}] if conversation.system else []
-    return Resumption([*system, *(message for turn in turns for message in _for_openai(turn))], warnings)
+        return Resumption(anthropic.write_messages(messages), warnings, conversation.system or None)
+    return Resumption(openai_chat.write_messages([Message(SYSTEM, [Text(conversation.system)]), *messages]), warnings)
 
 
 def _make_names_acceptable(calls: list[AnsweredCall]) -> None:
@@ -78,42 +80,3 @@ def _make_names_acceptable(calls: list[AnsweredCall]) -> None:
             number += len(calls)
         used.add(call.id)
         call.name = _NOT_ALLOWED.sub("_", call.name)[:64] or "tool"
-
-
-def _input_of(call: AnsweredCall) -> Record:
-    arguments = unpacked(call.arguments)
-    return arguments if isinstance(arguments, dict) else {} if arguments is None else {"input": arguments}
-
-
-def _for_openai(turn: Turn) -> list[Record]:
-    if not turn.calls:
-        return [{"role": turn.role, "content": turn.text}]
-    calls = [
-        {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": as_text(_input_of(call))}}
-        for call in turn.calls
-    ]
-    results = [{"role": "tool", "tool_call_id": call.id, "content": call.result} for call in turn.calls]
-    return [{"role": "assistant", "content": turn.text or None, "tool_calls": calls}, *results]
-
-
-def _for_anthropic(turns: list[Turn]) -> list[Record]:
-    messages: list[Record] = []
-
-    def add(role: str, blocks: list[Record]) -> None:
-        if messages and messages[-1]["role"] == role:
-            messages[-1]["content"] += blocks
-        elif blocks:
-            messages.append({"role": role, "content": blocks})
-
-    for turn in turns:
-        text = [{"type": "text", "text": turn.text}] if turn.text else []
-        calls = [
-            {"type": "tool_use", "id": call.id, "name": call.name, "input": _input_of(call)} for call in turn.calls
-        ]
-        add(turn.role, text + calls)
-        results = [
-            {"type": "tool_result", "tool_use_id": call.id, "content": call.result, "is_error": call.is_error}
-            for call in turn.calls
-        ]
-        add("user", results)
-    return messages

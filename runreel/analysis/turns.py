@@ -1,9 +1,11 @@
-"""A conversation in no provider's form, and reading one from the messages that a model was sent."""
+"""A conversation as turns, in which each tool call has its result: from a model's messages, and back to them."""
 
 from dataclasses import dataclass, field
 
+from runreel.messages import openai_responses
 from runreel.messages.content import text_of
-from runreel.otlp.messages import read_messages
+from runreel.messages.message import ASSISTANT, TOOL, USER, Message, Text, ToolCall, ToolResult
+from runreel.messages.telemetry import read_messages, tidied
 from runreel.schema.values import Json, Record, as_records, as_text
 
 NO_RESULT = "This call was interrupted, and its result was not recorded. It may or may not have taken effect."
@@ -30,27 +32,26 @@ class Turn:
 def turns_in(messages: Json) -> list[Turn]:
     turns: list[Turn] = []
     waiting: dict[str, AnsweredCall] = {}
-    for message in read_messages(list(map(_as_chat_message, as_records(messages))), "user"):
-        text = text_of(message.get("content")).strip()
-        if message["role"] == "tool" and (call := waiting.pop(message["tool_call_id"], None)):
-            call.result = text or as_text(message["content"]).strip() or "(no output)"
-            call.is_error = message.get("is_error", False)
-        elif message["role"] in ("user", "assistant"):
-            calls = [
-                AnsweredCall(asked["id"], asked["function"]["name"], asked["function"]["arguments"], NO_RESULT, True)
-                for asked in message.get("tool_calls", ())
-                if message["role"] == "assistant"
-            ]
-            waiting |= {call.id: call for call in calls}
-            if text or calls:
-                turns.append(Turn(message["role"], text, calls))
+    for message in (message for sent in as_records(messages) for message in _read(sent)):
+        for result in message.results:
+            if call := waiting.pop(result.call_id, None):
+                call.result = text_of(result.content).strip() or as_text(result.content).strip() or "(no output)"
+                call.is_error = bool(result.is_error)
+        asked = message.calls if message.role == ASSISTANT else []
+        calls = [AnsweredCall(each.id, each.name, each.arguments, NO_RESULT, True) for each in asked]
+        waiting |= {call.id: call for call in calls}
+        if message.role in (USER, ASSISTANT) and ((text := message.text.strip()) or calls):
+            turns.append(Turn(message.role, text, calls))
     return turns
 
 
-def _as_chat_message(item: Record) -> Record:
-    """OpenAI's Responses API lists calls and results as items with no role."""
-    if item.get("type") == "function_call":
-        return {"role": "assistant", "tool_calls": [item | {"id": item.get("call_id")}]}
-    if item.get("type") == "function_call_output":
-        return {"role": "tool", "tool_call_id": item.get("call_id"), "content": item.get("output")}
-    return item
+def _read(sent: Record) -> list[Message]:
+    if openai_responses.is_of_own_tool(sent):
+        return tidied(openai_responses.read_item(sent))
+    return read_messages([sent], USER)
+
+
+def messages_of(turn: Turn) -> list[Message]:
+    calls = [ToolCall(call.id, call.name, call.arguments) for call in turn.calls]
+    results = [Message(TOOL, [ToolResult(call.id, call.result, call.is_error)]) for call in turn.calls]
+    return [Message(turn.role, [Text(turn.text), *calls]), *results]

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 
-from runreel.formats.messages import MessageReader, blocks_of, is_from_model, message_in, role_of
+from runreel.formats.messages import MessageReader
 from runreel.formats.reader import Item, Origin, content_id
 from runreel.formats.transcript import run_id
 from runreel.messages.content import text_of
+from runreel.messages.message import SYSTEM
+from runreel.messages.reading import is_from_model, reply_in, role_of
 from runreel.schema.event_types import EventType
 from runreel.schema.events import RawEvent
 from runreel.schema.values import Json, Record, as_dict, as_records, as_str, first_of, present, unpacked
@@ -56,8 +58,8 @@ class ChatMessagesReader(MessageReader):
         request, response = _request_in(record), as_dict(unpacked(record.get("response")))
         response = as_dict(response.get("body")) or response
         system = first_of(request, "system", "instructions")
-        reply = message_in(response)
-        listed = [*([{"role": "system", "content": system}] if system else []), *messages, *([reply] if reply else [])]
+        reply = reply_in(response)
+        listed = [*([{"role": SYSTEM, "content": system}] if system else []), *messages, *([reply] if reply else [])]
         whole = [message if isinstance(message, dict) else {"value": message} for message in listed]
         labels = present(**{name: record.get(name) for name in _LABELS})
         known = len(self._marks)
@@ -120,7 +122,9 @@ def _messages_in(record: Json) -> list[Json]:
 
 
 def _call_ids(message: Record) -> list[Json]:
-    blocks = [block for block in blocks_of(message.get("content")) if block.get("type") == "tool_use"]
+    """Session ids are made from these, so they must not change as `read_message` learns more forms."""
+    content = message.get("content")
+    blocks = [block for block in as_records(content) or [as_dict(content)] if block.get("type") == "tool_use"]
     ids = [call.get("id") for call in (*as_records(message.get("tool_calls")), *blocks)]
     return list(filter(None, [*ids, message.get("call_id")]))
 

@@ -7,12 +7,12 @@ from pathlib import Path
 from runreel.formats.claude_code_subagents import Subagents, subagent_files
 from runreel.formats.claude_code_tools import Plan, result_fields
 from runreel.formats.reader import Item, Origin, Reader, content_id
-from runreel.messages.attachments import attachments_in
-from runreel.messages.content import text_of
-from runreel.messages.usage import read_usage
+from runreel.messages.message import USER, Message, Part, Text, Thinking, ToolCall, ToolResult
+from runreel.messages.reading import read_parts
+from runreel.messages.usage import Usage, read_usage
 from runreel.schema.event_types import EventType
 from runreel.schema.events import RawEvent
-from runreel.schema.values import Json, Record, as_dict, as_records, as_str, as_text, first_of
+from runreel.schema.values import Json, Record, as_dict, as_str, as_text
 
 _BOOKKEEPING = {"summary", "file-history-snapshot", "queue-operation", "ai-title", "last-prompt", "attachment"}
 _COMMAND_PART = re.compile(r"<command-(name|args)>(.*?)</command-\1>", re.DOTALL)
@@ -37,7 +37,7 @@ class ClaudeCodeReader(Reader):
         self._subagents = Subagents(origin.path, self.session_id)
         self._plan = Plan()
         self._tool_names: dict[str, str] = {}
-        self._usage_by_reply: dict[str, Record] = {}
+        self._usage_by_reply: dict[str, Usage] = {}
         self._time: Json = self._first.get("timestamp")
         self._agent: Record = {}
 
@@ -86,14 +86,16 @@ class ClaudeCodeReader(Reader):
         return self.event(event_type, event_id, self._time, **self._agent, **fields)
 
     def _user_line(self, line: Record, line_id: str) -> Iterator[RawEvent]:
-        content = as_dict(line.get("message")).get("content")
-        for block in as_records(content):
-            if block.get("type") == "tool_result":
-                yield from self._tool_result(block, line.get("toolUseResult"))
-        parts = [content] if isinstance(content, str) else [text_of(block) for block in as_records(content)]
+        message = Message(USER, read_parts(as_dict(line.get("message")).get("content")))
+        texts = []
+        for part in message.parts:
+            if isinstance(part, ToolResult):
+                yield self._tool_result(part, line.get("toolUseResult"))
+            elif isinstance(part, Text) and part.text:
+                texts.append(part.text)
         injected = line.get("isMeta") or line.get("isCompactSummary")
-        typed = [part for part in parts if part and not injected and not part.lstrip().startswith(_NOT_TYPED)]
-        if context := "\n\n".join(part for part in parts if part and part not in typed):
+        typed = [text for text in texts if not injected and not text.lstrip().startswith(_NOT_TYPED)]
+        if context := "\n\n".join(text for text in texts if text not in typed):
             shown = context.startswith("[Request interrupted") or None
             yield self._emit(EventType.CHAT, f"{line_id}:context", sender="system", content=context, folded=not shown)
         text, sender = "\n\n".join(typed), "user"
@@ -101,16 +103,16 @@ class ClaudeCodeReader(Reader):
             command = dict(_COMMAND_PART.findall(text))
             text = f"{command.get('name', '')} {command.get('args', '')}".strip() or text
             sender = "user" if command.get("args", "").strip() else "system"
-        attachments = attachments_in(content)
+        attachments = message.attachments
         if text or attachments:
             yield self._emit(EventType.CHAT, line_id, sender=sender, content=text, attachments=attachments)
 
-    def _tool_result(self, block: Record, details: Json) -> Iterator[RawEvent]:
-        call_id = as_text(block.get("tool_use_id"))
+    def _tool_result(self, result: ToolResult, details: Json) -> RawEvent:
+        call_id = result.call_id
         tool = self._tool_names.pop(call_id, None)
         self._subagents.finished(call_id)
-        yield self._emit(
-            EventType.TOOL_USED, f"{call_id}:result", actionId=call_id, tool=tool, **result_fields(block, details)
+        return self._emit(
+            EventType.TOOL_USED, f"{call_id}:result", actionId=call_id, tool=tool, **result_fields(result, details)
         )
 
     def _assistant_line(self, message: Record, line_id: str) -> Iterator[RawEvent]:
@@ -122,31 +124,27 @@ class ClaudeCodeReader(Reader):
             yield self._emit(
                 EventType.LLM_CALL, reply_id, callId=reply_id, status="success", model=message.get("model"), usage=usage
             )
-        content = message.get("content")
-        for number, block in enumerate([{"type": "text", "text": content}] if as_str(content) else as_records(content)):
-            yield from self._assistant_block(block, f"{line_id}:{number}", reply_id)
+        for number, part in enumerate(read_parts(message.get("content"))):
+            yield from self._assistant_part(part, f"{line_id}:{number}", reply_id)
 
-    def _assistant_block(self, block: Record, block_id: str, reply_id: str) -> Iterator[RawEvent]:
-        block_type = as_text(block.get("type"))
-        if block_type in ("tool_use", "server_tool_use"):
-            call_id, tool, arguments = as_text(block.get("id")), as_text(block.get("name")), block.get("input")
-            self._tool_names[call_id] = tool
-            self._subagents.started(call_id, arguments)
-            fields = {"actionId": call_id, "tool": tool, "arguments": arguments, "callId": reply_id}
-            yield self._emit(EventType.TOOL_USED, f"{call_id}:call", status="start", **fields)
-            if (tasks := self._plan.after(tool, as_dict(arguments))) is not None:
-                yield self._emit(EventType.PLAN_UPDATE, f"{call_id}:plan", tasks=tasks, folded=True)
-        elif block_type.endswith("_tool_result"):
-            yield from self._tool_result(block, None)
-        elif block_type in ("text", "thinking", "redacted_thinking"):
-            if not (words := as_text(first_of(block, "text", "thinking")).strip()):
-                self.left_out[f"empty {block_type}"] += 1
-            elif block_type == "text":
-                yield self._emit(EventType.CHAT, block_id, sender="assistant", content=words)
-            else:
-                yield self._emit(EventType.EXPLANATION, block_id, content=words)
+    def _assistant_part(self, part: Part, part_id: str, reply_id: str) -> Iterator[RawEvent]:
+        if isinstance(part, ToolCall):
+            self._tool_names[part.id] = part.name
+            self._subagents.started(part.id, part.arguments)
+            fields = {"actionId": part.id, "tool": part.name, "arguments": part.arguments, "callId": reply_id}
+            yield self._emit(EventType.TOOL_USED, f"{part.id}:call", status="start", **fields)
+            if (tasks := self._plan.after(part.name, as_dict(part.arguments))) is not None:
+                yield self._emit(EventType.PLAN_UPDATE, f"{part.id}:plan", tasks=tasks, folded=True)
+        elif isinstance(part, ToolResult):
+            yield self._tool_result(part, None)
+        elif not isinstance(part, (Text, Thinking)):
+            yield self._emit(part.source_type or "block", part_id, data=part.source)
+        elif not (words := part.text.strip()):
+            self.left_out[f"empty {part.source_type or 'text'}"] += 1
+        elif isinstance(part, Text):
+            yield self._emit(EventType.CHAT, part_id, sender="assistant", content=words)
         else:
-            yield self._emit(block_type or "block", block_id, data=block)
+            yield self._emit(EventType.EXPLANATION, part_id, content=words)
 
 
 def _is_message(record: Json) -> bool:

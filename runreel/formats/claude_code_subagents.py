@@ -5,7 +5,9 @@ from pathlib import Path
 
 from runreel.formats.peeking import lines_with
 from runreel.messages.content import text_of
-from runreel.schema.values import Json, Record, as_dict, as_records, as_str, as_text, present
+from runreel.messages.message import ToolCall
+from runreel.messages.reading import read_parts
+from runreel.schema.values import Json, Record, as_dict, as_str, as_text, present
 
 
 class Subagents:
@@ -49,10 +51,10 @@ class Subagents:
         if parent == self._path.resolve() or not parent.is_file():
             return None
         calls = [
-            (as_text(line.get("timestamp")), as_text(block.get("id")))
+            (as_text(line.get("timestamp")), part.id)
             for line in lines_with(parent, b'"prompt"')
-            for block in as_records(as_dict(line.get("message")).get("content"))
-            if as_str(as_dict(block.get("input")).get("prompt")).strip() == prompt != ""
+            for part in read_parts(as_dict(line.get("message")).get("content"))
+            if isinstance(part, ToolCall) and as_str(as_dict(part.arguments).get("prompt")).strip() == prompt != ""
         ]
         earlier = [call for call in calls if call[0] <= as_text(first_line.get("timestamp"))]
         return (earlier or calls)[-1][1] if calls else None

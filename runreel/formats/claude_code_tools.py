@@ -5,21 +5,22 @@ import re
 from runreel.analysis.plans import task_of
 from runreel.messages.attachments import attachments_in
 from runreel.messages.content import text_of
+from runreel.messages.message import ToolResult
 from runreel.schema.values import Json, Record, as_dict, as_list, as_records, as_text, unpacked
 
 _EXIT_CODE = re.compile(r"Exit code (-?[0-9]{1,9})")
 _LINKS = re.compile(r"^Links: (\[.*\])$", re.MULTILINE)
 
 
-def result_fields(block: Record, details: Json) -> Record:
-    content = block.get("content")
+def result_fields(result: ToolResult, details: Json) -> Record:
+    content = result.content
     text = text_of(content)
     attachments = attachments_in(content)
     exit_code = _EXIT_CODE.match(text)
     listed = _LINKS.findall(text) if "Links: " in text else []
     links = [link for found in listed for link in as_records(unpacked(found))]
     return {
-        "status": "error" if block.get("is_error") is True else "success",
+        "status": "error" if result.is_error else "success",
         "result": text.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>")
         if text or attachments
         else content,

@@ -7,11 +7,12 @@ from pathlib import Path
 
 from runreel.analysis.tool_details import ToolDetails
 from runreel.formats.codex_subagents import find_spawn, parent_of, subagent_files
-from runreel.formats.messages import MessageReader, is_from_model
+from runreel.formats.messages import MessageReader
 from runreel.formats.reader import Item, Origin
-from runreel.formats.transcript import counts_in
 from runreel.messages.attachments import images
 from runreel.messages.content import text_of
+from runreel.messages.reading import is_from_model
+from runreel.messages.usage import read_logged_usage
 from runreel.schema.event_types import EventType
 from runreel.schema.events import RawEvent
 from runreel.schema.values import Json, Record, as_dict, as_str, as_text, first_of, one_line
@@ -142,7 +143,7 @@ class CodexReader(MessageReader):
 
     def _token_count(self, totals: Json) -> Iterator[RawEvent]:
         # The totals start again after the context overflows.
-        if (total := counts_in(totals).get("inputTokens")) is not None and total < self.counted["inputTokens"]:
+        if (total := read_logged_usage(totals).get("inputTokens")) is not None and total < self.counted["inputTokens"]:
             self.counted.clear()
         counts = self.uncounted(totals)
         if not counts:

@@ -3,10 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from runreel.formats.messages import MessageReader, is_from_model, message_in, reasoning_in, role_of
+from runreel.formats.messages import MessageReader
 from runreel.formats.reader import Item
 from runreel.formats.transcript import TrajectoryReader, run_id
 from runreel.messages.content import text_of
+from runreel.messages.message import USER
+from runreel.messages.openai_chat import thinking_in
+from runreel.messages.reading import is_from_model, reply_in, role_of
+from runreel.messages.tools import result_in
 from runreel.schema.events import RawEvent
 from runreel.schema.values import Json, Record, as_dict, as_list, as_records, as_str, first_of
 
@@ -44,8 +48,8 @@ class MiniSweAgentReader(TrajectoryReader, MessageReader):
         extra = as_dict(message.get("extra"))
         response = as_dict(extra.get("response")) or message
         yield self.reply(response.get("usage"), response.get("model"))
-        if not reasoning_in(message):
-            yield from self.think(reasoning_in(message_in(response)))
+        if not thinking_in(message):
+            yield from self.think(thinking_in(reply_in(response)))
         text = text_of(message.get("content"))
         commands = [action.get("command") for action in as_records(extra.get("actions"))] or _COMMAND.findall(text)
         # A reply with several fenced commands is not run.
@@ -60,9 +64,9 @@ class MiniSweAgentReader(TrajectoryReader, MessageReader):
         role, extra = role_of(message), as_dict(message.get("extra"))
         if response := as_dict(extra.get("response")):
             yield self.reply(response.get("usage"), response.get("model"))
-        if role in ("user", "exit") and self.unanswered:
-            yield self.tool_result(None, message.get("content"), message)
-        elif role == "exit" or (role == "user" and (self._was_refused or extra.get("interrupt_type") == "FormatError")):
+        if role in (USER, "exit") and self.unanswered:
+            yield self.tool_result(result_in(message, None, message.get("content")))
+        elif role == "exit" or (role == USER and (self._was_refused or extra.get("interrupt_type") == "FormatError")):
             yield from self.say("system" if role == "exit" else "user", text_of(message.get("content")), folded=True)
         else:
             yield from self.message(message)

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
-from runreel.formats.messages import message_in, parts_of_call, reasoning_in
 from runreel.formats.openhands import OpenHandsReader, exit_code_in, total_usage
 from runreel.messages.attachments import image_url, images
 from runreel.messages.content import text_of
+from runreel.messages.openai_chat import calls_in, thinking_in
+from runreel.messages.reading import reply_in
 from runreel.schema.event_types import EventType
 from runreel.schema.events import RawEvent
-from runreel.schema.values import Json, Record, as_dict, as_records, as_str, as_text, first_of
+from runreel.schema.values import Json, Record, as_dict, as_str, as_text, first_of
 
 _KINDS = {
     **dict.fromkeys(("run", "run_ipython"), "terminal"),
@@ -72,16 +73,15 @@ class OpenHandsV0Reader(OpenHandsReader):
     def _action(self, kind: str, event: Record, fields: Record) -> Iterator[RawEvent]:
         metadata = as_dict(event.get("tool_call_metadata"))
         response = as_dict(metadata.get("model_response"))
-        message, reply_id = message_in(response), as_str(response.get("id"))
+        message, reply_id = reply_in(response), as_str(response.get("id"))
         self._awaits_user = kind == "finish"
         if not reply_id or reply_id != self.reply_id:
             yield self.reply(response.get("usage"), response.get("model"), reply_id)
-            yield from self.think(reasoning_in(message))
+            yield from self.think(thinking_in(message))
             yield from self.say("assistant", text_of(message.get("content") if message else fields.get("thought")))
         call_id = as_text(metadata.get("tool_call_id") or event.get("id"))
-        asked = (parts_of_call(call) for call in as_records(message.get("tool_calls")))
         own = {name: value for name, value in fields.items() if name not in _NOT_ARGUMENTS and value is not None}
-        arguments = next((given for asked_id, _, given in asked if asked_id == call_id), own)
+        arguments = next((call.arguments for call in calls_in(message) if call_id and call.id == call_id), own)
         name, task = metadata.get("function_name") or kind, first_of(fields.get("inputs"), "task")
         yield from self.call(call_id, name, arguments, _KINDS.get(kind, ""), task=task)
         call_id = self._call_ids[as_text(event.get("id"))] = self.unanswered[-1]

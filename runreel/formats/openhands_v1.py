@@ -6,11 +6,12 @@ from functools import lru_cache
 from pathlib import Path
 
 from runreel.errors import InvalidInput
-from runreel.formats.messages import parts_of_call, reasoning_in
 from runreel.formats.openhands import OpenHandsReader, exit_code_in, total_usage
-from runreel.formats.transcript import counts_in
 from runreel.messages.attachments import attachments_in, image_url
 from runreel.messages.content import text_of
+from runreel.messages.openai_chat import thinking_in
+from runreel.messages.tools import read_call
+from runreel.messages.usage import read_logged_usage
 from runreel.schema.event_types import EventType
 from runreel.schema.events import RawEvent
 from runreel.schema.values import Json, Record, as_dict, as_records, as_str, as_text, first_of, parse
@@ -60,7 +61,7 @@ class OpenHandsV1Reader(OpenHandsReader):
             yield from self.prompt(text, attachments)
         elif event["source"] == "agent":
             yield from self._reply(event)
-            yield from self.think(reasoning_in(message))
+            yield from self.think(thinking_in(message))
             yield from self.say("assistant", text, attachments)
         else:
             yield from self.say("system", text, attachments)
@@ -68,13 +69,13 @@ class OpenHandsV1Reader(OpenHandsReader):
 
     def _action(self, event: Record) -> Iterator[RawEvent]:
         yield from self._reply(event)
-        yield from self.think(reasoning_in(event))
+        yield from self.think(thinking_in(event))
         yield from self.say("assistant", text_of(event.get("thought")))
-        call_id, name, arguments = parts_of_call(as_dict(event.get("tool_call")))
+        call = read_call(as_dict(event.get("tool_call")))
         yield from self.call(
-            event.get("tool_call_id") or call_id,
-            event.get("tool_name") or name,
-            arguments or event.get("action"),
+            event.get("tool_call_id") or call.id,
+            event.get("tool_name") or call.name,
+            call.arguments or event.get("action"),
             description=as_str(event.get("summary")) or None,
         )
 
@@ -93,7 +94,7 @@ class OpenHandsV1Reader(OpenHandsReader):
     def _state_update(self, state: Record) -> Iterator[RawEvent]:
         totals: Counter[str] = Counter()
         for metrics in _metrics_in(state):
-            totals.update(counts_in(total_usage(metrics)))
+            totals.update(read_logged_usage(total_usage(metrics)))
         # A file read alone cannot tell how much of the totals is new.
         if self.folder or not self.uncounted(totals):
             self.left_out["state update"] += 1

@@ -5,10 +5,11 @@ import re
 import shlex
 from collections.abc import Iterator
 
-from runreel.formats.messages import parts_of_call
 from runreel.formats.reader import Item
 from runreel.formats.transcript import TrajectoryReader, run_id
 from runreel.messages.content import text_of
+from runreel.messages.message import SYSTEM, USER
+from runreel.messages.tools import read_call
 from runreel.schema.events import RawEvent
 from runreel.schema.values import Record, as_dict, as_list, as_number, as_records, as_str, as_text, first_of, unpacked
 
@@ -54,9 +55,9 @@ class SweAgentReader(TrajectoryReader):
             text = text_of(message.get("content"))
             if message.get("is_demo") or "--- DEMONSTRATION ---" in text:
                 yield from self.say("system", text, folded=True)
-            elif message.get("role") == "system":
+            elif message.get("role") == SYSTEM:
                 yield from self.say("system", text)
-            elif message.get("role") == "user":
+            elif message.get("role") == USER:
                 yield from self.prompt(text)
             else:
                 return
@@ -66,7 +67,8 @@ class SweAgentReader(TrajectoryReader):
         yield from self.say("assistant", as_text(step.get("thought") if "thought" in step else step.get("response")))
         command = next(iter(action.split(maxsplit=1)), "")
         is_editor = command in _EDITOR_COMMANDS
-        call_id, name, arguments = parts_of_call(call)
+        asked = read_call(call)
+        call_id, name, arguments = asked.id, asked.name, asked.arguments
         if not call:
             name, arguments = command if is_editor else "bash", {"command": action}
         if is_editor:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from runreel.analysis.plans import tasks_in
 from runreel.formats.reader import Item, Origin, Reader, content_id
 from runreel.messages.prompts import split_task
-from runreel.messages.usage import read_usage
+from runreel.messages.usage import FIGURES, Usage, read_logged_usage
 from runreel.schema.event_types import EventType
 from runreel.schema.events import RawEvent
 from runreel.schema.tool_kinds import ToolKind, kind_of
@@ -87,9 +87,9 @@ class TranscriptReader(Reader):
         """A model call. The tool calls that follow belong to it."""
         self.reply_id, self.unanswered = reply_id or f"reply-{self._key}", []
         self.model = as_str(model) or self.model
-        return self.model_call(counts_in(usage))
+        return self.model_call(read_logged_usage(usage))
 
-    def model_call(self, counts: Record) -> RawEvent:
+    def model_call(self, counts: Usage) -> RawEvent:
         self.counted.update(counts)
         self._reply_has_usage = bool(counts)
         fields = {"callId": self.reply_id, "model": as_str(self.model) or None, "usage": counts or None}
@@ -97,9 +97,12 @@ class TranscriptReader(Reader):
             EventType.LLM_CALL, as_text(self.reply_id), self.time, status="success", **self.scope, **fields
         )
 
-    def uncounted(self, totals: Json) -> Record:
+    def uncounted(self, totals: Json) -> Usage:
         """What running totals hold beyond the model calls so far; nothing if that is no token at all."""
-        counts = {name: max(0, total - self.counted[name]) for name, total in counts_in(totals).items()}
+        counts = read_logged_usage(totals)
+        for figure in FIGURES:
+            if figure in counts:
+                counts[figure] = max(0, counts[figure] - self.counted[figure])
         return counts if counts.get("inputTokens") or counts.get("outputTokens") else {}
 
     def catch_up(self, totals: Json) -> Iterator[RawEvent]:
@@ -178,9 +181,3 @@ def run_id(name: Json, *opening: Json) -> str:
     """A session id for a run whose name, such as a benchmark task's, other runs have too."""
     digest = content_id(name, *opening)
     return f"{label}-{digest[:12]}" if (label := one_line(as_text(name), _LONGEST_NAME)) else digest
-
-
-def counts_in(usage: Json) -> Record:
-    fields = as_dict(usage)
-    cache = present(cacheReadTokens=fields.get("cache_read_tokens"), cacheWriteTokens=fields.get("cache_write_tokens"))
-    return read_usage(cache | fields)

@@ -13,7 +13,11 @@ def attachments_in(content: Json) -> list[Record] | None:
 
 
 def images(urls: Json) -> list[Record]:
-    return [{"type": "image", "fileName": "image", "url": url} for url in map(image_url, as_list(urls)) if url]
+    return [image_at(url) for url in map(image_url, as_list(urls)) if url]
+
+
+def image_at(url: str) -> Record:
+    return {"type": "image", "fileName": "image", "url": url}
 
 
 def image_url(image: Json) -> str | None:

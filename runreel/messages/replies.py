@@ -1,10 +1,13 @@
-"""Each API's request and reply, whole or streamed, as messages, text, tool calls and usage."""
+"""Each API's request and reply, whole or streamed, as the messages sent, the message that came back and its usage."""
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
 
+from runreel.messages import openai_responses
 from runreel.messages.content import text_of
-from runreel.schema.values import Json, Record, as_dict, as_list, as_records, as_str, present, unpacked
+from runreel.messages.message import ASSISTANT, SYSTEM, USER, Message, Text, ToolCall
+from runreel.messages.reading import read_message, read_part
+from runreel.schema.values import Json, Record, as_dict, as_list, as_records, as_str, as_text, present, unpacked
 
 
 class Reply(ABC):
@@ -12,25 +15,30 @@ class Reply(ABC):
     messages_field, system_field = "messages", "system"
 
     def __init__(self) -> None:
-        self.pieces: list[str] = []
+        # As the provider spells it.
         self.usage: Record = {}
         self.model: Json = None
         self.stop_reason: Json = None
         self.error: Json = None
-        self._calls: dict[Json, Record] = defaultdict(lambda: {"id": None, "name": None, "pieces": []})
+        self._words: list[str] = []
+        # By their place in the reply, as text: a server may send any value.
+        self._calls: dict[str, ToolCall] = {}
+        self._argument_pieces: dict[str, list[str]] = defaultdict(list)
 
     @classmethod
     def messages_in(cls, request: Record) -> list[Json]:
         given, system = request.get(cls.messages_field), request.get(cls.system_field)
-        messages = [{"role": "user", "content": given}] if isinstance(given, str) else as_list(given)
-        return [{"role": "system", "content": system}, *messages] if system else messages
+        messages = [{"role": USER, "content": given}] if isinstance(given, str) else as_list(given)
+        return [{"role": SYSTEM, "content": system}, *messages] if system else messages
 
     @property
-    def tool_calls(self) -> list[Record]:
-        return [
-            {"id": call["id"], "name": call["name"], "args": unpacked("".join(call["pieces"])) or call.get("args", {})}
-            for call in self._calls.values()
+    def message(self) -> Message:
+        """The words so far, and the calls that the agent is to make."""
+        calls = [
+            ToolCall(call.id, call.name, unpacked("".join(self._argument_pieces[place])) or call.arguments)
+            for place, call in self._calls.items()
         ]
+        return Message(ASSISTANT, [Text("".join(self._words)), *calls])
 
     @abstractmethod
     def take_whole(self, reply: Record) -> None: ...
@@ -43,10 +51,13 @@ class Reply(ABC):
         self.model = holder.get("model") or self.model
         self.stop_reason = stop_reason or self.stop_reason
 
-    def _take_call(self, place: Json, call_id: Json = None, name: Json = None, piece: Json = None) -> None:
-        call = self._calls[place]
-        call.update(id=call["id"] or call_id, name=call["name"] or name)
-        call["pieces"].append(as_str(piece))
+    def _take_call(self, place: Json, piece: ToolCall) -> None:
+        call = self._calls.setdefault(as_text(place), ToolCall("", "", {}))
+        call.id, call.name = call.id or piece.id, call.name or piece.name
+        if isinstance(piece.arguments, str):
+            self._argument_pieces[as_text(place)].append(piece.arguments)
+        elif piece.arguments is not None:
+            call.arguments = piece.arguments
 
 
 class ChatCompletion(Reply):
@@ -57,13 +68,11 @@ class ChatCompletion(Reply):
 
     def take_chunk(self, chunk: Record) -> None:
         choice = next((choice for choice in as_records(chunk.get("choices")) if not choice.get("index")), {})
-        message = as_dict(choice.get("message") or choice.get("delta"))
+        message = read_message(as_dict(choice.get("message") or choice.get("delta")) | {"role": ASSISTANT})
         self._take_figures(chunk, choice.get("finish_reason"))
-        self.pieces.append(text_of(message.get("content") or message.get("refusal")))
-        for place, call in enumerate(as_records(message.get("tool_calls"))):
-            tool = as_dict(call.get("function") or call.get("custom"))
-            piece = tool.get("arguments") or tool.get("input")
-            self._take_call(call.get("index", place), call.get("id"), tool.get("name"), piece)
+        self._words.append(message.text)
+        for place, call in enumerate(message.calls):
+            self._take_call(call.source.get("index", place), call)
 
 
 class OpenAIResponse(Reply):
@@ -72,9 +81,10 @@ class OpenAIResponse(Reply):
     def take_whole(self, reply: Record) -> None:
         self._take_figures(reply, None if reply.get("status") == "in_progress" else reply.get("status"))
         self.error = as_dict(reply.get("error")).get("message")
-        if output := as_records(reply.get("output")):
-            self.pieces = [text_of(output)]
+        if output := openai_responses.items_in(reply):
+            self._words = [text_of(output)]
             self._calls.clear()
+            self._argument_pieces.clear()
             for place, item in enumerate(output):
                 self._take_item(place, item)
 
@@ -82,15 +92,15 @@ class OpenAIResponse(Reply):
         if "response" in chunk:
             self.take_whole(as_dict(chunk["response"]))
         elif chunk.get("type") == "response.output_text.delta":
-            self.pieces.append(as_str(chunk.get("delta")))
+            self._words.append(as_str(chunk.get("delta")))
         elif chunk.get("type") == "response.output_item.done":
             self._take_item(chunk.get("output_index"), as_dict(chunk.get("item")))
         elif chunk.get("type") == "error":
             self.error = chunk.get("message")
 
     def _take_item(self, place: Json, item: Record) -> None:
-        if item.get("type") in ("function_call", "custom_tool_call"):
-            self._take_call(place, item.get("call_id"), item.get("name"), item.get("arguments") or item.get("input"))
+        for call in openai_responses.read_item(item).calls:
+            self._take_call(place, call)
 
 
 class AnthropicMessage(Reply):
@@ -108,16 +118,15 @@ class AnthropicMessage(Reply):
         elif kind == "content_block_start":
             self._take_block(place, as_dict(chunk.get("content_block")))
         elif delta.get("type") == "text_delta":
-            self.pieces.append(as_str(delta.get("text")))
-        elif delta.get("type") == "input_json_delta" and place in self._calls:
-            self._take_call(place, piece=delta.get("partial_json"))
+            self._words.append(as_str(delta.get("text")))
+        elif delta.get("type") == "input_json_delta":
+            self._argument_pieces[as_text(place)].append(as_str(delta.get("partial_json")))
 
     def _take_block(self, place: Json, block: Record) -> None:
-        if block.get("type") == "text":
-            self.pieces.append(as_str(block.get("text")))
-        elif block.get("type") == "tool_use":
-            self._take_call(place, block.get("id"), block.get("name"))
-            self._calls[place]["args"] = block.get("input")
+        message = Message(ASSISTANT, [read_part(block)])
+        self._words.append(message.text)
+        for call in message.calls:
+            self._take_call(place, call)
 
 
 def reply_type_for(url: str) -> type[Reply] | None:

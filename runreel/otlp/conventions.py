@@ -5,7 +5,10 @@ import re
 import msgspec
 from xxhash import xxh3_64_hexdigest
 
-from runreel.otlp.messages import decoded, read_messages, take_input, take_output
+from runreel.messages.message import ASSISTANT, USER, Message, Text
+from runreel.messages.telemetry import decoded, read_messages
+from runreel.messages.usage import Figure, Usage
+from runreel.otlp.messages import take_input, take_output
 from runreel.otlp.spans import Span
 from runreel.schema.events import MAX_NAME_LENGTH
 from runreel.schema.values import Json, Record, as_count, as_dict, as_str, as_text, clean_text, first_of
@@ -26,7 +29,7 @@ _ROLES = {
 }
 _SESSION_NAMES = ("gen_ai.conversation.id", "session.id", "traceloop.association.properties.session_id")
 _MODEL_NAMES = ("gen_ai.response.model", "llm.model_name", "gen_ai.request.model", "embedding.model_name")
-_USAGE = {
+_USAGE: dict[Figure, tuple[str, ...]] = {
     "inputTokens": ("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens", "llm.token_count.prompt"),
     "outputTokens": ("gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens", "llm.token_count.completion"),
     "cacheReadTokens": (
@@ -56,9 +59,9 @@ class Meaning(msgspec.Struct):
     name: str = ""
     # The provider's id for the tool call or the model's reply.
     call_id: str = ""
-    usage: Record = {}
-    inputs: list[Record] = []
-    outputs: list[Record] = []
+    usage: Usage = {}
+    inputs: list[Message] = []
+    outputs: list[Message] = []
     arguments: Json = None
     result: Json = None
     error: str | None = None
@@ -127,8 +130,8 @@ def _take(attributes: Record, *names: str) -> Json:
     return None
 
 
-def _usage_in(attributes: Record, remove: bool) -> Record:
-    usage = {}
+def _usage_in(attributes: Record, remove: bool) -> Usage:
+    usage: Usage = {}
     for figure, names in _USAGE.items():
         for name in names:
             if name in attributes and (count := as_count(attributes[name])) is not None:
@@ -159,9 +162,9 @@ def _read_model(meaning: Meaning) -> None:
     meaning.usage = _usage_in(attributes, remove=True)
     if attributes.get("gen_ai.operation.name") == "chat":
         del attributes["gen_ai.operation.name"]
-    meaning.inputs = take_input(attributes, meaning.events) or read_messages(attributes.get("input.value"), "user")
+    meaning.inputs = take_input(attributes, meaning.events) or read_messages(attributes.get("input.value"), USER)
     meaning.outputs = take_output(attributes, meaning.events) or read_messages(
-        attributes.get("output.value"), "assistant"
+        attributes.get("output.value"), ASSISTANT
     )
     # The raw request and reply say the same again, and the request grows with the history.
     if meaning.inputs:
@@ -181,11 +184,11 @@ def _read_wrapper(meaning: Meaning, span: Span) -> None:
         meaning.inputs = take_input(dict(attributes), list(meaning.events))
         meaning.outputs = take_output(dict(attributes), list(meaning.events))
     if meaning.role in (AGENT, CHAIN):
-        meaning.inputs = meaning.inputs or _plain_message(first_of(attributes, *_INPUTS), "user")
-        meaning.outputs = meaning.outputs or _plain_message(first_of(attributes, *_OUTPUTS), "assistant")
+        meaning.inputs = meaning.inputs or _plain_message(first_of(attributes, *_INPUTS), USER)
+        meaning.outputs = meaning.outputs or _plain_message(first_of(attributes, *_OUTPUTS), ASSISTANT)
 
 
-def _plain_message(value: Json, role: str) -> list[Record]:
+def _plain_message(value: Json, role: str) -> list[Message]:
     value = decoded(value)
-    text = as_str(first_of(value, "task", "question", "query") if role == "user" and as_dict(value) else value)
-    return [{"role": role, "content": text}] if text.strip() and not _DATA.match(text) else []
+    text = as_str(first_of(value, "task", "question", "query") if role == USER and as_dict(value) else value)
+    return [Message(role, [Text(text)])] if text.strip() and not _DATA.match(text) else []

@@ -4,6 +4,7 @@ from collections import defaultdict
 
 import msgspec
 
+from runreel.messages.message import ToolCall, ToolResult
 from runreel.otlp.conventions import Meaning
 from runreel.otlp.tree import Node, node_of
 from runreel.schema.event_types import EventType
@@ -74,16 +75,16 @@ class ToolCalls:
         # The latest result stands, and one that was taken from a model's input must not outrank the span's.
         return [*events, self._result(call, result, max(node.end, call.time if call.has_result else 0))]
 
-    def requested(self, model: Node, requests: list[Record]) -> list[RawEvent]:
+    def requested(self, model: Node, requests: list[ToolCall]) -> list[RawEvent]:
         events, taken = [], set()
         for number, request in enumerate(requests):
-            name, arguments = request["function"]["name"], request["function"]["arguments"]
+            name, arguments = request.name, request.arguments
             later = [
                 call
-                for call in self._candidates(request["id"], name)
+                for call in self._candidates(request.id, name)
                 if call not in taken and (call.time > model.start or (call.time == model.start and call.span))
             ]
-            call = _nearest(later, arguments, model.end) or self._new(request["id"], name, f"{model.id}.{number}")
+            call = _nearest(later, arguments, model.end) or self._new(request.id, name, f"{model.id}.{number}")
             taken.add(call)
             if not call.has_start:
                 time = min(model.end, call.span.start) if call.span else model.end
@@ -92,23 +93,23 @@ class ToolCalls:
                 events.append(self._start(call, arguments, min(model.end, call.span.start)))
         return events
 
-    def answered(self, model: Node, results: list[Record], requests: list[Record]) -> list[RawEvent]:
+    def answered(self, model: Node, results: list[ToolResult], requests: list[ToolCall]) -> list[RawEvent]:
         """`results` end a model's input, and `requests` are the calls of the reply before them."""
         events, taken = [], set()
         for number, result in enumerate(results):
-            call_id = result["tool_call_id"]
-            by_id = [request for request in requests if call_id and request["id"] == call_id]
+            call_id = result.call_id
+            by_id = [request for request in requests if call_id and request.id == call_id]
             request = next(iter(by_id or requests[number:]), None)
             if not (request or call_id):
                 continue
-            name, arguments = (request["function"][key] for key in ("name", "arguments")) if request else ("", None)
-            call_id = call_id or (request["id"] if request else "")
+            name, arguments = (request.name, request.arguments) if request else ("", None)
+            call_id = call_id or (request.id if request else "")
             earlier = [c for c in self._candidates(call_id, name) if c not in taken and c.time <= model.end]
             call = _nearest(earlier, arguments, model.start) or self._new(call_id, name, f"{model.id}-{number}")
             taken.add(call)
             if not call.has_result:
-                fields = present(arguments=None if call.has_start else arguments, result=result["content"])
-                fields["status"] = "error" if result.get("is_error") else "success"
+                fields = present(arguments=None if call.has_start else arguments, result=result.content)
+                fields["status"] = "error" if result.is_error else "success"
                 call.arguments = arguments
                 events.append(self._result(call, fields, max(model.start, call.time)))
         return events

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 
 from runreel.messages.attachments import attachments_in
 from runreel.messages.content import text_of
+from runreel.messages.message import ASSISTANT, USER, Message
+from runreel.messages.openai_chat import write_stored
 from runreel.messages.prompts import split_task
 from runreel.otlp.conventions import AGENT, CHAIN, MODEL, RETRIEVAL, TOOL, Meaning, digest, interpret
 from runreel.otlp.model_calls import ModelCalls
@@ -97,7 +99,8 @@ class Trace:
         return events
 
     def _events(self, node: Node, meaning: Meaning, is_speaker: bool) -> list[RawEvent]:
-        own = self._model_call(node, meaning, is_speaker) if node.call else self._plain(node, meaning)
+        stored = list(map(write_stored, meaning.inputs))
+        own = self._model_call(node, meaning, stored if is_speaker else []) if node.call else self._plain(node, meaning)
         if not (meaning.inputs or meaning.outputs):
             return [own]
         if node.call:
@@ -109,7 +112,7 @@ class Trace:
             is_outermost = shows_prompt and (not node.parent_id or node.parent_id in self._tree.nodes)
             has_last_word = is_outermost or node.role not in (AGENT, CHAIN)
             shows_reply = has_last_word and node.id not in self._tree.above_content
-        before = self._new_input(node, meaning) if shows_prompt else []
+        before = self._new_input(node, meaning, stored) if shows_prompt else []
         return [*before, own, *(self._reply(node, meaning.outputs) if shows_reply else [])]
 
     def _plain(self, node: Node, meaning: Meaning) -> RawEvent:
@@ -120,7 +123,7 @@ class Trace:
             event_fields |= present(model=meaning.name or None, totalUsage=meaning.usage or None)
         return node.describe_in(event | event_fields | {"timestamp": node.end, "name": node.span_name})
 
-    def _model_call(self, node: Node, meaning: Meaning, is_speaker: bool) -> RawEvent:
+    def _model_call(self, node: Node, meaning: Meaning, messages: list[Record]) -> RawEvent:
         event = present(
             type=EventType.LLM_CALL,
             id=node.call,
@@ -130,28 +133,34 @@ class Trace:
             errorMsg=meaning.error,
             model=(meaning.name or None) if node.role == MODEL else None,
             usage=meaning.usage or None,
-            messages=(meaning.inputs or None) if is_speaker else None,
+            messages=messages or None,
         )
         return node.describe_in(event)
 
-    def _new_input(self, node: Node, meaning: Meaning) -> list[RawEvent]:
-        """Events for what follows the model's last reply. The rest is history, which earlier calls have shown."""
+    def _new_input(self, node: Node, meaning: Meaning, stored: list[Record]) -> list[RawEvent]:
+        """Events for what follows the model's last reply. The rest is history, which earlier calls have shown.
+
+        `stored` are the same messages as an event keeps them. A prompt's id is made from that form.
+        """
         messages = meaning.inputs
         end = len(messages)
-        while end and messages[end - 1]["role"] == "assistant":
+        while end and messages[end - 1].role == ASSISTANT:
             end -= 1
-        start = next((at + 1 for at in reversed(range(end)) if messages[at]["role"] == "assistant"), 0)
-        results = [message for message in messages[start:end] if message["role"] == "tool" and meaning.may_hide_tools]
-        requests = messages[start - 1].get("tool_calls", []) if start else []
-        events = self._tools.answered(node, results, requests) if results else []
+        start = end
+        while start and messages[start - 1].role != ASSISTANT:
+            start -= 1
+        results = [result for message in messages[start:end] if message.role != USER for result in message.results]
+        events = []
+        if results and meaning.may_hide_tools:
+            events = self._tools.answered(node, results, messages[start - 1].calls if start else [])
         for at in range(start, end):
             message = messages[at]
-            if message["role"] != "user" or not (content := message.get("content")):
+            if message.role != USER or not (content := stored[at].get("content")):
                 continue
             text, attachments = text_of(content).strip(), attachments_in(content)
             # The same words said again are a new message.
-            repeats = sum(other.get("content") == content for other in messages[:at])
-            event_id = f"{self._prefix}:{digest(text or attachments, message.get('id') or repeats)}"
+            repeats = sum(other.get("content") == content for other in stored[:at])
+            event_id = f"{self._prefix}:{digest(text or attachments, message.id or repeats)}"
             if (text or attachments) and self._is_earliest(event_id, node.start):
                 task, template = split_task(text) if node.start <= self._first_prompt_time else (text, "")
                 events.append(_chat(event_id, node.start, "user", task, attachments))
@@ -165,19 +174,20 @@ class Trace:
             self._first_prompt_time = min(time, self._first_prompt_time)
         return is_earliest
 
-    def _reply(self, node: Node, outputs: list[Record]) -> list[RawEvent]:
+    def _reply(self, node: Node, outputs: list[Message]) -> list[RawEvent]:
         events = []
-        replies = [message for message in outputs if message["role"] == "assistant"]
+        replies = [message for message in outputs if message.role == ASSISTANT]
         for number, message in enumerate(replies):
             base = f"{node.call or f'{self._prefix}:{node.id}'}:{number}"
-            if thought := message.get("reasoning"):
+            if thought := message.thinking:
                 events.append(
                     {"type": EventType.EXPLANATION, "id": f"{base}:thought", "timestamp": node.end, "content": thought}
                 )
-            text, attachments = text_of(message.get("content")), attachments_in(message.get("content"))
+            content = write_stored(message).get("content")
+            text, attachments = text_of(content), attachments_in(content)
             if text.strip() or attachments:
                 events.append(_chat(f"{base}:reply", node.end, "assistant", text, attachments))
-        requests = [call for message in replies for call in message.get("tool_calls", ()) if node.role == MODEL]
+        requests = [call for message in replies for call in message.calls if node.role == MODEL]
         return events + self._tools.requested(node, requests) if requests else events
 
     def _describe(self, event: RawEvent, span: Span, meaning: Meaning) -> None:

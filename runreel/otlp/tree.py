@@ -1,7 +1,7 @@
 """The shape of a trace, as far as it has arrived: which span is inside which, and whose work it is."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import msgspec
 
@@ -54,7 +54,7 @@ class Node(msgspec.Struct, eq=False):
         return event
 
 
-def tokens_in(usage: Record) -> tuple[int, int] | None:
+def tokens_in(usage: Mapping[str, object]) -> tuple[int, int] | None:
     tokens = as_count(usage.get("inputTokens")) or 0, as_count(usage.get("outputTokens")) or 0
     return tokens if any(tokens) else None
 

@@ -53,7 +53,11 @@ class AnswerWatcher:
     @never_raises
     def _finish(self, error: object = None, is_cut_short: bool = False) -> None:
         call, reply = self._call, self._reply
-        call.content, call.tool_calls, call.usage = "".join(reply.pieces), reply.tool_calls, reply.usage or None
+        message = reply.message
+        call.content, call.usage = message.text, reply.usage or None
+        call.tool_calls = [
+            {"id": asked.id or None, "name": asked.name or None, "args": asked.arguments} for asked in message.calls
+        ]
         call.model = reply.model or call.model
         is_incomplete = is_cut_short and not reply.stop_reason
         call.fields |= present(stop_reason=reply.stop_reason, incomplete=is_incomplete or None)

@@ -1,0 +1,84 @@
+"""Reads a model's input or output as instrumentation reports it: wrapped, with no role, or as JSON in a string."""
+
+import msgspec
+
+from runreel.messages import bedrock, openai_chat
+from runreel.messages.message import TOOL, Message, Part, Text, Thinking, ToolCall, ToolResult
+from runreel.messages.reading import message_of, read_message, role_of
+from runreel.schema.values import Json, Record, as_dict, as_str, as_text, depth_of, first_of
+
+_DEEPEST = 80
+
+
+def decoded(value: Json) -> Json:
+    """The object or list that a string holds as JSON; otherwise the value itself."""
+    if not (isinstance(value, str) and value.lstrip()[:1] in ("{", "[")):
+        return value
+    try:
+        parsed = msgspec.json.decode(value)
+    except (ValueError, RecursionError):
+        return value
+    return value if value.count("{") + value.count("[") > _DEEPEST and depth_of(parsed) > _DEEPEST else parsed
+
+
+def blocks_or_text(content: Json) -> Json:
+    """Some libraries write a list of content blocks as JSON text."""
+    if not (isinstance(content, str) and content.startswith("[{")):
+        return content
+    blocks = decoded(content)
+    is_blocks = isinstance(blocks, list) and all(first_of(b, "type", "text", *bedrock.TOOL_FIELDS) for b in blocks)
+    return blocks if is_blocks else content
+
+
+def read_messages(value: Json, role: str) -> list[Message]:
+    """Tidied messages from a list of them, one of them, a provider's request or reply, or plain text.
+
+    `role` is for those that name none.
+    """
+    value = decoded(value)
+    if isinstance(value, dict):
+        value = first_of(value, "messages", "choices") or [value]
+    messages: list[Message] = []
+    for sent in value if isinstance(value, list) else [value]:
+        if isinstance(sent, dict):
+            messages += tidied(_unwrapped(sent, role))
+        elif as_str(sent):
+            messages.append(Message(role, [Text(sent)]))
+    return messages
+
+
+def tidied(message: Message) -> list[Message]:
+    """A message for each tool result, then one for the other parts. Arguments are decoded, and empty parts dropped."""
+    messages: list[Message] = []
+    rest: list[Part] = []
+    for part in message.parts:
+        if type(part) is Text or type(part) is Thinking:
+            if part.text or part.provider_only:
+                rest.append(part)
+        elif type(part) is ToolResult and not part.provider_only:
+            content = part.content if part.content or part.content == 0 else None
+            messages.append(Message(TOOL, [msgspec.structs.replace(part, content=content)]))
+        elif type(part) is ToolCall:
+            rest.append(msgspec.structs.replace(part, arguments=decoded(part.arguments)))
+        else:
+            rest.append(part)
+    if rest:
+        messages.append(Message(message.role, rest, message.id))
+    return messages
+
+
+def _unwrapped(sent: Record, role: str) -> Message:
+    if "message" in sent:
+        sent = as_dict(sent["message"]) or sent
+    if isinstance(inner := sent.get("content"), dict) and "parts" in inner:
+        sent = inner
+    role, content = role_of(sent) or role, first_of(sent, "parts", "contents", "content")
+    if role == TOOL:
+        return read_message(
+            {"role": role, "tool_call_id": as_text(first_of(sent, "tool_call_id", "id")), "content": content}
+        )
+    if not isinstance(content, list):
+        # An object is a structured prompt or answer here, and not a block.
+        content = blocks_or_text(as_text(content))
+    calls = openai_chat.calls_in({"tool_calls": decoded(sent["tool_calls"])}) if "tool_calls" in sent else []
+    return message_of(role, content, calls, sent.get("id"))
