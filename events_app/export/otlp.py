@@ -30,7 +30,7 @@ _LATEST_NS = 2**63 - 1
 
 
 def write(replay: Replay) -> Iterator[bytes]:
-    spans = _Spans(replay)
+    spans = _SpanWriter(replay)
     resource = {"attributes": _attributes({"service.name": "runreel", EXPORT_MARK: True})}
     scope = {"name": "runreel", "version": __version__}
     yield b'{"resourceSpans":[{"resource":%b,"scopeSpans":[{"scope":%b,"spans":[' % (encode(resource), encode(scope))
@@ -46,7 +46,7 @@ def _rows(replay: Replay) -> Iterator[Moment]:
     return rows_at(replay, list(dict(events.values_list("row", "seq")).values()), inputs=True)
 
 
-class _Spans:
+class _SpanWriter:
     """Calls become spans. Words go on the model call that they led to or came from, or else on a span of their own."""
 
     def __init__(self, replay: Replay) -> None:

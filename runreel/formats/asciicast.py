@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from typing import Unpack
 
 from runreel.errors import InvalidInput
 from runreel.formats.reader import Item, Origin, Reader, SessionInfo, content_id
 from runreel.schema import timestamps
 from runreel.schema.event_types import EventType
-from runreel.schema.events import RawEvent
+from runreel.schema.events import AgentStatus, EventFields, RawEvent
 from runreel.schema.values import Json, as_count, as_dict, as_number, as_str, as_text, first_of, one_line
 
 _SIZE = re.compile(r"([0-9]{1,5})x([0-9]{1,5})")
@@ -25,7 +26,7 @@ class AsciicastReader(Reader):
         self._start = _start_of(header)
         self.session_id = content_id(origin.sample[: 2 if self._start else _IDENTIFYING_LINES])
         terminal = as_dict(header.get("term"))
-        self._size = {
+        self._size: EventFields = {
             "cols": as_count(terminal.get("cols", header.get("width"))),
             "rows": as_count(terminal.get("rows", header.get("height"))),
         }
@@ -55,25 +56,26 @@ class AsciicastReader(Reader):
 
     def _happening(self, code: Json, data: str) -> Iterator[RawEvent]:
         if code == "o":
-            yield self._emit(EventType.TERMINAL_UPDATE, shellId="recording", content=data, **self._size)
+            output: EventFields = {"shellId": "recording", "content": data}
+            yield self._emit(EventType.TERMINAL_UPDATE, **output | self._size)
             self._size = {}
         elif code == "r" and (size := _SIZE.fullmatch(data)):
             self._size = {"cols": int(size[1]), "rows": int(size[2])}
         elif code == "m":
-            yield self._emit("newPlanStep", title=data or "Marker")
+            yield self._emit(EventType.NEW_PLAN_STEP, title=data or "Marker")
         elif code == "x":
-            status = "stopped" if data == "0" else "error"
+            status: AgentStatus = "stopped" if data == "0" else "error"
             yield self._emit(EventType.STATUS_UPDATE, agentStatus=status, description=f"Exit status {data}")
         else:
             # Typed input can hold passwords. What the terminal echoed is in the output.
             self.left_out["typed input" if code == "i" else "line with an unknown code"] += 1
 
-    def _emit(self, event_type: str, **fields: Json) -> RawEvent:
+    def _emit(self, event_type: EventType, **fields: Unpack[EventFields]) -> RawEvent:
         offset = round(self._seconds * 1000)
         # With no start in the header the pace is true and the date is not, so it must not make an event look new.
-        source = None if self._start else offset
+        source: EventFields = {"sourceTimestamp": None if self._start else offset}
         time = (self._start or self.origin.modified) + offset
-        return self.event(event_type, str(self._line_count), time, sourceTimestamp=source, **fields)
+        return self.event(event_type, str(self._line_count), time, **source | fields)
 
 
 def _start_of(header: Json) -> int | None:

@@ -43,11 +43,11 @@ class AtifReader(TrajectoryReader):
             elif prefix and step.get("is_copied_context"):
                 self.left_out["step copied from the parent agent"] += 1
             else:
-                key = f"{prefix}{number}"
-                self.move_to(key, step.get("timestamp"))
+                record_id = f"{prefix}{number}"
+                self.move_to(record_id, step.get("timestamp"))
                 self.model = step.get("model_name") or as_dict(trajectory.get("agent")).get("model_name")
                 yield from self._words(step, previous)
-                yield from self._calls(step, key, embedded)
+                yield from self._calls(step, record_id, embedded)
                 previous = step
         for number, unclaimed in enumerate(embedded):
             yield from self._subagent(unclaimed, f"{prefix}subagent-{number}", None)
@@ -69,7 +69,7 @@ class AtifReader(TrajectoryReader):
                 yield from self.think(as_text(step.get("reasoning_content")))
             yield from self.say("assistant", "" if is_filler else text, attachments)
 
-    def _calls(self, step: Record, key: str, embedded: list[Record]) -> Iterator[RawEvent]:
+    def _calls(self, step: Record, record_id: str, embedded: list[Record]) -> Iterator[RawEvent]:
         self.unanswered = []
         for call in as_records(step.get("tool_calls")):
             yield from self.call(call.get("tool_call_id"), call.get("function_name"), call.get("arguments"))
@@ -83,8 +83,8 @@ class AtifReader(TrajectoryReader):
         for number, (call_id, result) in enumerate(zip(named, results, strict=True)):
             call_id = call_id or (waiting.pop(0) if waiting else "")
             for place, reference in enumerate(as_records(result.get("subagent_trajectory_ref"))):
-                yield from self._reference(reference, embedded, f"{key}.{number}.{place}", call_id or None)
-            self.move_to(f"{key}.{number}")
+                yield from self._reference(reference, embedded, f"{record_id}.{number}.{place}", call_id or None)
+            self.move_to(f"{record_id}.{number}")
             text, attachments = _content_of(result)
             if call_id:
                 flags = (first_of(each.get("extra"), "tool_result_is_error", "is_error") for each in (result, step))
@@ -94,23 +94,23 @@ class AtifReader(TrajectoryReader):
                 yield from self.say("system", text, attachments)
 
     def _reference(
-        self, reference: Record, embedded: list[Record], key: str, call_id: str | None
+        self, reference: Record, embedded: list[Record], record_id: str, call_id: str | None
     ) -> Iterator[RawEvent]:
         name = "trajectory_id" if reference.get("trajectory_id") else "session_id"
         found = next((each for each in embedded if each.get(name) == reference.get(name)), None)
         if found is None:
-            self.move_to(key)
+            self.move_to(record_id)
             where = as_text(first_of(reference, "trajectory_path", "trajectory_id", "session_id"))
             yield from self.say("system", f"A subagent's steps are in another file: `{where}`")
         else:
             embedded.remove(found)
-            yield from self._subagent(found, key, call_id)
+            yield from self._subagent(found, record_id, call_id)
 
-    def _subagent(self, trajectory: Record, key: str, call_id: str | None) -> Iterator[RawEvent]:
+    def _subagent(self, trajectory: Record, record_id: str, call_id: str | None) -> Iterator[RawEvent]:
         outer = self.scope, self.reply_id
-        agent_id = as_text(first_of(trajectory, "trajectory_id", "session_id")) or key
+        agent_id = as_text(first_of(trajectory, "trajectory_id", "session_id")) or record_id
         self.scope = {"agentId": agent_id, "parentActionId": call_id}
-        yield from self._trajectory(trajectory, f"{key}/")
+        yield from self._trajectory(trajectory, f"{record_id}/")
         self.scope, self.reply_id = outer
 
 

@@ -3,15 +3,16 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Unpack
 
 from runreel.formats.claude_code_subagents import Subagents, subagent_files
 from runreel.formats.claude_code_tools import Plan, result_fields
-from runreel.formats.reader import Item, Origin, Reader, content_id
+from runreel.formats.reader import Item, LoggedType, Origin, Reader, content_id
 from runreel.messages.message import USER, Message, Part, Text, Thinking, ToolCall, ToolResult
 from runreel.messages.reading import read_parts
 from runreel.messages.usage import Usage, read_usage
 from runreel.schema.event_types import EventType
-from runreel.schema.events import RawEvent
+from runreel.schema.events import EventFields, RawEvent, Sender
 from runreel.schema.values import Json, Record, as_dict, as_str, as_text
 
 _BOOKKEEPING = {"summary", "file-history-snapshot", "queue-operation", "ai-title", "last-prompt", "attachment"}
@@ -39,7 +40,7 @@ class ClaudeCodeReader(Reader):
         self._tool_names: dict[str, str] = {}
         self._usage_by_reply: dict[str, Usage] = {}
         self._time: Json = self._first.get("timestamp")
-        self._agent: Record = {}
+        self._agent: EventFields = {}
 
     @classmethod
     def recognises(cls, sample: list[Json]) -> bool:
@@ -59,8 +60,10 @@ class ClaudeCodeReader(Reader):
         data = as_dict(line.get("data"))
         if line_type == "progress" and data.get("type") == "agent_progress":
             # A copy of a subagent's message. Its events get the ids that they have in the subagent's own file.
-            parent = {"agentId": data.get("agentId"), "parentActionId": line.get("parentToolUseID")}
-            self._agent = {name: value for name, value in parent.items() if value}
+            self._agent = {
+                "agentId": data.get("agentId") or None,
+                "parentActionId": line.get("parentToolUseID") or None,
+            }
             line = {"timestamp": line.get("timestamp"), **as_dict(data.get("message"))}
             line_type = as_str(line.get("type"))
         else:
@@ -80,10 +83,10 @@ class ClaudeCodeReader(Reader):
             yield self._emit(EventType.CHAT, line_id, sender="system", content=line["content"])
         else:
             kept = {name: value for name, value in line.items() if name not in ("type", "sessionId", "timestamp")}
-            yield self._emit(line_type, line_id, data=kept, folded=line_type != "pr-link")
+            yield self._emit(LoggedType(line_type), line_id, data=kept, folded=line_type != "pr-link")
 
-    def _emit(self, event_type: str, event_id: str, /, **fields: Json) -> RawEvent:
-        return self.event(event_type, event_id, self._time, **self._agent, **fields)
+    def _emit(self, event_type: EventType | LoggedType, event_id: str, /, **fields: Unpack[EventFields]) -> RawEvent:
+        return self.event(event_type, event_id, self._time, **self._agent | fields)
 
     def _user_line(self, line: Record, line_id: str) -> Iterator[RawEvent]:
         message = Message(USER, read_parts(as_dict(line.get("message")).get("content")))
@@ -98,7 +101,8 @@ class ClaudeCodeReader(Reader):
         if context := "\n\n".join(text for text in texts if text not in typed):
             shown = context.startswith("[Request interrupted") or None
             yield self._emit(EventType.CHAT, f"{line_id}:context", sender="system", content=context, folded=not shown)
-        text, sender = "\n\n".join(typed), "user"
+        text = "\n\n".join(typed)
+        sender: Sender = "user"
         if text.lstrip().startswith("<command-"):
             command = dict(_COMMAND_PART.findall(text))
             text = f"{command.get('name', '')} {command.get('args', '')}".strip() or text
@@ -111,9 +115,8 @@ class ClaudeCodeReader(Reader):
         call_id = result.call_id
         tool = self._tool_names.pop(call_id, None)
         self._subagents.finished(call_id)
-        return self._emit(
-            EventType.TOOL_USED, f"{call_id}:result", actionId=call_id, tool=tool, **result_fields(result, details)
-        )
+        call: EventFields = {"actionId": call_id, "tool": tool}
+        return self._emit(EventType.TOOL_USED, f"{call_id}:result", **call | result_fields(result, details))
 
     def _assistant_line(self, message: Record, line_id: str) -> Iterator[RawEvent]:
         reply_id = as_str(message.get("id")) or line_id
@@ -131,14 +134,21 @@ class ClaudeCodeReader(Reader):
         if isinstance(part, ToolCall):
             self._tool_names[part.id] = part.name
             self._subagents.started(part.id, part.arguments)
-            fields = {"actionId": part.id, "tool": part.name, "arguments": part.arguments, "callId": reply_id}
-            yield self._emit(EventType.TOOL_USED, f"{part.id}:call", status="start", **fields)
+            yield self._emit(
+                EventType.TOOL_USED,
+                f"{part.id}:call",
+                status="start",
+                actionId=part.id,
+                tool=part.name,
+                arguments=part.arguments,
+                callId=reply_id,
+            )
             if (tasks := self._plan.after(part.name, as_dict(part.arguments))) is not None:
                 yield self._emit(EventType.PLAN_UPDATE, f"{part.id}:plan", tasks=tasks, folded=True)
         elif isinstance(part, ToolResult):
             yield self._tool_result(part, None)
         elif not isinstance(part, (Text, Thinking)):
-            yield self._emit(part.source_type or "block", part_id, data=part.source)
+            yield self._emit(LoggedType(part.source_type or "block"), part_id, data=part.source)
         elif not (words := part.text.strip()):
             self.left_out[f"empty {part.source_type or 'text'}"] += 1
         elif isinstance(part, Text):

@@ -7,7 +7,8 @@ from runreel.formats.peeking import lines_with
 from runreel.messages.content import text_of
 from runreel.messages.message import ToolCall
 from runreel.messages.reading import read_parts
-from runreel.schema.values import Json, Record, as_dict, as_str, as_text, present
+from runreel.schema.events import EventFields
+from runreel.schema.values import Json, Record, as_dict, as_str, as_text
 
 
 class Subagents:
@@ -18,7 +19,7 @@ class Subagents:
         self._session_id = session_id
         self._waiting_prompts: dict[str, str] = {}
         # By agent id; transcripts from before agent ids are followed from line to line instead.
-        self._owners: dict[str, Record] = {}
+        self._owners: dict[str, EventFields] = {}
 
     def started(self, call_id: str, arguments: Json) -> None:
         if prompt := as_str(as_dict(arguments).get("prompt")):
@@ -27,7 +28,7 @@ class Subagents:
     def finished(self, call_id: str) -> None:
         self._waiting_prompts.pop(call_id, None)
 
-    def owner_of(self, line: Record) -> Record:
+    def owner_of(self, line: Record) -> EventFields:
         """The `agentId` and `parentActionId` for a line's events."""
         if not line.get("isSidechain"):
             return {}
@@ -37,7 +38,7 @@ class Subagents:
             prompt = text_of(as_dict(line.get("message")).get("content")).strip()
             call_id = next((call for call, waiting in self._waiting_prompts.items() if waiting == prompt), None)
             self.finished(call_id or "")
-            owner = present(agentId=agent_id or line_id, parentActionId=call_id or self._call_in_parent(prompt, line))
+            owner = {"agentId": agent_id or line_id, "parentActionId": call_id or self._call_in_parent(prompt, line)}
         self._owners[agent_id or line_id] = owner
         return owner
 

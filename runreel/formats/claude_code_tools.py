@@ -6,13 +6,14 @@ from runreel.analysis.plans import task_of
 from runreel.messages.attachments import attachments_in
 from runreel.messages.content import text_of
 from runreel.messages.message import ToolResult
+from runreel.schema.events import EventFields
 from runreel.schema.values import Json, Record, as_dict, as_list, as_records, as_text, unpacked
 
 _EXIT_CODE = re.compile(r"Exit code (-?[0-9]{1,9})")
 _LINKS = re.compile(r"^Links: (\[.*\])$", re.MULTILINE)
 
 
-def result_fields(result: ToolResult, details: Json) -> Record:
+def result_fields(result: ToolResult, details: Json) -> EventFields:
     content = result.content
     text = text_of(content)
     attachments = attachments_in(content)

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Unpack
 
 from runreel.analysis.tool_details import ToolDetails
 from runreel.formats.codex_subagents import find_spawn, parent_of, subagent_files
@@ -14,15 +15,19 @@ from runreel.messages.content import text_of
 from runreel.messages.reading import is_from_model
 from runreel.messages.usage import read_logged_usage
 from runreel.schema.event_types import EventType
-from runreel.schema.events import RawEvent
+from runreel.schema.events import AgentStatus, EventFields, RawEvent, Sender
+from runreel.schema.tool_kinds import ToolKind
 from runreel.schema.values import Json, Record, as_dict, as_str, as_text, first_of, one_line
 
 _LINE_TYPES = ("session_meta", "response_item", "event_msg", "turn_context")
 # Screen events that repeat what a call and its output hold.
 _REPEATS = ("_begin", "_end", "_delta", "item_started", "item_completed", "section_break", "view_image_tool_call")
-_STATUSES = {
-    **dict.fromkeys(("task_started", "turn_started"), "running"),
-    **dict.fromkeys(("task_complete", "turn_complete", "turn_aborted"), "stopped"),
+_STATUSES: dict[str, AgentStatus] = {
+    "task_started": "running",
+    "turn_started": "running",
+    "task_complete": "stopped",
+    "turn_complete": "stopped",
+    "turn_aborted": "stopped",
     "error": "error",
 }
 _TAGGED = re.compile(r"<([a-z]+(?:[_ ][a-z]+)+|skill)>.*</\1>|</?image\b[^>]*>", re.DOTALL)
@@ -66,14 +71,14 @@ class CodexReader(MessageReader):
         return subagent_files(self.origin.path, self._thread_id) if self.origin.path else []
 
     @property
-    def _line_key(self) -> str:
+    def _line_id(self) -> str:
         """A subagent's events share a session with its parent's, and must not share their ids."""
         return f"{self._thread_id}/{self._line_count}" if self._spawn else str(self._line_count)
 
     def read(self, record: Json) -> Iterator[Item]:
         line = as_dict(record)
         self._line_count += 1
-        self.move_to(self._line_key, line.get("timestamp"))
+        self.move_to(self._line_id, line.get("timestamp"))
         # Early rollouts have no envelope: each line is an item.
         self._stream = as_str(line.get("type")) if "payload" in line else "response_item"
         payload = as_dict(line.get("payload", line))
@@ -118,9 +123,9 @@ class CodexReader(MessageReader):
             yield from self.message(item)
 
     def _begin_reply(self) -> None:
-        self.reply_id, self.unanswered = f"reply-{self._line_key}", []
+        self.reply_id, self.unanswered = f"reply-{self._line_id}", []
         self._is_answered = self._is_billed = False
-        self._shown = Counter({key: count for key, count in self._shown.items() if count and key[1] != "user"})
+        self._shown = Counter({said: count for said, count in self._shown.items() if count and said[1] != "user"})
 
     def _screen_event(self, kind: str, payload: Record) -> Iterator[RawEvent]:
         text = as_str(first_of(payload, "message", "text", "reason"))
@@ -172,7 +177,7 @@ class CodexReader(MessageReader):
         if (text.strip() or attachments) and not self._is_repeat("user", ""):
             yield from super().prompt(text, attachments)
 
-    def say(self, sender: str, text: str, attachments: Json = None, folded: bool = False) -> Iterator[RawEvent]:
+    def say(self, sender: Sender, text: str, attachments: Json = None, folded: bool = False) -> Iterator[RawEvent]:
         if sender != "assistant" or not self._is_repeat(sender, text):
             yield from super().say(sender, text, attachments, folded)
 
@@ -180,14 +185,16 @@ class CodexReader(MessageReader):
         if text.strip() and not self._is_repeat("reasoning", text):
             yield from super().think(text)
 
-    def call(self, call_id: Json, name: Json, arguments: Json, kind: str = "", **fields: Json) -> Iterator[RawEvent]:
+    def call(
+        self, call_id: Json, name: Json, arguments: Json, kind: ToolKind | None = None, /, **fields: Unpack[EventFields]
+    ) -> Iterator[RawEvent]:
         # Older models apply patches through the shell.
         view = ToolDetails({"tool": name, "arguments": arguments})
         start, end = view.command.find("*** Begin Patch"), view.command.rfind("*** End Patch")
-        if view.kind == "terminal" and view.command.startswith("apply_patch") and 0 < start < end:
+        if view.kind == ToolKind.TERMINAL and view.command.startswith("apply_patch") and 0 < start < end:
             words = view.find("command")
             patch = as_str(words[1]) if isinstance(words, list) and len(words) == 2 else view.command[start:end]
-            kind, fields = "text_editor", {"diff": patch}
+            kind, fields = ToolKind.TEXT_EDITOR, {"diff": patch}
         return super().call(call_id, name, arguments, kind, **fields)
 
 

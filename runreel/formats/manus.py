@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from runreel.formats.reader import Item, Origin, Reader, SessionInfo, content_id
+from runreel.formats.reader import Item, LoggedType, Origin, Reader, SessionInfo, content_id
 from runreel.schema.event_types import EventType
 from runreel.schema.events import MAX_NAME_LENGTH, RawEvent
 from runreel.schema.values import (
@@ -89,7 +89,7 @@ class ManusReader(Reader):
         if event_type in _PLUMBING:
             fields["folded"] = True
         event_id = as_text(event.get("id")) or content_id(event)
-        return self.event(event_type, event_id, event.get("timestamp", sent), **fields)
+        return self.event(LoggedType(event_type), event_id, event.get("timestamp", sent), **fields)
 
 
 def _unwrapped(record: Json) -> Record:

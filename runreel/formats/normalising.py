@@ -50,6 +50,8 @@ class Normaliser:
         if not _is_canonical(event):
             event, text = self._translated(event), None
         self._last_times[event["sessionId"]] = event["timestamp"]
+        # Readers and the run-log dialect give an `EventType`, and users get these events.
+        event["type"] = str(event["type"])
         if event["type"] == EventType.TOOL_USED:
             _name_tool_by_kind(event)
         elif event["type"] == EventType.LLM_CALL and (counts := read_usage(event.get("usage"))):
@@ -102,4 +104,4 @@ def _name_tool_by_kind(event: RawEvent) -> None:
     if kind not in (ToolKind.OTHER, name):
         if event.setdefault("toolName", name) != name:
             event["sourceTool"] = name
-        event["tool"] = kind
+        event["tool"] = kind.value

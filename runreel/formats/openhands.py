@@ -69,7 +69,7 @@ class OpenHandsReader(TranscriptReader):
     def _events(self, events: list[Record]) -> Iterator[RawEvent]:
         for event in events:
             self._event_count += 1
-            # Ids cannot serve as keys: old logs have none, or give many events the same one.
+            # Its own id will not do: old logs have none, or give many events the same one.
             self.move_to(content_id(event) if self.folder else self._event_count, event.get("timestamp"))
             if self.is_event(event):
                 yield from self.read_event(event)

@@ -9,13 +9,14 @@ from runreel.messages.openai_chat import calls_in, thinking_in
 from runreel.messages.reading import reply_in
 from runreel.schema.event_types import EventType
 from runreel.schema.events import RawEvent
+from runreel.schema.tool_kinds import ToolKind
 from runreel.schema.values import Json, Record, as_dict, as_str, as_text, first_of
 
 _KINDS = {
-    **dict.fromkeys(("run", "run_ipython"), "terminal"),
-    **dict.fromkeys(("read", "write", "edit"), "text_editor"),
-    **dict.fromkeys(("browse", "browse_interactive"), "browser"),
-    "delegate": "subagent",
+    **dict.fromkeys(("run", "run_ipython"), ToolKind.TERMINAL),
+    **dict.fromkeys(("read", "write", "edit"), ToolKind.TEXT_EDITOR),
+    **dict.fromkeys(("browse", "browse_interactive"), ToolKind.BROWSER),
+    "delegate": ToolKind.SUBAGENT,
 }
 _NOISE = ("null", "change_agent_state", "agent_state_changed")
 _PLUMBING = ("recall", "condensation", "condensation_request", "condense", "initialize")
@@ -83,7 +84,7 @@ class OpenHandsV0Reader(OpenHandsReader):
         own = {name: value for name, value in fields.items() if name not in _NOT_ARGUMENTS and value is not None}
         arguments = next((call.arguments for call in calls_in(message) if call_id and call.id == call_id), own)
         name, task = metadata.get("function_name") or kind, first_of(fields.get("inputs"), "task")
-        yield from self.call(call_id, name, arguments, _KINDS.get(kind, ""), task=task)
+        yield from self.call(call_id, name, arguments, _KINDS.get(kind), task=task)
         call_id = self._call_ids[as_text(event.get("id"))] = self.unanswered[-1]
         if kind == "delegate":
             self.scope = {"agentId": as_text(fields.get("agent")) or call_id, "parentActionId": call_id}

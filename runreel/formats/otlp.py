@@ -38,8 +38,8 @@ class OtlpReader(Reader):
         groups: dict[tuple[str, str], list[Span]] = defaultdict(list)
         for span in self._spans_of(record):
             groups[span.trace_id, session_named_by(span) or self._names.get(span.trace_id, span.trace_id)].append(span)
-        for key, spans in groups.items():
-            trace = self._traces[key] = self._traces.pop(key) if key in self._traces else Trace(*key)
+        for ids, spans in groups.items():
+            trace = self._traces[ids] = self._traces.pop(ids) if ids in self._traces else Trace(*ids)
             if len(self._traces) > _TRACES_REMEMBERED:
                 del self._traces[next(iter(self._traces))]
             if trace.session_id not in self._described:

@@ -7,15 +7,19 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, NewType, Unpack
 
 from runreel.errors import InvalidInput
 from runreel.schema import timestamps
-from runreel.schema.events import RawEvent
+from runreel.schema.event_types import EventType
+from runreel.schema.events import EventFields, RawEvent
 from runreel.schema.values import Json, Record, present
 
 # The pace at which a log that has no times is played.
 _INVENTED_GAP_MS = 700
+
+# A log's own name for a type of record, which its event keeps.
+LoggedType = NewType("LoggedType", str)
 
 
 @dataclass
@@ -90,9 +94,14 @@ class Reader(ABC):
     def info(self, **metadata: Json) -> SessionInfo:
         return SessionInfo(self.session_id, {"metadata": present(format=self.name, **metadata)})
 
-    def event(self, event_type: str, event_id: str, time: Json = None, /, **fields: Json) -> RawEvent:
+    def event(
+        self, event_type: EventType | LoggedType, event_id: str, time: Json = None, /, **fields: Unpack[EventFields]
+    ) -> RawEvent:
         """An event at the log's `time`. File order is the true order, so a time that goes backwards is moved up."""
-        event = {"sessionId": self.session_id, "type": event_type, "id": event_id, **present(**fields)}
+        event: RawEvent = {"sessionId": self.session_id, "type": event_type, "id": event_id}
+        for name, value in fields.items():
+            if value is not None:
+                event[name] = value
         try:
             stated = None if time is None else timestamps.to_ms(time)
         except InvalidInput:

@@ -10,7 +10,8 @@ from runreel.formats.transcript import TrajectoryReader, run_id
 from runreel.messages.content import text_of
 from runreel.messages.message import SYSTEM, USER
 from runreel.messages.tools import read_call
-from runreel.schema.events import RawEvent
+from runreel.schema.events import EventFields, RawEvent
+from runreel.schema.tool_kinds import ToolKind
 from runreel.schema.values import Record, as_dict, as_list, as_number, as_records, as_str, as_text, first_of, unpacked
 
 _EDITOR_COMMANDS = ("open", "goto", "scroll_up", "scroll_down", "create", "edit", "insert", "str_replace_editor")
@@ -73,16 +74,18 @@ class SweAgentReader(TrajectoryReader):
             name, arguments = command if is_editor else "bash", {"command": action}
         if is_editor:
             shown = self._edit_fields(action, as_dict(unpacked(arguments)), as_dict(unpacked(step.get("state"))))
-            yield from self.call(call_id, name, arguments, "text_editor", **shown)
+            yield from self.call(call_id, name, arguments, ToolKind.TEXT_EDITOR, **shown)
         else:
             # The model may have called a tool such as `find_file`, but what ran was this command line.
-            yield from self.call(call_id, name, arguments, "terminal", command=action if name != "bash" else None)
+            yield from self.call(
+                call_id, name, arguments, ToolKind.TERMINAL, command=action if name != "bash" else None
+            )
         seconds, failed = as_number(step.get("execution_time")), is_editor and observation.startswith(_REJECTIONS)
         if is_editor and not failed:
             self._window = {int(number): line for number, line in _NUMBERED_LINE.findall(observation)}
         yield self.result(None, observation, failed, durationMs=None if seconds is None else round(seconds * 1000))
 
-    def _edit_fields(self, action: str, arguments: Record, state: Record) -> Record:
+    def _edit_fields(self, action: str, arguments: Record, state: Record) -> EventFields:
         words = [*_words(action), "", ""]
         named = {"open": words[1], "create": words[1], "str_replace_editor": words[2]}
         path = named.get(words[0]) or as_str(state.get("open_file"))

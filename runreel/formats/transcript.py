@@ -3,13 +3,14 @@
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from typing import Unpack, cast
 
 from runreel.analysis.plans import tasks_in
-from runreel.formats.reader import Item, Origin, Reader, content_id
+from runreel.formats.reader import Item, LoggedType, Origin, Reader, content_id
 from runreel.messages.prompts import split_task
 from runreel.messages.usage import FIGURES, Usage, read_logged_usage
 from runreel.schema.event_types import EventType
-from runreel.schema.events import RawEvent
+from runreel.schema.events import EventFields, RawEvent, Sender
 from runreel.schema.tool_kinds import ToolKind, kind_of
 from runreel.schema.values import (
     Json,
@@ -28,7 +29,7 @@ _LONGEST_NAME = 80
 
 
 class TranscriptReader(Reader):
-    """An event's id is its record's key and its place in that record, so a longer copy of a log repeats the ids."""
+    """An event's id is its record's id and its place in that record, so a longer copy of a log repeats the ids."""
 
     def __init__(self, origin: Origin) -> None:
         super().__init__(origin)
@@ -39,34 +40,35 @@ class TranscriptReader(Reader):
         self.time: Json = None
         self.model: Json = None
         # Fields for every event from here on, such as a subagent's `agentId`.
-        self.scope: Record = {}
+        self.scope: EventFields = {}
         self.reply_id: str | None = None
         self.has_prompt = False
         self.counted: Counter[str] = Counter()
         # The calls of the latest reply that have no result yet.
         self.unanswered: list[str] = []
         self._reply_has_usage = False
-        self._tools: dict[str, Record] = {}
-        self._key, self._place = "start", 0
+        self._tools: dict[str, EventFields] = {}
+        self._record_id, self._place = "start", 0
 
-    def move_to(self, key: Json, time: Json = None) -> None:
+    def move_to(self, record_id: Json, time: Json = None) -> None:
         """Begin a record. One with no time happened when the one before it did."""
-        self._key, self._place = as_text(key), 0
+        self._record_id, self._place = as_text(record_id), 0
         self.time = time or self.time
 
     def start_clock(self, times: Iterable[Json]) -> None:
         """Date the records that come before the first one with a time."""
         self.time = next(filter(None, times), None)
 
-    def emit(self, event_type: str, /, **fields: Json) -> RawEvent:
+    def emit(self, event_type: EventType | LoggedType, /, **fields: Unpack[EventFields]) -> RawEvent:
         self._place += 1
-        return self.event(event_type, f"{self._key}:{self._place}", self.time, **self.scope | present(**fields))
+        given = cast(EventFields, present(**fields))
+        return self.event(event_type, f"{self._record_id}:{self._place}", self.time, **self.scope | given)
 
     def plain(self, kind: Json, data: Json, folded: bool = True) -> RawEvent:
         """A record that has no better form, kept as it came."""
-        return self.emit(one_line(as_str(kind), _LONGEST_NAME) or "record", data=data, folded=folded)
+        return self.emit(LoggedType(one_line(as_str(kind), _LONGEST_NAME) or "record"), data=data, folded=folded)
 
-    def say(self, sender: str, text: str, attachments: Json = None, folded: bool = False) -> Iterator[RawEvent]:
+    def say(self, sender: Sender, text: str, attachments: Json = None, folded: bool = False) -> Iterator[RawEvent]:
         if text.strip() or attachments:
             yield self.emit(
                 EventType.CHAT, sender=sender, content=text, attachments=attachments or None, folded=folded or None
@@ -85,17 +87,21 @@ class TranscriptReader(Reader):
 
     def reply(self, usage: Json = None, model: Json = None, reply_id: str = "") -> RawEvent:
         """A model call. The tool calls that follow belong to it."""
-        self.reply_id, self.unanswered = reply_id or f"reply-{self._key}", []
+        self.reply_id, self.unanswered = reply_id or f"reply-{self._record_id}", []
         self.model = as_str(model) or self.model
         return self.model_call(read_logged_usage(usage))
 
     def model_call(self, counts: Usage) -> RawEvent:
         self.counted.update(counts)
         self._reply_has_usage = bool(counts)
-        fields = {"callId": self.reply_id, "model": as_str(self.model) or None, "usage": counts or None}
-        return self.event(
-            EventType.LLM_CALL, as_text(self.reply_id), self.time, status="success", **self.scope, **fields
-        )
+        fields: EventFields = {
+            "status": "success",
+            **self.scope,
+            "callId": self.reply_id,
+            "model": as_str(self.model) or None,
+            "usage": counts or None,
+        }
+        return self.event(EventType.LLM_CALL, as_text(self.reply_id), self.time, **fields)
 
     def uncounted(self, totals: Json) -> Usage:
         """What running totals hold beyond the model calls so far; nothing if that is no token at all."""
@@ -111,37 +117,35 @@ class TranscriptReader(Reader):
             is_new = self._reply_has_usage or not self.reply_id
             yield self.reply(counts) if is_new else self.model_call(counts)
 
-    def call(self, call_id: Json, name: Json, arguments: Json, kind: str = "", **fields: Json) -> Iterator[RawEvent]:
+    def call(
+        self, call_id: Json, name: Json, arguments: Json, kind: ToolKind | None = None, /, **fields: Unpack[EventFields]
+    ) -> Iterator[RawEvent]:
         """`kind` chooses the panel where the tool's name does not."""
-        action_id = as_text(call_id) or f"call-{self._key}-{self._place}"
-        tool = {"tool": kind or as_text(name) or "tool", "toolName": as_text(name) if kind else None}
+        action_id = as_text(call_id) or f"call-{self._record_id}-{self._place}"
+        tool: EventFields = {
+            "tool": kind.value if kind else as_text(name) or "tool",
+            "toolName": as_text(name) if kind else None,
+        }
         self._tools[action_id] = tool
         self.unanswered.append(action_id)
         given = unpacked(arguments)
-        yield self.emit(
-            EventType.TOOL_USED,
-            status="start",
-            actionId=action_id,
-            callId=self.reply_id,
-            arguments=given,
-            **tool,
-            **fields,
-        )
+        start: EventFields = {"status": "start", "actionId": action_id, "callId": self.reply_id, "arguments": given}
+        yield self.emit(EventType.TOOL_USED, **start | tool | fields)
         if kind_of(tool["tool"]) == ToolKind.PLAN and (
             tasks := tasks_in(first_of(given, "plan", "todos", "task_list"))
         ):
             yield self.emit(EventType.PLAN_UPDATE, tasks=tasks, folded=True)
 
-    def result(self, call_id: Json, result: Json, failed: bool = False, name: Json = None, **fields: Json) -> RawEvent:
+    def result(
+        self, call_id: Json, result: Json, failed: bool = False, name: Json = None, /, **fields: Unpack[EventFields]
+    ) -> RawEvent:
         """With no id, this answers the first call of the latest reply that still waits."""
         action_id = as_text(call_id) or next(iter(self.unanswered), "")
         if action_id in self.unanswered:
             self.unanswered.remove(action_id)
         tool = self._tools.pop(action_id, {"tool": as_str(name) or None})
-        status = "error" if failed else "success"
-        return self.emit(
-            EventType.TOOL_USED, status=status, actionId=action_id or None, result=result, **tool, **fields
-        )
+        end: EventFields = {"status": "error" if failed else "success", "actionId": action_id or None, "result": result}
+        return self.emit(EventType.TOOL_USED, **end | tool | fields)
 
     def conclude(self, patch: Json, outcome: Json, failed: bool) -> Iterator[RawEvent]:
         """The end of a benchmark run: the patch that it handed in, and why it stopped."""

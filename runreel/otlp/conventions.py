@@ -58,7 +58,7 @@ class Meaning(msgspec.Struct):
     # Of the model, tool or agent.
     name: str = ""
     # The provider's id for the tool call or the model's reply.
-    call_id: str = ""
+    provider_id: str = ""
     usage: Usage = {}
     inputs: list[Message] = []
     outputs: list[Message] = []
@@ -146,7 +146,7 @@ def _read_tool(meaning: Meaning, span: Span) -> None:
     attributes = meaning.attributes
     name = as_text(_take(attributes, "gen_ai.tool.name", "tool.name", "traceloop.entity.name"))
     meaning.name = name or span.name.removeprefix("execute_tool ") or "tool"
-    meaning.call_id = as_text(_take(attributes, "gen_ai.tool.call.id", "tool_call.id", "tool.id"))
+    meaning.provider_id = as_text(_take(attributes, "gen_ai.tool.call.id", "tool_call.id", "tool.id"))
     meaning.arguments = decoded(_take(attributes, *_ARGUMENTS))
     meaning.result = decoded(_take(attributes, *_RESULTS))
     # Decorators record a Python call.
@@ -158,7 +158,7 @@ def _read_tool(meaning: Meaning, span: Span) -> None:
 def _read_model(meaning: Meaning) -> None:
     attributes = meaning.attributes
     meaning.name = as_text(_take(attributes, *_MODEL_NAMES))
-    meaning.call_id = as_text(_take(attributes, "gen_ai.response.id"))
+    meaning.provider_id = as_text(_take(attributes, "gen_ai.response.id"))
     meaning.usage = _usage_in(attributes, remove=True)
     if attributes.get("gen_ai.operation.name") == "chat":
         del attributes["gen_ai.operation.name"]

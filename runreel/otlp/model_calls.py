@@ -21,10 +21,10 @@ class ModelCalls:
         self._by_tokens: dict[tuple[int, int] | None, list[Node]] = defaultdict(list)
 
     def remember(self, node: Node) -> None:
-        if node.tokens or node.call not in self._counted:
-            self._counted[node.call] = node
+        if node.tokens or node.call_id not in self._counted:
+            self._counted[node.call_id] = node
         if node.has_content:
-            self.with_content.add(node.call)
+            self.with_content.add(node.call_id)
         insort(self._by_tokens[node.tokens], node, key=_START)
 
     def call_for(self, node: Node, new_id: str) -> str:
@@ -35,13 +35,13 @@ class ModelCalls:
         if node.role == AGENT and not node.tokens:
             return ""
         if node.role == MODEL and (twin := self._twin_of(node)):
-            return twin.call
+            return twin.call_id
         if node.id in self._tree.above_usage:
             return ""
         for outer in self._tree.ancestors(node):
             # It came first, and was counted for want of anything inside it.
-            if node.tokens and outer.role in (MODEL, AGENT) and self._counted.get(outer.call) is outer:
-                return outer.call
+            if node.tokens and outer.role in (MODEL, AGENT) and self._counted.get(outer.call_id) is outer:
+                return outer.call_id
         return new_id
 
     def _twin_of(self, node: Node) -> Node | None:

@@ -17,7 +17,7 @@ _WATCHED_MS = 500
 
 class _SeenCall(msgspec.Struct, eq=False):
     # What the ids of its events begin with.
-    key: str
+    stem: str
     action_id: str
     name: str
     arguments: Json = None
@@ -30,21 +30,21 @@ class _SeenCall(msgspec.Struct, eq=False):
     @property
     def is_unnamed(self) -> bool:
         """Whether we had to make up its id, so that only its name and time can match it."""
-        return self.action_id == self.key
+        return self.action_id == self.stem
 
 
 class ToolCalls:
     def __init__(self, prefix: str) -> None:
         self._prefix = prefix
-        self._by_key: dict[str, _SeenCall] = {}
+        self._by_stem: dict[str, _SeenCall] = {}
         self._by_id: dict[str, list[_SeenCall]] = defaultdict(list)
         self._by_name: dict[str, list[_SeenCall]] = defaultdict(list)
         self._unnamed: dict[str, list[_SeenCall]] = defaultdict(list)
 
     def remember(self, event: RawEvent) -> None:
-        key = as_str(event.get("id")).rpartition(":")[0]
+        stem = as_str(event.get("id")).rpartition(":")[0]
         name = as_str(event.get("toolName") or event.get("tool"))
-        call = self._by_key.get(key) or self._file(_SeenCall(key, as_str(event.get("actionId")), name))
+        call = self._by_stem.get(stem) or self._file(_SeenCall(stem, as_str(event.get("actionId")), name))
         call.arguments = event.get("arguments", call.arguments)
         call.time = max(call.time, event["timestamp"])
         call.has_start |= event.get("status") == "start"
@@ -54,14 +54,14 @@ class ToolCalls:
 
     def ran(self, node: Node, meaning: Meaning, outer: Node | None, has_children: bool) -> list[RawEvent]:
         """The events of a tool span, its result last; none if `outer` or another span records the same call."""
-        named = self._by_id[meaning.call_id] if meaning.call_id else []
+        named = self._by_id[meaning.provider_id] if meaning.provider_id else []
         twins = (c.span for c in named if c.span and (c.span.contains(node) or node.contains(c.span)))
-        is_wrapped = outer and outer.call and outer.name == node.name and not meaning.call_id
+        is_wrapped = outer and outer.call_id and outer.name == node.name and not meaning.provider_id
         if twin := outer if is_wrapped else next((span for span in twins if span.name == node.name), None):
-            node.call = twin.call
+            node.call_id = twin.call_id
             return []
-        waiting = [call for call in self._candidates(meaning.call_id, node.name) if not call.span]
-        call = _nearest(waiting, meaning.arguments, node.start) or self._new(meaning.call_id, node.name, node.id)
+        waiting = [call for call in self._candidates(meaning.provider_id, node.name) if not call.span]
+        call = _nearest(waiting, meaning.arguments, node.start) or self._new(meaning.provider_id, node.name, node.id)
         is_watched = has_children or node.end - node.start >= _WATCHED_MS
         events = [self._start(call, meaning.arguments, node.start)] if is_watched and not call.has_start else []
         result = present(
@@ -70,7 +70,7 @@ class ToolCalls:
             result=meaning.result,
             errorMsg=meaning.error,
         )
-        call.span, node.call = node, call.action_id
+        call.span, node.call_id = node, call.action_id
         call.arguments = result.get("arguments", call.arguments)
         # The latest result stands, and one that was taken from a model's input must not outrank the span's.
         return [*events, self._result(call, result, max(node.end, call.time if call.has_result else 0))]
@@ -88,7 +88,7 @@ class ToolCalls:
             taken.add(call)
             if not call.has_start:
                 time = min(model.end, call.span.start) if call.span else model.end
-                events.append(self._start(call, arguments, time) | {"callId": model.call})
+                events.append(self._start(call, arguments, time) | {"callId": model.call_id})
             elif call.arguments is None and arguments is not None and call.span:
                 events.append(self._start(call, arguments, min(model.end, call.span.start)))
         return events
@@ -123,11 +123,11 @@ class ToolCalls:
         if not call_id:
             return self._file(_SeenCall(f"{self._prefix}:{origin}", f"{self._prefix}:{origin}", name))
         # Some models give every call the same id.
-        uses = [as_count(call.key.rpartition(":")[2]) or 0 for call in self._by_id[call_id]]
+        uses = [as_count(call.stem.rpartition(":")[2]) or 0 for call in self._by_id[call_id]]
         return self._file(_SeenCall(f"{self._prefix}:{call_id}:{max(uses, default=0) + 1}", call_id, name))
 
     def _file(self, call: _SeenCall) -> _SeenCall:
-        self._by_key[call.key] = call
+        self._by_stem[call.stem] = call
         self._by_id[call.action_id].append(call)
         self._by_name[call.name].append(call)
         if call.is_unnamed:
@@ -145,7 +145,7 @@ class ToolCalls:
 
 def _event(call: _SeenCall, part: str, time: int) -> RawEvent:
     call.time = max(call.time, time)
-    fields = {"type": EventType.TOOL_USED, "id": f"{call.key}:{part}", "timestamp": time, "actionId": call.action_id}
+    fields = {"type": EventType.TOOL_USED, "id": f"{call.stem}:{part}", "timestamp": time, "actionId": call.action_id}
     return fields | present(tool=call.name or None)
 
 

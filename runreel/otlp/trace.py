@@ -15,7 +15,7 @@ from runreel.otlp.spans import Span
 from runreel.otlp.tool_calls import ToolCalls
 from runreel.otlp.tree import Node, Tree, node_of, tokens_in
 from runreel.schema.event_types import EventType
-from runreel.schema.events import RawEvent
+from runreel.schema.events import AgentStatus, RawEvent, Sender
 from runreel.schema.values import Record, as_str, as_text, present
 
 
@@ -82,9 +82,9 @@ class Trace:
         speakers = set()
         calling = [node for node in nodes if node.role in (MODEL, AGENT)]
         for node in sorted(calling, key=lambda node: -sum(1 for _ in self._tree.ancestors(node))):
-            node.call = self._models.call_for(node, f"{self._prefix}:{node.id}")
-            if node.call:
-                if node.call not in self._models.with_content:
+            node.call_id = self._models.call_for(node, f"{self._prefix}:{node.id}")
+            if node.call_id:
+                if node.call_id not in self._models.with_content:
                     speakers.add(node.id)
                 self._models.remember(node)
         return speakers
@@ -100,10 +100,14 @@ class Trace:
 
     def _events(self, node: Node, meaning: Meaning, is_speaker: bool) -> list[RawEvent]:
         stored = list(map(write_stored, meaning.inputs))
-        own = self._model_call(node, meaning, stored if is_speaker else []) if node.call else self._plain(node, meaning)
+        own = (
+            self._model_call(node, meaning, stored if is_speaker else [])
+            if node.call_id
+            else self._plain(node, meaning)
+        )
         if not (meaning.inputs or meaning.outputs):
             return [own]
-        if node.call:
+        if node.call_id:
             shows_prompt = shows_reply = is_speaker
         else:
             inside = (above.role in (AGENT, CHAIN, MODEL) for above in self._tree.ancestors(node))
@@ -117,7 +121,10 @@ class Trace:
 
     def _plain(self, node: Node, meaning: Meaning) -> RawEvent:
         is_retrieval = node.role == RETRIEVAL
-        event = {"type": RETRIEVAL if is_retrieval else "span", "id": f"{self._prefix}:{node.id}:span"}
+        event = {
+            "type": EventType.RETRIEVAL if is_retrieval else EventType.SPAN,
+            "id": f"{self._prefix}:{node.id}:span",
+        }
         event_fields = present(folded=None if is_retrieval else True, errorMsg=meaning.error)
         if node.role == MODEL:
             event_fields |= present(model=meaning.name or None, totalUsage=meaning.usage or None)
@@ -126,9 +133,9 @@ class Trace:
     def _model_call(self, node: Node, meaning: Meaning, messages: list[Record]) -> RawEvent:
         event = present(
             type=EventType.LLM_CALL,
-            id=node.call,
+            id=node.call_id,
             timestamp=node.end,
-            callId=node.call,
+            callId=node.call_id,
             status="success" if meaning.error is None else "error",
             errorMsg=meaning.error,
             model=(meaning.name or None) if node.role == MODEL else None,
@@ -178,7 +185,7 @@ class Trace:
         events = []
         replies = [message for message in outputs if message.role == ASSISTANT]
         for number, message in enumerate(replies):
-            base = f"{node.call or f'{self._prefix}:{node.id}'}:{number}"
+            base = f"{node.call_id or f'{self._prefix}:{node.id}'}:{number}"
             if thought := message.thinking:
                 events.append(
                     {"type": EventType.EXPLANATION, "id": f"{base}:thought", "timestamp": node.end, "content": thought}
@@ -216,7 +223,7 @@ class Trace:
         return sorted(moved, key=lambda event: event["timestamp"])
 
     def _statuses(self, nodes: list[Node], meanings: list[Meaning]) -> list[RawEvent]:
-        def status(event_id: str, node: Node, state: str, error: str | None = None) -> RawEvent:
+        def status(event_id: str, node: Node, state: AgentStatus, error: str | None = None) -> RawEvent:
             ids = {"sessionId": self.session_id, "id": event_id, "traceId": self.id, "spanId": node.id}
             return ids | present(type=EventType.STATUS_UPDATE, timestamp=node.end, agentStatus=state, errorMsg=error)
 
@@ -226,12 +233,12 @@ class Trace:
             events.append(status(opening_id(self.id), min(nodes, key=lambda node: node.end), "running"))
         for node, meaning in zip(nodes, meanings, strict=True):
             if not node.parent_id:
-                state = "stopped" if meaning.error is None else "error"
+                state: AgentStatus = "stopped" if meaning.error is None else "error"
                 events.append(status(f"{self._prefix}:{node.id}:status", node, state, meaning.error))
         return events
 
 
-def _chat(event_id: str, time: int, sender: str, text: str, attachments: list[Record] | None = None) -> RawEvent:
+def _chat(event_id: str, time: int, sender: Sender, text: str, attachments: list[Record] | None = None) -> RawEvent:
     event = {"type": EventType.CHAT, "id": event_id, "timestamp": time, "sender": sender, "content": text}
     return event | {"attachments": attachments} if attachments else event
 
@@ -240,5 +247,5 @@ def _node(span: Span, meaning: Meaning) -> Node:
     node = Node(span.id, span.parent_id, span.name, meaning.role, span.start, span.end, as_text(meaning.name))
     node.tokens = tokens_in(meaning.usage)
     if meaning.role == MODEL:
-        node.response_id, node.has_content = meaning.call_id, bool(meaning.inputs or meaning.outputs)
+        node.response_id, node.has_content = meaning.provider_id, bool(meaning.inputs or meaning.outputs)
     return node

@@ -26,7 +26,7 @@ class Node(msgspec.Struct, eq=False):
     end: int
     name: str = ""
     # The `callId` or `actionId` of the call that this span records.
-    call: str = ""
+    call_id: str = ""
     response_id: str = ""
     tokens: tuple[int, int] | None = None
     has_content: bool = False
@@ -70,7 +70,7 @@ def node_of(event: RawEvent) -> Node:
         start=end - (as_count(event.get("durationMs")) or 0),
         end=end,
         name=as_str(span.get("agent") or event.get("toolName") or event.get("tool")),
-        call=as_str(event.get("actionId") or event.get("callId")),
+        call_id=as_str(event.get("actionId") or event.get("callId")),
         response_id=as_str(span.get("responseId")),
         tokens=tokens_in(as_dict(event.get("usage"))),
         has_content=span.get("hasContent", event["type"] == EventType.LLM_CALL) is True,
@@ -125,8 +125,8 @@ class Tree:
         """`agentId` and `parentActionId` for a subagent's span; nothing for the main agent's."""
         agent = node if node.role == AGENT else None
         for above in self.ancestors(node):
-            if above.role == TOOL and above.call and above.call != node.call:
-                return {"agentId": agent.name if agent else above.name, "parentActionId": above.call}
+            if above.role == TOOL and above.call_id and above.call_id != node.call_id:
+                return {"agentId": agent.name if agent else above.name, "parentActionId": above.call_id}
             if above.role != AGENT:
                 continue
             # An agent that calls no model itself is only a wrapper.

@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import Any, TypeVar, cast, overload
 
+from runreel.messages.message import USER
 from runreel.recording import media
 from runreel.recording.calls import ModelRun, StreamedMessage, ToolRun, Write, new_id
 from runreel.recording.decorating import recorded
@@ -17,6 +18,7 @@ from runreel.recording.history import History
 from runreel.recording.jsonable import describe_error, jsonable
 from runreel.schema.event_types import EventType
 from runreel.schema.runlog import SESSION_INFO
+from runreel.schema.tool_kinds import ToolKind
 from runreel.schema.values import Record, present
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -127,7 +129,7 @@ class BaseRecorder(ABC):
 
     def screenshot(self, image: object, url: str | None = None) -> None:
         """A step of its own. `ToolRun.screenshot` adds one to a call."""
-        with self.tool("browser", present(url=url)) as call:
+        with self.tool(ToolKind.BROWSER.value, present(url=url)) as call:
             call.screenshot(image)
 
     @never_raises
@@ -154,7 +156,7 @@ class BaseRecorder(ABC):
         call = ModelRun(write, model, new_id("model"))
         given = jsonable(messages)
         if given is not None:
-            given = given if isinstance(given, list) else [{"role": "user", "content": given}]
+            given = given if isinstance(given, list) else [{"role": USER, "content": given}]
             fields |= self._history.fields_for(call.call_id, given)
         write("llm_call", **{"model": model, "call_id": call.call_id} | fields)
         return call
@@ -162,7 +164,7 @@ class BaseRecorder(ABC):
     @contextmanager
     def subagent(self, name: str, task: object = None, *, call_id: str | None = None) -> Iterator[ToolRun]:
         """What this block records, with the asyncio tasks that it starts, is the subagent's. Set the `result`."""
-        with self.tool("subagent", present(description=name, prompt=task), call_id=call_id) as call:
+        with self.tool(ToolKind.SUBAGENT.value, present(description=name, prompt=task), call_id=call_id) as call:
             outer = _subagents.get()
             _subagents.set((*outer, (self, {"agentId": name, "parentActionId": call.call_id})))
             try:

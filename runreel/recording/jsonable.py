@@ -11,6 +11,7 @@ from numbers import Number
 from os import PathLike
 from uuid import UUID
 
+from runreel.schema.event_types import EventType
 from runreel.schema.values import MAX_DEPTH, Json, clean_text
 
 # Python refuses to write, or read back, a decimal number of more than 4,300 digits.
@@ -41,6 +42,8 @@ def _convert(value: object, parents: tuple[int, ...]) -> Json:
         return value if value.bit_length() < _MOST_INTEGER_BITS else hex(value)
     if type(value) is float:
         return value if math.isfinite(value) else json.dumps(value)
+    if type(value) is EventType:
+        return str(value)
     if id(value) in parents:
         return "<circular reference>"
     if len(parents) >= _DEEPEST:

@@ -36,7 +36,7 @@ class Uploader:
     def after_fork(self) -> None:
         self._changed = threading.Condition()
         self._is_running = self._is_hurried = self._is_failing = False
-        # Each write to the log has a number. These are the latest one, and the latest that was tried and that was sent.
+        # Each write to the log has a number. These are the latest, the latest tried and the latest sent.
         self._written = self._tried = self._sent = 0
 
     def wake(self) -> None:

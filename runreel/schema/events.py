@@ -43,6 +43,7 @@ class EventFields(TypedDict, total=False):
     thought: Json
     streaming: Json
     fileName: Json
+    title: Json
     # Calls
     actionId: Json
     callId: Json
@@ -55,7 +56,11 @@ class EventFields(TypedDict, total=False):
     arguments: Json
     result: Json
     exitCode: Json
+    command: Json
+    path: Json
     diff: Json
+    searchResults: Json
+    task: Json
     url: Json
     screenshot: Json
     shellId: Json

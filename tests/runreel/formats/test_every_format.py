@@ -4,9 +4,11 @@ import random
 
 import pytest
 
+from runreel import filter_events
 from runreel.formats.logfile import LogFile, UnknownFormat
 from runreel.formats.normalising import Normaliser
 from runreel.formats.run_log import RunLogReader
+from runreel.schema.values import strings_in
 from tests.runreel.formats.samples import LOGS, encoded, upload
 
 ODD_VALUES = [
@@ -56,6 +58,12 @@ def test_importing_twice_adds_nothing(creator, name):
     first, second = upload(creator, LOGS[name]), upload(creator, LOGS[name])
     assert first["accepted"] > 0
     assert (second["accepted"], second["sessions"]) == (0, first["sessions"])
+
+
+@pytest.mark.parametrize("name", LOGS)
+def test_users_get_plain_strings_and_no_enums(tmp_path, name):
+    (path := tmp_path / "log").write_bytes(encoded(LOGS[name]))
+    assert set(map(type, strings_in(filter_events(path)))) == {str}
 
 
 @pytest.mark.parametrize("name", LOGS)

@@ -7,6 +7,8 @@ import pytest
 
 from runreel import EventLog, EventRecorder
 from runreel.recording import media
+from runreel.schema.event_types import EventType
+from runreel.schema.values import strings_in
 from tests.runreel.recording.logs import MADE_UP_KEY, records
 
 PNG = b"\x89PNG\r\n\x1a\n\0"
@@ -148,3 +150,8 @@ def test_an_unusable_folder_or_id_does_not_stop_recording(tmp_path, monkeypatch,
     recorder.message("Hello")
     assert len(records(recorder.path)[0]["run"]) == 128
     assert "Set RUNREEL_LOG_DIR" in caplog.messages[1]
+
+
+def test_a_record_comes_back_with_plain_strings():
+    record = EventRecorder().record(EventType.CHAT, content="Hi")
+    assert (record["type"], set(map(type, strings_in(record)))) == ("chat", {str})
