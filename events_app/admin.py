@@ -1,6 +1,6 @@
 """Adds the recording to the admin: events, findings, scrubbing, uploads, search and comparison."""
 
-from typing import Any
+from typing import IO, Any, cast
 
 from django.conf import settings
 from django.contrib import admin, messages
@@ -77,7 +77,8 @@ class RecordedSessionAdmin(SessionAdmin):
                 if upload.size and upload.size > settings.RUNREEL_MAX_FILE_BYTES:
                     raise too_large("RUNREEL_MAX_FILE_BYTES", "The file")
                 project = access_project(caller, clean_text(request.POST.get("project", "")))
-                outcomes.append((upload.name, import_upload(project, caller.user, upload.read(), base_url(request))))
+                file = cast(IO[bytes], upload.file)
+                outcomes.append((upload.name, import_upload(project, caller.user, file, base_url(request))))
             except RunreelError as error:
                 outcomes.append((upload.name, {"error": clean_text(str(error))}))
         context = {"projects": visible_projects(caller), "formats": ", ".join(reader.name for reader in READERS)}

@@ -213,3 +213,12 @@ class SessionTally(models.Model):
 
     def __str__(self) -> str:
         return str(self.pk)
+
+
+class WriteProbe(models.Model):
+    """Written and deleted by the readiness check."""
+
+    padding = models.BinaryField()
+
+    def __str__(self) -> str:
+        return str(self.pk)

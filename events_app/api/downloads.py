@@ -1,11 +1,9 @@
 """Responses that stream."""
 
 import re
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import Iterator
 from itertools import chain
 
-from asgiref.sync import sync_to_async
-from django.core.handlers.asgi import ASGIRequest
 from django.http import HttpResponse, HttpResponseBase, HttpResponseNotModified, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 from rest_framework.request import Request
@@ -17,17 +15,6 @@ from runreel.schema.values import one_line
 
 _PIECE_BYTES = 256 * 1024
 _RANGE = re.compile(r"bytes=([0-9]{0,18})-([0-9]{0,18})")
-
-
-def streaming_response(request: Request, pieces: Iterator[bytes], content_type: str) -> StreamingHttpResponse:
-    """Under ASGI, Django would read a synchronous iterator to its end before sending anything."""
-
-    async def one_at_a_time() -> AsyncIterator[bytes]:
-        while (piece := await sync_to_async(lambda: next(pieces, None))()) is not None:
-            yield piece
-
-    is_asgi = isinstance(request._request, ASGIRequest)
-    return StreamingHttpResponse(one_at_a_time() if is_asgi else pieces, content_type=content_type)
 
 
 def as_download(response: HttpResponseBase, name: str) -> None:
@@ -58,7 +45,7 @@ def _bytes_response(request: Request, blob: VisibleBlob) -> HttpResponseBase:
         return HttpResponse(status=416, headers={"Content-Range": f"bytes */{blob.size}"})
     part = range(blob.size) if wanted is None else wanted
     is_inline = bool(SHOWN_INLINE.fullmatch(blob.content_type))
-    response = streaming_response(request, _pieces(blob, part), safe_content_type(blob.content_type))
+    response = StreamingHttpResponse(_pieces(blob, part), content_type=safe_content_type(blob.content_type))
     response["Content-Length"] = len(part)
     response["Accept-Ranges"] = "bytes"
     if wanted is not None:

@@ -1,10 +1,10 @@
-from django.http import HttpResponseBase
+from django.http import HttpResponseBase, StreamingHttpResponse
 from django.utils.text import slugify
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.request import Request
 
-from events_app.api.downloads import as_download, streaming_response
+from events_app.api.downloads import as_download
 from events_app.api.reading import ReplayView
 from events_app.export.formats import EXPORTERS
 from runreel.errors import InvalidInput
@@ -21,7 +21,7 @@ class Export(ReplayView):
         exporter = EXPORTERS.get(request.GET.get("format", "jsonl"))
         if exporter is None:
             raise InvalidInput(f"`format` must be one of {', '.join(EXPORTERS)}.")
-        response = streaming_response(request, exporter.write(replay), exporter.content_type)
+        response = StreamingHttpResponse(exporter.write(replay), content_type=exporter.content_type)
         name = str(replay.session.id) if exporter.extension == "html" else slugify(replay.summary()["externalId"])
         as_download(response, f"runreel-{name[:60]}.{exporter.extension}")
         return response

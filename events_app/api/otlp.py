@@ -1,7 +1,9 @@
 """The OTLP/HTTP receiver."""
 
 from collections.abc import Iterator
+from contextlib import nullcontext
 
+from django.conf import settings
 from django.http import HttpResponse, HttpResponseBase, JsonResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
@@ -11,7 +13,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from rest_framework.exceptions import UnsupportedMediaType
 from rest_framework.request import Request
 
-from events_app.ingest.service import check_count
+from events_app.ingest.parsing import check_count, check_density, room_to_parse
 from events_app.ingest.traces import ingest_spans
 from runreel.errors import InvalidInput, LimitExceeded
 from runreel.otlp import protobuf
@@ -20,8 +22,11 @@ from runreel.schema.values import clean_text, parse
 from sessions_app.access import access_project
 from sessions_app.api.base import ApiView
 from sessions_app.api.body import read_body
+from sessions_app.models import Project
 
 _JSON = "application/json"
+# Decoding this much is cheap, whatever it holds.
+_SMALL_BODY = 2**20
 _BODIES = {protobuf.CONTENT_TYPE: OpenApiTypes.BINARY, _JSON: OpenApiTypes.OBJECT}
 # The codes of `google.rpc.Status`, by HTTP status.
 _RPC_CODES = {
@@ -40,9 +45,14 @@ class Traces(ApiView):
     def post(self, request: Request) -> HttpResponse:
         """Record OpenTelemetry spans, sent as OTLP/HTTP in protobuf or JSON. Good spans survive bad neighbours."""
         project = access_project(self.caller, request.GET.get("project"))
+        body = read_body(request)
+        with nullcontext() if self._is_protobuf else room_to_parse(body):
+            return self._record(project, body)
+
+    def _record(self, project: Project, body: bytes) -> HttpResponse:
         spans, faults = [], []
         try:
-            for count, span in enumerate(self._sent_spans(), 1):
+            for count, span in enumerate(self._sent_spans(body), 1):
                 check_count(count)
                 if isinstance(span, Span):
                     spans.append(span)
@@ -61,12 +71,15 @@ class Traces(ApiView):
     def _is_protobuf(self) -> bool:
         return self._media_type in (protobuf.CONTENT_TYPE, "application/protobuf")
 
-    def _sent_spans(self) -> Iterator[Span | InvalidInput]:
+    def _sent_spans(self, body: bytes) -> Iterator[Span | InvalidInput]:
         if self._is_protobuf:
-            return protobuf.spans_in(read_body(self.request))
+            if len(body) > _SMALL_BODY:
+                check_count(protobuf.count_spans(body, settings.RUNREEL_MAX_EVENTS_PER_REQUEST))
+            return protobuf.spans_in(body)
         if self._media_type != _JSON:
             raise UnsupportedMediaType("", f"Content-Type must be {protobuf.CONTENT_TYPE} or {_JSON}.")
-        sent = parse(read_body(self.request) or b"{}")
+        check_density(body)
+        sent = parse(body or b"{}")
         documents = sent if isinstance(sent, list) else [sent]
         if any(document != {} and resources_in(document) is None for document in documents):
             raise InvalidInput("The body must be a JSON object with a list of `resourceSpans`.")

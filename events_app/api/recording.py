@@ -1,7 +1,5 @@
 """The routes that write to sessions."""
 
-import io
-
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.request import Request
@@ -10,11 +8,11 @@ from rest_framework.response import Response
 from events_app.api import serializers
 from events_app.ingest.bus.sending import record
 from events_app.ingest.destination import import_upload
-from events_app.ingest.service import check_count, ingest
+from events_app.ingest.parsing import events_in
+from events_app.ingest.service import ingest
 from events_app.maintenance.scrub import scrub
 from events_app.storage import blobs
 from runreel.errors import InvalidInput, LimitExceeded
-from runreel.schema.values import Json, parse
 from sessions_app.access import access_project, access_session, require_owner
 from sessions_app.api.base import ApiView, base_url
 from sessions_app.api.body import read_body, read_upload
@@ -22,35 +20,6 @@ from sessions_app.errors import describe
 
 _A_FILE = {"application/octet-stream": OpenApiTypes.BINARY}
 _DIRECT = OpenApiParameter("direct", bool, description="Store the events before answering, even if the bus is on.")
-
-
-def events_in(body: bytes) -> list[Json]:
-    """One event, a list, `{"events": […]}`, or an event on each line. A bad line is returned as its error."""
-    try:
-        sent = parse(body)
-    except LimitExceeded:
-        raise
-    except InvalidInput as error:
-        return _lines_in(body, error)
-    if isinstance(sent, dict) and "type" not in sent and isinstance(sent.get("events"), list):
-        defaults = {"sessionId": sent["sessionId"]} if "sessionId" in sent else {}
-        return [defaults | event if isinstance(event, dict) else event for event in sent["events"]]
-    return sent if isinstance(sent, list) else [sent]
-
-
-def _lines_in(body: bytes, as_a_whole: InvalidInput) -> list[Json]:
-    items: list[Json] = []
-    for number, line in enumerate(io.BytesIO(body), 1):
-        if not line.strip(b" \t\r\n\xef\xbb\xbf"):
-            continue
-        if not items and line.strip() in (b"[", b"{"):
-            raise as_a_whole
-        try:
-            items.append(parse(line))
-        except InvalidInput as error:
-            items.append(InvalidInput(f"Line {number}: {error}"))
-        check_count(len(items))
-    return items
 
 
 class Events(ApiView):
@@ -64,10 +33,9 @@ class Events(ApiView):
     def post(self, request: Request) -> Response:
         """Record one event, an array, `{"events": […]}` or NDJSON. Good events survive bad neighbours."""
         project = access_project(self.caller, request.GET.get("project"))
-        sent = events_in(read_body(request))
-        check_count(len(sent))
         take = ingest if request.GET.get("direct") == "true" else record
-        receipt = take(project, self.caller.user, sent)
+        with events_in(read_body(request)) as sent:
+            receipt = take(project, self.caller.user, sent)
         reply = receipt.as_json(base_url(request))
         if receipt.sessions or receipt.queued:
             return Response(reply, 202 if receipt.queued else 200)
@@ -80,7 +48,7 @@ class Imports(ApiView):
     def post(self, request: Request) -> Response:
         """Import a log file, sent as the raw body or multipart. Its format is told from its content."""
         project = access_project(self.caller, request.GET.get("project"))
-        return Response(import_upload(project, self.caller.user, read_upload(request).data, base_url(request)))
+        return Response(import_upload(project, self.caller.user, read_upload(request).file, base_url(request)))
 
 
 class BlobUploads(ApiView):

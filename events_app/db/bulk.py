@@ -54,14 +54,13 @@ def insert_in_sqlite(target: str, rows: Sequence[Sequence[Any]], ending: str = "
             connection.connection.execute(statement, [*leading, *chain(*some)])
 
 
-def select(model: type[models.Model], session_id: uuid.UUID, fields: Sequence[str], *conditions: str) -> list[tuple]:
-    """The rows of one session that meet any of these conditions, which must hold no recorded text."""
-    names = ", ".join(_quoted(model, fields))
-    query = f"SELECT {names} FROM {model._meta.db_table} WHERE session_id = %s"
-    # A union lets each condition use its own index; SQLite would scan the session for an OR.
-    parts = [f"{query} AND {condition}" for condition in conditions] or [query]
+def select(
+    model: type[models.Model], session_id: uuid.UUID, fields: Sequence[str], condition: str, values: Sequence[str] = ()
+) -> list[tuple]:
+    """The rows of one session that meet a condition. Recorded text must go in `values`."""
+    query = f"SELECT {', '.join(_quoted(model, fields))} FROM {model._meta.db_table} WHERE session_id = %s"
     with connection.cursor() as cursor:
-        cursor.execute(" UNION ".join(parts), [session_id.hex] * len(parts))
+        cursor.execute(f"{query} AND {condition}", [session_id.hex, *values])
         return cursor.fetchall()
 
 

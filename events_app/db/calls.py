@@ -1,44 +1,70 @@
 """Loads and saves a session's tool calls and model calls."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from operator import attrgetter
+
+from django.db.models import Count
 
 from events_app.db import bulk
 from events_app.models import ModelCall, Step
 from runreel.analysis.calls import MODEL, RUNNING, Call
+from runreel.analysis.pairing import CALLS_AN_ID
 from sessions_app.models import Session
 
 Table = type[Step] | type[ModelCall]
 
+_OPEN = f"status = '{RUNNING}'"
 _COLUMNS = {table: [name for name in Call.__struct_fields__ if hasattr(table, name)] for table in (Step, ModelCall)}
 
 
 def load(table: Table, session: Session) -> list[Call]:
     """In replay order."""
-    return _select(table, session)
+    return sorted(_select(table, session), key=attrgetter("started", "seq"))
 
 
-def load_joinable(
-    table: Table,
-    session: Session,
-    id_hashes: Collection[int],
-    rows: Collection[int],
-    running: bool,
-    startless_after: int | None,
+def load_by_id(table: Table, session: Session, id_hashes: Collection[int]) -> tuple[list[Call], dict[int, int]]:
+    """The calls that events with these ids can join; and how many calls there are of each id that has more."""
+    usual = len(id_hashes) + CALLS_AN_ID
+    if len(calls := _select(table, session, f"{bulk.among('key', id_hashes)} LIMIT {usual:d}")) < usual:
+        return calls, {}
+    stored = table.objects.filter(session=session, id_hash__in=id_hashes)
+    uses = dict(stored.values_list("id_hash").annotate(count=Count("*")).filter(count__gt=CALLS_AN_ID).order_by())
+    calls = _select(table, session, bulk.among("key", others)) if (others := set(id_hashes) - uses.keys()) else []
+    for id_hash in uses:
+        calls += _limited(table, session, f"key = {id_hash:d}", CALLS_AN_ID, latest=True)
+        # The sum keeps the planner to the index of open calls, which is the shorter.
+        calls += _limited(table, session, f"{_OPEN} AND key + 0 = {id_hash:d}", 2 * CALLS_AN_ID, latest=True)
+    return calls, uses
+
+
+def load_by_row(table: Table, session: Session, rows: Collection[int]) -> list[Call]:
+    return _select(table, session, bulk.among("row", rows))
+
+
+def load_open(table: Table, session: Session, field: str, value: str, count: int, latest: bool = False) -> list[Call]:
+    """The oldest or the latest open calls with this `name` or `kind`; with no field, of any."""
+    condition, values = (f'{_OPEN} AND "{field}" = %s', [str(value)]) if field else (_OPEN, [])
+    return _limited(table, session, condition, count, latest, values)
+
+
+def load_startless(table: Table, session: Session, after: int, count: int) -> list[Call]:
+    """Results that name no call and have no start, though one may yet come from before their time."""
+    return _limited(table, session, f"key = 0 AND NOT has_start AND started > {after:d}", count)
+
+
+def _limited(
+    table: Table, session: Session, condition: str, count: int, latest: bool = False, values: Sequence[str] = ()
 ) -> list[Call]:
-    """The calls with these ids or rows and, if asked for, those that are open, or that have only a later result."""
-    conditions = [bulk.among(column, numbers) for column, numbers in (("key", id_hashes), ("row", rows)) if numbers]
-    if running:
-        conditions.append(f"status = '{RUNNING}'")
-    if startless_after is not None:
-        conditions.append(f"key = 0 AND NOT has_start AND started > {startless_after:d}")
-    return _select(table, session, *conditions) if conditions else []
+    ending = f"ORDER BY id {'DESC' * latest} LIMIT {count:d}"
+    return _as_calls(table, bulk.select(table, session.pk, _COLUMNS[table], f"{condition} {ending}", values))
 
 
-def _select(table: Table, session: Session, *conditions: str) -> list[Call]:
-    columns = _COLUMNS[table]
-    rows = bulk.select(table, session.pk, columns, *conditions)
-    return sorted((Call(**dict(zip(columns, row, strict=True))) for row in rows), key=attrgetter("started", "seq"))
+def _select(table: Table, session: Session, condition: str = "TRUE") -> list[Call]:
+    return _as_calls(table, bulk.select(table, session.pk, _COLUMNS[table], condition))
+
+
+def _as_calls(table: Table, rows: list[tuple]) -> list[Call]:
+    return [Call(**dict(zip(_COLUMNS[table], row, strict=True))) for row in rows]
 
 
 def by_table(calls: Iterable[Call]) -> dict[Table, list[Call]]:

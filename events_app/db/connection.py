@@ -14,17 +14,6 @@ def check_reachable() -> None:
             connection.Database.connect(**connection.get_connection_params()).close()  # type: ignore[attr-defined]
 
 
-def ping() -> None:
-    if pool := getattr(connection, "pool", None):
-        # Sooner than a request would give up, so that the answer comes before the prober's own patience ends.
-        pool.open()
-        with pool.connection(timeout=1) as pooled:
-            pooled.execute("SELECT 1")
-    else:
-        with connection.cursor() as cursor:
-            cursor.execute("SELECT 1")
-
-
 def release() -> None:
     """Give a pooled connection back. SQLite's stays open, with its cache."""
     if connection.vendor != "sqlite":

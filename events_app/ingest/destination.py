@@ -2,9 +2,11 @@
 
 import io
 from dataclasses import dataclass
+from typing import IO
 
 from django.contrib.auth.models import User
 
+from events_app.ingest.parsing import check_density
 from events_app.ingest.service import ingest
 from events_app.storage import blobs
 from runreel.errors import InvalidInput
@@ -30,15 +32,15 @@ class ProjectDestination:
         sessions.describe(self._session(session_id), validated(SessionFields, clean(fields)))
 
     def send_blob(self, session_id: str, content_type: str, data: bytes) -> None:
-        blobs.upload(self._session(session_id), data, content_type)
+        blobs.upload(self._session(session_id), io.BytesIO(data), content_type)
 
     def _session(self, session_id: str) -> Session:
         return sessions.open_session(self.project, self.user, require_name(clean_text(session_id), "sessionId"))[0]
 
 
-def import_upload(project: Project, user: User, data: bytes, base_url: str) -> Record:
-    job = Import(ProjectDestination(project, user, base_url), LogFile())
-    job.take(job.log.read(io.BytesIO(data)))
+def import_upload(project: Project, user: User, file: IO[bytes], base_url: str) -> Record:
+    job = Import(ProjectDestination(project, user, base_url), LogFile(check=check_density))
+    job.take(job.log.read(file))
     job.close()
     if not job.sessions:
         raise InvalidInput(" ".join(["The file holds no usable event.", *job.warnings]))

@@ -35,6 +35,10 @@ class Prepared(msgspec.Struct):
     digest: int
     masks: dict[str, int] = {}
     files: Files = {}
+    # Its length as JSON.
+    size: int = 0
+    # For a large event, what `stored_form` gives, worked out before the transaction.
+    form: tuple[str, set[str]] | None = None
 
     def count(self, masks: Counter[str]) -> None:
         if masks:
@@ -80,7 +84,7 @@ class Preparer:
             event["clientMessageRanges"] = event.pop(message_pool.FIELD)
         name = as_text(event.get("id")) or uuid.uuid4().hex
         event["id"] = name if len(name) <= _LONGEST_IDENTIFIER else f"long-{short_hash(name):x}"
-        return Prepared(event, int.from_bytes(digest.digest(), signed=True))
+        return Prepared(event, int.from_bytes(digest.digest(), signed=True), size=len(content))
 
     @staticmethod
     def _content_of(event: EventData, is_timed: bool) -> bytes:

@@ -1,30 +1,39 @@
 """The one way in. REST, OTLP, imports and the bus's workers all end here."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from urllib.parse import quote
 
-from django.conf import settings
 from django.contrib.auth.models import User
+from django.db.models import Q
 from prometheus_client import Counter
 
 from events_app.db import session_rows
+from events_app.db.health import noting_the_outcome
 from events_app.ingest.prepare import Prepared, Preparer
 from events_app.ingest.store import store
+from events_app.ingest.streams import ChunkMasker
 from events_app.models import Event
 from events_app.storage import blobs
-from runreel.errors import InvalidInput, LimitExceeded
+from events_app.storage.log import stored_form
+from events_app.storage.long_values import LONG_TEXT
+from events_app.storage.neighbours import STREAMED_TYPES
+from runreel.errors import InvalidInput
 from runreel.redaction import Redactor
+from runreel.schema.events import pieces_of
 from runreel.schema.hashes import event_id_hash
 from runreel.schema.values import Json, Record
 from sessions_app import sessions
+from sessions_app.access import as_uuid
 from sessions_app.errors import describe
 from sessions_app.models import Project, Session
-from sessions_app.writing import write_transaction
+from sessions_app.writing import short_transaction, write_transaction
 
 Batches = dict[str, list[Prepared]]
 
+_PIECE_EVENTS, _PIECE_SESSIONS, _PIECE_BYTES = 2000, 40, 2 * 2**20
+_QUICKLY_SCANNED = 16 * 1024
 EVENTS = Counter("runreel_events", "Events, by what this process did with them.", ["outcome"])
 
 
@@ -51,11 +60,6 @@ class Receipt:
         }
 
 
-def check_count(count: int) -> None:
-    if count > (limit := settings.RUNREEL_MAX_EVENTS_PER_REQUEST):
-        raise LimitExceeded(f"A request may hold {limit:,} events at most (RUNREEL_MAX_EVENTS_PER_REQUEST).")
-
-
 def ingest(project: Project, user: User | None, sent: Iterable[Json]) -> Receipt:
     """Store what is usable, durably, and say what was not."""
     preparer = Preparer(project)
@@ -75,16 +79,56 @@ def prepare_all(preparer: Preparer, sent: Iterable[Json], receipt: Receipt) -> B
 
 
 def commit(project: Project, user: User | None, batches: Batches, redactor: Redactor | None, receipt: Receipt) -> None:
-    if not batches:
-        return
-    # Slow storage must not hold the transaction open.
-    blobs.write(_files_of_new_events(project, batches))
-    with write_transaction():
-        # In one order for every writer, so that two requests cannot deadlock.
-        stored = {name: _append(project, user, name, batches[name], redactor, receipt) for name in sorted(batches)}
+    """In as many transactions as keep each one short. With no `redactor`, chunks are already masked."""
+    stored: dict[str, Session] = {}
+    masker = ChunkMasker(redactor) if redactor else None
+    pieces = list(_in_pieces(batches))
+    for piece in pieces:
+        _work_ahead(project, piece, masker)
+        with noting_the_outcome(), short_transaction() if len(pieces) > 1 else write_transaction():
+            for name, batch in piece.items():
+                session = None
+                while session is None:
+                    session = session_rows.locked(project, name) or sessions.create_unless_taken(project, user, name)
+                stored[name], accepted = session, store(session, batch, masker)
+                receipt.accepted += accepted
+                receipt.duplicates += len(batch) - accepted
     receipt.sessions = [stored[name] for name in batches]
     EVENTS.labels("stored").inc(receipt.accepted)
     EVENTS.labels("duplicate").inc(receipt.duplicates)
+
+
+def _in_pieces(batches: Batches) -> Iterator[Batches]:
+    """Sessions come in one order for every writer, so that two requests cannot deadlock."""
+    piece: Batches = defaultdict(list)
+    count = size = 0
+    for name in sorted(batches):
+        for prepared in batches[name]:
+            if count >= _PIECE_EVENTS or size >= _PIECE_BYTES or (len(piece) >= _PIECE_SESSIONS and name not in piece):
+                yield piece
+                piece, count, size = defaultdict(list), 0, 0
+            piece[name].append(prepared)
+            count, size = count + 1, size + prepared.size
+    if piece:
+        yield piece
+
+
+def _work_ahead(project: Project, piece: Batches, masker: ChunkMasker | None) -> None:
+    """Whatever is slow and needs no lock: scanning long chunks, shortening large events, and writing files."""
+    streamed = []
+    for name, batch in piece.items():
+        for prepared in (each for each in batch if each.size > LONG_TEXT):
+            event = prepared.event
+            if not (pieces_of(event) or "messages" in event or "exportedSeq" in event):
+                prepared.form = stored_form(event, prepared.files)
+        if masker and sum(each.size for each in batch if each.event["type"] in STREAMED_TYPES) > _QUICKLY_SCANNED:
+            states = project.sessions.filter(Q(external_id=name) | Q(pk=as_uuid(name))).values_list(
+                "streams", flat=True
+            )
+            streamed.append((batch, states.first() or {}))
+    if masker:
+        masker.work_ahead(streamed)
+    blobs.write(_files_of_new_events(project, piece))
 
 
 def _files_of_new_events(project: Project, batches: Batches) -> blobs.Files:
@@ -95,26 +139,5 @@ def _files_of_new_events(project: Project, batches: Batches) -> blobs.Files:
     owners = project.sessions.filter(external_id__in=batches)
     stored = Event.objects.filter(session__in=owners, id_hash__in={id_hash for id_hash, _ in with_files})
     seen = set(stored.values_list("id_hash", "digest"))
-    return {
-        ref: data
-        for id_hash, each in with_files
-        if (id_hash, each.digest) not in seen
-        for ref, data in each.files.items()
-    }
-
-
-def _append(
-    project: Project,
-    user: User | None,
-    name: str,
-    batch: Sequence[Prepared],
-    redactor: Redactor | None,
-    receipt: Receipt,
-) -> Session:
-    session = None
-    while session is None:
-        session = session_rows.locked(project, name) or sessions.create_unless_taken(project, user, name)
-    accepted = store(session, batch, redactor)
-    receipt.accepted += accepted
-    receipt.duplicates += len(batch) - accepted
-    return session
+    new = (each for id_hash, each in with_files if (id_hash, each.digest) not in seen)
+    return {ref: data for each in new for ref, data in each.files.items()}

@@ -9,10 +9,9 @@ from events_app.db import lookups, session_rows
 from events_app.derive import totals
 from events_app.derive.placing import derive
 from events_app.ingest.prepare import Prepared
-from events_app.ingest.streams import mask_chunks
+from events_app.ingest.streams import ChunkMasker
 from events_app.live import changes
 from events_app.storage import log
-from runreel.redaction import Redactor
 from runreel.schema.hashes import event_id_hash
 from runreel.schema.values import as_count
 from sessions_app.models import Session
@@ -20,18 +19,21 @@ from sessions_app.models import Session
 _SAVED_FIELDS = (*totals.FIELDS, "title", "message_count", "masks", "streams", "updated_at", "review_due")
 
 
-def store(session: Session, batch: Sequence[Prepared], redactor: Redactor | None) -> int:
-    """Append to a locked session's log, and count the new events. With no `redactor`, chunks are already masked."""
+def store(session: Session, batch: Sequence[Prepared], masker: ChunkMasker | None) -> int:
+    """Append to a locked session's log, and count the new events. With no `masker`, chunks are already masked."""
     id_hashes = [event_id_hash(prepared.event["id"]) for prepared in batch]
     earlier = lookups.stored_versions(session, set(id_hashes)) if session.last_seq else []
     if not (fresh := _without_duplicates(batch, id_hashes, earlier)):
         return 0
     for seq, (_, prepared) in enumerate(fresh, session.last_seq + 1):
         prepared.event["seq"] = seq
-    if redactor:
-        mask_chunks((prepared for _, prepared in fresh), session.streams, redactor)
+    if masker:
+        masker.mask((prepared for _, prepared in fresh), session.streams)
 
-    new = [log.NewEvent(prepared.event, id_hash, prepared.digest, prepared.files) for id_hash, prepared in fresh]
+    new = [
+        log.NewEvent(prepared.event, id_hash, prepared.digest, prepared.files, prepared.form)
+        for id_hash, prepared in fresh
+    ]
     rows_by_id = {version.id_hash: version.row for version in earlier}
     log.append(session, new, derive(session, [each.event for each in new], [each.id_hash for each in new], rows_by_id))
 

@@ -9,6 +9,7 @@ from events_app.models import Event, Holding, ModelMessage
 from events_app.reading.find import passages
 from events_app.storage import blobs, long_values
 from events_app.storage.log import fill_in, stored_page
+from events_app.storage.text_files import SNIFFED_BYTES, is_binary, pieces_of
 from runreel.analysis.pairing import PlacedEvent
 from runreel.redaction import Redactor
 from runreel.redaction.masks import mask
@@ -89,15 +90,16 @@ class Search:
         self._after_each()
 
     def _check_file(self, digest: str) -> None:
+        phrases = self._redactor.policy.phrases
+        spellings = [text.encode(encoding).lower() for text in phrases for encoding in ("utf-8", "utf-16-le")]
         try:
-            data = blobs.read(digest)
+            with blobs.opened(digest) as stored:
+                self.unread_files += is_binary(stored.read(SNIFFED_BYTES))
+                data = b""
+                for piece in pieces_of(stored):
+                    data = (data[-max(map(len, spellings)) :] + piece).replace(mask("hidden").encode(), b"#").lower()
+                    if any(spelling in data for spelling in spellings):
+                        self.note(f"file {digest}", "It is not a text file, and masking would break it.")
+                    self._after_each()
         except blobs.Lost:
             self.note(f"file {digest}", "It is missing from storage, so it could not be scrubbed.")
-            return
-        self.unread_files += blobs.is_binary(data)
-        lowered = data.replace(mask("hidden").encode(), b"").lower()
-        spellings = (
-            text.encode(code).lower() for text in self._redactor.policy.phrases for code in ("utf-8", "utf-16-le")
-        )
-        if any(spelling in lowered for spelling in spellings):
-            self.note(f"file {digest}", "It is not a text file, and masking would break it. Delete the session.")

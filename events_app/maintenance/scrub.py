@@ -6,7 +6,7 @@ until someone scrubs it again.
 
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
@@ -29,6 +29,7 @@ from events_app.storage import blobs, long_values
 from events_app.storage.blobs import Files
 from events_app.storage.log import stored_events, stored_form
 from events_app.storage.neighbours import Neighbours
+from events_app.storage.text_files import masked_copy
 from runreel.analysis.masking import mask_chunks, mask_event
 from runreel.analysis.pairing import PlacedEvent
 from runreel.errors import Conflict, InvalidInput
@@ -109,7 +110,7 @@ class _Scrub:
             self._renewed = time.monotonic()
 
     @contextmanager
-    def _piece(self, files: Files) -> Iterator[None]:
+    def _piece(self, files: Mapping[blobrefs.BlobRef, blobs.Content]) -> Iterator[None]:
         blobs.write(files)
         with short_transaction():
             blobs.hold(lock(self.session), files)
@@ -136,9 +137,10 @@ class _Scrub:
     def _files(self) -> None:
         for holding in list(Holding.objects.filter(session=self.session)):
             with suppress(blobs.Lost):
-                data = blobs.read(holding.blob_id)
-                if (masked := blobs.redact_file(data, self.redactor)) != data:
-                    ref = blobrefs.ref_to(masked, holding.content_type)
+                with blobs.opened(holding.blob_id) as stored:
+                    masked = masked_copy(stored, self.redactor)
+                if masked:
+                    ref = blobs.ref_to_file(masked, holding.content_type)
                     with self._piece({ref: masked}):
                         self._new_digests[holding.blob_id] = ref.digest
                     self.count += 1

@@ -1,7 +1,6 @@
 """Decides whether an audience may have a blob."""
 
-import io
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import IO
 
@@ -10,8 +9,10 @@ from django.http import Http404
 from events_app.models import Citation
 from events_app.reading.replay import Replay
 from events_app.storage import blobs
+from events_app.storage.text_files import masked_copy
 from runreel.schema.hide_flags import HideFlag
 from runreel.schema.values import encode
+from sessions_app.scratch import size_of
 
 _CITATIONS_A_QUERY = 20
 
@@ -22,10 +23,13 @@ class VisibleBlob:
     content_type: str
     size: int
     # Set if the audience gets a masked copy, not the stored bytes.
-    masked: bytes | None = None
+    masked: IO[bytes] | None = None
 
     def open(self) -> AbstractContextManager[IO[bytes]]:
-        return blobs.opened(self.digest) if self.masked is None else io.BytesIO(self.masked)
+        if self.masked is None:
+            return blobs.opened(self.digest)
+        self.masked.seek(0)
+        return nullcontext(self.masked)
 
 
 def access_blob(replay: Replay, digest: str) -> VisibleBlob:
@@ -35,16 +39,12 @@ def access_blob(replay: Replay, digest: str) -> VisibleBlob:
     if holding is None or (is_picture and HideFlag.IMAGES in replay.audience.hidden) or not _is_cited(replay, digest):
         raise Http404("There is no such file, or you may not see it.")
     blob = VisibleBlob(digest, holding.content_type, holding.blob.size)
-    # Read even for a member, so that a lost file is a 404 before any of a reply is sent.
-    if not _is_binary(blob) and replay.redactor:
-        blob.masked = blobs.redact_file(blobs.read(digest), replay.redactor)
-        blob.size = len(blob.masked)
+    with blob.open() as stored:
+        # Read even for a member, so that a lost file is a 404 before any of a reply is sent.
+        stored.read(1)
+        if replay.redactor and (masked := masked_copy(stored, replay.redactor)):
+            blob.masked, blob.size = masked, size_of(masked)
     return blob
-
-
-def _is_binary(blob: VisibleBlob) -> bool:
-    with blob.open() as stream:
-        return blobs.is_binary(stream.read(blobs.SNIFFED_BYTES))
 
 
 def _is_cited(replay: Replay, digest: str) -> bool:

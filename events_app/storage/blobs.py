@@ -1,30 +1,32 @@
 """Content-addressed files, and which sessions hold them."""
 
-import codecs
+import hashlib
 import logging
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
-from typing import IO
+from contextlib import contextmanager
+from io import BufferedIOBase
+from typing import IO, Any, cast
 
 from botocore.exceptions import BotoCoreError, ClientError
+from django.core.files import File
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.http import Http404
 
 from events_app.models import Blob, Holding
+from events_app.storage.text_files import masked_copy
 from runreel.errors import Unavailable
-from runreel.redaction import Redactor, redactor_for
-from runreel.schema.blobrefs import BlobRef, ref_to
+from runreel.redaction import redactor_for
+from runreel.schema.blobrefs import BlobRef, media_type
 from sessions_app.models import Session
+from sessions_app.scratch import size_of
 from sessions_app.writing import lock, write_transaction
 
 logger = logging.getLogger(__name__)
 
 Files = dict[BlobRef, bytes]
-SNIFFED_BYTES = 8192
-# PowerShell redirects output as UTF-16, whose NULs would pass for binary.
-_UTF16_MARKS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+Content = bytes | IO[bytes]
 
 
 class Lost(Http404):
@@ -48,34 +50,24 @@ def storage_errors() -> Iterator[None]:
         raise Unavailable("Blob storage is unavailable. Send the request again.") from error
 
 
-def is_binary(data: bytes) -> bool:
-    return b"\0" in data[:SNIFFED_BYTES] and data[:2] not in _UTF16_MARKS
+def _as_file(data: Content) -> Any:
+    return ContentFile(data) if isinstance(data, bytes) else File(data)
 
 
-def redact_file(data: bytes, redactor: Redactor, found: Counter[str] | None = None) -> bytes:
-    """Mask secrets in a file if it is text, whatever type it claims. Bytes that are not UTF-8 are kept as they are."""
-    if is_binary(data):
-        return data
-    if encoding := _UTF16_MARKS.get(data[:2]):
-        with suppress(UnicodeDecodeError):
-            return redactor.text(data.decode(encoding), found).encode(encoding)
-    try:
-        return redactor.text(data.decode(), found).encode()
-    except UnicodeDecodeError:
-        is_text = not data.startswith((b"%PDF", b"\xff", b"\x89PNG", b"ID3"))
-        masked = redactor.text(data.decode("latin-1"), found) if is_text else None
-        return data if masked is None else masked.encode("latin-1", "replace")
+def ref_to_file(file: IO[bytes], content_type: str) -> BlobRef:
+    file.seek(0)
+    return BlobRef(media_type(content_type), hashlib.file_digest(cast(BufferedIOBase, file), "sha256").hexdigest())
 
 
-def write(files: Mapping[BlobRef, bytes]) -> None:
+def write(files: Mapping[BlobRef, Content]) -> None:
     """Put in storage what is not there yet."""
     with storage_errors():
         for ref, data in files.items():
             if not default_storage.exists(path_of(ref.digest)):
-                default_storage.save(path_of(ref.digest), ContentFile(data))
+                default_storage.save(path_of(ref.digest), _as_file(data))
 
 
-def hold(session: Session, files: Mapping[BlobRef, bytes]) -> None:
+def hold(session: Session, files: Mapping[BlobRef, Content]) -> None:
     """Within a write transaction: record that the session has these files. Call `write` first, outside it."""
     if not files:
         return
@@ -83,20 +75,22 @@ def hold(session: Session, files: Mapping[BlobRef, bytes]) -> None:
     # The lock keeps `delete_unheld` away. A blob with no row may have lost its file to it since `write`.
     known = set(Blob.objects.select_for_update().filter(pk__in=refs).order_by("pk").values_list("pk", flat=True))
     new = {ref: files[ref] for digest, ref in refs.items() if digest not in known}
-    Blob.objects.bulk_create([Blob(ref.digest, len(data)) for ref, data in new.items()], ignore_conflicts=True)
+    Blob.objects.bulk_create(
+        [Blob(ref.digest, size_of(_as_file(data))) for ref, data in new.items()], ignore_conflicts=True
+    )
     write(new)
     holdings = [Holding(session=session, blob_id=ref.digest, content_type=ref.content_type) for ref in refs.values()]
     Holding.objects.bulk_create(holdings, ignore_conflicts=True)
 
 
-def upload(session: Session, data: bytes, content_type: str) -> BlobRef:
+def upload(session: Session, file: IO[bytes], content_type: str) -> BlobRef:
     found: Counter[str] = Counter()
-    data = redact_file(data, redactor_for(session.project.redaction_policy), found)
-    ref = ref_to(data, content_type)
-    write({ref: data})
+    file = masked_copy(file, redactor_for(session.project.redaction_policy), found) or file
+    ref = ref_to_file(file, content_type)
+    write({ref: file})
     with write_transaction():
         session = lock(session)
-        hold(session, {ref: data})
+        hold(session, {ref: file})
         if found:
             session.masks = dict(found + Counter(session.masks))
             session.save(update_fields=["masks"])

@@ -76,7 +76,8 @@ class Bucket(S3Storage):
         return _ObjectReader(self._client, self._address(name))
 
     def _save(self, name: str, content: File) -> str:
-        self._client.put_object(**self._address(name), Body=content.read())
+        content.seek(0)
+        self._client.put_object(**self._address(name), Body=content.file)
         return name
 
     def delete(self, name: str) -> None:

@@ -23,7 +23,8 @@ class DurableFolder(FileSystemStorage):
     def check(self) -> None:
         """Raises if the folder cannot be used."""
         Path(self.location).mkdir(exist_ok=True)
-        tempfile.TemporaryFile(dir=self.location).close()
+        with tempfile.TemporaryFile(dir=self.location, buffering=0) as probe:
+            probe.write(bytes(4096))
 
     def _save(self, name: str, content: File) -> str:
         path = Path(self.path(name))

@@ -28,6 +28,8 @@ class NewEvent(msgspec.Struct):
     id_hash: int
     digest: int
     files: Files
+    # What `stored_form` gives, if that is known already.
+    form: tuple[str, set[str]] | None
 
 
 def append(session: Session, new: Sequence[NewEvent], placements: Sequence[Placement]) -> None:
@@ -38,7 +40,7 @@ def append(session: Session, new: Sequence[NewEvent], placements: Sequence[Place
     for each, placement in zip(new, placements, strict=True):
         event, seq = each.event, each.event["seq"]
         files |= each.files
-        payload, cited = stored_form(event, files, new_messages.get(seq, ""))
+        payload, cited = each.form or stored_form(event, files, new_messages.get(seq, ""))
         if cited:
             citations += [(blob, seq) for blob in cited]
         sender = event["sender"] if event.get("sender") in SENDERS else ""

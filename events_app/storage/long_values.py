@@ -16,6 +16,7 @@ import msgspec
 
 from events_app.storage import blobs
 from events_app.storage.blobs import Files
+from events_app.storage.text_files import masked_bytes
 from runreel.redaction import Redactor
 from runreel.schema.blobrefs import BlobRef, parse_ref, ref_to
 from runreel.schema.values import Json, Record, as_count, as_list, as_records, encode, map_strings
@@ -44,30 +45,34 @@ def extract_data_uris(value: Json, files: Files, redactor: Redactor, found: Coun
             )
         except (binascii.Error, ValueError):
             return text
-        return str(keep(blobs.redact_file(data, redactor, found), header[1] or _TEXT, files))
+        return str(keep(masked_bytes(data, redactor, found), header[1] or _TEXT, files))
 
     return map_strings(value, extract)
 
 
 def shorten(record: Record, files: Files) -> Record:
     """A copy of a redacted event, or pooled message, that is small enough to store."""
-    moved = as_records(record.get(FIELD))
+    moved, room = as_records(record.get(FIELD)), _LARGEST_EVENT_BYTES
+    own_files: Files = {}
 
     def visit(value: Json, path: list[str | int]) -> Json:
+        nonlocal room
+        # Each value takes at least two bytes, so one of very many is given up on before it is copied.
+        if isinstance(value, dict | list) and (room := room - 2 * len(value)) < 0:
+            return None
         if isinstance(value, dict):
             return {name: visit(member, [*path, name]) for name, member in value.items()}
         if isinstance(value, list):
             return [visit(member, [*path, index]) for index, member in enumerate(value)]
         if not (isinstance(value, str) and len(value) > LONG_TEXT):
             return value
-        moved.append({"path": path, "blob": str(keep(value.encode(), _TEXT, files)), "length": len(value)})
+        moved.append({"path": path, "blob": str(keep(value.encode(), _TEXT, own_files)), "length": len(value)})
         return _beginning(value)
 
     short = visit(record, [])
-    if moved:
-        short[FIELD] = moved
-    if len(encode(short)) > _LARGEST_EVENT_BYTES:
+    if room < 0 or len(encode(short := short | {FIELD: moved} if moved else short)) > _LARGEST_EVENT_BYTES:
         return _move_bulk(record, files)
+    files |= own_files
     return short
 
 

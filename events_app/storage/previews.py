@@ -10,6 +10,7 @@ from events_app.storage import blobs
 CONTENT_TYPE = "image/webp"
 _BOX = (480, 480)
 _MOST_PIXELS = 50_000_000
+_LARGEST_BYTES = 32 * 2**20
 
 
 def preview_of(digest: str) -> bytes | None:
@@ -19,14 +20,17 @@ def preview_of(digest: str) -> bytes | None:
         if default_storage.exists(path):
             with default_storage.open(path) as stream:
                 return stream.read()
-        if preview := _shrink(blobs.read(digest)):
+        if preview := _shrink(digest):
             default_storage.save(path, ContentFile(preview))
         return preview
 
 
-def _shrink(data: bytes) -> bytes | None:
+def _shrink(digest: str) -> bytes | None:
     from PIL import Image, ImageOps
 
+    with blobs.opened(digest) as stored:
+        if len(data := stored.read(_LARGEST_BYTES + 1)) > _LARGEST_BYTES:
+            return None
     output = io.BytesIO()
     try:
         with Image.open(io.BytesIO(data), formats=["PNG", "JPEG", "GIF", "WEBP", "BMP"]) as image:

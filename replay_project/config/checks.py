@@ -1,5 +1,7 @@
 """What `serve` and `worker` check before they start. An error stops them; a warning is printed."""
 
+import re
+import sqlite3
 from collections.abc import Iterator
 from typing import NamedTuple, cast
 from urllib.parse import urlsplit
@@ -9,11 +11,13 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import storages
 from redis import RedisError, ResponseError
 
+from events_app.db import health
 from events_app.ingest.bus import shards
 from replay_project.config.environment import env
 
 _PROBE = "probe"
 _SHORTEST_KEY = 32
+_OLDEST_REDIS = (6, 2)
 
 
 class Problem(NamedTuple):
@@ -58,6 +62,8 @@ def _backends() -> Iterator[Problem]:
     engine = str(settings.DATABASES["default"]["ENGINE"]).rpartition(".")[2]
     if engine not in ("sqlite3", "postgresql"):
         yield Problem("DATABASE_URL must begin with postgres:// or sqlite://.")
+    if health.is_too_old():
+        yield Problem(f"Runreel needs SQLite 3.35 or later, and this Python has {sqlite3.sqlite_version}.")
     if settings.REDIS_URL and urlsplit(settings.REDIS_URL).scheme not in ("redis", "rediss", "unix"):
         yield Problem("REDIS_URL must begin with redis://, rediss:// or unix://.")
     if settings.RUNREEL_BUS and not settings.REDIS_URL:
@@ -79,10 +85,12 @@ def _is_set(name: str) -> bool:
 
 def _redis() -> Iterator[Problem]:
     try:
-        shards.client().ping()
+        version = str(shards.client().info("server").get("redis_version", ""))
     except RedisError as error:
         yield Problem(f"Redis cannot be reached (check REDIS_URL): {error}", False)
         return
+    if version and tuple(map(int, re.findall("[0-9]+", version)[:2])) < _OLDEST_REDIS:
+        yield Problem(f"Runreel needs Redis 6.2 or later, and REDIS_URL names {version}.")
     if not settings.RUNREEL_BUS:
         return
     try:

@@ -45,6 +45,10 @@ def secret_key(folder: Path) -> str:
     return path.read_text().strip()
 
 
+def pool_size() -> int:
+    return env.int("RUNREEL_DB_POOL_SIZE", 16)
+
+
 def database(folder: Path) -> dict[str, Any]:
     url = env.str("DATABASE_URL", "")
     default = {"ENGINE": "django.db.backends.sqlite3", "NAME": folder / "runreel.db"}
@@ -55,7 +59,7 @@ def database(folder: Path) -> dict[str, Any]:
         options: dict[str, Any] = {"transaction_mode": "IMMEDIATE", "timeout": 30, "init_command": pragmas}
     else:
         # The pool's pauses between attempts to reconnect double, so it must start afresh to notice an outage's end.
-        pool = {"min_size": 1, "max_size": env.int("RUNREEL_DB_POOL_SIZE", 16), "timeout": 5, "reconnect_timeout": 3}
+        pool = {"min_size": 1, "max_size": pool_size(), "timeout": 5, "reconnect_timeout": 3}
         options = {"pool": pool, "connect_timeout": 5}
     return {**config, "OPTIONS": options | config.get("OPTIONS", {}), "CONN_HEALTH_CHECKS": True}
 

@@ -1,10 +1,10 @@
-"""daphne, with what it lacks: a body limit, back-pressure, and a graceful stop."""
+"""daphne, with what it lacks: limits, back-pressure, and a graceful stop."""
 
 import asyncio
-import io
-import json
+import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import daphne.server  # isort: skip (it installs the reactor that the other imports use)
@@ -15,67 +15,28 @@ from prometheus_client import Gauge
 from twisted.internet.defer import Deferred
 
 from events_app.api.socket import TRY_AGAIN
-from runreel.errors import RunreelError, Unavailable
-from sessions_app.errors import too_large
+from replay_project.server.daphne_request import LimitedRequest
+from replay_project.server.handler import BODY
 
 _DRAIN_CHECK_SECONDS = 0.02
-# Room for the multipart wrapping of a file that is itself within the limit.
-_ENVELOPE_BYTES = 2**16
+# For the database, blobs and the like.
+_FILES_KEPT_FREE = 150
+_MOST_FILES = 65_536
 _SLOW_READERS = Gauge("runreel_slow_readers", "Sockets and downloads that are waiting for their client to read.")
-
-
-class LimitedRequest(http_protocol.WebRequest):
-    """Refuses an oversized body as it arrives. daphne alone would buffer all of it before Django saw the request."""
-
-    _refused = False
-
-    def __init__(self, *arguments: Any) -> None:
-        # Twisted would parse a form or an upload on the event loop, for a result that nothing reads.
-        super().__init__(*arguments, parsePOSTFormSubmission=False)
-
-    def gotLength(self, length: int | None) -> None:
-        # Twisted would spool a large body to a file, before it is redacted.
-        self.content = io.BytesIO()
-        path = self.channel._path.partition(b"?")[0].rstrip(b"/")
-        is_upload = path.endswith((b"/blobs", b"/import", b"/upload"))
-        self._limit_name = "RUNREEL_MAX_FILE_BYTES" if is_upload else "RUNREEL_MAX_REQUEST_BYTES"
-        self._room = getattr(settings, self._limit_name) + (_ENVELOPE_BYTES if is_upload else 0)
-        if length is not None and length > self._room:
-            self._refuse()
-
-    def handleContentChunk(self, data: bytes) -> None:
-        if self._refused:
-            return
-        if self.content.tell() + len(data) > self._room:
-            self._refuse()
-        else:
-            self.content.write(data)
-
-    def requestReceived(self, command: bytes, path: bytes, version: bytes) -> None:
-        if self._refused:
-            self.channel.loseConnection()
-        elif self.channel.factory.server.is_stopping:
-            stopping = Unavailable("This server is stopping. Send the request again.")
-            self._answer(b"503 Service Unavailable\r\nRetry-After: 1", stopping)
-            self.channel.loseConnection()
-        else:
-            super().requestReceived(command, path, version)
-
-    def _refuse(self) -> None:
-        self._refused, self.content = True, io.BytesIO()
-        self.requestHeaders.removeHeader(b"expect")
-        self._answer(b"413 Content Too Large", too_large(self._limit_name))
-        # Closing at once would reset the connection under a client that is still sending, and it would miss the reply.
-        asyncio.get_event_loop().call_later(10, self.channel.transport.abortConnection)
-
-    def _answer(self, status: bytes, error: RunreelError) -> None:
-        body = json.dumps({"error": {"code": error.code, "message": str(error)}}).encode()
-        head = b"HTTP/1.1 %s\r\nContent-Type: application/json\r\nConnection: close\r\n" % status
-        self.channel.transport.write(b"%sContent-Length: %d\r\n\r\n%s" % (head, len(body), body))
 
 
 class Server(daphne.server.Server):
     is_stopping = False
+    most_files = sys.maxsize
+
+    def is_short_of_files(self, transport: Any) -> bool:
+        """A new socket gets the lowest free number, so a high one says that nearly all are in use."""
+        return transport.fileno() > self.most_files - _FILES_KEPT_FREE
+
+    def create_application(self, protocol: Any, scope: dict[str, Any]) -> Any:
+        if isinstance(protocol, LimitedRequest):
+            scope[BODY] = protocol.body
+        return super().create_application(protocol, scope)
 
     async def handle_reply(self, protocol: Any, message: dict[str, Any]) -> None:
         """Make a sender wait for a slow reader, so that what it has not read does not pile up in memory."""
@@ -128,18 +89,32 @@ class Server(daphne.server.Server):
         self.stop()
 
 
+def _raise_file_limit() -> int:
+    if sys.platform == "win32":
+        return sys.maxsize
+    import resource
+
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError, OSError):
+        wanted = _MOST_FILES if hard == resource.RLIM_INFINITY else min(hard, _MOST_FILES)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+    return resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+
+
 def run(application: Any, host: str, port: int, on_ready: Callable[[int], None]) -> str | None:
     """Serve until stopped. `on_ready` runs on the event loop, with the port. Returns why, if it could not listen."""
     http_protocol.WebRequest = LimitedRequest
     behind_proxy = settings.RUNREEL_BEHIND_PROXY
     server: Server = Server(
         application,
-        endpoints=build_endpoint_description_strings(host=host, port=port),
-        request_buffer_size=2**20,
+        endpoints=[f"{each}:backlog=1024" for each in build_endpoint_description_strings(host=host, port=port)],
+        # It would cancel a write, such as a long scrub, ten seconds after its client had left.
+        application_close_timeout=3600,
         proxy_forwarded_address_header="X-Forwarded-For" if behind_proxy else None,
         proxy_forwarded_proto_header="X-Forwarded-Proto" if behind_proxy else None,
         server_name="runreel",
         ready_callable=lambda: asyncio.get_event_loop().call_soon(lambda: on_ready(server.listening_addresses[0][1])),
     )
+    server.most_files = _raise_file_limit()
     server.run()
     return getattr(server, "failure", None)

@@ -7,7 +7,7 @@ from django.core.files.storage import default_storage
 from django.http import HttpRequest, JsonResponse
 from django.views.decorators.cache import never_cache
 
-from events_app.db import connection
+from events_app.db import health as database
 from events_app.ingest.bus import shards
 from runreel import __version__
 
@@ -23,7 +23,7 @@ def health(request: HttpRequest) -> JsonResponse:
 def readiness(request: HttpRequest) -> JsonResponse:
     """503 if events cannot be taken. Other faults are `degraded`: taking every server out would mend nothing."""
     storage: Any = default_storage
-    probes = {"database": connection.ping, "storage": storage.check}
+    probes = {"database": database.check, "storage": storage.check}
     if settings.REDIS_URL:
         probes["redis"] = shards.client().ping
     answers = {name: _answers(name, probe) for name, probe in probes.items()}

@@ -11,6 +11,7 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 from redis import RedisError
 
+from events_app.db.health import pool_figures
 from events_app.ingest.bus import shards
 
 _REQUESTS = Counter("runreel_requests", "Requests answered.", ["route", "status"])
@@ -22,6 +23,15 @@ def count_request(request: HttpRequest, status: int, seconds: float) -> None:
     route = request.resolver_match.route if request.resolver_match else "none"
     _REQUESTS.labels(route, status).inc()
     _SECONDS.labels(route).observe(seconds)
+
+
+class _Pool(Collector):
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        if figures := pool_figures():
+            used = figures["pool_size"] - figures["pool_available"]
+            yield GaugeMetricFamily("runreel_db_pool_size", "The most PostgreSQL connections.", figures["pool_max"])
+            yield GaugeMetricFamily("runreel_db_pool_in_use", "Those in use.", used)
+            yield GaugeMetricFamily("runreel_db_pool_waiting", "Requests waiting for one.", figures["requests_waiting"])
 
 
 class _Bus(Collector):
@@ -44,5 +54,5 @@ def metrics(request: HttpRequest) -> HttpResponse:
         raise Http404
     if not constant_time_compare(request.headers.get("Authorization", ""), f"Bearer {settings.RUNREEL_METRICS_TOKEN}"):
         return HttpResponse(status=401, headers={"WWW-Authenticate": "Bearer"})
-    body = generate_latest(REGISTRY) + (generate_latest(_Bus()) if settings.RUNREEL_BUS else b"")
+    body = b"".join(map(generate_latest, [REGISTRY, _Pool(), *[_Bus()] * settings.RUNREEL_BUS]))
     return HttpResponse(body, content_type=CONTENT_TYPE_LATEST)

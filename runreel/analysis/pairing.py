@@ -3,8 +3,8 @@
 Events are taken in order of arrival, so the result can be kept up batch by batch or rebuilt from the log.
 """
 
-from collections import defaultdict
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from runreel.analysis.calls import ERROR, FALLBACK, MODEL, RUNNING, Call, is_start, name_in, status_of, update_call
@@ -15,6 +15,8 @@ from runreel.schema.tool_kinds import ToolKind, kind_of
 from runreel.schema.values import as_text, first_of
 
 CHUNK = "chunk"
+# Some models give every call one id. An event can join only this many of its latest calls, and as many open ones.
+CALLS_AN_ID = 64
 
 
 class Placement(NamedTuple):
@@ -33,15 +35,22 @@ class PlacedEvent(NamedTuple):
 
 
 class Pairing:
-    def __init__(self, known: Iterable[Call] = ()) -> None:
-        """`known` must hold the calls that the coming events can join: by id, by revision, open or startless."""
+    def __init__(self, known: Iterable[Call] = (), uses: Mapping[int, int] | None = None) -> None:
+        """`known` must hold the calls that the coming events can join: by id, by revision, open or startless.
+
+        `uses` says how many calls an id has, where those are not all among them.
+        """
         self.calls: dict[int, Call] = {}
         self._by_id: dict[int, list[Call]] = defaultdict(list)
+        self._uses: Counter[int] = Counter()
         self._open: dict[int, Call] = {}
+        # Open calls that are no longer among the latest of their id.
+        self._left_open: dict[int, list[Call]] = {}
         self._startless: dict[int, Call] = {}
         for call in sorted(known, key=lambda call: call.seq):
             self._remember(call)
             self._file(call)
+        self._uses |= Counter(uses)
 
     def place(self, event: EventData, revised_row: int | None = None) -> Placement:
         """Take in an event that has its `id` and `seq`. `revised_row` is the row of the event that it revises."""
@@ -64,15 +73,26 @@ class Pairing:
         """Drop a finished call, so that a long log can be read in flat memory."""
         del self.calls[call.row]
         self._startless.pop(call.row, None)
-        if call.id_hash:
+        if call in self._by_id.get(call.id_hash, ()):
             self._by_id[call.id_hash].remove(call)
             if not self._by_id[call.id_hash]:
-                del self._by_id[call.id_hash]
+                del self._by_id[call.id_hash], self._uses[call.id_hash]
 
     def _remember(self, call: Call) -> None:
         self.calls[call.row] = call
         if call.id_hash:
-            self._by_id[call.id_hash].append(call)
+            self._uses[call.id_hash] += 1
+            (latest := self._by_id[call.id_hash]).append(call)
+            if len(latest) > CALLS_AN_ID and (oldest := latest.pop(0)).status == RUNNING:
+                self._left_open.setdefault(call.id_hash, []).append(oldest)
+
+    def _joinable(self, id_hash: int) -> list[Call]:
+        """The latest first."""
+        calls = self._by_id.get(id_hash, [])[::-1]
+        if left := self._left_open.get(id_hash):
+            left[-CALLS_AN_ID:] = [call for call in left[-CALLS_AN_ID:] if call.status == RUNNING]
+            calls += left[: -CALLS_AN_ID - 1 : -1]
+        return calls
 
     def _file(self, call: Call) -> None:
         if call.status == RUNNING:
@@ -85,14 +105,14 @@ class Pairing:
             self._startless[call.row] = call
 
     def _call_for(self, event: EventData, revised_row: int | None) -> Call:
-        kind = MODEL if event["type"] == EventType.LLM_CALL else kind_of(event.get("tool"))
+        kind = kind_in(event)
         revised = self.calls.get(revised_row or 0)
         if revised and (revised.kind == MODEL) == (kind == MODEL):
             return revised
         id_hash = call_id_hash(event)
         call = self._match_by_id(event, id_hash) if id_hash else self._match_by_tool(event, kind)
         if call is None:
-            row = short_hash(id_hash, len(self._by_id[id_hash])) if id_hash else short_hash("call", event["seq"])
+            row = short_hash(id_hash, self._uses[id_hash]) if id_hash else short_hash("call", event["seq"])
             while row in self.calls:
                 row = short_hash(row)
             call = Call(row, id_hash, str(kind), event["seq"], event["timestamp"])
@@ -100,7 +120,7 @@ class Pairing:
         return call
 
     def _match_by_id(self, event: EventData, id_hash: int) -> Call | None:
-        if not (latest_first := self._by_id[id_hash][::-1]):
+        if not (latest_first := self._joinable(id_hash)):
             return None
         if is_start(event):
             startless = [call for call in latest_first if not call.has_start]
@@ -113,21 +133,19 @@ class Pairing:
 
     def _match_by_tool(self, event: EventData, kind: str) -> Call | None:
         name = name_in(event)
+        waiting: Collection[Call] = self._open.values()
         if is_start(event):
             # Only an earlier time shows that this start belongs to a result that arrived before it.
             waiting = [call for call in self._startless.values() if event["timestamp"] < call.started]
-        else:
-            waiting = list(self._open.values())
-        waiting = [call for call in waiting if (call.kind == MODEL) == (kind == MODEL)]
-        if same_name := next((call for call in waiting if call.name == name), None):
-            return same_name
-        if name in ("", kind) or kind == MODEL:
-            return next((call for call in waiting if not name or call.kind == kind), None)
-        return next((call for call in waiting if call.name == kind), None)
+        for field, value in ways_to_match(name, kind):
+            alike = (call for call in waiting if not field or getattr(call, field) == value)
+            if call := next((call for call in alike if (call.kind == MODEL) == (kind == MODEL)), None):
+                return call
+        return None
 
     def _row_of(self, id_hash: int, timestamp: int) -> int:
         """The row of the call with this id at this time; for a call not seen yet, the row that it will get."""
-        started = (call for call in reversed(self._by_id.get(id_hash, ())) if call.started <= timestamp)
+        started = (call for call in self._joinable(id_hash) if call.started <= timestamp)
         return next((call.row for call in started), None) or short_hash(id_hash, 0)
 
     def _lane_of(self, event: EventData) -> int:
@@ -144,6 +162,17 @@ class Pairing:
         if call := self.calls.get(row):
             call.streamed_sum += sum(as_text(event.get("content")).encode())
         return Placement(row, lane, ToolKind.TERMINAL.value, CHUNK, False)
+
+
+def ways_to_match(name: str, kind: str) -> list[tuple[str, str]]:
+    """For an event that names no call: a field of the call and its value, the best first. "" takes any call."""
+    if not name:
+        return [("name", ""), ("", "")]
+    return [("name", name), ("kind", kind) if name == kind or kind == MODEL else ("name", kind)]
+
+
+def kind_in(event: EventData) -> str:
+    return MODEL if event["type"] == EventType.LLM_CALL else kind_of(event.get("tool"))
 
 
 def _distance(gap: int) -> tuple[bool, int]:

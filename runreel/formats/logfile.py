@@ -1,7 +1,7 @@
 """Reads a log file of any known format, whole or as it grows."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO
 
@@ -38,8 +38,9 @@ class _BrokenDocument(Exception):
 class LogFile:
     """One log. Each call of `read` yields what the file has gained since the last."""
 
-    def __init__(self, path: Path | None = None) -> None:
-        self.path = path
+    def __init__(self, path: Path | None = None, check: Callable[[bytes], None] = lambda text: None) -> None:
+        """`check` sees each line or document before it is parsed, and can refuse the file."""
+        self.path, self._check = path, check
         self.reader: Reader | None = None
         # The record that the latest item came from.
         self.record: Json = None
@@ -102,7 +103,7 @@ class LogFile:
 
     def _all_records(self, stream: IO[bytes], growing: bool) -> Iterator[Json]:
         try:
-            document = _as_document(stream)
+            document = _as_document(stream, self._check)
         except _BrokenDocument as error:
             # It may yet be JSON lines whose first is torn.
             document, self._syntax_error = None, str(error)
@@ -120,6 +121,7 @@ class LogFile:
             self._line_number += 1
             if line.lstrip(_BLANK)[:1] in (b"", b"#"):
                 continue
+            self._check(line)
             try:
                 yield _parse(line)
             except InvalidInput:
@@ -155,10 +157,11 @@ def _parse(data: bytes) -> Json:
     return value
 
 
-def _as_document(stream: IO[bytes]) -> Json:
+def _as_document(stream: IO[bytes], check: Callable[[bytes], None]) -> Json:
     """The file as one JSON value, or None if it is to be read line by line."""
     lines = (line for line in stream if line.lstrip(_BLANK))
     first, second = next(lines, b""), next(lines, None)
+    check(first)
     try:
         value = _parse(first)
     except InvalidInput:
@@ -170,7 +173,8 @@ def _as_document(stream: IO[bytes]) -> Json:
     if stream.seek(0, 2) > MAX_DOCUMENT_BYTES:
         raise LimitExceeded(f"A log that is one JSON document may be {MAX_DOCUMENT_BYTES // 2**20} MiB at most.")
     stream.seek(0)
+    check(document := stream.read())
     try:
-        return _parse(stream.read())
+        return _parse(document)
     except InvalidInput as error:
         raise _BrokenDocument(error) from None

@@ -5,7 +5,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import IO
+from typing import IO, cast
 
 from runreel import archive
 from runreel.errors import InvalidInput, LimitExceeded
@@ -26,17 +26,25 @@ class Archive:
         if not names:
             raise InvalidInput(f"The zip has no {archive.LINES_NAME}, so it is not a Runreel export. Unpack it first.")
         self._folder = names[0].removesuffix(archive.LINES_NAME)
-        return io.BytesIO(self.member(archive.LINES_NAME))
+        entry = self._entry(archive.LINES_NAME)
+        with _zip_errors():
+            # Read through once, so that a damaged zip is refused before any of it is imported.
+            (lines := self._zip.open(entry)).seek(0, io.SEEK_END)
+        return cast(IO[bytes], io.BufferedReader(cast(io.RawIOBase, lines), 2**18))
 
     def member(self, name: str) -> bytes:
+        entry = self._entry(name)
+        with _zip_errors(), self._zip.open(entry) as stream:
+            return stream.read(entry.file_size)
+
+    def _entry(self, name: str) -> zipfile.ZipInfo:
         entry = self._zip.getinfo(self._folder + name)
         self._room -= entry.file_size
         if entry.file_size > MAX_MEMBER_BYTES or self._room < 0:
             raise LimitExceeded(
                 f"A zip may unpack to {MAX_MEMBER_BYTES // 2**20} MiB a file, and 16 times that in all."
             )
-        with _zip_errors(), self._zip.open(entry) as stream:
-            return stream.read(entry.file_size)
+        return entry
 
 
 @contextmanager

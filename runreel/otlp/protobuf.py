@@ -2,17 +2,21 @@
 
 import base64
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from google.protobuf.message import DecodeError
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
 from opentelemetry.proto.trace.v1 import trace_pb2
 
-from runreel.errors import InvalidInput
+from runreel.errors import InvalidInput, LimitExceeded
 from runreel.otlp.spans import STATUS_ERROR, Span, checked
 from runreel.schema.values import Json, Record
 
 CONTENT_TYPE = "application/x-protobuf"
+# Of the wire format: the types whose size is fixed, and the one that gives its length first.
+_FIXED_SIZES, _LENGTH_FIRST = {1: 8, 5: 4}, 2
+_OTHER_FIELDS = 100
 
 
 def spans_in(body: bytes) -> Iterator[Span | InvalidInput]:
@@ -25,6 +29,41 @@ def spans_in(body: bytes) -> Iterator[Span | InvalidInput]:
         for scope in group.scope_spans:
             for span in scope.spans:
                 yield checked(_span(span, resource))
+
+
+def count_spans(body: bytes, limit: int) -> int:
+    """Up to just past the limit, without decoding them: two bytes of an empty span become hundreds."""
+    try:
+        resources = _members(memoryview(body), 1, limit)
+        spans = (span for each in resources for scope in _members(each, 2, limit) for span in _members(scope, 2, limit))
+        return sum(1 for _ in islice(spans, limit + 1))
+    except IndexError:
+        raise InvalidInput("The body is not a protobuf ExportTraceServiceRequest.") from None
+
+
+def _members(message: memoryview, number: int, limit: int) -> Iterator[memoryview]:
+    """The values of one repeated field."""
+    position = 0
+    for _ in range(limit + _OTHER_FIELDS):
+        if position >= len(message):
+            return
+        tag, position = _varint(message, position)
+        if (size := _FIXED_SIZES.get(tag & 7)) is None:
+            size, position = _varint(message, position)
+            size *= tag & 7 == _LENGTH_FIRST
+        if tag == number << 3 | _LENGTH_FIRST:
+            yield message[position : position + size]
+        position += size
+    raise LimitExceeded(f"A request may hold {limit:,} spans, or groups of spans, at most.")
+
+
+def _varint(message: memoryview, position: int) -> tuple[int, int]:
+    value = 0
+    for at in range(10):
+        value |= (message[position + at] & 127) << 7 * at
+        if message[position + at] < 128:
+            return value, position + at + 1
+    raise IndexError
 
 
 def _span(span: trace_pb2.Span, resource: Record) -> Span:

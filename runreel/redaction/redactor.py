@@ -42,9 +42,9 @@ class Redactor:
         """A stream's next chunk, masked, and the state to pass with the one after it. The first state is ""."""
         return mask_next_chunk(self._scanner, chunk, state, found)
 
-    def chunks(self, chunks: list[str], before: str = "") -> list[str]:
+    def chunks(self, chunks: list[str], before: str = "", found: Counter[str] | None = None) -> list[str]:
         """Stored chunks, masked as one text that follows `before`. A mask goes in the chunk where its secret starts."""
-        return mask_stored_chunks(self._scanner, chunks, before)
+        return mask_stored_chunks(self._scanner, chunks, before, found)
 
 
 _DEFAULT_POLICY = Policy()

@@ -7,7 +7,7 @@ from typing import Protocol
 from runreel.formats.logfile import LogFile
 from runreel.formats.reader import BlobData, Item, SessionInfo
 from runreel.schema.events import RawEvent
-from runreel.schema.values import Record, strings_in
+from runreel.schema.values import Record, weight_of
 
 _BATCH_EVENTS = 4000
 _BATCH_CHARACTERS = 5 * 2**20
@@ -70,7 +70,7 @@ def _in_batches(items: Iterable[Item]) -> Iterator[list[RawEvent] | SessionInfo 
     for item in items:
         if isinstance(item, dict):
             batch.append(item)
-            size += sum(map(len, strings_in(item)))
+            size += weight_of(item)
         if batch and (isinstance(item, SessionInfo) or len(batch) >= _BATCH_EVENTS or size >= _BATCH_CHARACTERS):
             yield batch
             batch, size = [], 0

@@ -81,20 +81,25 @@ def depth_of(value: Json) -> int:
 
 def flatten(value: Json, max_depth: int = MAX_DEPTH) -> bytes | None:
     """A value's keys and strings, each between NULs, to be searched as one text. None if `clean` would change it."""
-    strings, waiting, containers = [""], [value], 0
-    for item in waiting:
-        if isinstance(item, str):
-            strings.append(item)
-        elif isinstance(item, dict):
-            containers += 1
-            strings += item
-            waiting += item.values()
-        elif isinstance(item, list):
-            containers += 1
-            waiting += item
-        elif isinstance(item, float) and not math.isfinite(item):
-            return None
-    if "\0" in "".join(strings) or (containers > max_depth and depth_of(value) > max_depth):
+    strings, level = [""], [value]
+    for room in range(max_depth, -1, -1):
+        below: list[Json] = []
+        for item in level:
+            if isinstance(item, str):
+                strings.append(item)
+            elif isinstance(item, (dict, list)):
+                if not room:
+                    return None
+                if item and isinstance(item, dict):
+                    strings += item
+                    below += item.values()
+                elif item:
+                    below += item
+            elif isinstance(item, float) and not math.isfinite(item):
+                return None
+        if not (level := below):
+            break
+    if "\0" in "".join(strings):
         return None
     strings.append("")
     try:
@@ -124,6 +129,19 @@ def strings_in(value: Json) -> list[str]:
         elif isinstance(item, list):
             waiting += reversed(item)
     return strings
+
+
+def weight_of(value: Json) -> int:
+    """Roughly how many bytes of JSON it is."""
+    weight, waiting = 0, [value]
+    while waiting:
+        item = waiting.pop()
+        if isinstance(item, str):
+            weight += len(item)
+        elif isinstance(item, (dict, list)):
+            weight += 8 * len(item)
+            waiting += item.values() if isinstance(item, dict) else item
+    return weight
 
 
 def as_dict(value: Json) -> Record:

@@ -12,10 +12,14 @@ from rest_framework.views import APIView
 
 from runreel.errors import InvalidInput
 from runreel.schema import values
+from runreel.schema.density import check_values
 from sessions_app.access import Caller
 from sessions_app.api.body import read_body
 from sessions_app.models import ApiKey
 from sessions_app.validation import validated
+
+# In a body that holds no events.
+_MOST_VALUES = 500_000
 
 
 class _LeaveUnread(BaseParser):
@@ -44,7 +48,9 @@ class ApiView(APIView):
         return Caller(cast(User, self.request.user), key if isinstance(key, ApiKey) else None)
 
     def valid_body(self, serializer: type[Serializer]) -> dict[str, Any]:
-        body = values.clean(values.parse(read_body(self.request) or b"{}"), settings.RUNREEL_MAX_JSON_DEPTH)
+        sent = read_body(self.request) or b"{}"
+        check_values(sent, _MOST_VALUES)
+        body = values.clean(values.parse(sent), settings.RUNREEL_MAX_JSON_DEPTH)
         if not isinstance(body, dict):
             raise InvalidInput("The body must be a JSON object.")
         return validated(serializer, body)

@@ -3,7 +3,8 @@
 import gzip
 import io
 import zlib
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import IO, Any, NamedTuple, cast
 
 from django.conf import settings
 from django.core.exceptions import SuspiciousOperation
@@ -12,38 +13,51 @@ from rest_framework.request import Request
 
 from runreel.errors import InvalidInput
 from sessions_app.errors import too_large
+from sessions_app.scratch import scratch_file, size_of
+
+_PIECE_BYTES = 2**20
+# Room for the multipart wrapping of a file that is itself within the limit.
+ENVELOPE_BYTES = 2**16
 
 
 class Upload(NamedTuple):
-    data: bytes
+    file: IO[bytes]
     content_type: str
 
 
-def read_body(request: Request, limit_name: str = "RUNREEL_MAX_REQUEST_BYTES") -> bytes:
-    """The body, decompressed. Unlike DRF's stream, Django's `body` also holds a chunked request."""
-    limit = getattr(settings, limit_name)
-    body = request._request.body
+def _pieces(request: Request, limit_name: str, extra: int = 0) -> Iterator[bytes]:
+    """The body, decompressed. Unlike DRF's stream, Django's own also holds a chunked request."""
     encoding = request.headers.get("Content-Encoding", "identity").lower()
-    if encoding == "gzip":
-        try:
-            body = gzip.GzipFile(fileobj=io.BytesIO(body)).read(limit + 1)
-        except (OSError, EOFError, zlib.error) as error:
-            raise InvalidInput(f"Content-Encoding says gzip, but the body is not valid gzip: {error}.") from None
-    elif encoding != "identity":
+    if encoding not in ("gzip", "identity"):
         raise InvalidInput("Content-Encoding must be gzip, or absent.")
-    if len(body) > limit:
-        raise too_large(limit_name)
-    return body
+    sent: Any = request._request
+    stream = gzip.GzipFile(fileobj=sent, mode="rb") if encoding == "gzip" else sent
+    room = getattr(settings, limit_name) + extra
+    try:
+        while piece := stream.read(_PIECE_BYTES):
+            if (room := room - len(piece)) < 0:
+                raise too_large(limit_name)
+            yield piece
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InvalidInput(f"Content-Encoding says gzip, but the body is not valid gzip: {error}.") from None
+
+
+def read_body(request: Request) -> bytes:
+    body = io.BytesIO()
+    body.writelines(_pieces(request, "RUNREEL_MAX_REQUEST_BYTES"))
+    return body.getvalue()
 
 
 def read_upload(request: Request) -> Upload:
     """One file, sent as the raw body or in a multipart form."""
-    if not request.content_type.startswith("multipart/form-data"):
-        return Upload(read_body(request, "RUNREEL_MAX_FILE_BYTES"), request.content_type)
-    body = request._request.body
-    meta = request.META | {"CONTENT_LENGTH": str(len(body))}
+    is_form, body = request.content_type.startswith("multipart/form-data"), scratch_file()
+    body.writelines(_pieces(request, "RUNREEL_MAX_FILE_BYTES", ENVELOPE_BYTES * is_form))
+    meta = request.META | {"CONTENT_LENGTH": str(size_of(body))}
+    if not is_form:
+        return Upload(body, request.content_type)
     try:
-        _, files = MultiPartParser(meta, io.BytesIO(body), request._request.upload_handlers).parse()
+        with body:
+            _, files = MultiPartParser(meta, cast(Any, body), request._request.upload_handlers).parse()
     except (MultiPartParserError, SuspiciousOperation) as error:
         raise InvalidInput(f"The multipart body is malformed: {error}") from None
     uploads = [upload for _, group in files.lists() for upload in group]
@@ -51,4 +65,4 @@ def read_upload(request: Request) -> Upload:
         raise InvalidInput(f"A multipart body must hold exactly one file; this holds {len(uploads)}.")
     if uploads[0].size > settings.RUNREEL_MAX_FILE_BYTES:
         raise too_large("RUNREEL_MAX_FILE_BYTES", "The file")
-    return Upload(uploads[0].read(), uploads[0].content_type or "")
+    return Upload(uploads[0].file, uploads[0].content_type or "")

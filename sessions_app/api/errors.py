@@ -1,5 +1,6 @@
 """One error shape for every route: `{"error": {"code", "message"}}`."""
 
+import errno
 import logging
 from typing import Any
 
@@ -15,6 +16,7 @@ from sessions_app.models import Session
 
 logger = logging.getLogger(__name__)
 
+_OUT_OF_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EMFILE, errno.ENFILE)
 _STATUSES = {errors.LimitExceeded: 413, errors.NotAllowed: 403, errors.Conflict: 409, errors.Unavailable: 503}
 
 
@@ -32,6 +34,9 @@ def error_response(error: Exception, context: Any) -> JsonResponse | None:
     if isinstance(error, OperationalError | InterfaceError):
         logger.warning("The database is unavailable: %s", error)
         error = errors.Unavailable("The database is unavailable. Send the request again.")
+    elif isinstance(error, OSError) and error.errno in _OUT_OF_ROOM:
+        logger.warning("A request failed for want of disk or of open files: %s", error)
+        error = errors.Unavailable("The server is out of room. Send the request again.")
     elif isinstance(error, RequestDataTooBig):
         error = too_large("RUNREEL_MAX_FILE_BYTES")
     if isinstance(error, errors.RunreelError):

@@ -10,7 +10,7 @@ from django.db import transaction
 
 from events_app.ingest.bus import shards
 from events_app.ingest.prepare import Prepared
-from events_app.ingest.streams import mask_chunks
+from events_app.ingest.streams import ChunkMasker
 from runreel.redaction import Redactor
 from runreel.schema.events import pieces_of
 from runreel.schema.hashes import short_hash
@@ -47,7 +47,7 @@ class ChunkMemory(msgspec.Struct):
         masked = Prepared(copy.deepcopy(sent.event), sent.digest, files=sent.files)
         identity = short_hash(sent.event["id"], sent.digest)
         if identity not in self.recent:
-            mask_chunks([masked], self.streams, redactor)
+            ChunkMasker(redactor).mask([masked], self.streams)
             texts = [holder[field] for _, holder, field in pieces_of(masked.event)]
             self.recent[identity] = None if masked.event == sent.event else (texts, masked.masks)
         elif earlier := self.recent[identity]:

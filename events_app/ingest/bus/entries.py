@@ -12,7 +12,7 @@ from events_app.ingest.prepare import Prepared
 from events_app.storage import blobs
 from runreel.schema.blobrefs import BlobRef
 from runreel.schema.events import EventData, plain
-from runreel.schema.values import Record
+from runreel.schema.values import Record, weight_of
 
 PENDING_FOLDER = "pending/"
 
@@ -30,7 +30,7 @@ class BusEvent(msgspec.Struct, array_like=True):
 
     def prepared(self, files: blobs.Files) -> Prepared:
         own_files = {ref: files[ref] for ref in self.files}
-        return Prepared(cast(EventData, self.event), self.digest, self.masks, own_files)
+        return Prepared(cast(EventData, self.event), self.digest, self.masks, own_files, weight_of(self.event))
 
 
 class BusEntry(msgspec.Struct):
