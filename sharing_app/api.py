@@ -8,18 +8,20 @@ from sessions_app.access import access_session
 from sessions_app.api.base import ApiView, base_url
 from sharing_app import links
 from sharing_app.access import main_link
-from sharing_app.models import Mode, ShareLink
+from sharing_app.models import HIDDEN_STRING_LENGTHS, MOST_HIDDEN_STRINGS, Mode, ShareLink
 
 
 class _Settings(serializers.Serializer):
     hiddenStrings = serializers.ListField(
-        child=serializers.CharField(min_length=2, max_length=500),
+        child=serializers.CharField(min_length=HIDDEN_STRING_LENGTHS[0], max_length=HIDDEN_STRING_LENGTHS[1]),
         source="hidden_strings",
-        max_length=200,
+        max_length=MOST_HIDDEN_STRINGS,
         required=False,
     )
     includeComments = serializers.BooleanField(source="include_comments", required=False)
-    expiresAt = serializers.DateTimeField(source="expires_at", required=False, allow_null=True)
+    expiresAt = serializers.DateTimeField(
+        source="expires_at", required=False, allow_null=True, help_text="A time in the past ends the link at once."
+    )
     views = serializers.IntegerField(read_only=True)
     url = serializers.SerializerMethodField()
 

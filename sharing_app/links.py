@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import copy
+from datetime import UTC, datetime
 from typing import Any
 
 from django.utils.crypto import get_random_string
@@ -58,15 +60,28 @@ def set_sharing(session: Session, caller: Caller | None, fields: Record) -> Shar
         if mode == Mode.PUBLIC and live_links().filter(session=session, is_main=False).exists():
             raise Conflict("A public session cannot also have narrower links. Revoke its other links first.")
         if mode != link.mode or (fields.get("mode") == Mode.SHARED and not link.key):
-            link.key = _new_key() if mode == Mode.SHARED else ""
-            if link.has_expired:
+            # An expiry that has passed goes with the link that it ended. Changing that link's mode does not revive it.
+            if link.has_expired and (mode == Mode.PRIVATE or not link.path):
                 fields = {"expires_at": None} | fields
+            link.key = _new_key() if mode == Mode.SHARED else ""
         if mode != Mode.SHARED:
             for other in session.links.filter(is_main=False):
                 _log(session, caller, f"{other}: revoked")
                 other.delete()
         _apply(link, caller, fields)
     return link
+
+
+def close_main_link(session: Session, caller: Caller) -> None:
+    """End the main link, and leave the session's other links as they are."""
+    with _changing(session) as session:
+        link = main_link(session)
+        if link.mode != Mode.SHARED or not session.links.filter(is_main=False).exists():
+            set_sharing(session, caller, {"mode": Mode.PRIVATE})
+        elif link.key:
+            link.key, link.expires_at = "", None if link.has_expired else link.expires_at
+            link.save()
+            _log(session, caller, f"{link}: revoked")
 
 
 def add_link(session: Session, caller: Caller, fields: Record) -> ShareLink:
@@ -104,9 +119,11 @@ def rotate(session: Session, number: int | None, caller: Caller) -> ShareLink:
         link = main_link(session) if number is None else extra_link(session, number)
         if link.mode != Mode.SHARED:
             raise Conflict("Only a shared link has a key to rotate.")
-        link.key = _new_key()
-        link.save()
-        _log(session, caller, f"{link}: key rotated")
+        # A main link that is off stays off: a key would open the whole session.
+        if link.key:
+            link.key = _new_key()
+            link.save()
+            _log(session, caller, f"{link}: key rotated")
     return link
 
 
@@ -123,23 +140,35 @@ def revoke(session: Session, number: int, caller: Caller) -> None:
                 session.links.filter(mode=Mode.SHARED).update(mode=Mode.PRIVATE)
 
 
-def _apply(link: ShareLink, caller: Caller | None, fields: Record) -> None:
-    had_expired = link.has_expired
-    if "label" in fields:
-        fields = fields | {"label": redactor_for(link.session.project.redaction_policy).text(fields["label"])[:100]}
+def as_if_changed(link: ShareLink, fields: Record) -> ShareLink:
+    """A copy with these fields set, which is not saved."""
+    changed = copy(link)
+    _set_fields(changed, fields)
+    return changed
+
+
+def _set_fields(link: ShareLink, fields: Record) -> list[str]:
+    """Returns what changed, in words. A clip is cut again only if its steps did."""
     flags = {flag: is_set for flag, is_set in fields.get("flags", {}).items() if link.flags[flag] != is_set}
     link.hide_flags = [flag.value for flag, is_set in link.flags.items() if flags.get(flag, is_set)]
     changed = {name: value for name, value in fields.items() if name != "flags" and getattr(link, name) != value}
     for name, value in changed.items():
         setattr(link, name, value)
+    if changed.keys() & {"first_step", "last_step"}:
+        clips.cut(link)
+    described = [_describe(*change) for change in changed.items()]
+    return described + [f"{'hides' if is_set else 'shows'} {flag}" for flag, is_set in flags.items()]
+
+
+def _apply(link: ShareLink, caller: Caller | None, fields: Record) -> None:
+    had_expired = link.has_expired
+    if "label" in fields:
+        fields = fields | {"label": redactor_for(link.session.project.redaction_policy).text(fields["label"])[:100]}
+    described = _set_fields(link, fields)
     if had_expired and not link.has_expired and link.key:
         # Whoever held the expired link must not get it back.
         link.key = _new_key()
-    if changed.keys() & {"first_step", "last_step"}:
-        clips.cut(link)
     link.save()
-    described = [_describe(*change) for change in changed.items()]
-    described += [f"{'hides' if is_set else 'shows'} {flag}" for flag, is_set in flags.items()]
     if described:
         _log(link.session, caller, f"{link}: {', '.join(described)}")
 
@@ -151,6 +180,8 @@ def _describe(name: str, value: Any) -> str:
         value = "changed"
     elif isinstance(value, bool) or value is None:
         value = "on" if value else "off"
+    elif isinstance(value, datetime):
+        value = f"{value.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
     return f"{name.replace('_', ' ')} {value}"
 
 

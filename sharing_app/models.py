@@ -2,11 +2,16 @@ from django.conf import settings
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
-from django.utils.translation import gettext
+from django.utils.text import get_text_list
+from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
 
 from runreel.schema.hide_flags import HideFlag
 from sessions_app.models import Session
+
+# For the API and the dialog alike. A length is counted after trimming.
+HIDDEN_STRING_LENGTHS = (2, 500)
+MOST_HIDDEN_STRINGS = 200
 
 
 def default_flags() -> list[str]:
@@ -50,6 +55,21 @@ class ShareLink(models.Model):
         return self.label or str(_("Main link") if self.is_main else _("Clip") if self.clip else _("Link"))
 
     @property
+    def handle(self) -> str:
+        """Its name in the dialog's forms and in a preview's address. The main link has one before it is saved."""
+        return "main" if self.is_main else str(self.pk)
+
+    @property
+    def is_live(self) -> bool:
+        return self.path is not None and not self.has_expired
+
+    @property
+    def expiry_in_words(self) -> str:
+        if not self.expires_at:
+            return ""
+        return f"{timezone.localtime(self.expires_at):%Y-%m-%d %H:%M} {timezone.get_current_timezone_name()}"
+
+    @property
     def has_expired(self) -> bool:
         return self.expires_at is not None and self.expires_at <= timezone.now()
 
@@ -62,10 +82,27 @@ class ShareLink(models.Model):
         return [gettext(flag.noun) for flag in HideFlag if flag in self.hide_flags]
 
     @property
+    def hidden_in_words(self) -> str:
+        count = len(self.hidden_strings)
+        strings = [ngettext("%d listed string", "%d listed strings", count) % count] if count else []
+        return str(get_text_list([*self.hides, *strings], gettext("and"))) or gettext("nothing")
+
+    @property
     def path(self) -> str | None:
         if not (self.key or self.mode == Mode.PUBLIC):
             return None
         return reverse("share", args=[self.session_id]) + (f"?key={self.key}" if self.key else "")
+
+
+class Draft(models.Model):
+    """A link's unsaved settings, for a member to preview. It opens nothing to anyone else."""
+
+    session = models.ForeignKey(Session, models.CASCADE, related_name="drafts")
+    settings = models.JSONField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"Draft {self.pk}"
 
 
 class SharingChange(models.Model):
@@ -77,6 +114,8 @@ class SharingChange(models.Model):
     author = models.CharField(max_length=250)
     description = models.TextField()
     at = models.DateTimeField(default=timezone.now)
+    # Stands for the dialog's form that made this change, so that sending it again changes nothing.
+    form_digest = models.CharField(max_length=40, blank=True, default="")
 
     class Meta:
         ordering = ["-at", "-pk"]

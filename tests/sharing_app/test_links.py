@@ -64,6 +64,29 @@ def test_the_main_link_gets_a_new_key_when_rotated_or_shared_again(creator):
     assert [link.page().status_code for link in (first, second, creator.share())] == [404, 404, 200]
 
 
+def test_a_new_key_does_not_turn_the_main_link_on(creator):
+    creator.add_link(firstStep=1, lastStep=1)
+    assert creator.post(f"{SHARE}/rotate").json()["url"] is None
+    assert creator.share(hideFiles=True, mode="shared").page().status_code == 200
+
+
+@pytest.mark.parametrize(("first", "second"), [("shared", "public"), ("public", "shared"), ("public", "public")])
+def test_only_a_new_expiry_revives_the_main_link(creator, first, second):
+    past = creator.share(mode=first, expiresAt="2020-01-01T00:00:00Z").settings["expiresAt"]
+    link = creator.share(mode=second, hideFiles=True)
+    assert (link.settings["expiresAt"], link.page().status_code) == (past, 404)
+    assert creator.share(mode=second, expiresAt=None).page().status_code == 200
+
+
+def test_changing_a_clips_settings_neither_cuts_it_again_nor_revives_it(creator):
+    link = creator.add_link(firstStep=1, lastStep=1, expiresAt="2020-01-01T00:00:00Z")
+    before = ShareLink.objects.values("clip", "key", "expires_at").get(is_main=False)
+    creator.record(tool("success", "earlier", timestamp=1))
+    for body in ({"label": "New", "hideFiles": True}, link.settings):
+        assert creator.send("PATCH", f"/api/session/run/links/{link.settings['id']}", body).status_code == 200
+        assert ShareLink.objects.values("clip", "key", "expires_at").get(is_main=False) == before
+
+
 def test_views_are_counted_and_changes_are_logged_without_keys(creator, teammate):
     link = teammate.share(hiddenStrings=["Falcon"])
     link.page(), link.page(preview=""), link.get("replay")
