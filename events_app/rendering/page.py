@@ -16,10 +16,10 @@ def render_facts(summary: Record) -> str:
 
 
 def player_index(replay: Replay) -> Record:
-    return {"index": whole_index(replay), "lastSeq": replay.session.last_seq}
+    return {"index": whole_index(replay), "lastSeq": replay.session.last_seq, "version": replay.version}
 
 
-def _name_without_title(replay: Replay) -> str:
+def name_without_title(replay: Replay) -> str:
     if replay.audience.is_member:
         return replay.session.external_id
     return gettext("Part of an agent's run") if replay.audience.clip else gettext("Untitled session")
@@ -36,7 +36,7 @@ def player_context(replay: Replay) -> Record:
     }
     return {
         "replay": replay,
-        "untitled": _name_without_title(replay),
+        "untitled": name_without_title(replay),
         "summary": summary,
         "facts": mark_safe(render_facts(summary)),
         "config": config,
