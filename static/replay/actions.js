@@ -1,8 +1,9 @@
 /** What buttons and keys do. */
 
 import { enableCanvasGestures } from "./canvas.js";
-import { showDialog, showPageInDialog } from "./dialog.js";
-import { copy, element, onClick } from "./dom.js";
+import { copy } from "./clipboard.js";
+import { showDialog, showLoaded, showPageInDialog } from "./dialog.js";
+import { element, onClick } from "./dom.js";
 import { SPEEDS } from "./engine.js";
 import { enableKeys } from "./keys.js";
 
@@ -48,11 +49,30 @@ function namedActions(player) {
     find: () => player.find.open(),
     previousMatch: () => player.find.move(-1).catch(player.report),
     notes: () => player.notes.list().catch(player.report),
-    help: () => showDialog(element("#help").innerHTML),
-    copyLink: (button) => button && copy(player.address.href, button),
+    help: () => showLoaded(async () => element("#help").innerHTML),
+    copyLink: (button) => button && copyLink(player, button),
+    openInTab: (link) => {
+      link?.setAttribute("href", player.addressOn().href);
+      if (engine.playing) engine.pause();
+    },
+    leaveStep: () => {
+      element("#stage").classList.remove("step-in-front");
+      element("#timeline").focus({ preventScroll: true });
+    },
     leaveLane: () => enterLane(player, 0),
   };
   return actions;
+}
+
+/**
+ * A preview's own address works for members only, so it gives its link's, or says why there is none.
+ * @param {Player} player
+ * @param {HTMLElement} button
+ */
+function copyLink(player, button) {
+  const excuse = document.querySelector("#no-link");
+  if (excuse) showDialog(excuse.innerHTML);
+  else copy(player.addressOn(element("#stage").dataset.shareUrl).href, button);
 }
 
 /**
@@ -80,21 +100,19 @@ export function enableActions(player) {
     player.timeline.horizon = horizon;
     enterLane(player, Number(lane));
   });
-  onClick("dialog", (url) => showPageInDialog(url, () => player.reload()).catch(report));
+  onClick("dialog", (url) => showPageInDialog(url).catch(report));
+  element("#dialog").addEventListener("sent", () => player.reload());
   onClick("closes", (_, button) => button.closest("dialog")?.close());
   onClick("zoom", (src) => showDialog(Object.assign(new Image(), { referrerPolicy: "no-referrer", src, alt: "" })));
   onClick("raw", (seq) =>
-    source
-      .raw(Number(seq))
-      .then(
-        (text) => showDialog(Object.assign(document.createElement("pre"), { textContent: text, tabIndex: 0 })),
-        report,
-      ),
+    showLoaded(async () =>
+      Object.assign(document.createElement("pre"), { textContent: await source.raw(Number(seq)), tabIndex: 0 }),
+    ).catch(report),
   );
   onClick("whole", (seq, button) =>
     button.closest("#panel")
       ? player.panel.expand(Number(seq)).then(player.redraw, report)
-      : source.panel(Number(seq), true).then(showDialog, report),
+      : showLoaded(() => source.panel(Number(seq), true)).catch(report),
   );
   element("#panel").addEventListener("change", ({ target }) => {
     if (target instanceof HTMLInputElement) player.panel.fillTab(target.value).catch(report);

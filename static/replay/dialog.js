@@ -1,40 +1,78 @@
 /** The one modal dialog: help, raw JSON, a zoomed picture, or a page of the server's with its forms. */
 
 import { element } from "./dom.js";
+import { fragmentIn, keepUnsaved } from "./forms.js";
+import { read } from "./requests.js";
 
-/** @param {Node | string} content A node, or HTML from our server. */
-export function showDialog(content) {
-  /** @type {HTMLDialogElement} */
-  const dialog = element("#dialog");
-  const body = element(".dialog-body", dialog);
+/** @typedef {Node | string} Content A node, or HTML from our server. */
+
+/** @type {{load?: () => Promise<Content>, outdated?: Element | null}} */
+let shown = {};
+
+/** @returns {HTMLDialogElement} */
+const theDialog = () => element("#dialog");
+
+/** @param {Content} content */
+function fill(content) {
+  const body = element(".dialog-body", theDialog());
   if (typeof content === "string") body.innerHTML = content;
   else body.replaceChildren(content);
-  if (!dialog.open) dialog.showModal();
-  dialog.onclick = ({ target }) => {
-    if (target === dialog) dialog.close();
-  };
   return body;
 }
 
-/**
- * Show a page's `[data-fragment]`. Its forms are sent in the background, and the reply takes its place.
- * @param {string} url
- * @param {() => void} onSent
- * @param {RequestInit} [request]
- */
-export async function showPageInDialog(url, onSent, request) {
-  const response = await fetch(url, request);
-  const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  const fragment = page.querySelector("[data-fragment]");
-  if (!fragment) return location.assign(url);
-  if (request) onSent();
-  const body = showDialog(fragment);
-  body.onsubmit = (event) => {
-    event.preventDefault();
-    const form = /** @type {HTMLFormElement} */ (event.target);
-    showPageInDialog(form.getAttribute("action") ?? url, onSent, {
-      method: "POST",
-      body: new FormData(form, event.submitter),
-    });
+/** @param {Content} content */
+export function showDialog(content) {
+  const dialog = theDialog();
+  shown = {};
+  fill(content);
+  if (!dialog.open) dialog.showModal();
+  // Not on a click, which also comes when a selection is dragged out of a field.
+  dialog.onpointerdown = ({ target, clientX, clientY }) => {
+    const { left, right, top, bottom } = dialog.getBoundingClientRect();
+    if (target === dialog && (clientX < left || clientX > right || clientY < top || clientY > bottom)) dialog.close();
   };
+}
+
+/** @param {() => Promise<Content>} load Called again if the session's text changes while the dialog is open. */
+export async function showLoaded(load) {
+  showDialog(await load());
+  shown = { load };
+}
+
+/**
+ * Show a page's `[data-fragment]`.
+ * @param {string} url
+ */
+export function showPageInDialog(url) {
+  return showLoaded(async () => {
+    const reply = await read(url);
+    const fragment = fragmentIn(reply.text);
+    if (fragment) return fragment;
+    // Such as the login page, or one that says what is wrong.
+    if (!theDialog().open) location.assign(url);
+    throw new Error(`${url} answered ${reply.status}`);
+  });
+}
+
+/** Empty the dialog now, and fill it afresh. It closes if what it showed is gone. */
+export async function reloadDialog() {
+  const dialog = theDialog();
+  const mine = shown;
+  mine.outdated ??= dialog.querySelector("[data-fragment]");
+  fill(dialog.open ? (element("#timeline-note").dataset.loading ?? "") : "");
+  const content = dialog.open && (await mine.load?.().catch(() => undefined));
+  if (shown !== mine) return;
+  if (!content) return dialog.close();
+  mine.outdated ??= dialog.querySelector("[data-fragment]");
+  const body = fill(content);
+  if (mine.outdated) keepUnsaved(mine.outdated, body);
+  mine.outdated = null;
+}
+
+/** A form stays, so that someone whose login has lapsed keeps what they typed. */
+export function closeUnlessForm() {
+  if (theDialog().querySelector("form[method=post]")) return;
+  shown = {};
+  fill("");
+  theDialog().close();
 }

@@ -39,16 +39,3 @@ export function clockTime(ms) {
   const [minutes, rest] = [Math.floor(seconds / 60) % 60, seconds % 60].map((part) => String(part).padStart(2, "0"));
   return `${seconds >= 3600 ? `${Math.floor(seconds / 3600)}:` : ""}${minutes}:${rest}`;
 }
-
-/**
- * @param {string} text
- * @param {HTMLElement} button Shows its `data-done` for a moment.
- */
-export async function copy(text, button) {
-  // Browsers offer the clipboard only over HTTPS and on localhost.
-  if (!navigator.clipboard) return void prompt(button.textContent ?? "", text);
-  await navigator.clipboard.writeText(text);
-  button.dataset.label ??= button.textContent ?? "";
-  button.textContent = button.dataset.done ?? "✓";
-  setTimeout(() => (button.textContent = button.dataset.label ?? ""), 1500);
-}

@@ -1,6 +1,6 @@
 /** The clock. It decides when; it touches no DOM. */
 
-import { LONGEST_WAIT, Recording } from "./recording.js";
+import { countWhile, LONGEST_WAIT, Recording } from "./recording.js";
 
 /**
  * @typedef {import("./recording.js").Row} Row
@@ -67,6 +67,22 @@ export class ReplayEngine {
     this.position = this.following ? this.end : (this.recording.positionsBySeq[seq] ?? Math.min(0, this.end));
     if (this.playing && isReordered) this.#restart();
     this.#emit(isReordered ? "reorder" : "load");
+  }
+
+  /**
+   * Take another index in place of this one. The playhead stays on its event, or else on the nearest before it.
+   * @param {import("./recording.js").IndexColumns} columns
+   */
+  replace(columns) {
+    const { recording } = this;
+    const [seq, time] = [recording.events.seq[this.position], recording.events.timestamp[this.position]];
+    recording.clear();
+    recording.add(columns);
+    const before = countWhile(recording.events.timestamp, (each) => each <= time) - 1;
+    const kept = recording.positionsBySeq[seq] ?? Math.min(Math.max(before, 0), this.end);
+    this.position = this.following ? this.end : kept;
+    if (this.playing) this.#restart();
+    this.#emit("reorder");
   }
 
   play() {

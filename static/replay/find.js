@@ -49,18 +49,39 @@ export class Find {
   async move(direction) {
     const text = this.#input.value;
     if (!text.trim()) return;
-    if (text !== this.#found.text || this.#recording.length !== this.#found.eventCount) {
-      const eventCount = this.#recording.length;
-      const seqs = (await this.#source.find(text)).filter((seq) => this.#recording.positionsBySeq[seq] !== undefined);
-      this.#found = { text, seqs, eventCount, current: text === this.#found.text ? this.#found.current : -1 };
-    }
+    if (text !== this.#found.text || this.#recording.length !== this.#found.eventCount) await this.#search(text);
     const found = this.#found;
     const count = found.seqs.length;
-    const output = element("output", this.#form);
-    found.current = (Math.max(found.current + direction, -1) + count) % count;
-    output.textContent = count ? `${found.current + 1} / ${count}` : (output.dataset.none ?? "");
+    found.current = count ? (Math.max(found.current + direction, -1) + count) % count : -1;
+    this.#showCount();
     if (count) this.#jumpToSeq(found.seqs[found.current]);
-    else found.current = -1;
+  }
+
+  /** The matches may no longer be matches. */
+  forget() {
+    this.#found.eventCount = -1;
+    element("output", this.#form).textContent = "";
+  }
+
+  /** Search again for what is on show, without moving. */
+  async refresh() {
+    if (this.#form.hidden || !this.#found.text) return;
+    await this.#search(this.#found.text);
+    this.#showCount();
+  }
+
+  /** @param {string} text */
+  async #search(text) {
+    const eventCount = this.#recording.length;
+    const seqs = (await this.#source.find(text)).filter((seq) => this.#recording.positionsBySeq[seq] !== undefined);
+    const current = text === this.#found.text ? seqs.indexOf(this.#found.seqs[this.#found.current]) : -1;
+    this.#found = { text, seqs, eventCount, current };
+  }
+
+  #showCount() {
+    const { seqs, current } = this.#found;
+    const output = element("output", this.#form);
+    output.textContent = seqs.length ? `${current + 1 || "–"} / ${seqs.length}` : (output.dataset.none ?? "");
   }
 
   /** Mark the matches that are on screen, without changing the DOM. */

@@ -21,7 +21,7 @@ export class Loader {
     this.#source = source;
   }
 
-  /** A late event can change how any later one is rendered. */
+  /** A late event can change how any later one is rendered, and a scrub how any is. */
   forget() {
     for (const cache of Object.values(this.#caches)) cache.clear();
   }

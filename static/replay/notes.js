@@ -1,6 +1,6 @@
 /** Findings and comments: their count, their marks on the scrubber, and the dialog that lists them. */
 
-import { showDialog } from "./dialog.js";
+import { showLoaded } from "./dialog.js";
 import { element } from "./dom.js";
 
 const REFRESH_MS = 5000;
@@ -36,7 +36,7 @@ export class Notes {
     }, REFRESH_MS);
   }
 
-  async list() {
-    showDialog(await this.#source.noteList());
+  list() {
+    return showLoaded(() => this.#source.noteList());
   }
 }

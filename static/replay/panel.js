@@ -26,6 +26,17 @@ export class Panel {
     this.#source = source;
   }
 
+  blank() {
+    this.#box.innerHTML = element("#live-status").innerHTML = this.#html = "";
+    this.#whole = { seq: 0, html: "" };
+  }
+
+  /** Only between draws, since a draw may be waiting for the emulator. */
+  dropTerminal() {
+    this.#terminal?.then((terminal) => terminal.dispose(), console.warn);
+    this.#terminal = undefined;
+  }
+
   /** @param {number} seq */
   async expand(seq) {
     this.#whole = { seq, html: await this.#source.panel(seq, true) };

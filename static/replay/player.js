@@ -1,11 +1,13 @@
 /** Keeps the screen in step with the clock. */
 
+import { closeUnlessForm, reloadDialog } from "./dialog.js";
 import { clockTime, element } from "./dom.js";
 import { ReplayEngine } from "./engine.js";
 import { Find } from "./find.js";
 import { Loader } from "./loader.js";
 import { Notes } from "./notes.js";
 import { Panel } from "./panel.js";
+import { distrustPendingReads } from "./requests.js";
 import { Scrubber } from "./scrubber.js";
 import { AccessEnded } from "./source.js";
 import { StepList } from "./step-list.js";
@@ -21,6 +23,11 @@ export class Player {
   #isDrawing = false;
   #addressTimer = 0;
   #hasDrawn = false;
+  /** Changes on the server whenever text that was read before may now read differently. */
+  #version = "";
+  /** From learning that the version has changed until the new index is here. Nothing is drawn meanwhile. */
+  #isOutdated = false;
+  #stopWatching = () => {};
   #status;
   #loader;
   #steps;
@@ -63,11 +70,7 @@ export class Player {
     this.engine.load(loaded.index);
     if (query.has("seq")) this.jumpToSeq(Number(query.get("seq")));
     if (query.get("replay") === "1") this.engine.play();
-    this.source.watch(
-      loaded.lastSeq,
-      (frame) => this.#received(frame),
-      (state) => this.#connected(state),
-    );
+    this.#watch(loaded);
   }
 
   /** @param {number} position */
@@ -95,9 +98,12 @@ export class Player {
     this.redraw();
   }
 
-  /** A link to this moment. */
-  get address() {
-    const url = new URL(location.href);
+  /**
+   * A link to this moment.
+   * @param {string} page
+   */
+  addressOn(page = location.href) {
+    const url = new URL(page);
     url.searchParams.delete("replay");
     url.searchParams.set("seq", String(this.engine.recording.events.seq[this.engine.position] ?? 0));
     return url;
@@ -110,6 +116,7 @@ export class Player {
 
   /** @param {unknown} error */
   report = (error) => {
+    if (this.#connection === "ended") return;
     const problem = element("#problem");
     const hasEnded = error instanceof AccessEnded;
     Object.assign(problem, { hidden: false, textContent: problem.dataset[hasEnded ? "ended" : "failed"] });
@@ -117,7 +124,57 @@ export class Player {
     this.#connection = "ended";
     this.engine.pause();
     document.body.classList.add("ended");
+    this.#stopWatching();
+    this.#blank();
+    closeUnlessForm();
   };
+
+  /** @param {import("./source.js").Index} loaded */
+  #watch({ lastSeq, version }) {
+    this.#version = version;
+    this.#stopWatching = this.source.watch(
+      lastSeq,
+      (frame) => this.#received(frame),
+      (state) => this.#connected(state),
+    );
+  }
+
+  /** Take all recorded text off the screen and out of the caches. */
+  #blank() {
+    this.#isOutdated = true;
+    distrustPendingReads();
+    this.#loader.forget();
+    this.find.forget();
+    for (const part of [this.timeline, this.panel, this.#steps, this.#scrubber]) part.blank();
+  }
+
+  /** The old text goes at once, since the new may be a while in coming. */
+  #versionChanged() {
+    this.#stopWatching();
+    this.#blank();
+    const note = element("#timeline-note");
+    Object.assign(note, { hidden: false, textContent: note.dataset.loading });
+    reloadDialog();
+    this.redraw();
+  }
+
+  /** A changed clip has other events, so the index is read again too. */
+  async #loadNewVersion() {
+    const { engine } = this;
+    this.panel.dropTerminal();
+    const loaded = await this.source.index();
+    if (this.#connection === "ended") return;
+    const { position } = engine;
+    this.#isOutdated = false;
+    engine.replace(loaded.index);
+    if (engine.position !== position) {
+      this.timeline.horizon = -1;
+      this.#pending.recentre = true;
+    }
+    this.#watch(loaded);
+    this.notes.refresh();
+    this.find.refresh().catch(this.report);
+  }
 
   /** @param {import("./engine.js").Change} change */
   #changed(change) {
@@ -142,7 +199,7 @@ export class Player {
       const work = this.#pending;
       this.#pending = { draw: false, recentre: false, reindex: false };
       try {
-        await this.#draw(work);
+        await (this.#isOutdated ? this.#loadNewVersion() : this.#draw(work));
         element("#problem").hidden ||= !document.body.classList.contains("ended");
       } catch (error) {
         this.report(error);
@@ -175,7 +232,9 @@ export class Player {
       this.#steps.prepare(recentre),
       this.panel.prepare(timeline.includes),
     ]);
+    if (this.#isOutdated) return;
     await Promise.all(parts.map((show) => show()));
+    if (this.#isOutdated) return;
     const note = element("#timeline-note");
     Object.assign(note, { hidden: engine.recording.rows.length > 0, textContent: note.dataset.empty });
     element("#stage").dataset.seq = String(engine.recording.events.seq[position] ?? 0);
@@ -218,7 +277,7 @@ export class Player {
   }
 
   #updateAddress() {
-    const url = this.address;
+    const url = this.addressOn();
     if (this.engine.following) url.searchParams.delete("seq");
     if (!this.engine.playing) history.replaceState(null, "", url);
   }
@@ -228,8 +287,9 @@ export class Player {
     if (frame.index.seq.length || frame.status !== this.#status) this.notes.refreshSoon();
     this.#status = frame.status;
     element("#facts").innerHTML = frame.facts;
-    if (frame.title) document.title = `${(element("#title").textContent = frame.title)} · Runreel`;
-    if (frame.index.seq.length) this.engine.load(frame.index);
+    document.title = `${(element("#title").textContent = frame.title)} · Runreel`;
+    if (frame.version !== this.#version) this.#versionChanged();
+    else if (frame.index.seq.length) this.engine.load(frame.index);
     else this.#showControls();
   }
 

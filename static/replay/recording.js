@@ -63,6 +63,10 @@ export class Recording {
     return this.events.seq.length;
   }
 
+  clear() {
+    Object.assign(this, new Recording());
+  }
+
   /**
    * @param {IndexColumns} columns
    * @returns {boolean} Whether an event arrived late, which moves those after it.

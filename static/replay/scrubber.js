@@ -30,6 +30,10 @@ export class Scrubber {
     this.#previewOnHover(loader);
   }
 
+  blank() {
+    Object.assign(element(".hover-preview", this.#root), { hidden: true, textContent: "" });
+  }
+
   showPosition() {
     const { recording, position, end } = this.#engine;
     const share = position === end ? 1 : recording.offsets[position] / this.#length;

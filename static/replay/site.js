@@ -1,6 +1,8 @@
 /** What every page has. It runs before the page is drawn, so that the chosen theme does not flash. */
 
-import { copy, element, onClick } from "./dom.js";
+import { copy } from "./clipboard.js";
+import { element, onClick } from "./dom.js";
+import { enableForms } from "./forms.js";
 
 const root = document.documentElement;
 
@@ -13,6 +15,8 @@ function withStorage(use) {
   }
 }
 
+root.classList.toggle("framed", self !== top);
+enableForms();
 withStorage((storage) => root.style.setProperty("--scheme", storage.getItem("runreel-theme")));
 onClick("theme-toggle", () => {
   const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";

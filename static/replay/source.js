@@ -1,8 +1,10 @@
 /** Where rendered pieces come from: the server, or an exported file. */
 
+import { read } from "./requests.js";
+
 /**
  * @typedef {[seq: number, id: string, text: string, cols: number, rows: number]} Chunk
- * @typedef {{index: import("./recording.js").IndexColumns, lastSeq: number}} Index
+ * @typedef {{index: import("./recording.js").IndexColumns, lastSeq: number, version: string}} Index
  * @typedef {{count: number, warnings: number[], comments: number[], slowRows: number[]}} Notes
  * @typedef {Index & {status: string, title: string, facts: string}} Frame
  * @typedef {{rows: number[], panels: number[]}} Wanted
@@ -19,7 +21,8 @@
  * @property {(text: string) => Promise<number[]>} find
  * @property {() => Promise<Notes>} notes
  * @property {() => Promise<string>} noteList
- * @property {(after: number, onFrame: (frame: Frame) => void, onConnection: (state: Connection) => void) => void} watch
+ * @property {(after: number, onFrame: (frame: Frame) => void, onConnection: (state: Connection) => void) => () => void} watch
+ *   Returns a function that stops watching.
  */
 
 export class AccessEnded extends Error {}
@@ -39,27 +42,36 @@ export function serverSource(config) {
    * @param {string} route
    * @param {Record<string, unknown>} query
    */
-  async function get(route, query = {}) {
-    const response = await fetch(`${config.api}player/${route}?${search(query)}`.replace(/\?$/, ""));
-    if (response.status === 401 || response.status === 404) throw new AccessEnded();
-    if (!response.ok) throw new Error(`${route} answered ${response.status}`);
-    return response;
+  async function text(route, query = {}) {
+    const reply = await read(`${config.api}player/${route}?${search(query)}`.replace(/\?$/, ""));
+    if (reply.ok) return reply.text;
+    // One event can be missing, as when a clip has been cut shorter, while the link still works.
+    if (reply.status === 404 && "at" in query) await text("pieces");
+    else if (reply.status === 401 || reply.status === 404) throw new AccessEnded();
+    throw new Error(`${route} answered ${reply.status}`);
   }
 
+  /** @type {(route: string, query?: Record<string, unknown>) => Promise<any>} */
+  const json = async (route, query) => JSON.parse(await text(route, query));
+
   return {
-    index: async () => (await get("index")).json(),
-    pieces: async (wanted) => (await get("pieces", wanted)).json(),
-    panel: async (at, whole = false) => (await (await get("panel", { at, whole })).json()).html,
-    raw: async (at) => (await get("raw", { at })).text(),
-    terminal: async (row, after) => (await get("terminal", { row, after })).json(),
-    find: async (q) => (await get("find", { q })).json(),
-    notes: async () => (await get("notes")).json(),
-    noteList: async () => (await (await get("notes", { list: 1 })).json()).html,
+    index: () => json("index"),
+    pieces: (wanted) => json("pieces", wanted),
+    panel: async (at, whole = false) => (await json("panel", { at, whole })).html,
+    raw: (at) => text("raw", { at }),
+    terminal: (row, after) => json("terminal", { row, after }),
+    find: (q) => json("find", { q }),
+    notes: () => json("notes"),
+    noteList: async () => (await json("notes", { list: 1 })).html,
     watch(after, onFrame, onConnection) {
       let failures = 0;
+      let isStopped = false;
+      /** @type {WebSocket} */
+      let socket;
       const connect = () => {
+        if (isStopped) return;
         const query = search({ after, view: "player", lang: config.language });
-        const socket = new WebSocket(`${location.origin.replace("http", "ws")}${config.socket}?${query}`);
+        socket = new WebSocket(`${location.origin.replace("http", "ws")}${config.socket}?${query}`);
         socket.onmessage = ({ data }) => {
           const frame = JSON.parse(data);
           [after, failures] = [frame.lastSeq, 0];
@@ -67,14 +79,20 @@ export function serverSource(config) {
           onFrame(frame);
         };
         socket.onclose = async ({ code }) => {
+          if (isStopped) return;
+          if (code === ACCESS_ENDED) return onConnection("ended");
+          onConnection("lost");
           // A refused handshake looks like any lost connection, so ask over HTTP which it was.
-          const refusal = failures > 0 && (await get("pieces").catch((error) => error));
-          const hasEnded = code === ACCESS_ENDED || refusal instanceof AccessEnded;
-          onConnection(hasEnded ? "ended" : "lost");
-          if (!hasEnded) setTimeout(connect, Math.min(250 * 2 ** failures++, 5000) * (1 + Math.random() / 2));
+          const refusal = failures > 0 && (await text("pieces").catch((error) => error));
+          if (refusal instanceof AccessEnded) return onConnection("ended");
+          setTimeout(connect, Math.min(250 * 2 ** failures++, 5000) * (1 + Math.random() / 2));
         };
       };
       connect();
+      return () => {
+        isStopped = true;
+        socket.close();
+      };
     },
   };
 }
@@ -101,6 +119,6 @@ export function embeddedSource(data) {
     find: async (text) => data.index.index.seq.filter((seq) => data.words[seq].includes(text.toLowerCase())),
     notes: async () => data.notes,
     noteList: async () => data.noteList,
-    watch() {},
+    watch: () => () => {},
   };
 }

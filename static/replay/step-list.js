@@ -35,6 +35,10 @@ export class StepList {
     this.#box.addEventListener("wheel", ({ deltaY }) => (this.#box.scrollLeft += deltaY), { passive: true });
   }
 
+  blank() {
+    this.#list.blank();
+  }
+
   /** @param {number[]} rows */
   markSlow(rows) {
     this.#slowRows = new Set(rows);

@@ -55,6 +55,9 @@ export class TerminalView {
   #written = [];
   /** @type {WeakMap<HTMLElement, Piece[]>} */
   #results = new WeakMap();
+  #resizes = new ResizeObserver(
+    () => this.#host.isConnected && this.#size(this.#written.findLast((piece) => piece.cols)),
+  );
   #recording;
   #source;
 
@@ -69,9 +72,12 @@ export class TerminalView {
     this.#terminal.loadAddon(this.#fit);
     // Keys belong to the player; the emulator only shows.
     this.#terminal.attachCustomKeyEventHandler(() => false);
-    new ResizeObserver(
-      () => this.#host.isConnected && this.#size(this.#written.findLast((piece) => piece.cols)),
-    ).observe(this.#host);
+    this.#resizes.observe(this.#host);
+  }
+
+  dispose() {
+    this.#resizes.disconnect();
+    this.#terminal.dispose();
   }
 
   /**

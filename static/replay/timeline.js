@@ -15,6 +15,8 @@ export class Timeline {
   #rows = [];
   /** @type {WeakMap<HTMLElement, string>} */
   #htmlOf = new WeakMap();
+  /** @type {Set<number>} The rows that were unfolded when the timeline was blanked. */
+  #toReopen = new Set();
   #box = element("#timeline");
   #list;
   #engine;
@@ -37,7 +39,15 @@ export class Timeline {
   /** @param {Row} row */
   includes = (row) => this.#engine.shows(row) && (!this.lane || row.lane === this.lane || row.id === this.lane);
 
+  blank() {
+    for (const row of this.#rows.slice(this.#list.start, this.#list.end)) {
+      if (this.#list.elementOf(row)?.querySelector("details")?.open) this.#toReopen.add(row.id);
+    }
+    this.#list.blank();
+  }
+
   reindex() {
+    if (!this.#engine.recording.rowsById.has(this.lane)) this.lane = 0;
     this.#rows = this.#engine.recording.rows.filter(this.includes);
   }
 
@@ -54,7 +64,7 @@ export class Timeline {
     const html = await this.#loader.rows(rows.map((row) => recording.stateOf(row, position)));
     return () => {
       this.#list.show(rows, (item, row, index) => {
-        if (this.#htmlOf.get(item) !== html[index]) this.#fill(item, html[index]);
+        if (this.#htmlOf.get(item) !== html[index]) this.#fill(item, html[index], this.#toReopen.delete(row.id));
         item.classList.toggle("child", recording.rowsById.has(row.lane) && row.lane !== this.lane);
         item.classList.toggle("future", row.first > position);
         item.ariaCurrent = row === current ? "true" : null;
@@ -67,9 +77,10 @@ export class Timeline {
   /**
    * @param {HTMLElement} item
    * @param {string} html
+   * @param {boolean} reopen
    */
-  #fill(item, html) {
-    const wasOpen = item.querySelector("details")?.open;
+  #fill(item, html, reopen) {
+    const wasOpen = reopen || item.querySelector("details")?.open;
     item.innerHTML = html;
     this.#htmlOf.set(item, html);
     if (wasOpen) item.querySelector("details")?.setAttribute("open", "");
@@ -95,12 +106,18 @@ export class Timeline {
       this.horizon = Math.max(this.horizon, this.#engine.position);
       this.#engine.pause();
       this.#engine.seekTo(row.last);
+      // Where there is room for only one of the two, the panel now covers the timeline.
+      element("#stage").classList.add("step-in-front");
+      element("#leave-step").focus({ preventScroll: true });
     };
     item.addEventListener("click", ({ target }) => {
       if (hasPanel(row) && target instanceof Element && target.closest("[data-select]")) select();
     });
-    item.addEventListener("keydown", ({ key, target }) => {
-      if (key === "Enter" && target instanceof Element && target.matches("[data-select]")) select();
+    item.addEventListener("keydown", (event) => {
+      if (event.key !== "Enter" || !(event.target instanceof Element && event.target.matches("[data-select]"))) return;
+      // Or the key would go on to press the button that takes the focus.
+      event.preventDefault();
+      select();
     });
     return item;
   }

@@ -8,6 +8,8 @@ export class WindowedList {
   end = 0;
   /** @type {Map<T, HTMLElement>} */
   #elements = new Map();
+  /** @type {HTMLElement[]} */
+  #spaces = [];
   #options;
   #count = 0;
 
@@ -51,6 +53,7 @@ export class WindowedList {
     const distance = anchor ? anchor[offset] - box[scroll] : 0;
     const kept = new Map(items.map((item) => [item, this.#elements.get(item) ?? create(item)]));
     for (const [item, old] of this.#elements) if (!kept.has(item)) old.remove();
+    for (const space of this.#spaces.splice(0)) space.remove();
     this.#elements = kept;
     [...kept].forEach(([item, each], index) => {
       update(each, item, index);
@@ -59,6 +62,18 @@ export class WindowedList {
     if (anchor && anchor[offset] - box[scroll] !== distance) box[scroll] = anchor[offset] - distance;
     // On a large screen the stretch may not fill its box, which could then never be scrolled.
     if (box.scrollHeight <= box.clientHeight && box.scrollWidth <= box.clientWidth) this.#slide();
+  }
+
+  /** Empty the items, but keep their sizes, and so the reader's place, until they are shown again. */
+  blank() {
+    const sizes = [...this.#elements.values()].map((each) => ({ each, size: each.getBoundingClientRect() }));
+    for (const { each, size } of sizes) {
+      const space = document.createElement("div");
+      space.style.cssText = `flex: none; width: ${size.width}px; height: ${size.height}px`;
+      each.replaceWith(space);
+      this.#spaces.push(space);
+    }
+    this.#elements.clear();
   }
 
   /** @param {T} item */

@@ -141,3 +141,19 @@ test("events that arrive one by one, in any order, give the same rows as loading
     assert.deepEqual(live.recording, loaded(events).engine.recording);
   }
 });
+
+test("another index keeps the playhead on its event, or on the nearest before it", () => {
+  const { engine } = loaded([0, 100, 200, 300]);
+  const seq = () => engine.recording.events.seq[engine.position];
+  engine.seekTo(2);
+  engine.replace(columns([100, 200, 300], 2));
+  assert.equal(seq(), 3);
+  engine.replace(columns([0, 100]));
+  assert.equal(seq(), 2);
+  assert.equal(engine.recording.positionsBySeq[3], undefined);
+  engine.replace(columns([200, 300], 3));
+  assert.equal(seq(), 3);
+  engine.follow();
+  engine.replace(columns([0, 100, 200, 300, 400]));
+  assert.equal(seq(), 5);
+});

@@ -1,0 +1,149 @@
+/**
+ * Sends the forms of a `[data-fragment]` in the background, on its own page or in the player's dialog.
+ * The reply's fragment takes its place. With any other reply, or none, the form stays as it was typed and says so.
+ */
+
+import { copy } from "./clipboard.js";
+import { element, onClick } from "./dom.js";
+
+const TOKEN = "csrfmiddlewaretoken";
+
+/**
+ * @param {string} html
+ * @returns {HTMLElement | null}
+ */
+export function fragmentIn(html) {
+  return new DOMParser().parseFromString(html, "text/html").querySelector("[data-fragment]");
+}
+
+/**
+ * Move each `[data-edits]` that holds unsaved changes into a newer copy of the page.
+ * @param {Element} from
+ * @param {Element} to
+ */
+export function keepUnsaved(from, to) {
+  for (const edits of from.querySelectorAll("[data-edits][data-unsaved]")) {
+    to.querySelector(`[id="${edits.id}"]`)?.replaceWith(edits);
+  }
+}
+
+/**
+ * @param {string} url
+ * @param {FormData} body
+ */
+async function post(url, body) {
+  const response = await fetch(url, { method: "POST", body });
+  if (response.status !== 403) return response;
+  // Logging in again, as in another tab, changes the token.
+  const page = await fetch(url);
+  const token = fragmentIn(await page.clone().text())?.querySelector(`[name=${TOKEN}]`);
+  if (!token) return page;
+  body.set(TOKEN, token.getAttribute("value") ?? "");
+  return fetch(url, { method: "POST", body });
+}
+
+/**
+ * Someone who closed the dialog without waiting must still learn that nothing was saved.
+ * @param {Element} content
+ */
+function reopenAround(content) {
+  const dialog = content.closest("dialog");
+  if (dialog && !dialog.open) dialog.showModal();
+}
+
+/**
+ * @param {HTMLFormElement} form
+ * @param {string} name One of the fragment's `[data-failure]` messages.
+ */
+function showFailure(form, name) {
+  /** @type {HTMLTemplateElement} */
+  const messages = element("#failures", form.closest("[data-fragment]") ?? document);
+  const message = element(`[data-failure=${name}]`, document.importNode(messages.content, true));
+  form.append(message);
+  reopenAround(form);
+  message.scrollIntoView({ block: "nearest" });
+  return message;
+}
+
+/**
+ * @param {HTMLFormElement} form
+ * @param {string} url
+ */
+function openTab(form, url) {
+  if (!window.open(url)) element("a", showFailure(form, "blocked")).setAttribute("href", url);
+}
+
+/**
+ * @param {Element} old
+ * @param {HTMLElement} fresh
+ * @param {HTMLFormElement} sent
+ */
+function replace(old, fresh, sent) {
+  for (const edits of sent.querySelectorAll("[data-edits]")) edits.removeAttribute("data-unsaved");
+  old.replaceWith(fresh);
+  keepUnsaved(old, fresh);
+  const news = fresh.querySelector("[aria-invalid=true]") ?? fresh.querySelector("[autofocus]");
+  if (news instanceof HTMLElement) news.focus();
+  fresh.dispatchEvent(new Event("sent", { bubbles: true }));
+}
+
+/**
+ * @param {HTMLFormElement} form
+ * @param {HTMLElement | null} button
+ * @returns {Promise<boolean>} Whether the server did what was asked.
+ */
+async function send(form, button) {
+  const fragment = /** @type {HTMLElement} */ (form.closest("[data-fragment]"));
+  if (fragment.ariaBusy) return false;
+  fragment.ariaBusy = "true";
+  for (const message of fragment.querySelectorAll("[data-failure], [data-outcome]")) message.remove();
+  try {
+    const response = await post(form.getAttribute("action") ?? "", new FormData(form, button));
+    const fresh = fragmentIn(await response.text());
+    const isLoggedOut = response.redirected && new URL(response.url).searchParams.has("next");
+    if (!response.ok) reopenAround(form);
+    if (fresh) replace(fragment, fresh, form);
+    else if (isLoggedOut) showFailure(form, "login");
+    else if (response.ok && button?.hasAttribute("formtarget")) openTab(form, response.url);
+    else showFailure(form, response.status === 404 ? "gone" : "server");
+    return Boolean(fresh) && response.ok;
+  } catch {
+    showFailure(form, "network");
+    return false;
+  } finally {
+    fragment.ariaBusy = null;
+  }
+}
+
+/**
+ * Unsaved changes are saved first, or the link would not show what its form does.
+ * @param {string} id Of the field that holds the address.
+ */
+async function copyAddress(id) {
+  const button = () => document.querySelector(`[data-copy-address="${id}"]`);
+  const form = button()?.closest("[data-link]")?.querySelector("form");
+  if (form?.querySelector("[data-unsaved]") && !(await send(form, null))) return;
+  const [field, pressed] = [document.getElementById(id), button()];
+  if (field instanceof HTMLInputElement && pressed instanceof HTMLElement) await copy(field.value, pressed);
+}
+
+export function enableForms() {
+  document.addEventListener("submit", (event) => {
+    if (!(event.target instanceof HTMLFormElement && event.target.closest("[data-fragment]"))) return;
+    event.preventDefault();
+    send(event.target, event.submitter);
+  });
+  // The reply can come between the clicks of a double click, and put another button under the second.
+  document.addEventListener("click", (event) => {
+    const isButton = event.target instanceof Element && event.target.closest("[data-fragment] form button");
+    if (isButton && event.detail > 1) event.preventDefault();
+  });
+  document.addEventListener("input", ({ target }) => {
+    if (target instanceof Element) target.closest("[data-edits]")?.setAttribute("data-unsaved", "");
+  });
+  onClick("copy-address", copyAddress);
+  document.addEventListener("keydown", ({ key, target }) => {
+    if (key === "Enter" && target instanceof Element && target.matches("[data-link] input[readonly]"))
+      copyAddress(target.id);
+  });
+}
