@@ -11,6 +11,7 @@ from django.utils.crypto import constant_time_compare
 from events_app.reading.replay import Replay
 from sessions_app.access import Caller, access_session, as_uuid
 from sessions_app.models import Session
+from sharing_app import previews
 from sharing_app.audiences import audience_of
 from sharing_app.models import Mode, ShareLink
 
@@ -43,8 +44,16 @@ def replay_of(link: ShareLink) -> Replay:
 def preview(caller: Caller, session_name: str, which: str) -> Replay:
     """A member's look through one of a session's links, whether or not it is live yet."""
     session = access_session(caller, session_name)
-    link = main_link(session) if which == "main" else extra_link(session, which)
-    return Replay(session, audience_of(link), "share", preview=which)
+    return Replay(session, audience_of(previewed_link(session, which)), "share", preview=which)
+
+
+def previewed_link(session: Session, which: str) -> ShareLink:
+    draft = re.fullmatch(f"{previews.PREFIX}([0-9]{{1,18}})", which)
+    return (draft and previews.drafted_link(session, int(draft[1]))) or named_link(session, which)
+
+
+def named_link(session: Session, handle: str) -> ShareLink:
+    return main_link(session) if handle == "main" else extra_link(session, handle)
 
 
 def extra_link(session: Session, number: str | int) -> ShareLink:

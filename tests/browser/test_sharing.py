@@ -42,7 +42,7 @@ def test_a_clip_made_in_the_dialog_plays_until_it_is_revoked(open_page, page, ru
     page.get_by_label("From step").fill("2")
     page.get_by_label("To step").fill("3")
     page.get_by_role("button", name="Add link").click()
-    link = page.locator(".links [data-copy]").get_attribute("data-copy")
+    link = page.get_by_role("textbox", name="For the forum").input_value()
 
     guest = open_page(signed_in=False)
     guest.goto(link + "&replay=1")
@@ -58,8 +58,9 @@ def test_a_clip_made_in_the_dialog_plays_until_it_is_revoked(open_page, page, ru
 def test_a_private_session_can_be_viewed_as_its_recipient(page, run):
     run.post(*tour().values()).share(mode="private", hideFiles=True)
     page.goto(f"{run.url}/sharing")
-    page.goto(page.get_by_text("View as the recipient").get_attribute("href"))
-    expect(page.locator("#timeline .step", has_text="Edit")).to_contain_text("Hidden by this link")
+    with page.expect_popup() as preview:
+        page.get_by_role("button", name="View as the recipient").click()
+    expect(preview.value.locator("#timeline .step", has_text="Edit")).to_contain_text("Hidden by this link")
 
 
 def test_only_share_pages_can_be_framed(page, run, server, tmp_path):
