@@ -16,9 +16,11 @@ from tests.running import Server
 
 
 @contextmanager
-def running_server(database_url: str = "", kind: type[Server] = Server, **environment: str) -> Iterator[Server]:
+def running_server(
+    database_url: str = "", kind: type[Server] = Server, limits: dict[int, int] | None = None, **environment: str
+) -> Iterator[Server]:
     with tempfile.TemporaryDirectory(prefix="runreel-bench-") as folder:
-        server = kind(folder, DATABASE_URL=database_url, **environment).start()
+        server = kind(folder, DATABASE_URL=database_url, **environment).start(limits=limits)
         try:
             server.key = server.new_key()
             with server.client(server.key) as server.api:
@@ -50,6 +52,13 @@ def resident_mb(root: int) -> float:
     """The resident memory of a process and its descendants, on Linux."""
     pages = sum(int(Path(f"/proc/{pid}/statm").read_text().split()[1]) for pid in processes_of(root))
     return pages * mmap.PAGESIZE / 2**20
+
+
+def peak_mb(pid: int, reset: bool = False) -> float:
+    """The most memory that a process has had resident, since it began or was last reset."""
+    if reset:
+        Path(f"/proc/{pid}/clear_refs").write_text("5")
+    return int(Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
 
 
 def database_bytes(path: Path) -> int:

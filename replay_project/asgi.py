@@ -20,6 +20,7 @@ def _application() -> object:
 
     from events_app.api.socket import SessionSocket
     from replay_project.server.handler import Handler
+    from replay_project.server.pools import with_socket_pools
     from sharing_app.socket import ShareSocket
 
     http = ServeStaticASGI(Handler(), max_age=60)
@@ -31,7 +32,7 @@ def _application() -> object:
         path("ws/share/<path:id>", ShareSocket.as_asgi()),
         re_path("", WebsocketDenier.as_asgi()),
     ]
-    return ProtocolTypeRouter({"http": http, "websocket": CookieMiddleware(URLRouter(sockets))})
+    return ProtocolTypeRouter({"http": http, "websocket": with_socket_pools(CookieMiddleware(URLRouter(sockets)))})
 
 
 application = _application()

@@ -189,7 +189,7 @@ def apply_project_settings(instance: Project, raw: bool = False, **kwargs: Any) 
     """Links end for good when sharing is forbidden, and the gallery follows the project's patterns."""
     if raw:
         return
-    GalleryEntry.objects.filter(link__session__project=instance).delete()
+    GalleryEntry.objects.filter(link__session__project=instance).update(link=None)
     if not instance.allow_sharing:
         for session in instance.sessions.filter(links__is_main=True, links__mode__in=[Mode.SHARED, Mode.PUBLIC]):
             set_sharing(session, None, {"mode": Mode.PRIVATE})

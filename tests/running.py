@@ -1,6 +1,7 @@
 """A real `runreel serve`, in a process of its own."""
 
 import os
+import resource
 import socket
 import sqlite3
 import subprocess
@@ -82,11 +83,14 @@ class Server:
         assert not check or done.returncode == 0, done.stderr
         return done
 
-    def start(self, command="serve", *options):
+    def start(self, command="serve", *options, limits=None):
+        """`limits` are as for `ulimit`, by the names in `resource`."""
         starts = self.output.count("is running at")
         arguments = [PYTHON, *self.module, command, "--port", str(self.port), *options]
         with self.log.open("a") as log:
             self.process = subprocess.Popen(arguments, env=self.environment, stdout=log, stderr=log, cwd=self.folder)
+        for kind, limit in (limits or {}).items():
+            resource.prlimit(self.process.pid, kind, (limit, limit))
         eventually(lambda: self.output.count("is running at") > starts or self.process.poll() is not None, 90)
         assert self.process.poll() is None, self.output
         return self

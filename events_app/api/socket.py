@@ -4,12 +4,12 @@ import asyncio
 import logging
 import time
 from contextlib import suppress
+from functools import partial
 from importlib import import_module
 from types import SimpleNamespace
 from typing import Any
 from urllib.parse import urlsplit
 
-from channels.db import database_sync_to_async
 from channels.generic.websocket import AsyncWebsocketConsumer
 from channels.layers import get_channel_layer
 from django.conf import settings
@@ -29,6 +29,8 @@ from sessions_app.api.auth import key_in
 
 logger = logging.getLogger(__name__)
 
+# In the scope: runs a function on one of the threads that serve this sort of viewer.
+IN_THREAD = "runreel.in_thread"
 ACCESS_ENDED = 4404
 TRY_AGAIN = 4503
 # The backstop for a lost wake-up, and for writers in another process when there is no Redis.
@@ -55,7 +57,7 @@ class ReplaySocket(AsyncWebsocketConsumer):
         self.headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in self.scope["headers"]}
         after = self.query.get("after") or "0"
         try:
-            replay = await database_sync_to_async(self.open_replay)()
+            replay = await self.scope[IN_THREAD](self.open_replay)
         except Http404:
             replay = None
         except _PASSING_FAULTS:
@@ -146,7 +148,9 @@ class ReplaySocket(AsyncWebsocketConsumer):
         credentials = (self.headers.get("authorization"), self.headers.get("cookie"))
         identity = (type(self), self.session_name, *credentials, *options, self.cursor, self.last_wake_up)
         if identity not in _shared_reads:
-            _shared_reads[identity] = asyncio.ensure_future(database_sync_to_async(self._next_frame)(self.cursor))
+            _shared_reads[identity] = asyncio.ensure_future(
+                self.scope[IN_THREAD](partial(self._next_frame, self.cursor))
+            )
             _shared_reads[identity].add_done_callback(lambda read: _finish_read(identity, read))
         return await asyncio.shield(_shared_reads[identity])
 

@@ -18,6 +18,8 @@ def whole_index(replay: Replay) -> dict[str, msgspec.Raw]:
 
 def index_after(replay: Replay, cursor: int) -> tuple[Record, int]:
     """The entries that arrived next after a cursor, and the cursor after them."""
-    rows = list(replay.events().filter(seq__gt=cursor).order_by("seq").values_list(*_COLUMNS)[:_LIVE_ENTRIES])
+    rows = []
+    if cursor < replay.session.last_seq:
+        rows = list(replay.events().filter(seq__gt=cursor).order_by("seq").values_list(*_COLUMNS)[:_LIVE_ENTRIES])
     columns = {name: [row[at] for row in rows] for at, name in enumerate(_COLUMNS)}
     return columns, rows[-1][1] if len(rows) == _LIVE_ENTRIES else replay.session.last_seq

@@ -2,12 +2,13 @@
 
 import re
 import threading
-from collections.abc import Mapping
-from functools import cache
-from typing import NamedTuple
+from collections.abc import Callable, Mapping
+from functools import cache, partial
+from typing import Any, NamedTuple
 
 from django.conf import settings
 
+from events_app.api.socket import IN_THREAD
 from replay_project.server.workers import Parties, WorkerPool
 
 _RECORDING = re.compile(r"/(api/events|v1/traces|api/sessions)/?")
@@ -61,8 +62,15 @@ def pool_for(method: str, path: str, headers: Mapping[bytes, bytes]) -> WorkerPo
     return pools().uploads if method == "POST" and is_upload(path) else pools().members
 
 
-def socket_pool_for(path: str) -> WorkerPool:
-    return pools().link_sockets if _LINK.match(path) else pools().member_sockets
+def with_socket_pools(application: Callable[..., Any]) -> Callable[..., Any]:
+    """Channels would run every viewer's reads on one thread, where a slow one holds up the rest."""
+
+    async def serve(scope: dict[str, Any], receive: Any, send: Any) -> None:
+        path = scope["path"]
+        pool = pools().link_sockets if _LINK.match(path) else pools().member_sockets
+        await application(scope | {IN_THREAD: partial(pool.run, parties=(path.lower(),))}, receive, send)
+
+    return serve
 
 
 def parties_of(pool: WorkerPool, path: str, address: str) -> Parties:

@@ -1,6 +1,7 @@
 /** Find, over the whole session. */
 
 import { element } from "./dom.js";
+import { fold, placesOf } from "./matching.js";
 
 export class Find {
   /** @type {HTMLFormElement} */
@@ -87,16 +88,13 @@ export class Find {
   /** Mark the matches that are on screen, without changing the DOM. */
   highlight() {
     CSS.highlights?.delete("found");
-    const needle = this.#found.text.toLowerCase();
+    const needle = fold(this.#found.text);
     if (this.#form.hidden || !needle || !CSS.highlights) return;
     const marks = new Highlight();
     const texts = document.createTreeWalker(element("#stage"), NodeFilter.SHOW_TEXT);
     for (let node; (node = texts.nextNode());) {
-      const text = (node.nodeValue ?? "").toLowerCase();
-      for (let at = text.indexOf(needle); at >= 0; at = text.indexOf(needle, at + needle.length)) {
-        marks.add(
-          new StaticRange({ startContainer: node, startOffset: at, endContainer: node, endOffset: at + needle.length }),
-        );
+      for (const [startOffset, endOffset] of placesOf(needle, node.nodeValue ?? "")) {
+        marks.add(new StaticRange({ startContainer: node, startOffset, endContainer: node, endOffset }));
       }
     }
     CSS.highlights.set("found", marks);

@@ -1,5 +1,6 @@
 /** Where rendered pieces come from: the server, or an exported file. */
 
+import { fold } from "./matching.js";
 import { read } from "./requests.js";
 
 /**
@@ -116,7 +117,10 @@ export function embeddedSource(data) {
       chunks: (data.terminals[row] ?? []).filter(([seq]) => seq > after),
       next: null,
     }),
-    find: async (text) => data.index.index.seq.filter((seq) => data.words[seq].includes(text.toLowerCase())),
+    async find(text) {
+      const phrase = fold(text);
+      return data.index.index.seq.filter((seq) => data.words[seq]?.includes(phrase));
+    },
     notes: async () => data.notes,
     noteList: async () => data.noteList,
     watch: () => () => {},

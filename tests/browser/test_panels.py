@@ -3,7 +3,7 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from runreel.schema.tool_kinds import KINDS
+from runreel.schema.tool_kinds import ToolKind
 from tests.browser.watching import SEQ, at, data_uri, output, say, terminal_lines, tool, tour
 from tests.running import CORPUS, needs_corpus
 
@@ -120,11 +120,11 @@ def test_large_output_is_cut_with_the_rest_a_click_away(page, run):
 
 def test_every_tool_kind_and_status_has_a_face(page, run):
     statuses = ["start", "argumentsFinished", "streaming", "success", "error", "fallback"]
-    calls = [tool(kind, statuses[n % 6], actionId=kind, description=f"about {kind}") for n, kind in enumerate(KINDS)]
+    calls = [tool(kind, statuses[n % 6], actionId=kind, description=f"about {kind}") for n, kind in enumerate(ToolKind)]
     others = ["queueStatusChange", "deploy", "sandbox", "sandboxUpdate", "space", "collaborationStatusUpdate"]
     others += ["resourceAccessed", "newPlanStep", "attachment", "videoGenerationUpdate"]
     page.goto(run.post(*calls, *({"type": name, "title": f"about {name}"} for name in others)).url + "?seq=1")
-    for seq, name in enumerate([*KINDS, *others], 1):
+    for seq, name in enumerate([*ToolKind, *others], 1):
         at(page, seq)
         expect(page.locator("#timeline [aria-current]")).to_contain_text(f"about {name}")
         expect(page.locator(".panel-head")).to_contain_text(f"about {name}")
