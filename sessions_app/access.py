@@ -36,7 +36,7 @@ def visible_sessions(caller: Caller) -> QuerySet[Session]:
         return Session.objects.filter(project=caller.key.project_id)
     if caller.user.is_superuser:
         return Session.objects.all()
-    return Session.objects.filter(Q(project__in=visible_projects(caller)) | Q(creator=caller.user))
+    return Session.objects.filter(project__in=visible_projects(caller))
 
 
 def as_uuid(text: str) -> uuid.UUID | None:
@@ -78,8 +78,15 @@ def owns_project(user: User, project_id: int) -> bool:
     return user.is_superuser or Membership.objects.filter(user=user, project=project_id, is_owner=True).exists()
 
 
+def owned_sessions(user: User) -> QuerySet[Session]:
+    """What a user may delete and scrub: all of a project that they own, and what they recorded while still a member."""
+    sessions = visible_sessions(Caller(user))
+    owned = Membership.objects.filter(user=user, is_owner=True).values("project")
+    return sessions if user.is_superuser else sessions.filter(Q(creator=user) | Q(project__in=owned))
+
+
 def owns_session(user: User, session: Session) -> bool:
-    return session.creator_id == user.pk or owns_project(user, session.project_id)
+    return owned_sessions(user).filter(pk=session.pk).exists()
 
 
 def require_owner(caller: Caller, session: Session) -> None:

@@ -1,10 +1,22 @@
 from django.apps import AppConfig
 from django.contrib.admin import apps as admin_apps
+from django.db.models.signals import m2m_changed, post_delete, post_save, pre_save
 
 
 class SessionsConfig(AppConfig):
     name = "sessions_app"
     verbose_name = "Runreel"
+
+    def ready(self) -> None:
+        from django.contrib.auth.models import User
+
+        from sessions_app.models import Membership
+        from sessions_app.projects import revoke_keys_of_leavers
+
+        for signal in (pre_save, post_save):
+            signal.connect(revoke_keys_of_leavers, sender=User)
+        for signal in (pre_save, post_save, post_delete, m2m_changed):
+            signal.connect(revoke_keys_of_leavers, sender=Membership)
 
 
 class TeamAdminConfig(admin_apps.AdminConfig):

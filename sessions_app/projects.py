@@ -1,12 +1,16 @@
 """Projects and their API keys."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from django.contrib.auth.models import User
-from django.db.models import F, Q
+from django.db.models import F, Q, QuerySet
+from django.utils import timezone
 
 from runreel.errors import InvalidInput
+from sessions_app import sessions
 from sessions_app.models import ApiKey, Membership, Project
+from sessions_app.writing import write_transaction
 
 # Lets redaction, ours and other people's, recognise a leaked key.
 KEY_MARK = "rr_"
@@ -30,6 +34,18 @@ def join_or_create(name: str, user: User) -> Project:
     return project
 
 
+def delete(project: Project) -> None:
+    """A session at a time, so that other projects can record meanwhile."""
+    # Or its agents would go on making sessions.
+    with write_transaction():
+        project.api_keys.update(revoked=True)
+    while batch := list(project.sessions.defer("streams")[:100]):
+        for session in batch:
+            sessions.delete(session)
+    with write_transaction():
+        project.delete()
+
+
 def issue_key(key: ApiKey) -> str:
     """Save a new key, and return the only copy of its secret."""
     secret = ApiKey.objects.assign_key(key)
@@ -50,3 +66,17 @@ def find_key(text: str) -> ApiKey | None:
         return None
     found = _KEYS_OF_MEMBERS.filter(prefix=secret.partition(".")[0])[:1]
     return next((key for key in found if not key.has_expired and key.is_valid(secret)), None)
+
+
+def keys_in_force() -> QuerySet[ApiKey]:
+    unexpired = Q(expiry_date=None) | Q(expiry_date__gte=timezone.now())
+    return ApiKey.objects.filter(unexpired, pk__in=_KEYS_OF_MEMBERS.values("pk"))
+
+
+def revoke_keys_of_leavers(raw: bool = False, update_fields: Any = None, **kwargs: Any) -> None:
+    """Runs after a change to a user or a membership, so that a key ends with its owner's access.
+
+    It runs before one too, so that no key comes back to someone who left by an `update()`, which sends no signal.
+    """
+    if not raw and update_fields != {"last_login"}:
+        ApiKey.objects.filter(revoked=False).exclude(pk__in=_KEYS_OF_MEMBERS.values("pk")).update(revoked=True)
