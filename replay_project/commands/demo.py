@@ -50,6 +50,8 @@ def _temporary_key() -> Iterator[str]:
     from sessions_app import projects
 
     admin = installation.first_admin()
+    if admin is None:
+        raise RunreelError(installation.NO_ADMIN)
     key = projects.create_key("demo", admin, projects.join_or_create("demo", admin), ["write", "share"])
     try:
         yield key

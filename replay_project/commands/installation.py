@@ -10,6 +10,8 @@ import click
 if TYPE_CHECKING:
     from django.contrib.auth.models import User
 
+NO_ADMIN = "There is no active admin. Make one with `runreel manage createsuperuser`."
+
 
 def set_up_django() -> None:
     # Starting up and parsing a batch both make many objects that are not garbage.
@@ -53,16 +55,14 @@ def prepare_to_run() -> None:
     prepare()
 
 
-def first_admin() -> "User":
-    """The oldest admin. One made here has no password until `issue_first_password` shows it."""
+def first_admin() -> "User | None":
+    """The oldest active admin, or a new one if the name is free. That has no password until `issue_first_password`."""
     from django.contrib.auth.models import User
 
-    if admin := User.objects.filter(is_superuser=True, is_active=True).order_by("pk").first():
-        return admin
-    admin, _ = User.objects.get_or_create(username="admin", defaults={"is_superuser": True, "is_staff": True})
-    if not admin.is_superuser:
-        raise click.ClickException("There is no admin. Make one with `runreel manage createsuperuser`.")
-    return admin
+    admins = User.objects.filter(is_superuser=True, is_active=True).order_by("pk")
+    if not admins.exists():
+        User.objects.get_or_create(username="admin", defaults={"is_superuser": True, "is_staff": True})
+    return admins.first()
 
 
 def issue_first_password(admin: "User") -> str | None:
@@ -82,7 +82,9 @@ def user_named(username: str | None) -> "User":
     from django.contrib.auth.models import User
 
     if username is None:
-        return first_admin()
+        if admin := first_admin():
+            return admin
+        raise click.ClickException(f"{NO_ADMIN} Or name a user with --user.")
     if user := User.objects.filter(username=username, is_active=True).first():
         return user
     raise click.ClickException(f"There is no active user named {username!r}.")

@@ -26,32 +26,26 @@ def run_server(host: str, port: int, then: Callable[[str], None] | None = None) 
     from events_app.db.connection import location
     from replay_project.asgi import application
     from replay_project.server import daphne_server, upkeep
-    from sessions_app import projects
-    from sessions_app.models import Project
 
     every_address = host in ("0.0.0.0", "::")
     name = "127.0.0.1" if every_address else f"[{host}]" if ":" in host else host
     settings.ALLOWED_HOSTS.append(name)
 
     def announce(port: int) -> None:
+        # First, so that nothing that goes wrong below can keep it from starting.
+        if settings.RUNREEL_UPKEEP:
+            upkeep.start_in_background()
         url = f"http://{name}:{port}"
         installation.remember_address(url)
-        admin = installation.first_admin()
-        password = installation.issue_first_password(admin)
-        if password and not Project.objects.exists():
-            projects.join_or_create("default", admin)
+        login = _prepare_login()
         connection.close()
-        login = f"{admin.username} / {password}   (shown only this once)" if password else admin.username
-        forgot = "" if password else f"   (new password: runreel manage changepassword {admin.username})"
-        click.echo(f"  Login  {login}{forgot}\n  Data   {settings.DATA_DIR}")
+        click.echo(f"  Login  {login}\n  Data   {settings.DATA_DIR}")
         if database := location():
             click.echo(f"         and {database}")
         if every_address and not settings.RUNREEL_PUBLIC_URL:
             click.echo("  Set RUNREEL_PUBLIC_URL to the address that other machines use, or they will be refused.")
         installation.settle_heap()
         click.echo(f"Runreel is running at {settings.RUNREEL_PUBLIC_URL or url}")
-        if settings.RUNREEL_UPKEEP:
-            upkeep.start_in_background()
         if then:
             then(url)
 
@@ -61,3 +55,19 @@ def run_server(host: str, port: int, then: Callable[[str], None] | None = None) 
     )
     if failure:
         raise click.ClickException(f"{failure} Choose another with --host or --port.")
+
+
+def _prepare_login() -> str:
+    """What to say about logging in. A new installation gets its admin's password and its first project here."""
+    from sessions_app import projects
+    from sessions_app.models import Project
+
+    admin = installation.first_admin()
+    if admin is None:
+        return installation.NO_ADMIN
+    password = installation.issue_first_password(admin)
+    if password is None:
+        return f"{admin.username}   (new password: runreel manage changepassword {admin.username})"
+    if not Project.objects.exists():
+        projects.join_or_create("default", admin)
+    return f"{admin.username} / {password}   (shown only this once)"
