@@ -59,22 +59,30 @@ def describe(session: Session, given: Record) -> Session:
     fields = redactor.value(dict(given))
     with write_transaction():
         session = lock(session)
+        changes: Record = {}
         if "title" in fields:
-            session.title = one_line(fields["title"], MAX_TITLE_LENGTH)
-            session.title_is_given = bool(session.title)
-            retitled.send(Session, session=session)
-        session.agent_task_mode = fields.get("agentTaskMode", session.agent_task_mode)[:MAX_TITLE_LENGTH]
-        session.tags = list(dict.fromkeys(fields.get("tags", session.tags)))
-        session.pinned = fields.get("pinned", session.pinned)
-        merged = session.metadata | fields.get("metadata", {})
-        session.metadata = {name: value for name, value in merged.items() if value is not None}
+            title = one_line(fields["title"], MAX_TITLE_LENGTH)
+            changes |= {"title": title, "title_is_given": bool(title)}
+        if "agentTaskMode" in fields:
+            changes["agent_task_mode"] = fields["agentTaskMode"][:MAX_TITLE_LENGTH]
+        if "tags" in fields:
+            changes["tags"] = list(dict.fromkeys(fields["tags"]))
+        if "pinned" in fields:
+            changes["pinned"] = fields["pinned"]
+        if "metadata" in fields:
+            merged = session.metadata | fields["metadata"]
+            changes["metadata"] = {name: value for name, value in merged.items() if value is not None}
         if fields.get("ended") and session.status in (Status.RUNNING, Status.STALE):
-            session.status, session.review_due = Status.STOPPED, session.next_review()
+            changes |= {"status": Status.STOPPED, "review_due": session.next_review()}
         if "continues" in fields:
             earlier = given["continues"] or {}
-            session.continues_name = masked_identifier(redactor, earlier.get("sessionId", ""))
-            session.continues_seq = earlier.get("seq")
-        session.save()
+            changes["continues_name"] = masked_identifier(redactor, earlier.get("sessionId", ""))
+            changes["continues_seq"] = earlier.get("seq")
+        for name, value in changes.items():
+            setattr(session, name, value)
+        session.save(update_fields=changes)
+        if "title" in changes:
+            retitled.send(Session, session=session)
     return session
 
 
