@@ -16,6 +16,7 @@ from django.utils.translation import gettext_lazy as _
 
 from events_app.ingest.destination import import_upload
 from events_app.maintenance.scrub import scrub
+from events_app.models import Comment
 from events_app.pages.comparison import compare_page
 from events_app.pages.search import search_page
 from events_app.reading.replay import Replay
@@ -28,12 +29,14 @@ from runreel.schema.timestamps import to_datetime
 from runreel.schema.values import clean_text, one_line
 from sessions_app.access import access_project, access_session, caller_of, owns_session, visible_projects
 from sessions_app.admin.base import admin_page
+from sessions_app.admin.deletion import SESSION_PARTS
 from sessions_app.admin.sessions import SessionAdmin
 from sessions_app.api.base import base_url
 from sessions_app.errors import too_large
 from sessions_app.models import Session
 
 admin.site.unregister(Session)
+SESSION_PARTS.append((_("Comments"), Comment.objects.all))
 
 
 @admin.register(Session)

@@ -1,16 +1,18 @@
 """Adds sharing to the admin: on a session's page, as bulk actions, and as lists of links and changes."""
 
-from typing import Any
+from typing import Any, cast
 
 from django import forms
 from django.conf import settings
 from django.contrib import admin, messages
-from django.db.models import Prefetch, Q, QuerySet
+from django.db.models import Prefetch, QuerySet
 from django.http import HttpRequest
 from django.shortcuts import redirect
 from django.template.loader import render_to_string
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.html import format_html
+from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
 from unfold.decorators import display
 from unfold.widgets import UnfoldAdminRadioSelectWidget, UnfoldBooleanSwitchWidget
@@ -19,7 +21,8 @@ from events_app.admin import RecordedSessionAdmin
 from runreel.errors import RunreelError
 from runreel.schema.values import Record
 from sessions_app.access import caller_of, visible_sessions
-from sessions_app.admin.base import MemberAdmin
+from sessions_app.admin.base import MemberAdmin, time_with_zone
+from sessions_app.admin.deletion import SESSION_PARTS
 from sessions_app.admin.sessions import SessionForm
 from sessions_app.models import Session
 from sharing_app import links
@@ -28,8 +31,25 @@ from sharing_app.forms import FLAGS, flag_fields, with_flags_gathered
 from sharing_app.models import Mode, ShareLink, SharingChange
 
 _SHARING_FIELDS = ("mode", *FLAGS)
+_EXPIRED = "expired"
 
 admin.site.unregister(Session)
+SESSION_PARTS.append((_("Links in force"), live_links))
+
+
+def _expired_links() -> QuerySet[ShareLink]:
+    return ShareLink.objects.filter(expires_at__lte=timezone.now()).exclude(mode=Mode.PRIVATE)
+
+
+def _reach(session: Any) -> str:
+    """Who can see a session now. Its main link's mode alone does not say: that link may be expired, or have no key."""
+    if main := next((link for link in session.live_links if link.is_main), None):
+        return main.get_mode_display()
+    if count := len(session.live_links):
+        if all(link.clip for link in session.live_links):
+            return ngettext("%d clip only", "%d clips only", count) % count
+        return ngettext("%d further link only", "%d further links only", count) % count
+    return gettext("Expired") if session.expired_links else str(Mode.PRIVATE.label)
 
 
 def _copy_button(link: ShareLink) -> str:
@@ -58,6 +78,9 @@ class SharedSessionForm(SessionForm, _FlagFields):
         super().__init__(*args, **kwargs)
         link = main_link(self.instance)
         self.initial = {**self.initial, "mode": link.mode, **flag_fields(link)}
+        if link.mode != Mode.PRIVATE and link not in self.instance.live_links:
+            labels = dict(Mode.choices) | {link.mode: f"{link.get_mode_display()} ({_reach(self.instance)})"}
+            cast(forms.ChoiceField, self.fields["mode"]).choices = list(labels.items())
 
 
 class ModeFilter(admin.SimpleListFilter):
@@ -65,13 +88,15 @@ class ModeFilter(admin.SimpleListFilter):
     parameter_name = "mode"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
-        return Mode.choices
+        return [*Mode.choices, (_EXPIRED, _("Expired"))]
 
     def queryset(self, request: HttpRequest, queryset: QuerySet) -> QuerySet:
-        opened = ShareLink.objects.filter(is_main=True).exclude(mode=Mode.PRIVATE)
-        if self.value() == Mode.PRIVATE:
-            return queryset.exclude(pk__in=opened.values("session"))
-        return queryset.filter(Q(pk__in=opened.filter(mode=self.value()).values("session")) if self.value() else Q())
+        if self.value() in (Mode.SHARED, Mode.PUBLIC):
+            return queryset.filter(pk__in=live_links().filter(mode=self.value()).values("session"))
+        shut = queryset.exclude(pk__in=live_links().values("session"))
+        if self.value() == _EXPIRED:
+            return shut.filter(pk__in=_expired_links().values("session"))
+        return shut if self.value() else queryset
 
 
 @admin.register(Session)
@@ -82,17 +107,22 @@ class SharedSessionAdmin(RecordedSessionAdmin):
     actions = [*RecordedSessionAdmin.actions, "make_private", "make_shared", "make_public"]
     readonly_fields = ("link",)
     fieldsets = (
-        (_("Sharing"), {"fields": ("mode", "link", *FLAGS)}),
+        (_("Sharing"), {"fields": ("mode", "link")}),
+        (
+            _("What the main link hides"),
+            {"fields": tuple(FLAGS), "description": _("Each clip and further link has settings of its own.")},
+        ),
         *RecordedSessionAdmin.fieldsets,
     )
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Session]:
-        main = Prefetch("links", ShareLink.objects.filter(is_main=True), to_attr="main_links")
-        return super().get_queryset(request).prefetch_related(main)
+        live = Prefetch("links", live_links().order_by("pk"), to_attr="live_links")
+        expired = Prefetch("links", _expired_links(), to_attr="expired_links")
+        return super().get_queryset(request).prefetch_related(live, expired)
 
     def save_model(self, request: HttpRequest, obj: Session, form: Any, change: bool) -> None:
         super().save_model(request, obj, form, change)
-        if changed := {name: form.cleaned_data[name] for name in form.changed_data if name in _SHARING_FIELDS}:
+        if changed := {name: value for name, value in form.changes.items() if name in _SHARING_FIELDS}:
             self._share(request, [obj], with_flags_gathered(changed))
 
     def response_change(self, request: HttpRequest, obj: Session) -> Any:
@@ -103,10 +133,15 @@ class SharedSessionAdmin(RecordedSessionAdmin):
         done = 0
         for session in sessions:
             try:
-                links.set_sharing(session, caller_of(request), fields)
-                done += 1
+                link = links.set_sharing(session, caller_of(request), fields)
             except RunreelError as error:
                 messages.error(request, f"{session.external_id}: {error}")
+                continue
+            if link.has_expired and fields.get("mode") in (Mode.SHARED, Mode.PUBLIC):
+                warning = gettext("%s: its link has expired, and stays shut until you give it a new expiry.")
+                messages.warning(request, warning % session.external_id)
+            else:
+                done += 1
         if done:
             messages.success(request, _("Sessions whose sharing was changed: %d.") % done)
 
@@ -124,14 +159,19 @@ class SharedSessionAdmin(RecordedSessionAdmin):
 
     @display(description=_("Sharing"))
     def sharing(self, session: Any) -> str:
-        link = session.main_links[0] if session.main_links else ShareLink()
-        if link.mode == Mode.PRIVATE or (link.path and link.has_expired):
-            return format_html('<span class="rr-muted">{}</span>', _("Expired") if link.path else Mode.PRIVATE.label)
-        return format_html("{}<br>{}", link.get_mode_display(), _copy_button(link))
+        if not session.live_links:
+            return format_html('<span class="rr-muted">{}</span>', _reach(session))
+        copy = next((_copy_button(link) for link in session.live_links if link.is_main), "")
+        return format_html("{}<br>{}", _reach(session), copy)
 
-    @display(description=_("Link"))
-    def link(self, session: Session) -> str:
-        context = {"link": main_link(session), "session": session, "public_url": settings.RUNREEL_PUBLIC_URL}
+    @display(description=_("Links"))
+    def link(self, session: Any) -> str:
+        context = {
+            "session": session,
+            "link": main_link(session),
+            "others": [link for link in session.live_links if not link.is_main],
+            "public_url": settings.RUNREEL_PUBLIC_URL,
+        }
         return render_to_string("admin/runreel/main_link.html", context)
 
 
@@ -145,12 +185,12 @@ class _SessionColumn:
 
 @admin.register(ShareLink)
 class LinkAdmin(_SessionColumn, MemberAdmin):
-    list_display = ("of_session", "name", "mode", "hides", "steps", "views", "expires_at", "copy")
+    list_display = ("of_session", "name", "mode", "hides", "steps", "views", "expires", "copy")
     list_display_links = None
     list_filter = ("mode",)
     ordering = ("-created_at",)
     actions = ["rotate", "revoke"]
-    fields = ("label", "mode", "views", "expires_at")
+    fields = ("label", "mode", "views", "expires")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[ShareLink]:
         return live_links().filter(session__in=visible_sessions(caller_of(request))).select_related("session__project")
@@ -174,6 +214,10 @@ class LinkAdmin(_SessionColumn, MemberAdmin):
 
     def steps(self, link: ShareLink) -> str:
         return f"{link.first_step}–{link.last_step}" if link.clip else "all"
+
+    @display(description=_("Expires"), ordering="expires_at")
+    def expires(self, link: ShareLink) -> str:
+        return time_with_zone(link.expires_at) if link.expires_at else gettext("Never")
 
     @display(description=" ")
     def copy(self, link: ShareLink) -> str:

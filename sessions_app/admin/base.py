@@ -1,13 +1,19 @@
+from datetime import datetime
 from typing import Any
 
 from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
+from django.utils import timezone
 from unfold.admin import ModelAdmin
 
 
 def admin_page(request: HttpRequest, template: str, **context: Any) -> HttpResponse:
     return TemplateResponse(request, f"admin/runreel/{template}.html", admin.site.each_context(request) | context)
+
+
+def time_with_zone(time: datetime) -> str:
+    return f"{timezone.localtime(time):%Y-%m-%d %H:%M %Z}"
 
 
 class MemberAdmin(ModelAdmin):
@@ -27,8 +33,3 @@ class MemberAdmin(ModelAdmin):
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
-
-    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> tuple[list[str], dict[str, int], set[str], list]:
-        """Name only what was chosen. Django would list every event that goes with it."""
-        refused = {str(obj) for obj in objs if not self.has_delete_permission(request, obj)}
-        return [str(obj) for obj in objs], {str(self.opts.verbose_name_plural): len(objs)}, refused, []

@@ -2,14 +2,17 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
 from rest_framework_api_key.admin import APIKey
 from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
 
 from sessions_app import projects
 from sessions_app.access import caller_of, visible_projects
-from sessions_app.admin.base import MemberAdmin, admin_page
+from sessions_app.admin.base import MemberAdmin, admin_page, time_with_zone
 from sessions_app.api.base import base_url
 from sessions_app.models import SCOPES, ApiKey, Membership
 
@@ -29,21 +32,30 @@ class KeyForm(forms.ModelForm):
         model = ApiKey
         fields = ("name", "project", "scopes", "expiry_date")
 
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if expiry := self.fields.get("expiry_date"):
+            zone = timezone.get_current_timezone_name()
+            expiry.help_text = gettext("In the time zone %(zone)s. Empty never expires.") % {"zone": zone}
+
 
 @admin.register(ApiKey)
 class KeyAdmin(MemberAdmin):
     form = KeyForm
-    list_display = ("name", "begins_with", "project", "user", "scope_list", "created", "expiry_date", "in_force")
+    list_display = ("name", "begins_with", "project", "user", "scope_list", "created", "expires", "in_force")
     list_display_links = None
     list_select_related = ("project", "user")
     search_fields = ("name", "prefix")
     actions = ["revoke"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[ApiKey]:
-        """One's own keys, and all the keys of the projects that one owns."""
-        user = caller_of(request).user
-        owned = Membership.objects.filter(user=user, is_owner=True).values("project")
-        return ApiKey.objects.all() if user.is_superuser else ApiKey.objects.filter(Q(user=user) | Q(project__in=owned))
+        """One's own keys in one's projects, and all the keys of the projects that one owns."""
+        caller = caller_of(request)
+        keys = ApiKey.objects.annotate(is_in_force=Exists(projects.keys_in_force().filter(pk=OuterRef("pk"))))
+        if caller.user.is_superuser:
+            return keys
+        owned = Membership.objects.filter(user=caller.user, is_owner=True).values("project")
+        return keys.filter(Q(user=caller.user, project__in=visible_projects(caller)) | Q(project__in=owned))
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return True
@@ -71,6 +83,10 @@ class KeyAdmin(MemberAdmin):
     def scope_list(self, key: ApiKey) -> str:
         return ", ".join(key.scopes)
 
+    @admin.display(description=_("Expires"), ordering="expiry_date")
+    def expires(self, key: ApiKey) -> str:
+        return time_with_zone(key.expiry_date) if key.expiry_date else gettext("Never")
+
     @admin.display(boolean=True)
-    def in_force(self, key: ApiKey) -> bool:
-        return not (key.revoked or key.has_expired)
+    def in_force(self, key: Any) -> bool:
+        return key.is_in_force

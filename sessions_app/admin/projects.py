@@ -1,35 +1,30 @@
 from typing import Any
 
+from django import forms
 from django.contrib import admin
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpRequest
-from unfold.admin import TabularInline
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
 
-from sessions_app.access import caller_of, owns_project, visible_projects
+from sessions_app import members, projects
+from sessions_app.access import caller_of, visible_projects
 from sessions_app.admin.base import MemberAdmin
-from sessions_app.models import Membership, Project
+from sessions_app.admin.deletion import Counts, ExplainsDeletion, contents_of
+from sessions_app.admin.editing import LocksWhileSaving
+from sessions_app.admin.members import Members, may_manage
+from sessions_app.edit_forms import SavesOnlyChanges
+from sessions_app.models import Membership, Project, Session
 
 
-def _may_manage(request: HttpRequest, project: Project | None) -> bool:
-    return project is None or owns_project(caller_of(request).user, project.pk)
-
-
-class Members(TabularInline):
-    model = Membership
-    extra = 0
-
-    def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return True
-
-    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return _may_manage(request, obj)
-
-    has_add_permission = has_delete_permission = has_change_permission
+class ProjectForm(SavesOnlyChanges, forms.ModelForm):
+    pass
 
 
 @admin.register(Project)
-class ProjectAdmin(MemberAdmin):
-    list_display = ("name", "allow_sharing", "retention_days", "redact")
+class ProjectAdmin(LocksWhileSaving, ExplainsDeletion, MemberAdmin):
+    form = ProjectForm
+    list_display = ("name", "has_owner", "allow_sharing", "retention_days", "redact")
     search_fields = ("name",)
     inlines = [Members]
     actions = None
@@ -37,17 +32,22 @@ class ProjectAdmin(MemberAdmin):
         (None, {"fields": ("name", "allow_sharing", "retention_days")}),
         ("Redaction on write", {"fields": ("redact", "redaction_patterns", "redaction_exceptions")}),
     )
+    delete_confirmation_template = "admin/runreel/delete_project.html"
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Project]:
-        return visible_projects(caller_of(request))
+        owners = members.active_owners().filter(project=OuterRef("pk"))
+        return visible_projects(caller_of(request)).annotate(is_owned=Exists(owners))
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return True
 
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return _may_manage(request, obj)
+        return may_manage(request, obj)
 
     has_delete_permission = has_change_permission
+
+    def lock(self, request: HttpRequest, object_id: str | None) -> None:
+        members.lock()
 
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
         super().save_related(request, form, formsets, change)
@@ -55,3 +55,16 @@ class ProjectAdmin(MemberAdmin):
             Membership.objects.update_or_create(
                 project=form.instance, user=caller_of(request).user, defaults={"is_owner": True}
             )
+
+    def what_goes(self, chosen: QuerySet[Project]) -> Counts:
+        return contents_of(Session.objects.filter(project__in=chosen)) | {
+            gettext("API keys in force"): projects.keys_in_force().filter(project__in=chosen).count(),
+            gettext("Members"): Membership.objects.filter(project__in=chosen).count(),
+        }
+
+    def delete_model(self, request: HttpRequest, obj: Project) -> None:
+        projects.delete(obj)
+
+    @admin.display(description=_("Has an owner"), boolean=True)
+    def has_owner(self, project: Any) -> bool:
+        return project.is_owned

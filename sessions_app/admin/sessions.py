@@ -1,13 +1,16 @@
 """The session list and a session's page. The higher apps each extend this class with their own part."""
 
+from contextlib import suppress
 from typing import Any
 
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
+from django.contrib.admin.utils import unquote
 from django.contrib.humanize.templatetags.humanize import naturaltime
 from django.db.models import F, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils.html import format_html
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from unfold.decorators import display
 from unfold.widgets import UnfoldAdminTextInputWidget
@@ -15,11 +18,15 @@ from unfold.widgets import UnfoldAdminTextInputWidget
 from runreel.schema.figures import format_count, format_dollars, format_duration
 from runreel.schema.timestamps import to_datetime
 from sessions_app import sessions
-from sessions_app.access import caller_of, owns_session, visible_projects, visible_sessions
+from sessions_app.access import caller_of, owned_sessions, owns_session, visible_projects, visible_sessions
 from sessions_app.admin.base import MemberAdmin
+from sessions_app.admin.deletion import Counts, ExplainsDeletion, contents_of, some_names
+from sessions_app.admin.editing import LocksWhileSaving
 from sessions_app.api.base import base_url
+from sessions_app.edit_forms import SavesOnlyChanges
 from sessions_app.filtering import filter_sessions
 from sessions_app.models import Session, Status
+from sessions_app.writing import lock
 
 _STATUS_COLOURS = {"running": "info", "waiting": "info", "stopped": "success", "error": "danger", "stale": "warning"}
 
@@ -65,9 +72,9 @@ class TagFilter(admin.SimpleListFilter):
         return filter_sessions(queryset, {"tag": self.value()})
 
 
-class SessionForm(forms.ModelForm):
+class SessionForm(SavesOnlyChanges, forms.ModelForm):
     tags = forms.CharField(
-        required=False, max_length=2000, widget=UnfoldAdminTextInputWidget, help_text=_("With commas.")
+        required=False, max_length=4000, widget=UnfoldAdminTextInputWidget, help_text=_("With commas.")
     )
 
     class Meta:
@@ -83,7 +90,7 @@ class SessionForm(forms.ModelForm):
 
 
 @admin.register(Session)
-class SessionAdmin(MemberAdmin):
+class SessionAdmin(LocksWhileSaving, ExplainsDeletion, MemberAdmin):
     form = SessionForm
     list_display: tuple[str, ...] = ("replay", "session", "state", "length", "steps", "tokens", "price")
     list_display_links = ("session",)
@@ -97,6 +104,7 @@ class SessionAdmin(MemberAdmin):
     fieldsets: tuple[Any, ...] = ((_("Details"), {"fields": ("title", "tags", "pinned")}),)
     change_list_template = "admin/runreel/session_list.html"
     change_form_outer_before_template = "admin/runreel/session_summary.html"
+    delete_confirmation_template = delete_selected_confirmation_template = "admin/runreel/delete_sessions.html"
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Session]:
         return visible_sessions(caller_of(request)).select_related("project").defer("streams")
@@ -111,12 +119,23 @@ class SessionAdmin(MemberAdmin):
         context = {"base_url": base_url(request), "has_sessions": visible_sessions(caller_of(request)).exists()}
         return super().changelist_view(request, context | (extra_context or {}))
 
+    def lock(self, request: HttpRequest, object_id: str | None) -> None:
+        if object_id and (session := self.get_object(request, unquote(object_id))):
+            with suppress(Session.DoesNotExist):
+                lock(session)
+
     def save_model(self, request: HttpRequest, obj: Session, form: Any, change: bool) -> None:
-        sessions.describe(
-            obj, {name: form.cleaned_data[name] for name in form.changed_data if name in form.Meta.fields}
-        )
+        if details := {name: value for name, value in form.changes.items() if name in form.Meta.fields}:
+            sessions.describe(obj, details)
+            self.message_user(request, gettext("The session's details were saved."), messages.SUCCESS)
         # The admin goes on to log the title, which is now redacted.
         obj.refresh_from_db()
+
+    def what_goes(self, chosen: QuerySet[Session]) -> Counts:
+        return contents_of(chosen)
+
+    def forbidden(self, request: HttpRequest, chosen: QuerySet[Session]) -> list[str]:
+        return some_names(chosen.exclude(pk__in=owned_sessions(caller_of(request).user)))
 
     def delete_model(self, request: HttpRequest, obj: Session) -> None:
         sessions.delete(obj)

@@ -1,0 +1,38 @@
+"""Changes to who belongs where, which must leave the installation an admin and each project an owner."""
+
+from django.contrib.auth.models import User
+from django.db.models import QuerySet
+from django.utils.translation import gettext as _
+
+from sessions_app.models import Membership, Project
+
+
+def lock() -> None:
+    """Within a write transaction: wait for other such changes, so that two people cannot each count on the other."""
+    # Any one row would do. Without the key, rows that refer to this user can still be written.
+    User.objects.select_for_update(no_key=True).order_by("pk").first()
+
+
+def active_owners() -> QuerySet[Membership]:
+    return Membership.objects.filter(is_owner=True, user__is_active=True)
+
+
+def needed_as_admins(leaving: QuerySet[User]) -> list[str]:
+    """Why these users must stay superusers, if they must."""
+    admins = User.objects.filter(is_superuser=True, is_active=True)
+    if admins.exclude(pk__in=leaving).exists():
+        return []
+    reason = _("This would take away the last active superuser (%(user)s). Make someone else a superuser first.")
+    return [reason % {"user": admin} for admin in admins]
+
+
+def needed_as_owners(leaving: QuerySet[User]) -> list[str]:
+    """Why these users must stay active, if they must."""
+    staying = active_owners().exclude(user__in=leaving)
+    last = active_owners().filter(user__in=leaving).exclude(project__in=staying.values("project"))
+    return [last_owner_refusal(owner.user, owner.project) for owner in last.select_related("user", "project")]
+
+
+def last_owner_refusal(user: User, project: Project) -> str:
+    reason = _("This would take away the last active owner of project “%(project)s” (%(user)s). Name another first.")
+    return reason % {"user": user, "project": project}
