@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from typing import TypeVar
 
 from django.db import connection, transaction
@@ -17,13 +17,20 @@ _FIRST_PIECE, _LARGEST_PIECE = 100, 2000
 _PIECE_SECONDS = 0.05
 
 # SQLite has one writer, and makes the others sleep and retry. Queueing here instead keeps their waits short and fair.
-_sqlite_writer = threading.RLock()
+_sqlite_writer = threading.Lock()
 
 
 @contextmanager
 def write_transaction() -> Iterator[None]:
-    with _sqlite_writer if connection.vendor == "sqlite" else nullcontext(), transaction.atomic():
-        yield
+    takes_turn = connection.vendor == "sqlite" and not connection.in_atomic_block
+    with ExitStack() as turn:
+        if takes_turn:
+            turn.enter_context(_sqlite_writer)
+        with transaction.atomic():
+            if takes_turn:
+                # The turn ends before any other work that waits for the commit, which can be long.
+                transaction.on_commit(turn.close)
+            yield
 
 
 @contextmanager

@@ -75,7 +75,7 @@ def test_the_upgrade_revokes_the_keys_of_those_who_had_left(creator, teammate, o
     projects.create_key("root", superuser().user, creator.project, SCOPES)
     membership_of(teammate).update(project=outsider.project)
     User.objects.filter(username="outsider").update(is_active=False)
-    import_module("sessions_app.migrations.0002_revoke_keys_of_leavers").revoke_keys_of_leavers(apps, None)
+    import_module("sessions_app.migrations.0003_revoke_keys_of_leavers").revoke_keys_of_leavers(apps, None)
     assert {key.name for key in ApiKey.objects.filter(revoked=True)} == {"teammate", "outsider"}
 
 

@@ -13,6 +13,6 @@ def revoke_keys_of_leavers(apps: Any, schema_editor: Any) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("sessions_app", "0001_initial")]
+    dependencies = [("sessions_app", "0002_scrub_and_delete_in_pieces")]
 
     operations = [migrations.RunPython(revoke_keys_of_leavers, migrations.RunPython.noop)]
