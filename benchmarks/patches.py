@@ -7,11 +7,13 @@ import random
 import statistics
 import sys
 from collections.abc import Callable
+from contextvars import ContextVar
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 from unittest.mock import patch
 
+from django.core.handlers.asgi import ASGIHandler
 from django.core.handlers.base import BaseHandler
 
 from benchmarks.harness import report, running_server, timed
@@ -36,12 +38,26 @@ def seeks_in_a_long_session(server: Server) -> Work:
     return lambda: list(map(server.api.get, seeks))
 
 
-_HANDLER = "replay_project.server.handler"
-_DJANGOS_OWN = {name: getattr(BaseHandler, name) for name in ("load_middleware", "get_response_async")}
+async def _body_for_django(handler: Any, receive: Any) -> IO[bytes]:
+    await receive()
+    return _body.get()
+
+
+async def _as_django_does(handler: Any, scope: Any, receive: Any, send: Any) -> None:
+    _body.set(scope["runreel.body"])
+    scope["runreel.body"].seek(0)
+    await ASGIHandler.__call__(handler, scope, receive, send)
+
+
+_body: ContextVar[IO[bytes]] = ContextVar("body")
+_DJANGOS_OWN = {
+    "load_middleware": BaseHandler.load_middleware,
+    "__call__": _as_django_does,
+    "read_body": _body_for_django,
+}
 # By name: the work that it speeds up, and what to change to undo it.
 PATCHES: dict[str, tuple[Callable[[Server], Work], str, dict[str, Any]]] = {
-    "Lasting threads": (single_posts, _HANDLER, {"_MOST_IDLE_THREADS": 0}),
-    "One visit to the thread": (single_posts, f"{_HANDLER}.Handler", _DJANGOS_OWN),
+    "One visit to a lasting thread": (single_posts, "replay_project.server.handler.Handler", _DJANGOS_OWN),
     "Planner statistics": (seeks_in_a_long_session, "events_app.db.planner_statistics", {"_MODELS": ()}),
 }
 

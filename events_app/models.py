@@ -157,8 +157,8 @@ class IndexedPassage(SessionPart):
     seq = models.IntegerField()
     # Null unless it is a stream's.
     row = models.BigIntegerField(null=True)
-    first_seq = models.IntegerField()
-    last_seq = models.IntegerField()
+    # Listed, since `rebuild` must find them when their rows are wrong.
+    seqs = models.JSONField()
     # Kept if any came from a blob, which may be lost by the time that SQLite needs the words again to remove them.
     words = models.TextField(null=True)  # noqa: DJ001
 
@@ -169,7 +169,7 @@ class IndexedPassage(SessionPart):
         ]
 
     def __str__(self) -> str:
-        return f"{self.first_seq} to {self.last_seq}"
+        return f"from {self.seq}"
 
 
 class Comment(SessionPart):

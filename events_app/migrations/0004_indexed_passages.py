@@ -15,8 +15,7 @@ class Migration(migrations.Migration):
                 ("event_id", models.BigIntegerField(primary_key=True, serialize=False)),
                 ("seq", models.IntegerField()),
                 ("row", models.BigIntegerField(null=True)),
-                ("first_seq", models.IntegerField()),
-                ("last_seq", models.IntegerField()),
+                ("seqs", models.JSONField()),
                 ("words", models.TextField(null=True)),
                 (
                     "session",

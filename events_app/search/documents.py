@@ -10,7 +10,6 @@ from events_app.models import Event, IndexedPassage
 from events_app.search.words import document_of
 from events_app.storage import long_values
 from events_app.storage.log import fill_in, stored_events
-from events_app.storage.neighbours import STREAMED_TYPES
 from runreel.analysis.pairing import PlacedEvent
 from runreel.analysis.passages import Passage, event_passage, event_text, readable, stream_passage, tail_of
 from runreel.schema.events import EventData, pieces_of, plain
@@ -84,8 +83,7 @@ def _length_of(chunk: PlacedEvent) -> int:
 
 
 def _add(changes: Changes, passage: IndexedPassage, events: list[PlacedEvent]) -> None:
-    seqs = [event["seq"] for event, _ in events]
-    passage.first_seq, passage.last_seq = min(seqs), max(seqs)
+    passage.seqs = [event["seq"] for event, _ in events]
     words = words_of(text_of(passage.session, events).text)
     passage.words = words if any(long_values.FIELD in event for event, _ in events) else None
     changes.added.append((passage.event_id, words))
@@ -94,11 +92,7 @@ def _add(changes: Changes, passage: IndexedPassage, events: list[PlacedEvent]) -
 
 def events_of(session: Session, passage: IndexedPassage) -> list[PlacedEvent]:
     passage.session = session
-    events = Event.objects.filter(session=session, seq__range=(passage.first_seq, passage.last_seq))
-    if passage.row is None:
-        return stored_events(events, "")
-    stored = stored_events(events.filter(row=passage.row, type__in=STREAMED_TYPES), "")
-    return sorted((placed for placed in stored if pieces_of(placed.event)), key=lambda placed: placed.event["seq"])
+    return stored_events(Event.objects.filter(session=session, seq__in=passage.seqs).order_by("seq"), "")
 
 
 def text_of(session: Session, events: list[PlacedEvent]) -> Passage:

@@ -1,8 +1,11 @@
+import re
+import signal
 import sys
 
 import pytest
 
 from tests.services import programs
+from tests.services.cluster import Cluster
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -31,3 +34,20 @@ def redis():
 def s3():
     with programs.S3() as running:
         yield running
+
+
+@pytest.fixture(scope="module", params=["direct", "bus"])
+def cluster(request, tmp_path_factory, postgres, redis, s3):
+    cluster = Cluster(tmp_path_factory.mktemp(request.param), postgres, redis, s3, has_bus=request.param == "bus")
+    try:
+        cluster.mend()
+        cluster.key = cluster.servers[0].new_key()
+        with cluster.servers[1].client(cluster.key) as cluster.api:
+            yield cluster
+        for worker in cluster.workers:
+            worker.process.terminate()
+        assert {worker.process.wait(30) for worker in cluster.workers} <= {0, -signal.SIGKILL}
+    finally:
+        cluster.kill()
+    for each in cluster.processes:
+        assert not re.search(rf"output \d|Keep going|{re.escape(cluster.key[-20:])}", each.output)

@@ -1,7 +1,6 @@
 """Each fault strikes while recorders write and viewers watch. Each test first sees that it did strike."""
 
 import json
-import re
 import signal
 import socket
 import uuid
@@ -11,25 +10,7 @@ import pytest
 
 from tests.people import chat
 from tests.running import eventually
-from tests.services.cluster import Cluster
 from tests.services.traffic import Traffic, socket_to
-
-
-@pytest.fixture(scope="module", params=["direct", "bus"])
-def cluster(request, tmp_path_factory, postgres, redis, s3):
-    cluster = Cluster(tmp_path_factory.mktemp(request.param), postgres, redis, s3, has_bus=request.param == "bus")
-    try:
-        cluster.mend()
-        cluster.key = cluster.servers[0].new_key()
-        with cluster.servers[1].client(cluster.key) as cluster.api:
-            yield cluster
-        for worker in cluster.workers:
-            worker.process.terminate()
-        assert {worker.process.wait(30) for worker in cluster.workers} <= {0, -signal.SIGKILL}
-    finally:
-        cluster.kill()
-    for each in cluster.processes:
-        assert not re.search(rf"output \d|Keep going|{re.escape(cluster.key[-20:])}", each.output)
 
 
 @pytest.fixture

@@ -42,6 +42,21 @@ def test_a_wrong_combination_of_settings_is_named(given, named, settings, monkey
     assert [named in problem.message for problem in checks.in_settings() if problem.is_error] == [True] * bool(named)
 
 
+def test_an_old_sqlite_is_named(monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 34, 1))
+    assert ["3.35" in problem.message for problem in checks.in_settings()] == [True] * (connection.vendor == "sqlite")
+
+
+@pytest.mark.parametrize(("version", "is_refused"), [("6.0.16", True), ("6.2.0", False), ("10.0.1", False)])
+def test_an_old_redis_is_named(redis, settings, monkeypatch, version, is_refused):
+    settings.REDIS_URL = redis.url
+    shards.client.cache_clear()
+    monkeypatch.setattr(shards.client(), "info", lambda section: {"redis_version": version})
+    problems = list(checks.in_services())
+    shards.client.cache_clear()
+    assert ["6.2" in problem.message for problem in problems] == [True] * is_refused
+
+
 def test_the_bus_refuses_a_redis_that_would_forget(redis, settings):
     settings.REDIS_URL, settings.RUNREEL_BUS = redis.url, True
     shards.client.cache_clear()

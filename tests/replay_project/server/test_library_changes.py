@@ -35,7 +35,7 @@ urlpatterns = [path("", view)]
 
 
 @pytest.mark.urls(__name__)
-def test_requests_share_a_lasting_thread_and_visit_it_once(transactional_db, settings):
+def test_requests_run_on_lasting_threads_and_visit_them_once(transactional_db, settings):
     settings.MIDDLEWARE = [f"{__name__}.note_thread"]
     handler = Handler()
 
@@ -44,7 +44,9 @@ def test_requests_share_a_lasting_thread_and_visit_it_once(transactional_db, set
             return [(await client.get("/")).status_code for _ in range(2)]
 
     assert asyncio.run(ask_twice()) == [200, 200]
-    assert (len(threads), len(set(threads))) == (4, 1)
+    assert len(threads) == 4
+    assert threads[::2] == threads[1::2]
+    assert all(thread.is_alive() and thread.name.startswith("runreel-") for thread in threads)
     assert not asyncio.iscoroutinefunction(handler._middleware_chain)
 
 
@@ -56,11 +58,13 @@ def test_sqlite_goes_straight_to_a_row_of_a_session(creator):
 
 
 @pytest.mark.skipif(not Path("/proc/self/fd").exists(), reason="open files are read from /proc")
-def test_a_large_body_is_not_spooled_to_disk(server):
+def test_a_large_body_is_on_disk_only_encrypted(server):
     size = 30 * 2**20
     with socket.create_connection(("127.0.0.1", server.port), timeout=30) as client:
         client.sendall(b"POST /api/events HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n" % size)
         # More than the sockets' buffers hold, so the server has begun to take it in.
         client.sendall(b" " * (size - 1))
-        opened = [str(each.resolve()) for each in Path(f"/proc/{server.process.pid}/fd").iterdir()]
-    assert [name for name in opened if name.endswith("(deleted)") and "pytest" not in name] == []
+        opened = Path(f"/proc/{server.process.pid}/fd").iterdir()
+        held = [each.read_bytes() for each in opened if str(each.resolve()).endswith("(deleted)")]
+    assert max(map(len, held)) > size // 3
+    assert not any(b" " * 16 in data for data in held if len(data) > size // 3)
