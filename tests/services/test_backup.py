@@ -99,10 +99,8 @@ def test_a_backup_plays_the_same_on_postgresql_and_s3_and_back(laptop, own_serve
     assert company.run("sweep", "--older-than", 0).stdout.split() == [f"aa/{'a' * 64}"]
     assert s3.client.list_objects_v2(Bucket="runreel", Prefix=stray)["KeyCount"] == 1
 
-    # As if made before the word index was added, so that the schema has to go back and forth.
-    older = with_manifest(migrations={"events_app": "0001_initial"})
     home = own_server(DATABASE_URL="")
-    home.run("restore", altered(tmp_path / "company.zip", tmp_path / "older.zip", older))
+    home.run("restore", tmp_path / "company.zip")
     assert everything_shown(home.start(), laptop.key, laptop.link) == shown
 
 

@@ -22,9 +22,13 @@ def other(cluster):
 
 def record(api, *events, session=None):
     session = session or str(uuid.uuid4())
-    before = api.get(f"/api/session/{session}").json().get("lastSeq", 0)
+
+    def length():
+        return api.get(f"/api/session/{session}/replay").json().get("lastSeq", 0)
+
+    before = length()
     api.post("/api/events", json=[{"sessionId": session, **event} for event in events]).raise_for_status()
-    eventually(lambda: api.get(f"/api/session/{session}").json().get("lastSeq") == before + len(events))
+    eventually(lambda: length() == before + len(events))
     return session
 
 
@@ -104,7 +108,8 @@ def test_a_revoked_key_stops_reading_at_once_and_recording_within_seconds(cluste
         session = record(api, chat("Hello"))
         with socket_to(server, key, session) as viewer:
             viewer.recv(30)
-            cluster.servers[1].run("key", "revoke", key.partition(".")[0].removeprefix("rr_"))
+            prefix = key.partition(".")[0].removeprefix("rr_")
+            assert server.sql(f"UPDATE sessions_app_apikey SET revoked = true WHERE prefix = '{prefix}' RETURNING 1")
             assert api.get(f"/api/session/{session}").status_code == 401
             with pytest.raises(ConnectionClosed, match="4404"):
                 frame_where(viewer, lambda frame: False)
