@@ -4,11 +4,12 @@ import base64
 import random
 import statistics
 from collections.abc import Callable
+from functools import partial
 
 from benchmarks.fleet import fill, median_ms
 from benchmarks.harness import database_bytes, real_text, report, running_server, timed
 from benchmarks.load import native_batch, post_all
-from runreel.schema.values import encode
+from runreel.schema.values import Record, encode
 from tests.browser.watching import picture, say, tool
 from tests.running import Server
 
@@ -61,6 +62,29 @@ def typical_session() -> None:
     report("Blob space, against the images' own", f"{stored / image_bytes:.2f}×", "no more", stored <= image_bytes)
 
 
+def posts_among_many_calls() -> None:
+    call = {"type": "toolUsed", "tool": "terminal"}
+    habits: dict[str, Callable[[int], list[Record]]] = {
+        "that share an id": lambda _: [call | {"actionId": "a", "status": status} for status in ("start", "success")],
+        "left open": lambda number: [call | {"actionId": str(number), "status": "start"}],
+        "left open with no id": lambda _: [call | {"status": "start"}],
+    }
+    with running_server(RUNREEL_UPKEEP="false") as server:
+
+        def post(session: str, events: list[Record]) -> None:
+            server.api.post("/api/events", json={"sessionId": session, "events": events}).raise_for_status()
+
+        for name, events_of in habits.items():
+            times = []
+            for size in (500, 5000):
+                post(session := f"{name} {size}", [event for number in range(size) for event in events_of(number)])
+                later = [[*events_of(size + number), call | {"status": "success"}] for number in range(21)]
+                times.append(statistics.median(timed(partial(post, session, each)) for each in later) * 1000)
+            figure = f"{times[0]:.0f} → {times[1]:.0f} ms"
+            report(f"A post after 500 and 5,000 calls {name}", figure, "within 1.5×", times[1] <= times[0] * 1.5)
+
+
 if __name__ == "__main__":
+    posts_among_many_calls()
     typical_session()
     growth()

@@ -8,8 +8,6 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from events_app.models import Event, ModelMessage
-from events_app.reading.replay import Replay
-from sessions_app.models import Session
 from tests.people import chat, chunk, tool
 
 T = 1_712_200_000_000
@@ -307,10 +305,3 @@ def test_a_limit_is_named_and_nothing_is_stored(creator, settings, setting, limi
     assert response.status_code == 413
     assert (named or setting) in response.json()["error"]["message"]
     assert creator.read("/api/sessions")["sessions"] == []
-
-
-@pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL gathers its own statistics")
-def test_sqlite_goes_straight_to_a_row_however_long_the_session(creator):
-    replay = Replay(Session.objects.get(pk=creator.record(chat("hello"))))
-    assert "event_row (session_id=? AND row=?)" in replay.events().filter(row__in=range(60)).explain()
-    assert "(session_id=? AND seq=?)" in replay.events().filter(seq__in=range(60)).explain()

@@ -55,6 +55,7 @@ def test_sqlite_goes_straight_to_a_row_of_a_session(creator):
     session = creator.record(chat("One short session, as on a new installation"))
     events = Event.objects.filter(session=session, seq__lte=10**6, row__in=[1, 2, 3]).order_by("timestamp", "seq")
     assert "event_row" in events.explain()
+    assert "(session_id=? AND seq=?)" in Event.objects.filter(session=session, seq__in=range(60)).explain()
 
 
 @pytest.mark.skipif(not Path("/proc/self/fd").exists(), reason="open files are read from /proc")
