@@ -155,10 +155,13 @@ class BaseRecorder(ABC):
         write = self._writer()
         call = ModelRun(write, model, new_id("model"))
         given = jsonable(messages)
+        sent = None
         if given is not None:
             given = given if isinstance(given, list) else [{"role": USER, "content": given}]
-            fields |= self._history.fields_for(call.call_id, given)
-        write("llm_call", **{"model": model, "call_id": call.call_id} | fields)
+            sent = self._history.input_of(call.call_id, given)
+            fields |= sent.fields
+        if write("llm_call", **{"model": model, "call_id": call.call_id} | fields) and sent:
+            self._history.remember(sent)
         return call
 
     @contextmanager

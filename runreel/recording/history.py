@@ -2,26 +2,79 @@
 
 import hashlib
 from collections import deque
+from collections.abc import Iterator
 from itertools import takewhile
+from typing import NamedTuple
 
+from runreel.analysis.model_inputs import Reuse
 from runreel.schema.values import Json, Record, dump_ascii
 
 # Several conversations can take turns on one recorder.
 _CALLS_REMEMBERED = 16
+_MESSAGES_REMEMBERED = 100_000
+# Messages shorter than a reference to them are written again.
+_REFERENCE_BYTES = 80
+
+
+class Input(NamedTuple):
+    call_id: str
+    digests: list[bytes]
+    # For the call's record.
+    fields: Record
 
 
 class History:
     def __init__(self) -> None:
-        self._recent: deque[tuple[str, list[bytes]]] = deque(maxlen=_CALLS_REMEMBERED)
+        self._recent: deque[Input] = deque(maxlen=_CALLS_REMEMBERED)
+        # The latest call that had each message, and where.
+        self._places: dict[bytes, tuple[str, int]] = {}
 
-    def fields_for(self, call_id: str, messages: list[Json]) -> Record:
-        """The whole input is the first `n_repeated` messages of the call that `repeats` names, then `messages`."""
-        digests = [hashlib.blake2b(dump_ascii(message), digest_size=12).digest() for message in messages]
-        shared = [(_shared_length(digests, earlier), earlier_id) for earlier_id, earlier in list(self._recent)]
-        count, earlier_id = max(shared, key=lambda pair: pair[0], default=(0, ""))
-        self._recent.appendleft((call_id, digests))
-        repeated = {"repeats": earlier_id, "n_repeated": count} if count else {}
-        return {"n_msgs": len(messages), **repeated, "messages": messages[count:]}
+    def input_of(self, call_id: str, messages: list[Json]) -> Input:
+        """`model_inputs.whole_input` is the way back."""
+        texts = list(map(dump_ascii, messages))
+        digests = [hashlib.blake2b(text, digest_size=12).digest() for text in texts]
+        recent = {earlier.call_id: earlier for earlier in list(self._recent)}
+        shared = ((_shared_length(digests, earlier.digests), earlier.call_id) for earlier in recent.values())
+        length, earlier_id = max(shared, key=lambda pair: pair[0], default=(0, ""))
+        prefix = [Reuse(0, earlier_id, 0, length)] if length else []
+        runs = prefix + [
+            run
+            for run in self._runs(digests, length, recent)
+            if sum(map(len, texts[run.at : run.at + run.length])) > _REFERENCE_BYTES
+        ]
+        # A reader that knows only `repeats` would get a wrong input from a call that has `reuses`.
+        if runs != prefix or (prefix and "reuses" in recent[earlier_id].fields):
+            references: Record = {"reuses": [run.as_json() for run in runs]}
+        else:
+            references = {"repeats": earlier_id, "n_repeated": length} if prefix else {}
+        reused = {at for run in runs for at in range(run.at, run.at + run.length)}
+        new = [message for at, message in enumerate(messages) if at not in reused]
+        return Input(call_id, digests, {"n_msgs": len(messages), **references, "messages": new})
+
+    def remember(self, written: Input) -> None:
+        """Only once its record is in the log, since later ones will refer to it."""
+        if len(self._places) > _MESSAGES_REMEMBERED:
+            self._places = {}
+        self._recent.appendleft(written)
+        # Of a message that it has twice, the first place starts the longer run.
+        self._places.update({digest: (written.call_id, at) for at, digest in list(enumerate(written.digests))[::-1]})
+
+    def _runs(self, digests: list[bytes], at: int, recent: dict[str, Input]) -> Iterator[Reuse]:
+        """The stretches, from `at` on, that an earlier call had in the same order."""
+
+        def had(call_id: str, place: int, digest: bytes) -> bool:
+            if call_id in recent:
+                return recent[call_id].digests[place : place + 1] == [digest]
+            return self._places.get(digest) == (call_id, place)
+
+        while at < len(digests):
+            length = 1
+            if found := self._places.get(digests[at]):
+                call_id, start = found
+                while at + length < len(digests) and had(call_id, start + length, digests[at + length]):
+                    length += 1
+                yield Reuse(at, call_id, start, length)
+            at += length
 
 
 def _shared_length(one: list[bytes], other: list[bytes]) -> int:

@@ -1,0 +1,85 @@
+"""A model call's whole input. The recorder writes only the new messages, and names the calls that had the others."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple, TypeVar
+
+from runreel.schema.events import EventFields, plain
+from runreel.schema.values import Record, as_count, as_records, as_text
+
+T = TypeVar("T")
+
+# A record can claim any number.
+MOST_MESSAGES = 100_000
+
+
+class Reuse(NamedTuple):
+    """From place `at`, an input has `length` messages of an earlier call's whole input, from its place `start`."""
+
+    at: int
+    call_id: str
+    start: int
+    length: int
+
+    def as_json(self) -> Record:
+        return {"at": self.at, "call_id": self.call_id, "from": self.start, "count": self.length}
+
+
+def reuses_of(call: EventFields) -> list[Reuse]:
+    """In the order of their places."""
+    fields = plain(call)
+    prefix = {"at": 0, "call_id": fields.get("repeats"), "from": 0, "count": fields.get("n_repeated")}
+    found = []
+    for entry in as_records(fields.get("reuses")) or [prefix]:
+        at, start, length = (as_count(entry.get(name)) for name in ("at", "from", "count"))
+        if at is not None and start is not None and length and (call_id := as_text(entry.get("call_id"))):
+            found.append(Reuse(at, call_id, start, length))
+    return sorted(found)
+
+
+def whole_input(
+    call: EventFields,
+    earlier: Iterable[EventFields],
+    own: Callable[[EventFields], Sequence[T]],
+    last: int = MOST_MESSAGES,
+) -> tuple[list[T | None], int]:
+    """The last messages of a call's input, with None for each that the run lacks, and how many it has in all.
+
+    `earlier` are the model calls' events before it, the latest first, and are read only as far as needed.
+    `own` gives the messages that an event holds itself, in any form.
+    """
+    count = len(own(call)) + sum(reuse.length for reuse in reuses_of(call))
+    messages: list[T | None] = [None] * min(count, last)
+    # By call: the stretches of its input that are still wanted, each with its place in `messages`.
+    wanted: dict[str, list[Reuse]] = defaultdict(list)
+
+    def take(event: EventFields, stretches: list[Reuse]) -> None:
+        written = own(event)
+        for part in _parts(event, len(written)):
+            for stretch in stretches:
+                start, end = max(part.at, stretch.start), min(part.at + part.length, stretch.start + stretch.length)
+                at, source, length = stretch.at + start - stretch.start, part.start + start - part.at, end - start
+                if length > 0 and part.call_id:
+                    wanted[part.call_id].append(Reuse(at, part.call_id, source, length))
+                elif length > 0:
+                    messages[at : at + length] = written[source : source + length]
+
+    take(call, [Reuse(0, "", count - len(messages), len(messages))])
+    for event in earlier if wanted else ():
+        # A call's reply has its id too, and no input.
+        if (call_id := as_text(event.get("callId"))) in wanted and (own(event) or reuses_of(event)):
+            take(event, wanted.pop(call_id))
+            if not wanted:
+                break
+    return messages, count
+
+
+def _parts(call: EventFields, own_count: int) -> Iterator[Reuse]:
+    """The stretches of an input, end to end. One that names no call is of the call's own messages."""
+    at = used = 0
+    for reuse in reuses_of(call):
+        length = min(max(0, reuse.at - at), own_count - used)
+        yield Reuse(at, "", used, length)
+        yield reuse._replace(at=at + length)
+        at, used = at + length + reuse.length, used + length
+    yield Reuse(at, "", used, own_count - used)
