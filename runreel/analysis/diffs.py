@@ -1,0 +1,94 @@
+"""Minimal differences between sequences, and between texts."""
+
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from itertools import chain, islice, zip_longest
+from typing import NamedTuple
+
+_CONTEXT = 3
+# Matching takes time and memory by the product of the lengths, so a longer text counts as replaced whole.
+_MOST_LINES = 20_000
+_LINES_AHEAD = 400
+_CHARACTERS_AHEAD = 2**20
+_LONGEST_LINE_SHOWN = 2000
+
+
+class Change(NamedTuple):
+    """The places in one sequence that give way to places in the other. One of the two may be empty."""
+
+    old: range
+    new: range
+
+
+def changes(old: Iterable[Hashable], new: Iterable[Hashable]) -> list[Change]:
+    """What lies outside a longest common subsequence."""
+    # Only the server compares, and the recorder's own wheel goes without this library.
+    from rapidfuzz.distance import Indel
+
+    # The library would compare hashes.
+    numbers: dict[Hashable, int] = {}
+    a, b = ([numbers.setdefault(item, len(numbers)) for item in items] for items in (old, new))
+    found = []
+    a_end = b_end = 0
+    for block in Indel.editops(a, b).as_matching_blocks():
+        if (block.a, block.b) != (a_end, b_end):
+            found.append(Change(range(a_end, block.a), range(b_end, block.b)))
+        a_end, b_end = block.a + block.size, block.b + block.size
+    return found
+
+
+def patch_between(before: str, after: str) -> str:
+    """A unified diff, without the files' names."""
+    old, new = before.splitlines(), after.splitlines()
+    if min(len(old), len(new)) > _MOST_LINES:
+        return "\n".join(_hunk(old, new, [Change(range(len(old)), range(len(new)))], 0))
+    return "\n".join(_hunks(old, new, changes(old, new), 0))
+
+
+def first_patch(before: Iterator[str], after: Iterator[str]) -> str:
+    """A unified diff of the lines around the first difference, however far in it is; "" if there is none."""
+    context: list[str] = []
+    for number, pair in enumerate(zip_longest(before, after)):
+        if pair[0] != pair[1]:
+            old, new = (
+                context + _ahead(chain(() if line is None else [line], rest))
+                for line, rest in zip(pair, (before, after), strict=True)
+            )
+            lines = _hunks(old, new, changes(old, new), number - len(context))
+            return "\n".join(line[:_LONGEST_LINE_SHOWN] for line in islice(lines, _LINES_AHEAD // 4))
+        context = [*context[1 - _CONTEXT :], pair[0]]
+    return ""
+
+
+def _ahead(lines: Iterable[str]) -> list[str]:
+    taken, room = [], _CHARACTERS_AHEAD
+    for line in islice(lines, _LINES_AHEAD):
+        taken.append(line)
+        if (room := room - len(line)) < 0:
+            break
+    return taken
+
+
+def _hunks(old: Sequence[str], new: Sequence[str], found: list[Change], skipped: int) -> Iterator[str]:
+    first = 0
+    for at, (change, following) in enumerate(zip_longest(found, found[1:]), 1):
+        if following is None or following.old.start - change.old.stop > 2 * _CONTEXT:
+            yield from _hunk(old, new, found[first:at], skipped)
+            first = at
+
+
+def _hunk(old: Sequence[str], new: Sequence[str], found: list[Change], skipped: int) -> Iterator[str]:
+    before, after = min(_CONTEXT, found[0].old.start), min(_CONTEXT, len(old) - found[-1].old.stop)
+    places = (range(found[0][side].start - before, found[-1][side].stop + after) for side in (0, 1))
+    yield "@@ -{} +{} @@".format(*(_numbered(lines, skipped) for lines in places))
+    at = found[0].old.start - before
+    for change in found:
+        yield from (f" {line}" for line in old[at : change.old.start])
+        yield from (f"-{old[place]}" for place in change.old)
+        yield from (f"+{new[place]}" for place in change.new)
+        at = change.old.stop
+    yield from (f" {line}" for line in old[at : at + after])
+
+
+def _numbered(lines: range, skipped: int) -> str:
+    first = skipped + lines.start + bool(lines)
+    return str(first) if len(lines) == 1 else f"{first},{len(lines)}"
