@@ -92,7 +92,7 @@ class RecordedSessionAdmin(SessionAdmin):
         events = replay.events().order_by(*REPLAY_ORDER)
         if event_type := request.GET.get("type"):
             events = events.filter(type=event_type)
-        page = Paginator(events, 100).get_page(request.GET.get("page"))
+        page = Paginator(events.values_list("seq", flat=True), 100).get_page(request.GET.get("page"))
         rows = [
             {
                 "event": event,
@@ -100,7 +100,7 @@ class RecordedSessionAdmin(SessionAdmin):
                 "time": to_datetime(event["timestamp"]),
                 "text": one_line(on_screen(event_text(event)[:2000]), 180),
             }
-            for event, place in replay.read(page.object_list)  # type: ignore[arg-type]
+            for event, place in replay.each(page.object_list)
         ]
         return admin_page(request, "events", title=gettext("Events"), session=replay.session, page=page, rows=rows)
 

@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import chain
 
 from django.conf import settings
 from django.http import Http404
@@ -13,28 +14,34 @@ from django.template.loader import render_to_string
 from django.utils import translation
 from django.utils.safestring import mark_safe
 
+from events_app.export.archive import pieces_in
+from events_app.export.pieces import LongText, gathered, indented_list, json_pieces
 from events_app.reading.files import access_blob
 from events_app.reading.find import passages
 from events_app.reading.replay import Replay
+from events_app.reading.rows import WITHOUT_OUTPUT, Outline, events_by_row
 from events_app.rendering import notes
-from events_app.rendering.moments import moments
+from events_app.rendering.moments import Moment, moments
 from events_app.rendering.page import player_context, player_index
 from events_app.rendering.panels import render_panel
 from events_app.rendering.rows import render_row
-from events_app.rendering.terminal import terminal_chunks
+from events_app.rendering.surroundings import WholeSurroundings
+from events_app.rendering.terminal import chunk_of
 from events_app.storage.content_types import safe_content_type
 from runreel.analysis.pairing import CHUNK
 from runreel.errors import LimitExceeded
 from runreel.schema.blobrefs import BlobRef
 from runreel.schema.event_types import RowKind
 from runreel.schema.matching import Text
-from runreel.schema.values import Json, Record, as_text, encode, parse
+from runreel.schema.values import Json, Record, encode, parse
 from sharing_app.access import main_link
 from sharing_app.audiences import audience_of
 
 MOST_RENDERED_EVENTS = 20_000
 # Each state of streamed text repeats all of it, so only this many are kept.
 _STATES_OF_A_MESSAGE = 16
+_STREAMED_KINDS = (RowKind.ASSISTANT, RowKind.THINKING)
+_INPUT_FIELDS = ("messages", "messageRanges")
 _RECORDING = "<!--recording-->"
 
 
@@ -51,27 +58,38 @@ def write(replay: Replay) -> Iterator[bytes]:
     audience = audience_of(main_link(replay.session)) if replay.audience.is_member else replay.audience
     offline = _OfflineReplay(replay.session, audience, route="")
     offline.digests = set()
+    # Messages apart, since a streamed one is thinned.
+    _check_count(offline.events().filter(WITHOUT_OUTPUT).exclude(kind__in=_STREAMED_KINDS).count())
     index = _thinned(parse(encode(player_index(offline))))
-    if sum(phase != CHUNK for phase in index["index"]["phase"]) > MOST_RENDERED_EVENTS:
-        raise LimitExceeded(f"An HTML export holds {MOST_RENDERED_EVENTS:,} events at most. Export a clip, or a zip.")
+    _check_count(sum(phase != CHUNK for phase in index["index"]["phase"]))
     return _pieces(offline, index, translation.get_language() or settings.LANGUAGE_CODE)
 
 
+def _check_count(events: int) -> None:
+    if events > MOST_RENDERED_EVENTS:
+        raise LimitExceeded(f"An HTML export holds {MOST_RENDERED_EVENTS:,} events at most. Export a clip, or a zip.")
+
+
 def _pieces(replay: _OfflineReplay, index: Record, language: str) -> Iterator[bytes]:
-    columns = index["index"]
-    first_of_row = dict(zip(reversed(columns["row"]), reversed(columns["seq"]), strict=True))
-    events = list(zip(columns["seq"], columns["row"], columns["phase"], strict=True))
-    shown = [seq for seq, row, phase in events if phase != CHUNK or first_of_row[row] == seq]
     with translation.override(language):
         before, _, after = _page(replay).partition(_RECORDING)
-        noted = b',"notes":' + _inert(notes.marks(replay)) + b',"noteList":' + _inert(notes.render_list(replay))
-    yield before.encode() + b'{"index":' + _inert(index) + noted
-    yield from _members("states", _states(replay, shown, language))
-    streams = {row for _, row, phase in events if phase == CHUNK}
-    yield from _members("terminals", ((row, _all_chunks(replay, row)) for row in streams))
+    # At once, so that the download is seen to have begun.
+    yield before.encode()
+    # No other character can end the script element that holds the JSON.
+    yield from (piece.replace(b"<", b"\\u003c") for piece in gathered(_recording(replay, index, language)))
+    yield after.encode()
+
+
+def _recording(replay: _OfflineReplay, index: Record, language: str) -> Iterator[bytes]:
+    columns = index["index"]
+    with translation.override(language):
+        opening = {"index": index, "notes": notes.marks(replay), "noteList": notes.render_list(replay)}
+    yield encode(opening)[:-1]
+    yield from _members("states", _states(replay, _shown_seqs(columns), language))
+    yield from _members("terminals", _terminals(replay, columns))
     yield from _members("words", _words(replay, columns))
     yield from _members("files", _files(replay))
-    yield b"}" + after.encode()
+    yield b"}"
 
 
 def _page(replay: Replay) -> str:
@@ -94,7 +112,7 @@ def _thinned(index: Record) -> Record:
     columns = index["index"]
     states = defaultdict(list)
     for at, (row, kind) in enumerate(zip(columns["row"], columns["kind"], strict=True)):
-        if kind in (RowKind.ASSISTANT, RowKind.THINKING):
+        if kind in _STREAMED_KINDS:
             states[row].append(at)
     dropped = set()
     for positions in states.values():
@@ -103,15 +121,26 @@ def _thinned(index: Record) -> Record:
     return index | {"index": kept}
 
 
+def _shown_seqs(columns: Record) -> list[int]:
+    """Every event but terminal output, which has a state only if it begins a row."""
+    first_of_row = dict(zip(reversed(columns["row"]), reversed(columns["seq"]), strict=True))
+    events = zip(columns["seq"], columns["row"], columns["phase"], strict=True)
+    return [seq for seq, row, phase in events if phase != CHUNK or first_of_row[row] == seq]
+
+
 def _states(replay: Replay, seqs: list[int], language: str) -> Iterator[tuple[int, list[str]]]:
-    for start in range(0, len(seqs), 50):
-        for moment in moments(replay, seqs[start : start + 50], whole=True, inputs=True):
-            with translation.override(language):
-                row = render_row(replay, moment)
-                needs_panel = "data-select" in row or "data-whole" in row
-                panel = render_panel(replay, moment, whole=moment.place.kind != RowKind.MODEL) if needs_panel else ""
-            raw = [{name: value for name, value in event.items() if name != "messages"} for event in moment.events]
-            yield moment.seq, [row, panel, as_text(raw, indent=2) if needs_panel else ""]
+    around = WholeSurroundings(replay)
+    for moment in moments(replay, seqs, whole=True):
+        with translation.override(language):
+            row = render_row(replay, moment)
+            needs_panel = "data-select" in row or "data-whole" in row
+            panel = render_panel(around, moment, whole=moment.place.kind != RowKind.MODEL) if needs_panel else ""
+        yield moment.seq, [row, panel, _raw(moment) if needs_panel else ""]
+
+
+def _raw(moment: Moment) -> str:
+    events = ({name: value for name, value in event.items() if name not in _INPUT_FIELDS} for event in moment.events)
+    return b"".join(indented_list(events)).decode()
 
 
 def _words(replay: Replay, columns: Record) -> Iterator[tuple[int, str]]:
@@ -125,33 +154,27 @@ def _words(replay: Replay, columns: Record) -> Iterator[tuple[int, str]]:
             carried = ""
 
 
-def _all_chunks(replay: Replay, row: int) -> list[Json]:
-    page = terminal_chunks(replay, row)
-    chunks = page["chunks"]
-    while page["next"]:
-        page = terminal_chunks(replay, row, page["next"])
-        chunks += page["chunks"]
-    return chunks
+def _terminals(replay: Replay, columns: Record) -> Iterator[tuple[int, Iterator[Json]]]:
+    streams: dict[int, list[int]] = defaultdict(list)
+    for seq, row, phase in zip(columns["seq"], columns["row"], columns["phase"], strict=True):
+        if phase == CHUNK:
+            streams[row].append(seq)
+    wanted = (Outline(row, seqs=sorted(seqs)) for row, seqs in streams.items())
+    for outline, chunks in events_by_row(replay, wanted, whole=True):
+        yield outline.row, (chunk_of(event) for event, _ in chunks)
 
 
-def _files(replay: _OfflineReplay) -> Iterator[tuple[str, str]]:
+def _files(replay: _OfflineReplay) -> Iterator[tuple[str, LongText]]:
     for digest in sorted(replay.digests):
         with suppress(Http404):
             blob = access_blob(replay, digest)
-            with blob.open() as stream:
-                yield (
-                    digest,
-                    f"data:{safe_content_type(blob.content_type)};base64,{base64.b64encode(stream.read()).decode()}",
-                )
+            header = f"data:{safe_content_type(blob.content_type)};base64,"
+            yield digest, LongText(chain([header], (base64.b64encode(piece).decode() for piece in pieces_in(blob))))
 
 
 def _members(name: str, pairs: Iterable[tuple[object, Json]]) -> Iterator[bytes]:
     yield f',"{name}":{{'.encode()
     for number, (key, value) in enumerate(pairs):
-        yield f'{"," * bool(number)}"{key}":'.encode() + _inert(value)
+        yield f'{"," * bool(number)}"{key}":'.encode()
+        yield from json_pieces(value)
     yield b"}"
-
-
-def _inert(value: Json) -> bytes:
-    """JSON that cannot end the script element that holds it."""
-    return encode(value).replace(b"<", b"\\u003c")

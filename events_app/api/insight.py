@@ -6,11 +6,12 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from events_app.api.reading import ReplayView
+from events_app.api.reading import ReplayView, page_links
 from events_app.api.serializers import Page
 from events_app.insight import trends
 from events_app.insight.comparison import Comparison
 from events_app.insight.findings import describe_findings, findings_of
+from events_app.reading.paging import fitting
 from events_app.reading.replay import Replay
 from events_app.rendering import notes
 from events_app.search.query import search
@@ -74,14 +75,6 @@ class CompareQuery(Paging):
     b = serializers.CharField()
 
 
-def _paging(request: Request, query: dict, count: int) -> tuple[slice, dict]:
-    end = query["offset"] + query["limit"]
-    return slice(query["offset"], end), {
-        "hasMore": end < count,
-        "next": next_page_url(request, offset=end) if end < count else None,
-    }
-
-
 class Search(ApiView):
     @extend_schema(parameters=[SearchQuery], responses=SearchPage)
     def get(self, request: Request) -> Response:
@@ -109,8 +102,10 @@ class Findings(ReplayView):
     def get(self, request: Request, id: str) -> Response:
         """Failures, loops, slow steps, calls that never returned, gaps and silence."""
         found = findings_of(replay := self.replay())
-        page, links = _paging(request, self.valid_query(Paging), len(found))
-        return Response({"findings": describe_findings(replay, found[page]), **links})
+        query = self.valid_query(Paging)
+        page = fitting(describe_findings(replay, found[query["offset"] :][: query["limit"]]))
+        end = query["offset"] + len(page)
+        return Response({"findings": page, **page_links(request, end, end < len(found))})
 
 
 class PlayerNotes(ReplayView):
@@ -126,8 +121,9 @@ class ModelCalls(ReplayView):
     @extend_schema(parameters=[Paging], responses=OpenApiTypes.OBJECT)
     def get(self, request: Request, id: str) -> Response:
         """Each model call's tokens and estimated cost. An unknown model's cost is null."""
-        calls = self.replay().model_calls()
-        page, links = _paging(request, self.valid_query(Paging), len(calls))
+        replay, query = self.replay(), self.valid_query(Paging)
+        end = query["offset"] + query["limit"]
+        calls = replay.model_calls(slice(query["offset"], end + 1))
         described = [
             {
                 "seq": call.seq,
@@ -140,9 +136,9 @@ class ModelCalls(ReplayView):
                 "cacheWriteTokens": call.cache_write_tokens,
                 "costUsd": call.cost,
             }
-            for call in calls[page]
+            for call in calls[: query["limit"]]
         ]
-        return Response({"modelCalls": described, **links})
+        return Response({"modelCalls": described, **page_links(request, end, len(described) < len(calls))})
 
 
 class Stats(ApiView):
@@ -161,8 +157,9 @@ class Compare(ApiView):
         """Two runs' steps aligned by content: `pairs`, the index of the `firstDifference`, and `figures`."""
         query = self.valid_query(CompareQuery)
         comparison = Comparison(*(Replay(access_session(self.caller, query[side])) for side in "ab"))
-        page, links = _paging(request, query, len(comparison.pairs))
-        pairs = comparison.describe(page.start, page.stop)
+        pairs = fitting(comparison.describe(query["offset"], query["offset"] + query["limit"]))
+        end = query["offset"] + len(pairs)
+        links = page_links(request, end, end < len(comparison.pairs))
         return Response(
             {"figures": comparison.figures(), "firstDifference": comparison.first_difference, "pairs": pairs, **links}
         )

@@ -12,12 +12,13 @@ from rest_framework.response import Response
 
 from events_app.api import serializers
 from events_app.api.downloads import blob_response
-from events_app.reading.canvas import canvas_at
+from events_app.reading.canvas import CanvasHistory
 from events_app.reading.files import access_blob
-from events_app.reading.paging import replay_page
+from events_app.reading.paging import fitting, replay_page
 from events_app.reading.replay import Replay
 from events_app.reading.steps import describe_steps
 from runreel.analysis.step_filter import StepFilter, with_context
+from runreel.schema.values import Record
 from sessions_app.access import access_session
 from sessions_app.api.base import ApiView, next_page_url
 
@@ -39,6 +40,10 @@ class ReplayView(ApiView):
             add_never_cache_headers(response)
         response["X-Robots-Tag"] = "noindex"
         return response
+
+
+def page_links(request: Request, end: int, has_more: bool) -> Record:
+    return {"hasMore": has_more, "next": next_page_url(request, offset=end) if has_more else None}
 
 
 class Events(ReplayView):
@@ -75,19 +80,16 @@ class Steps(ReplayView):
         replay = self.replay()
         query = self.valid_query(serializers.StepsQuery)
         wanted = StepFilter(query.get("failed"), query.get("tool"), query.get("minMs"))
-        chosen = list(
-            with_context(enumerate(replay.steps(), 1), lambda step: wanted.matches(step[1]), query["context"])
-        )
-        end = query["offset"] + query["limit"]
-        page = chosen[query["offset"] : end]
-        steps = describe_steps(replay, [step for step, _ in page])
-        return Response(
-            {
-                "steps": [step | {"matched": matched} for step, (_, matched) in zip(steps, page, strict=True)],
-                "hasMore": end < len(chosen),
-                "next": next_page_url(request, offset=end) if end < len(chosen) else None,
-            }
-        )
+        start = min(query["offset"], serializers.LARGEST_SEQ)
+        end = start + query["limit"] + 1
+        if wanted.takes_all:
+            chosen = [(step, True) for step in enumerate(replay.steps(slice(start, end)), start + 1)]
+        else:
+            near = with_context(enumerate(replay.steps(), 1), lambda step: wanted.matches(step[1]), query["context"])
+            chosen = list(near)[start:end]
+        described = describe_steps(replay, [step for step, _ in chosen[: query["limit"]]])
+        steps = fitting(step | {"matched": matched} for step, (_, matched) in zip(described, chosen, strict=False))
+        return Response({"steps": steps, **page_links(request, start + len(steps), len(steps) < len(chosen))})
 
 
 class CanvasState(ReplayView):
@@ -98,7 +100,7 @@ class CanvasState(ReplayView):
         headers = {"ETag": f'"{replay.version}-{replay.session.canvas_seq}"', "Cache-Control": "private, no-cache"}
         if headers["ETag"] in request.headers.get("If-None-Match", ""):
             return HttpResponseNotModified(headers=headers)
-        canvas = canvas_at(replay)
+        canvas = CanvasHistory(replay).at()
         state = {"artifacts": list(canvas.artifacts.values()), "shapes": canvas.shapes, "s3UpdateAt": canvas.updated}
         return Response({"sessionUid": replay.session.id, **state}, headers=headers)
 

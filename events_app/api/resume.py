@@ -1,14 +1,17 @@
-from django.http import HttpResponse
+from collections.abc import Iterator
+
+from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
-from rest_framework.response import Response
 
 from events_app.api.reading import ReplayView
+from events_app.api.streaming import streamed_if_long
+from events_app.export.pieces import json_pieces
 from events_app.reading.resuming import resume_session
-from runreel.analysis.resume import CONTINUE, FORMATS
-from runreel.schema.values import present
+from runreel.analysis.resume import CONTINUE, FORMATS, Resumer
+from runreel.schema.values import encode, present
 from sessions_app.api.base import base_url
 
 
@@ -30,13 +33,19 @@ class MessagesReply(serializers.Serializer):
 
 class Messages(ReplayView):
     @extend_schema(parameters=[MessagesQuery], responses=MessagesReply)
-    def get(self, request: Request, id: str) -> Response:
+    def get(self, request: Request, id: str) -> HttpResponseBase:
         """The messages from which a model can carry on."""
         replay, query = self.replay(), self.valid_query(MessagesQuery)
         closing = query.get("continue")
         closing = {"true": CONTINUE, "1": CONTINUE, "false": None, "0": None}.get(str(closing).lower(), closing)
-        resumption = resume_session(replay, query.get("upto"), query["format"], closing, query["retry"])
-        return Response(present(**vars(resumption)))
+        resumer = resume_session(replay, query.get("upto"), query["format"], closing, query["retry"])
+        return streamed_if_long(_as_json(resumer), "application/json")
+
+
+def _as_json(resumer: Resumer) -> Iterator[bytes]:
+    yield b'{"messages":'
+    yield from json_pieces(resumer.messages())
+    yield b"," + encode(present(warnings=resumer.warnings, system=resumer.system))[1:]
 
 
 class ResumeDialog(ReplayView):
@@ -45,11 +54,14 @@ class ResumeDialog(ReplayView):
     def get(self, request: Request, id: str) -> HttpResponse:
         replay, query = self.replay(), self.valid_query(MessagesQuery)
         upto, retry = query.get("upto", 0), query["retry"]
+        resumer = resume_session(replay, upto, FORMATS[0], None, retry)
+        total = sum(1 for _ in resumer.messages())
         context = {
             "replay": replay,
             "upto": upto,
             "retry": retry,
-            "resumption": resume_session(replay, upto, FORMATS[0], None, retry),
+            "total": total,
+            "warnings": resumer.warnings,
             "session_url": base_url(request) + replay.session.get_absolute_url(),
             "openai_url": replay.url("messages", upto=upto, retry=int(retry), format="openai"),
             "anthropic_url": replay.url("messages", upto=upto, retry=int(retry), format="anthropic"),

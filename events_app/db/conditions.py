@@ -40,5 +40,19 @@ def may_hold_word(word: str) -> Q:
     return Q(_condition(" OR ".join([*[holds] * len(signs), is_not_ascii]), *(f"%{sign}%" for sign in signs)))
 
 
+def is_rollback() -> Q:
+    if connection.vendor == "sqlite":
+        # Looking for the name is much quicker than parsing the JSON.
+        return Q(_condition("instr(payload, 'rollback') AND json_type(payload, '$.rollback') = 'true'"))
+    return Q(_condition("payload -> 'rollback' = 'true'"))
+
+
+def has_delta_text(field: str) -> Q:
+    """The ORM would take a JSON null for the text "null" on SQLite."""
+    if connection.vendor == "sqlite":
+        return Q(_condition("instr(payload, %s) AND json_extract(payload, %s) > ''", field, f"$.delta.{field}"))
+    return Q(_condition("payload -> 'delta' ->> %s > ''", field))
+
+
 def _condition(sql: str, *parameters: object) -> RawSQL:
     return RawSQL(sql, parameters, output_field=BooleanField())

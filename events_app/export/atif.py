@@ -1,16 +1,12 @@
 """Writes a session as an ATIF trajectory (Agent Trajectory Interchange Format), with its subagents embedded."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from django.db.models import Q
-
-from events_app.export.rows import result_of, rows_at
+from events_app.export.pieces import gathered, json_pieces
+from events_app.export.rows import MOST_GATHERED, FinalRow, final_rows
 from events_app.reading.replay import Replay
-from events_app.rendering.moments import Moment
-from events_app.storage.log import REPLAY_ORDER
+from events_app.reading.rows import WITHOUT_OUTPUT, every_outline, outlines
 from runreel.analysis.calls import ERROR, MODEL, RUNNING
-from runreel.analysis.pairing import CHUNK
 from runreel.analysis.text import chat_text
 from runreel.messages.content import text_of
 from runreel.messages.message import arguments_object
@@ -25,16 +21,20 @@ _VERSION = "ATIF-v1.7"
 
 
 def write(replay: Replay) -> Iterator[bytes]:
-    last_seqs: dict[int, int] = {}
-    lanes: dict[int, int] = {}
-    for row, lane, seq in (
-        replay.events().filter(~Q(phase=CHUNK)).order_by(*REPLAY_ORDER).values_list("row", "lane", "seq")
-    ):
-        last_seqs[row], lanes[row] = seq, lanes.get(row) or lane
-    by_lane = defaultdict(list)
-    for row, seq in last_seqs.items():
-        by_lane[lanes[row] if lanes[row] in last_seqs else 0].append(seq)
+    return gathered(_pieces(replay))
 
+
+def _rows_by_lane(replay: Replay) -> dict[int, list[int]]:
+    """A lane whose call was not recorded counts as the main agent's."""
+    lanes = {outline.row: outline.lane for outline in every_outline(replay, WITHOUT_OUTPUT)}
+    by_lane: dict[int, list[int]] = {0: []}
+    for row, lane in lanes.items():
+        by_lane.setdefault(lane if lane in lanes else 0, []).append(row)
+    return by_lane
+
+
+def _pieces(replay: Replay) -> Iterator[bytes]:
+    by_lane = _rows_by_lane(replay)
     summary = replay.summary()
     stats, metadata = summary["stats"], summary.get("metadata", {})
     agent = {
@@ -48,43 +48,46 @@ def write(replay: Replay) -> Iterator[bytes]:
     )
     head = {"schema_version": _VERSION, "session_id": summary["externalId"], "agent": agent}
     subagents = [lane for lane in by_lane if lane]
-    yield from _trajectory(replay, head | {"final_metrics": totals}, by_lane[0], subagents)
+    yield from _trajectory(replay, head | {"final_metrics": totals}, by_lane[0], set(subagents))
     for lane in subagents:
         yield b',"subagent_trajectories":[' if lane == subagents[0] else b","
-        yield from _trajectory(replay, head | {"trajectory_id": str(lane)}, by_lane[lane], [])
+        yield from _trajectory(replay, head | {"trajectory_id": str(lane)}, by_lane[lane], set())
         yield b"}]" if lane == subagents[-1] else b"}"
     yield b"}\n"
 
 
-def _trajectory(replay: Replay, head: Record, seqs: list[int], subagents: list[int]) -> Iterator[bytes]:
+def _trajectory(replay: Replay, head: Record, rows: list[int], subagents: set[int]) -> Iterator[bytes]:
     """An object, but for its closing brace."""
     yield encode(head)[:-1] + b',"steps":['
     number = 0
-    for number, step in enumerate(_steps(replay, rows_at(replay, seqs), subagents), 1):
-        yield b"," * (number > 1) + encode({"step_id": number, **step})
+    for number, step in enumerate(_steps(final_rows(replay, outlines(replay, rows)), subagents), 1):
+        yield b"," * (number > 1)
+        yield from json_pieces({"step_id": number, **step})
     # The format requires a step.
     yield b"]" if number else encode({"step_id": 1, "source": "system", "message": "No messages were recorded."}) + b"]"
 
 
-def _steps(replay: Replay, rows: Iterable[Moment], subagents: list[int]) -> Iterator[Record]:
+def _steps(rows: Iterable[FinalRow], subagents: set[int]) -> Iterator[Record]:
     """An agent's step is one model call with the thinking, words and tool calls that follow it."""
     step: Record = {}
+    size = 0
     for row in rows:
         kind, event = row.place.kind, row.event
         if kind not in (RowKind.USER, RowKind.SYSTEM, RowKind.ASSISTANT, RowKind.THINKING, MODEL, *TOOL_KINDS):
             continue
         ends_step = kind in (RowKind.USER, RowKind.SYSTEM) or (kind == MODEL and "llm_call_count" in step)
-        if step and (ends_step or (kind not in TOOL_KINDS and "tool_calls" in step)):
+        if step and (ends_step or size > MOST_GATHERED or (kind not in TOOL_KINDS and "tool_calls" in step)):
             yield step
-            step = {}
+            step, size = {}, 0
         if kind in (RowKind.USER, RowKind.SYSTEM):
             yield {"timestamp": to_iso(row.started), "source": kind, "message": chat_text(event)}
             continue
         step = step or {"timestamp": to_iso(row.started), "source": "agent", "message": ""}
+        size += row.size
         if kind == MODEL:
             _add_model_call(step, event)
         elif kind in TOOL_KINDS:
-            _add_tool_call(replay, step, row, has_subagent=row.place.row in subagents)
+            _add_tool_call(step, row, has_subagent=row.place.row in subagents)
         else:
             _append(step, "message" if kind == RowKind.ASSISTANT else "reasoning_content", chat_text(event))
     if step:
@@ -107,7 +110,7 @@ def _add_model_call(step: Record, event: EventData) -> None:
     _append(step, "message", text_of(event.get("output")))
 
 
-def _add_tool_call(replay: Replay, step: Record, row: Moment, has_subagent: bool) -> None:
+def _add_tool_call(step: Record, row: FinalRow, has_subagent: bool) -> None:
     calls, event = step.setdefault("tool_calls", []), row.event
     call_id = as_text(event.get("actionId"))
     if not call_id or any(call["tool_call_id"] == call_id for call in calls):
@@ -118,7 +121,7 @@ def _add_tool_call(replay: Replay, step: Record, row: Moment, has_subagent: bool
         return
     result: Record = {
         "source_call_id": call_id,
-        "content": result_of(replay, row) or as_text(first_of(event, "errorMsg", "feedback", "detail")),
+        "content": row.result or as_text(first_of(event, "errorMsg", "feedback", "detail")),
     }
     if row.status == ERROR:
         result["extra"] = {"tool_result_is_error": True}

@@ -1,6 +1,7 @@
 """The formats that a session can be exported in."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from django.utils.functional import Promise
@@ -8,6 +9,7 @@ from django.utils.translation import gettext_lazy as _
 
 from events_app.export import archive, atif
 from events_app.reading.replay import Replay
+from runreel.errors import InvalidInput
 
 
 class Exporter(NamedTuple):
@@ -16,6 +18,15 @@ class Exporter(NamedTuple):
     content_type: str
     # Does its checks when called, and its work as the result is read.
     write: Callable[[Replay], Iterator[bytes]]
+    # The same, with each message of the model calls' inputs once.
+    compact: Callable[[Replay], Iterator[bytes]] | None = None
+
+    def pieces(self, replay: Replay, compact: bool) -> Iterator[bytes]:
+        if not compact:
+            return self.write(replay)
+        if self.compact is None:
+            raise InvalidInput("Only a jsonl or zip export has a compact form.")
+        return self.compact(replay)
 
 
 def _write_otlp(replay: Replay) -> Iterator[bytes]:
@@ -26,8 +37,16 @@ def _write_otlp(replay: Replay) -> Iterator[bytes]:
 
 # Other apps add theirs when they are loaded.
 EXPORTERS: dict[str, Exporter] = {
-    "jsonl": Exporter(_("JSON lines"), "jsonl", "application/x-ndjson", archive.write_lines),
-    "zip": Exporter(_("Zip, with its files"), "zip", "application/zip", archive.write_zip),
+    "jsonl": Exporter(
+        _("JSON lines"),
+        "jsonl",
+        "application/x-ndjson",
+        archive.write_lines,
+        partial(archive.write_lines, compact=True),
+    ),
+    "zip": Exporter(
+        _("Zip, with its files"), "zip", "application/zip", archive.write_zip, partial(archive.write_zip, compact=True)
+    ),
     "atif": Exporter(_("ATIF trajectory"), "atif.json", "application/json", atif.write),
     "otlp": Exporter(_("OpenTelemetry traces"), "otlp.json", "application/json", _write_otlp),
 }

@@ -1,18 +1,18 @@
 """Writes a session as one trace in OTLP/JSON, with the GenAI attributes."""
 
 import hashlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from django.db.models import Q
 
-from events_app.export.rows import result_of, rows_at
+from events_app.export.pieces import LongText, gathered, json_pieces
+from events_app.export.rows import MOST_GATHERED, FinalRow, final_rows
 from events_app.reading.replay import Replay
+from events_app.reading.rows import every_outline
 from events_app.rendering.moments import Moment
-from events_app.storage.log import REPLAY_ORDER
 from runreel import __version__
 from runreel.analysis.calls import ERROR, MODEL, Call
-from runreel.analysis.pairing import CHUNK
 from runreel.analysis.text import chat_text
 from runreel.messages import genai
 from runreel.messages.content import text_of
@@ -30,20 +30,19 @@ _LATEST_NS = 2**63 - 1
 
 
 def write(replay: Replay) -> Iterator[bytes]:
+    return gathered(_pieces(replay))
+
+
+def _pieces(replay: Replay) -> Iterator[bytes]:
     spans = _SpanWriter(replay)
     resource = {"attributes": _attributes({"service.name": "runreel", EXPORT_MARK: True})}
     scope = {"name": "runreel", "version": __version__}
     yield b'{"resourceSpans":[{"resource":%b,"scopeSpans":[{"scope":%b,"spans":[' % (encode(resource), encode(scope))
-    for row in _rows(replay):
+    for row in final_rows(replay, every_outline(replay, Q(kind__in=_KINDS)), inputs=True):
         for span in spans.take(row):
-            yield encode(span) + b",\n"
+            yield from json_pieces(span)
+            yield b",\n"
     yield b",\n".join(map(encode, spans.finish())) + b"]}]}]}\n"
-
-
-def _rows(replay: Replay) -> Iterator[Moment]:
-    """Each row in its final state, in the order in which the rows began."""
-    events = replay.events().filter(~Q(phase=CHUNK), kind__in=_KINDS).order_by(*REPLAY_ORDER)
-    return rows_at(replay, list(dict(events.values_list("row", "seq")).values()), inputs=True)
 
 
 class _SpanWriter:
@@ -59,11 +58,18 @@ class _SpanWriter:
         # By lane: prompts that wait for a model call, and a model call that waits for its reply.
         self._prompts: dict[int, list[Moment]] = defaultdict(list)
         self._open: dict[int, tuple[Moment, list[Moment], list[Part]]] = {}
+        self._gathered: Counter[int] = Counter()
         self._first_prompt: Moment | None = None
         self._times: list[int] = []
 
-    def take(self, row: Moment) -> Iterator[Record]:
+    def take(self, row: FinalRow) -> Iterator[Record]:
         kind, lane = row.place.kind, row.place.lane
+        if self._gathered[lane] > MOST_GATHERED:
+            yield from self._close(lane)
+            yield from map(self._message, self._prompts.pop(lane, []))
+        is_waiting = lane in self._open or lane in self._prompts
+        is_words = kind in (RowKind.USER, RowKind.ASSISTANT, RowKind.THINKING)
+        self._gathered[lane] = self._gathered[lane] * is_waiting + row.size if is_words else 0
         if kind in (RowKind.ASSISTANT, RowKind.THINKING) and lane in self._open:
             self._open[lane][2].append(_part(row))
             return
@@ -116,7 +122,7 @@ class _SpanWriter:
         span = self._span(call.row, lane, f"chat {call.name}".strip(), *_times_of(call), attributes, error)
         yield span | {"kind": _CLIENT}
 
-    def _tool(self, row: Moment) -> Record:
+    def _tool(self, row: FinalRow) -> Record:
         call, event = self._calls[row.place.row], row.event
         action_id = as_text(event.get("actionId"))
         if not action_id or action_id in self._action_ids:
@@ -127,7 +133,7 @@ class _SpanWriter:
             "gen_ai.tool.name": row.call.name,
             "gen_ai.tool.call.id": action_id,
             "gen_ai.tool.call.arguments": first_of(event, "arguments", "url"),
-            "gen_ai.tool.call.result": result_of(self._replay, row) or None,
+            "gen_ai.tool.call.result": row.result or None,
         }
         error = row.call.error[-2000:] if call.status == ERROR else None
         return self._span(call.row, call.lane, f"execute_tool {row.call.name}", *_times_of(call), attributes, error)
@@ -199,4 +205,4 @@ def _value(value: Json) -> Record:
         return {"boolValue": value}
     if isinstance(value, int) and abs(value) < 2**63:
         return {"intValue": str(value)}
-    return {"stringValue": as_text(value)}
+    return {"stringValue": value if isinstance(value, LongText) else as_text(value)}

@@ -1,29 +1,37 @@
 """What the exporters to other platforms' formats share."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
-from django.db.models import Q
-
+from events_app.export.pieces import LongText
 from events_app.reading.replay import Replay
-from events_app.rendering.moments import Moment, moments
-from runreel.analysis.pairing import CHUNK
-from runreel.analysis.text import streamed_output
-from runreel.schema.values import as_text
+from events_app.reading.rows import Outline, output_of, read_rows
+from events_app.rendering.moments import Moment
+from runreel.schema.values import as_text, encode
 
-_ROWS_A_PAGE = 100
-
-
-def rows_at(replay: Replay, seqs: Sequence[int], inputs: bool = False) -> Iterator[Moment]:
-    """The row of each of these events, uncut, in the order given."""
-    for start in range(0, len(seqs), _ROWS_A_PAGE):
-        some = seqs[start : start + _ROWS_A_PAGE]
-        page = {moment.seq: moment for moment in moments(replay, some, whole=True, inputs=inputs)}
-        yield from (page[seq] for seq in some)
+# In characters. A step or a span that gathers several rows is closed at this size, since it is held whole.
+MOST_GATHERED = 2 * 2**20
+_LEAST_SIZE = 8192
 
 
-def result_of(replay: Replay, step: Moment) -> str:
-    """What a step returned or, failing that, streamed."""
-    if text := as_text(step.event.get("result")) or step.call.output:
-        return text
-    pages = replay.pages(Q(row=step.place.row, phase=CHUNK), whole=True)
-    return streamed_output(event for page in pages for event, _ in page)
+@dataclass
+class FinalRow(Moment):
+    output: str | LongText = ""
+
+    @property
+    def result(self) -> str | LongText:
+        """What a step returned or, failing that, streamed."""
+        return as_text(self.event.get("result")) or self.call.output or self.output
+
+    @property
+    def size(self) -> int:
+        """Towards `MOST_GATHERED`. Even a short row counts, since each is compared with the others."""
+        return _LEAST_SIZE + len(encode(self.event)) + (len(self.output) if isinstance(self.output, str) else 0)
+
+
+def final_rows(replay: Replay, wanted: Iterable[Outline], inputs: bool = False) -> Iterator[FinalRow]:
+    """Each row as it ended, uncut, unless it has nothing but terminal output."""
+    wanted = (outline.without_long_output() for outline in wanted if outline.others)
+    for row in read_rows(replay, wanted, whole=True, inputs=inputs):
+        moment, output = Moment.of(row), LongText(output_of(replay, row)) if row.is_output_cut else row.output
+        yield FinalRow(moment.place, moment.events, output)

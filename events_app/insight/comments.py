@@ -51,6 +51,10 @@ def visible(replay: Replay, row: int | None = None) -> list[Record]:
     return [_describe(replay, comment) for comment in comments]
 
 
+def commented_rows(replay: Replay) -> set[int]:
+    return set(Comment.objects.filter(session=replay.session).values_list("row", flat=True))
+
+
 def _describe(replay: Replay, comment: Comment) -> Record:
     return {
         "id": comment.pk,

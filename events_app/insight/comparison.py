@@ -1,11 +1,17 @@
 """Two runs side by side."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 from events_app.reading.replay import Replay
+from events_app.reading.rows import outlines, output_of, read_rows
 from events_app.reading.steps import describe_steps
-from runreel.analysis.alignment import SAME, Pair, align
+from runreel.analysis.alignment import ARGUMENTS, RESULT, SAME, Pair, align
+from runreel.analysis.calls import merge
+from runreel.analysis.diffs import first_patch
+from runreel.analysis.rows import Row
+from runreel.analysis.step_text import argument_lines, outcome_lines
 from runreel.errors import LimitExceeded
 from runreel.schema.values import Record
 
@@ -29,7 +35,10 @@ class Comparison:
 
     @cached_property
     def first_difference(self) -> int | None:
-        return next((at for at, pair in enumerate(self.pairs) if pair.difference != SAME), None)
+        known = next((at for at, pair in enumerate(self.pairs) if pair.difference not in (SAME, None)), None)
+        in_doubt = [at for at, pair in enumerate(self.pairs[:known]) if pair.difference is None]
+        rows = self._rows([self.pairs[at] for at in in_doubt])
+        return next((at for at, both in zip(in_doubt, rows, strict=True) if self._patch(None, *both)), known)
 
     def figures(self) -> dict[str, Record]:
         a, b = ((summary := replay.summary()) | summary["stats"] for replay in (self.a, self.b))
@@ -42,14 +51,38 @@ class Comparison:
             for name in _FIGURES
         }
 
-    def describe(self, start: int, end: int) -> list[Record]:
+    def describe(self, start: int, end: int) -> Iterator[Record]:
         pairs = self.pairs[start:end]
-        sides = []
-        for side, replay in enumerate((self.a, self.b)):
-            numbers = {step.row: number for number, step in enumerate(self._steps[side], 1)}
-            numbered = [(numbers[call.row], call) for pair in pairs if (call := pair[side])]
-            sides.append(iter(describe_steps(replay, numbered)))
-        return [
-            {"difference": pair.difference, "a": pair.a and next(sides[0]), "b": pair.b and next(sides[1])}
-            for pair in pairs
-        ]
+        a, b = (self._described(side, pairs) for side in (0, 1))
+        compared = self._rows([pair for pair in pairs if _needs_text(pair)])
+        for pair in pairs:
+            patch = self._patch(pair.difference, *next(compared)) if _needs_text(pair) else ""
+            difference = pair.difference or (RESULT if patch else SAME)
+            yield {"difference": difference, "a": pair.a and next(a), "b": pair.b and next(b), "diff": patch or None}
+
+    def _described(self, side: int, pairs: Sequence[Pair]) -> Iterator[Record]:
+        numbers = {step.row: number for number, step in enumerate(self._steps[side], 1)}
+        numbered = [(numbers[call.row], call) for pair in pairs if (call := pair[side])]
+        return describe_steps((self.a, self.b)[side], numbered)
+
+    def _rows(self, pairs: Sequence[Pair]) -> Iterator[tuple[Row, Row]]:
+        """Each pair's steps, with their output and their long values."""
+
+        def of_side(side: int, replay: Replay) -> Iterator[Row]:
+            found = outlines(replay, [call.row for pair in pairs if (call := pair[side])])
+            return read_rows(replay, (outline.without_long_output() for outline in found), whole=True)
+
+        return zip(of_side(0, self.a), of_side(1, self.b), strict=True)
+
+    def _patch(self, difference: str | None, a: Row, b: Row) -> str:
+        if difference == ARGUMENTS:
+            return first_patch(argument_lines(merge(a.events)), argument_lines(merge(b.events)))
+        before, after = (
+            outcome_lines(merge(row.events), partial(output_of, replay, row))
+            for replay, row in ((self.a, a), (self.b, b))
+        )
+        return first_patch(before, after)
+
+
+def _needs_text(pair: Pair) -> bool:
+    return pair.difference in (None, ARGUMENTS, RESULT)

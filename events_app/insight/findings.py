@@ -1,6 +1,6 @@
 """A session's findings, as an audience sees them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from events_app.reading.replay import Replay
 from events_app.reading.steps import merged_calls
@@ -23,20 +23,16 @@ def findings_of(replay: Replay, steps: Sequence[Call] | None = None) -> list[Fin
     return found
 
 
-def describe_findings(replay: Replay, findings: Sequence[Finding]) -> list[Record]:
-    merged = merged_calls(replay, {finding.call.row for finding in findings if finding.call})
-    described = []
+def describe_findings(replay: Replay, findings: Sequence[Finding]) -> Iterator[Record]:
+    merged = merged_calls(replay, (finding.call.row for finding in findings if finding.call))
     for finding in findings:
-        call = ToolDetails(merged[finding.call.row] if finding.call else {})
-        described.append(
-            {
-                "kind": finding.kind,
-                "seq": finding.seq,
-                "step": finding.step or None,
-                "message": finding.message,
-                "summary": call.summary,
-                "arguments": call.event.get("arguments"),
-                "error": one_line(without_escape_codes(call.error[:4000]), 300) or None,
-            }
-        )
-    return described
+        call = ToolDetails(next(merged) if finding.call else {})
+        yield {
+            "kind": finding.kind,
+            "seq": finding.seq,
+            "step": finding.step or None,
+            "message": finding.message,
+            "summary": call.summary,
+            "arguments": call.event.get("arguments"),
+            "error": one_line(without_escape_codes(call.error[:4000]), 300) or None,
+        }

@@ -11,7 +11,7 @@ from events_app.insight.findings import findings_of
 from events_app.reading.replay import Replay
 from events_app.rendering.moments import moments
 from events_app.rendering.page import player_context
-from events_app.rendering.rows import heading
+from events_app.rendering.rows import ROW_TEXT, heading
 from events_app.rendering.transcript import transcript_page
 from runreel.errors import RunreelError
 from runreel.schema.values import Record, as_count, clean_text
@@ -43,7 +43,7 @@ def step_comments(request: HttpRequest, id: str, seq: int) -> HttpResponse:
     caller = caller_of(request)
     replay = Replay(access_session(caller, id))
     row = get_object_or_404(replay.events().only("row"), seq=seq).row
-    context: Record = {"step": heading(moments(replay, [seq])[0])}
+    context: Record = {"step": heading(next(moments(replay, [seq], most_text=ROW_TEXT)))}
     try:
         if "delete" in request.POST:
             comments.remove(replay.session, caller.user, as_count(request.POST["delete"]) or 0)
@@ -59,7 +59,10 @@ def render_player(request: HttpRequest, replay: Replay, **context: object) -> Ht
     start = (int(cursor[1]), int(cursor[2])) if cursor else (0, 0)
     is_transcript = "transcript" in request.GET
     page = player_context(replay) | {
-        "exports": [(exporter.label, replay.url("export", format=name)) for name, exporter in EXPORTERS.items()],
+        "exports": [
+            (exporter.label, replay.url("export", format=name, **{"compact": "true"} if exporter.compact else {}))
+            for name, exporter in EXPORTERS.items()
+        ],
         "index_url": replay.url("player/index"),
         "transcript": transcript_page(replay, start, is_transcript),
         **context,

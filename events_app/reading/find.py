@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from copy import deepcopy
 
 from django.db.models import Q
 
@@ -16,6 +17,7 @@ from runreel.schema.matching import Text, fold
 
 MAX_HITS = 500
 _STREAMS_CARRIED = 200
+_LONGEST_CARRIED = 16_000
 
 
 def passages(pages: Iterable[list[PlacedEvent]]) -> Iterator[Passage]:
@@ -31,8 +33,16 @@ def passages(pages: Iterable[list[PlacedEvent]]) -> Iterator[Passage]:
         for row, chunks in streams.items():
             chunks = tails.pop(row, []) + chunks
             yield stream_passage(chunks)
-            tails[row] = chunks[tail_of(chunks) :]
+            tails[row] = [*map(_ending, chunks[tail_of(chunks) :])]
         tails = dict(list(tails.items())[-_STREAMS_CARRIED:])
+
+
+def _ending(chunk: EventData) -> EventData:
+    if all(len(holder[field]) <= _LONGEST_CARRIED for _, holder, field in pieces_of(chunk)):
+        return chunk
+    for _, holder, field in pieces_of(copy := deepcopy(chunk)):
+        holder[field] = holder[field][-_LONGEST_CARRIED:]
+    return copy
 
 
 def find(replay: Replay, query: str) -> list[int]:

@@ -13,7 +13,7 @@ _LIVE_ENTRIES = 5000
 
 
 def whole_index(replay: Replay) -> dict[str, msgspec.Raw]:
-    return json_columns(replay.events().order_by(*REPLAY_ORDER), _COLUMNS)
+    return json_columns(replay.between(), _COLUMNS)
 
 
 def index_after(replay: Replay, cursor: int) -> tuple[Record, int]:

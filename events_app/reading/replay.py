@@ -1,7 +1,9 @@
 """The one way out: a session as one audience sees it. Nothing else reads an event's payload for a viewer."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from copy import deepcopy
 from functools import cached_property
+from itertools import chain, islice, pairwise
 from urllib.parse import urlencode
 
 import msgspec
@@ -11,26 +13,32 @@ from django.http import Http404
 from django.utils.crypto import salted_hmac
 
 from events_app import models
-from events_app.db import calls
+from events_app.db.calls import Table
 from events_app.db.conditions import seq_in_runs
-from events_app.derive.totals import count_calls, note_events
+from events_app.db.streaming import streamed
+from events_app.reading import clip_totals
 from events_app.reading.audience import MEMBER, Audience
 from events_app.reading.projection import project
+from events_app.storage import long_values, message_pool
 from events_app.storage.log import REPLAY_ORDER, fill_in, from_position, stored_events, stored_page, up_to_position
 from events_app.storage.neighbours import Neighbours
-from runreel.analysis.calls import MODEL, Call, cost_of, update_call
+from runreel.analysis.calls import MODEL, Call
 from runreel.analysis.masking import mask_chunks, mask_event
 from runreel.analysis.pairing import PlacedEvent
 from runreel.analysis.text import chat_text
 from runreel.errors import Unavailable
 from runreel.redaction import Redactor, redactor_for
 from runreel.schema.blobrefs import BlobRef
-from runreel.schema.event_types import CALL_TYPES, RowKind
-from runreel.schema.events import position
-from runreel.schema.values import Record, one_line
-from sessions_app.models import MAX_TITLE_LENGTH, Scrub, Session, Status
+from runreel.schema.event_types import RowKind
+from runreel.schema.events import Position, position
+from runreel.schema.values import Json, Record, one_line, present
+from sessions_app.models import MAX_TITLE_LENGTH, Scrub, Session
 from sessions_app.summary import session_json
 
+_PAGE_BYTES = 4 * 2**20
+_EVENTS_A_PAGE = 1000
+_PROMPTS_TRIED = 3
+_ALL = slice(None)
 _OUTSIDERS_NEVER_SEE = (
     "scrub",
     "project",
@@ -52,6 +60,7 @@ class Replay:
         self.route = route
         self.query = query
         self._neighbours = Neighbours(session)
+        self._sizes = {whole: message_pool.Sizes(session, whole) for whole in (False, True)}
         if session.scrub_state == Scrub.RUNNING:
             raise Unavailable("A string is being scrubbed from this session. Try again in a moment.")
         if session.scrub_state == Scrub.INTERRUPTED and not audience.is_member:
@@ -85,45 +94,101 @@ class Replay:
         events = models.Event.objects.filter(LessThanOrEqual(F("seq") + 0, self.session.last_seq), session=self.session)
         return events.filter(self._in_clip) if self.audience.clip else events
 
+    def between(self, start: Position | None = None, end: Position | None = None) -> QuerySet[models.Event]:
+        """`events` in replay order, with one bound a side. Of two, a planner may seek by the wrong one."""
+        if clip := self.audience.clip:
+            start, end = max(start or clip.first, clip.first), min(end or clip.last, clip.last)
+        bounds = (from_position(start) if start else Q(), up_to_position(end) if end else Q())
+        return self.events().filter(*bounds).order_by(*REPLAY_ORDER)
+
     @cached_property
     def _in_clip(self) -> Q:
         assert self.audience.clip
-        first, last, runs = self.audience.clip
-        return from_position(first) & up_to_position(last) & seq_in_runs(runs)
+        return seq_in_runs(self.audience.clip.runs)
 
     def read(self, events: QuerySet[models.Event], whole: bool = False, inputs: bool = False) -> list[PlacedEvent]:
-        """Project events. `whole` puts long values back, and `inputs` the messages of model calls."""
+        """Project a few events. `whole` puts long values back, and `inputs` the messages of model calls."""
         return self._projected(stored_events(events, self._name), whole, inputs)
 
     def read_page(
-        self, events: QuerySet[models.Event], count: int, whole: bool = False, inputs: bool = False
+        self,
+        events: QuerySet[models.Event],
+        count: int,
+        whole: bool = False,
+        inputs: bool = False,
+        room: int | None = None,
     ) -> tuple[list[PlacedEvent], bool]:
-        """Like `read`, but only up to `count` events, or fewer if they are large. Also says whether any follow."""
-        inputs = inputs and not self.audience.is_restricted
-        page, has_more = stored_page(events, self._name, count, whole, inputs)
+        """Like `read`, but only up to `count` events or about `room` bytes. Also says whether any follow."""
+        page, has_more = self._stored_page(events, count, whole, inputs, room or _PAGE_BYTES)
         return self._projected(page, whole, inputs), has_more
 
     def pages(
-        self, *conditions: Q, size: int = 500, whole: bool = False, inputs: bool = False
+        self, *conditions: Q, size: int = _EVENTS_A_PAGE, whole: bool = False, inputs: bool = False
     ) -> Iterator[list[PlacedEvent]]:
         """Every event that meets the conditions, in replay order, a page at a time."""
-        remaining = events = self.events().filter(*conditions).order_by(*REPLAY_ORDER)
-        has_more = True
+        start, has_more = None, True
         while has_more:
-            page, has_more = self.read_page(remaining, size, whole, inputs)
+            page, has_more = self.read_page(self.between(start).filter(*conditions), size, whole, inputs)
             if page:
                 timestamp, seq = position(page[-1].event)
-                remaining = events.filter(from_position((timestamp, seq + 1)))
+                start = (timestamp, seq + 1)
                 yield page
+
+    def each(
+        self, seqs: Iterable[int], whole: bool = False, inputs: bool = False, first_read: int = _EVENTS_A_PAGE
+    ) -> Iterator[PlacedEvent]:
+        """These events in the order given, read a page ahead. Each seq must come from `events`."""
+        remaining, count = iter(seqs), min(first_read, _EVENTS_A_PAGE)
+        waiting: list[int] = []
+        while waiting := waiting + list(islice(remaining, max(0, count - len(waiting)))):
+            some = waiting[:count]
+            page, has_more = self._stored_page(self.events().filter(seq__in=some), count, whole, inputs, _PAGE_BYTES)
+            if has_more:
+                # The database gives them in its own order, so ask for as many as fit.
+                count = len(page)
+                continue
+            by_seq = {placed.event["seq"]: placed for placed in self._projected(page, whole, inputs)}
+            if len(by_seq) < len(set(some)):
+                raise self.gone()
+            yield from (by_seq[seq] for seq in some)
+            waiting, count = waiting[count:], min(count + count // 4 + 1, _EVENTS_A_PAGE)
+
+    def gone(self) -> Http404:
+        """For when events that were there a moment ago are not."""
+        return Http404("The session was changed or deleted while it was being read.")
+
+    def messages(self, numbers: Iterable[int], whole: bool) -> Iterator[tuple[int, Record]]:
+        """Messages of the pool, each as `{message}`, with `cut` if it is cut short. None, if inputs are hidden."""
+        some: list[int] = []
+        room = _PAGE_BYTES
+        for number, following in pairwise(chain(() if self.audience.is_restricted else numbers, [0])):
+            some.append(number)
+            room -= self._sizes[whole].of([range(number, number + 1)])
+            if room <= 0 or not following or len(some) == _EVENTS_A_PAGE:
+                for found, body in sorted(message_pool.bodies_of(self.session, some, whole).items()):
+                    cut = True if long_values.FIELD in body else None
+                    yield found, {"message": self._mask_message(body.get("message")), **present(cut=cut)}
+                some, room = [], _PAGE_BYTES
 
     @property
     def _name(self) -> str:
         return self.session.external_id if self.audience.is_member else str(self.session.id)
 
+    def _stored_page(
+        self, events: QuerySet[models.Event], count: int, whole: bool, inputs: bool, room: int
+    ) -> tuple[list[PlacedEvent], bool]:
+        sizes = self._sizes[whole] if inputs and not self.audience.is_restricted else None
+        return stored_page(events, self._name, count, whole, sizes, room)
+
     def _projected(self, stored: list[PlacedEvent], whole: bool, inputs: bool) -> list[PlacedEvent]:
-        fill_in(self.session, stored, whole, inputs and not self.audience.is_restricted)
-        if self.audience.is_member:
-            return stored
+        fill_in(self.session, stored, whole, inputs=False)
+        shown = stored if self.audience.is_member else self._for_outsiders(stored)
+        # Last, so that a message which many calls repeat is masked once.
+        if inputs and not self.audience.is_restricted:
+            message_pool.unpool(self.session, [event for event, _ in shown], whole, self._mask_message)
+        return shown
+
+    def _for_outsiders(self, stored: list[PlacedEvent]) -> list[PlacedEvent]:
         shown = [PlacedEvent(project(event, place.kind, self.audience), place) for event, place in stored]
         if (redactor := self.redactor) is None:
             return shown
@@ -131,52 +196,58 @@ class Replay:
             mask_chunks(redactor, [*chunks, *after], before)
         return [PlacedEvent(mask_event(redactor, event), place) for event, place in shown]
 
-    def steps(self) -> list[Call]:
+    def _mask_message(self, message: Json) -> Json:
+        return self.redactor.value(message) if self.redactor else message
+
+    def steps(self, part: slice = _ALL) -> list[Call]:
         """The tool calls, in replay order."""
-        found = self._clip[1] if self.audience.clip else calls.load(models.Step, self.session)
-        return [self._named_safely(call) for call in found if call.kind != MODEL]
+        return self._calls(models.Step, part)
 
-    def model_calls(self) -> list[Call]:
-        found = self._clip[1] if self.audience.clip else calls.load(models.ModelCall, self.session)
-        return [self._named_safely(call) for call in found if call.kind == MODEL]
+    def model_calls(self, part: slice = _ALL) -> list[Call]:
+        return self._calls(models.ModelCall, part)
 
-    def _named_safely(self, call: Call) -> Call:
-        return msgspec.structs.replace(call, name=self.mask(call.name)) if self.redactor else call
+    def _calls(self, table: Table, part: slice) -> list[Call]:
+        if self.audience.clip:
+            of_clip = clip_totals.CALLS.get((self.session.id, self.version), lambda: self._clip[1])
+            found = [call for call in of_clip if (call.kind == MODEL) == (table is models.ModelCall)][part]
+        else:
+            names = [name for name in Call.__struct_fields__ if hasattr(table, name)]
+            stored = table.objects.filter(session=self.session).order_by("started", "seq").values_list(*names)
+            with streamed(stored[part], _EVENTS_A_PAGE) as rows:
+                found = [Call(**dict(zip(names, row, strict=True))) for row in rows]
+        if self.redactor is None:
+            return found
+        masked = {name: self.mask(name) for name in {call.name for call in found}}
+        return [msgspec.structs.replace(call, name=masked[call.name]) for call in found]
 
     def summary(self) -> Record:
         """The session, in the shape of `SessionReply`."""
         if self.audience.is_member:
             return session_json(self.session)
-        summary = session_json(self._clip[0] if self.audience.clip else self.session)
+        if not self.audience.clip:
+            return self._outside_summary(self.session)
+        key = (self.session.id, self.version)
+        return deepcopy(clip_totals.SUMMARIES.get(key, lambda: self._outside_summary(self._clip[0])))
+
+    def _outside_summary(self, totals: Session) -> Record:
+        summary = session_json(totals)
         summary.update(externalId=summary["id"], title=self._outside_title())
         summary["agentTaskMode"] = summary["agentTaskMode"] and self.mask(summary["agentTaskMode"])
         return {name: value for name, value in summary.items() if name not in _OUTSIDERS_NEVER_SEE}
 
     def _outside_title(self) -> str:
         """The stored title may be cut in the middle of something to hide, so it is made again from the prompt."""
-        if self.session.title_is_given and not self.audience.clip:
+        if not self.audience.clip and (self.session.title_is_given or not self.session.title):
             return self.mask(self.session.title)
-        prompts = self.read(self.events().filter(kind=RowKind.USER).order_by(*REPLAY_ORDER)[:3])
-        return next(filter(None, (one_line(chat_text(event), MAX_TITLE_LENGTH * 3 // 5) for event, _ in prompts)), "")
+        prompts = self.between().filter(kind=RowKind.USER)
+        # One at a time, since looking for a second prompt can mean walking the whole session.
+        for number in range(_PROMPTS_TRIED):
+            if not (found := self.read(prompts[number : number + 1])):
+                break
+            if title := one_line(chat_text(found[0].event), MAX_TITLE_LENGTH * 3 // 5):
+                return title
+        return ""
 
     @cached_property
     def _clip(self) -> tuple[Session, list[Call]]:
-        """The totals and calls of a clip, from the events in its range alone."""
-        real = self.session
-        totals = Session(id=real.id, project=real.project, created_at=real.created_at, updated_at=real.created_at)
-        by_row: dict[int, Call] = {}
-        count = 0
-        for page in self.pages():
-            count += len(page)
-            note_events(totals, page, revisions=())
-            for event, place in page:
-                if event["type"] in CALL_TYPES:
-                    blank = Call(place.row, 0, place.kind, event["seq"], event["timestamp"], lane=place.lane)
-                    update_call(by_row.setdefault(place.row, blank), event)
-        for call in by_row.values():
-            call.cost = cost_of(call) if call.kind == MODEL else None
-        count_calls(totals, by_row.values())
-        totals.last_seq = count
-        if totals.status == Status.RUNNING:
-            totals.status = Status.STOPPED
-        return totals, list(by_row.values())
+        return clip_totals.totals_of(self.session, self.pages())

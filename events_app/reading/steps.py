@@ -1,12 +1,10 @@
 """Steps with their arguments and results."""
 
-from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from events_app.reading.replay import Replay
-from events_app.storage.log import REPLAY_ORDER
+from events_app.reading.rows import WITHOUT_OUTPUT, outlines, read_rows
 from runreel.analysis.calls import Call, merge
-from runreel.analysis.pairing import CHUNK
 from runreel.analysis.tool_details import ToolDetails
 from runreel.schema.events import EventData
 from runreel.schema.values import Record
@@ -14,18 +12,14 @@ from runreel.schema.values import Record
 _PASSED_ON = ("actionId", "agentId", "parentActionId", "arguments", "result", "errorMsg", "hidden")
 
 
-def merged_calls(replay: Replay, rows: Collection[int], whole: bool = False) -> dict[int, EventData]:
-    """Each call's events as one, by row."""
-    events = replay.events().filter(row__in=rows).exclude(phase=CHUNK).order_by(*REPLAY_ORDER)
-    by_row: dict[int, list[EventData]] = defaultdict(list)
-    for event, place in replay.read(events, whole):
-        by_row[place.row].append(event)
-    return {row: merge(by_row[row]) for row in rows}
+def merged_calls(replay: Replay, rows: Iterable[int]) -> Iterator[EventData]:
+    """The events of each of these calls, as one."""
+    return (merge(row.events) for row in read_rows(replay, outlines(replay, rows, WITHOUT_OUTPUT)))
 
 
-def describe_steps(replay: Replay, numbered: Sequence[tuple[int, Call]]) -> list[Record]:
-    merged = merged_calls(replay, [call.row for _, call in numbered])
-    return [_describe(number, call, merged[call.row]) for number, call in numbered]
+def describe_steps(replay: Replay, numbered: Sequence[tuple[int, Call]]) -> Iterator[Record]:
+    merged = merged_calls(replay, (call.row for _, call in numbered))
+    return (_describe(number, call, event) for (number, call), event in zip(numbered, merged, strict=True))
 
 
 def _describe(number: int, call: Call, event: EventData) -> Record:

@@ -26,7 +26,7 @@ def lay_out(replay: Replay, canvas: Canvas) -> Record:
     x = min((shape["x"] for shape in shapes), default=0)
     y = max((shape["y"] + shape["h"] + _GAP for shape in shapes), default=0)
     for uid, artifact in canvas.artifacts.items():
-        if uid not in placed:
+        if uid not in placed and len(shapes) < _MOST_SHAPES:
             shapes.append(_shape(replay, {"x": x, "y": y}, artifact))
             x += shapes[-1]["w"] + _GAP
     if not (shapes := shapes[:_MOST_SHAPES]):

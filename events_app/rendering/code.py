@@ -1,6 +1,5 @@
 """Highlighted listings and diffs."""
 
-import difflib
 import html
 import re
 from dataclasses import dataclass
@@ -14,10 +13,9 @@ from pygments.lexers import find_lexer_class_by_name, find_lexer_class_for_filen
 from pygments.token import Token
 from pygments.util import ClassNotFound
 
-# Past these, lexers and difflib can take seconds, so text is shown plain.
+# Past these, lexers can take seconds, so text is shown plain.
 _MOST_HIGHLIGHTED = 100_000
 _LONGEST_HIGHLIGHTED_LINE = 1000
-_MOST_LINES_COMPARED = 3000
 
 _CLASSES = (
     (Token.Comment, "c"),
@@ -47,6 +45,16 @@ class Line(NamedTuple):
 class Listing:
     lines: list[Line]
     is_cut: bool
+
+    @property
+    def html(self) -> SafeString:
+        """A template's loop would take longer for each line than highlighting it does."""
+        return mark_safe("".join(map(_line_html, self.lines)))
+
+
+def _line_html(line: Line) -> str:
+    change = f' class="{line.change}"' if line.change else ""
+    return f'<div data-n="{line.number}"{change}>{line.html}</div>'
 
 
 @lru_cache(maxsize=256)
@@ -78,6 +86,13 @@ def highlight(lines: list[str], lexer: Lexer | None) -> list[SafeString]:
     text = "\n".join(lines).replace("\r", "")
     if lexer is None or len(text) > _MOST_HIGHLIGHTED or max(map(len, lines), default=0) > _LONGEST_HIGHLIGHTED_LINE:
         return [mark_safe(html.escape(line)) for line in lines]
+    marked = _marked_lines(text, lexer)
+    return [mark_safe(line) for line in (*marked, *[""] * len(lines))[: len(lines)]]
+
+
+# A step's text is shown again in each of its states, and a model's input in each later call.
+@lru_cache(maxsize=64)
+def _marked_lines(text: str, lexer: Lexer) -> tuple[str, ...]:
     marked = [""]
     for token, value in lexer.get_tokens(text):
         parts = html.escape(value).split("\n")
@@ -85,7 +100,7 @@ def highlight(lines: list[str], lexer: Lexer | None) -> list[SafeString]:
             parts = [f'<span class="t{name}">{part}</span>' if part.strip() else part for part in parts]
         marked[-1] += parts[0]
         marked += parts[1:]
-    return [mark_safe(line) for line in (marked + [""] * len(lines))[: len(lines)]]
+    return tuple(marked)
 
 
 def highlight_block(code: str, language: str) -> SafeString:
@@ -103,13 +118,6 @@ def listing(text: str, path: str, most_lines: int) -> Listing:
         shown = [line[prefix.end() :] if prefix else line for line, prefix in zip(shown, prefixes, strict=True)]
     marked = highlight(shown, lexer_for(path))
     return Listing([Line("", *line) for line in zip(numbers, marked, strict=True)], len(lines) > most_lines)
-
-
-def patch_between(before: str, after: str) -> str:
-    old, new = before.splitlines(), after.splitlines()
-    if len(old) + len(new) > _MOST_LINES_COMPARED:
-        return "\n".join(["@@ -1 +1 @@", *(f"-{line}" for line in old), *(f"+{line}" for line in new)])
-    return "\n".join(list(difflib.unified_diff(old, new, lineterm=""))[2:])
 
 
 def patch_listing(patch: str, path: str, most_lines: int) -> Listing:
@@ -130,7 +138,7 @@ def patch_listing(patch: str, path: str, most_lines: int) -> Listing:
         new += bool(new) and change != "removed"
     marked = highlight(["" if change == "hunk" else text for change, _, text in parsed], lexer_for(path))
     shown = [
-        Line(change, number, text if change == "hunk" else code)
+        Line(change, number, html.escape(text) if change == "hunk" else code)
         for (change, number, text), code in zip(parsed, marked, strict=True)
     ]
     return Listing(shown, len(lines) > most_lines)

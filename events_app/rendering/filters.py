@@ -4,8 +4,8 @@ from functools import cache
 
 from django import template
 from django.conf import settings
-from django.utils.html import format_html
-from django.utils.safestring import SafeString
+from django.utils.html import escape, format_html
+from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext_lazy as _
 
 from events_app.rendering.code import highlight_block
@@ -52,6 +52,19 @@ def duration(ms: Json) -> str:
 @register.simple_tag
 def icon(name: str) -> SafeString:
     return format_html('<svg class="icon" aria-hidden="true"><use href="#i-{}"/></svg>', name)
+
+
+@register.simple_tag
+def seek_buttons(name: str, seqs: list[int], current: int) -> SafeString:
+    """Numbered. Each editor panel has dozens, which in a template's loop would be a third of its time."""
+    label, marked = escape(name), ' aria-current="true"'
+    return mark_safe(
+        "".join(
+            f'<button type="button" data-seek="{seq:d}" aria-label="{label} {number}"{marked * (seq == current)}>'
+            f"{number}</button>"
+            for number, seq in enumerate(seqs, 1)
+        )
+    )
 
 
 @register.simple_tag

@@ -7,6 +7,7 @@ from django.conf import settings
 
 from events_app.reading.replay import Replay
 from events_app.rendering.markdown import web_url
+from runreel.analysis.tool_details import ToolDetails
 from runreel.schema.blobrefs import parse_ref
 from runreel.schema.values import Json, as_list, as_str, first_of, one_line, strings_in
 
@@ -46,6 +47,11 @@ def media_of(replay: Replay, value: Json, kind: str = "", is_screenshot: bool = 
 
 def attachments_of(replay: Replay, attachments: Json) -> list[Media]:
     return [media for item in as_list(attachments)[:_MOST_SHOWN] if (media := media_of(replay, item))]
+
+
+def screenshot_of(replay: Replay, call: ToolDetails) -> Media | None:
+    attached = (media for media in attachments_of(replay, call.event.get("attachments")) if media.tag == "img")
+    return media_of(replay, call.find("screenshot"), "image", is_screenshot=True) or next(attached, None)
 
 
 def blobs_in(replay: Replay, *values: Json) -> list[Media]:

@@ -1,15 +1,20 @@
 """A row of the timeline as it stood at one event."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import cast
+from itertools import islice
+from typing import NamedTuple, cast
 
+from events_app.reading.deltas import StreamedMessage
 from events_app.reading.replay import Replay
-from events_app.storage.log import up_to_position
+from events_app.reading.rows import WITHOUT_OUTPUT, Outline, events_by_row, outlines
+from events_app.storage.log import REPLAY_ORDER
+from events_app.storage.long_rows import long_among
 from runreel.analysis.calls import MODEL, SUCCESS, merge, status_of
-from runreel.analysis.pairing import CHUNK, PlacedEvent, Placement
+from runreel.analysis.pairing import CHUNK, Placement
+from runreel.analysis.rows import Row
 from runreel.analysis.text import current_revisions
 from runreel.analysis.tool_details import ToolDetails
 from runreel.schema.event_types import CALL_TYPES, EventType
@@ -18,6 +23,7 @@ from runreel.schema.tool_kinds import TOOL_KINDS, ToolKind
 from runreel.schema.values import as_dict, as_str
 
 _BUILT_UP = (EventType.TOOL_USED, EventType.LLM_CALL, EventType.CHAT_DELTA, EventType.CANVAS_IMAGE)
+_SEQS_A_QUERY = 2000
 
 
 @dataclass
@@ -25,6 +31,11 @@ class Moment:
     place: Placement
     # The row's events so far, in replay order. Terminal output is left out, unless the row has nothing else.
     events: list[EventData]
+
+    @classmethod
+    def of(cls, row: Row) -> "Moment":
+        """As it now stands."""
+        return cls(row.place, list(row.events) if row.events[-1]["type"] in _BUILT_UP else row.events[-1:])
 
     @property
     def seq(self) -> int:
@@ -70,36 +81,70 @@ class Moment:
 
 
 def _joined_deltas(events: list[EventData]) -> EventFields:
-    content = thought = ""
+    said: list[dict] = []
     for event in current_revisions(event for event in events if event["type"] == EventType.CHAT_DELTA):
-        delta = as_dict(event.get("delta"))
         if event.get("rollback") is True:
-            content = thought = ""
-        content += as_str(delta.get("content"))
-        thought += as_str(delta.get("thought"))
+            said = []
+        said.append(as_dict(event.get("delta")))
+    content, thought = ("".join([as_str(delta.get(name)) for delta in said]) for name in ("content", "thought"))
     return {"content": content, "thought": thought, "streaming": not events[-1].get("finished"), "hidden": False}
 
 
-def latest_moments(replay: Replay, kind: str, until: Position, events: int) -> list[Moment]:
-    """The rows of a kind as they last stood, as far as that kind's latest few events tell."""
-    earlier = replay.events().filter(up_to_position(until), kind=kind).exclude(phase=CHUNK)
-    by_row: dict[int, Moment] = {}
-    for event, place in reversed(replay.read(earlier.order_by("-timestamp", "-seq")[:events])):
-        by_row.setdefault(place.row, Moment(place, [])).events.append(event)
-    return sorted(by_row.values(), key=lambda moment: moment.position)
+class _Anchor(NamedTuple):
+    """An event as of which its row is wanted."""
+
+    position: Position
+    type: str
 
 
-def moments(replay: Replay, seqs: Sequence[int], whole: bool = False, inputs: bool = False) -> list[Moment]:
-    """The row of each of these events, as of that event."""
-    anchors = replay.read(replay.events().filter(seq__in=seqs), whole, inputs)
-    rows = {place.row for event, place in anchors if event["type"] in _BUILT_UP}
-    others = replay.events().filter(row__in=rows).exclude(phase=CHUNK).exclude(seq__in=seqs)
-    by_row: dict[int, list[PlacedEvent]] = defaultdict(list)
-    for entry in sorted(anchors + replay.read(others, whole, inputs), key=lambda entry: position(entry.event)):
-        if entry.place.phase != CHUNK:
-            by_row[entry.place.row].append(entry)
-    found = []
-    for anchor, place in anchors:
-        earlier = [event for event, _ in by_row[place.row] if position(event) < position(anchor)]
-        found.append(Moment(place, [*earlier, anchor] if anchor["type"] in _BUILT_UP else [anchor]))
-    return sorted(found, key=lambda moment: moment.position)
+def moments(replay: Replay, seqs: Iterable[int], whole: bool = False, most_text: int = 0) -> Iterator[Moment]:
+    """The row of each of these events, as of that event, one row after another.
+
+    With `most_text`, a long streamed message may lack the deltas beyond that many characters.
+    """
+    anchors = _anchors(replay, seqs)
+    if most_text:
+        streaming = [row for row, some in anchors.items() if any(a.type == EventType.CHAT_DELTA for a in some)]
+        for row in long_among(replay.session, streaming):
+            if not (message := StreamedMessage(replay, row)).has_revisions:
+                yield from _abridged(replay, message, anchors.pop(row), most_text)
+    for outline, events in events_by_row(replay, _needed(replay, anchors), whole):
+        wanted, so_far = {anchor.position for anchor in anchors[outline.row]}, None
+        for event, place in events:
+            so_far = so_far or Row(place, position(event))
+            so_far.add(event, place, position(event))
+            if position(event) in wanted:
+                yield Moment(place, list(so_far.events) if event["type"] in _BUILT_UP else [event])
+
+
+def seqs_of_moment(replay: Replay, seq: int) -> list[int]:
+    return [each for outline in _needed(replay, _anchors(replay, [seq])) for each in outline.seqs]
+
+
+def _anchors(replay: Replay, seqs: Iterable[int]) -> dict[int, list[_Anchor]]:
+    """By row, each row's in replay order."""
+    found: list[tuple[int, int, str, int]] = []
+    remaining = iter(dict.fromkeys(seqs))
+    while some := list(islice(remaining, _SEQS_A_QUERY)):
+        found += replay.events().filter(seq__in=some).values_list(*REPLAY_ORDER, "type", "row")
+    by_row = defaultdict(list)
+    for timestamp, seq, event_type, row in sorted(found):
+        by_row[row].append(_Anchor((timestamp, seq), event_type))
+    return by_row
+
+
+def _needed(replay: Replay, anchors: dict[int, list[_Anchor]]) -> Iterator[Outline]:
+    """Each row's events up to the last anchor that builds on them, and then its other anchors."""
+    ends = {row: anchor.position[1] for row, some in anchors.items() for anchor in some if anchor.type in _BUILT_UP}
+    built_up = outlines(replay, ends, WITHOUT_OUTPUT)
+    for row, some in anchors.items():
+        seqs = next(built_up).seqs if row in ends else []
+        earlier = seqs[: seqs.index(ends[row])] if ends.get(row) in seqs else []
+        yield Outline(row, seqs=list(dict.fromkeys([*earlier, *(anchor.position[1] for anchor in some)])))
+
+
+def _abridged(replay: Replay, message: StreamedMessage, anchors: list[_Anchor], most_text: int) -> Iterator[Moment]:
+    ends = [anchor.position for anchor in anchors]
+    lasts = replay.each(seq for _, seq in ends)
+    for earlier, (event, place) in zip(message.beginnings(ends, most_text), lasts, strict=True):
+        yield Moment(place, [*earlier, event] if event["type"] in _BUILT_UP else [event])

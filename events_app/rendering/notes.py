@@ -25,7 +25,7 @@ def marks(replay: Replay) -> Record:
 def render_list(replay: Replay) -> str:
     # The rarer and graver kinds come first.
     found = sorted(findings_of(replay), key=lambda finding: (finding.kind == SLOW, finding.kind == FAILURE))
-    shown = describe_findings(replay, found[:_MOST_LISTED])
+    shown = [finding | {"arguments": None} for finding in describe_findings(replay, found[:_MOST_LISTED])]
     return render_fragment(
         "parts/notes", {"findings": shown, "more": len(found) - len(shown), "comments": comments.visible(replay)}
     )

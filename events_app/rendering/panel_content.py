@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass
 
-from events_app.reading.replay import Replay
 from events_app.rendering import code
-from events_app.rendering.media import Media, attachments_of, media_of
-from events_app.rendering.moments import Moment, latest_moments
+from events_app.rendering.moments import Moment
+from events_app.rendering.surroundings import Surroundings
 from runreel.schema.ansi import without_escape_codes
 from runreel.schema.values import Json, Record, as_text, first_of, unpacked
 
@@ -13,12 +12,11 @@ FIRST_SIGHT_TEXT = 12_000
 # Characters, lines and list items: on first sight, and after "Show all".
 _FIRST_SIGHT = (FIRST_SIGHT_TEXT, 120, 30)
 _WHOLE = (16_000_000, 20_000, 1000)
-_RECENT_EVENTS = 48
 
 
 @dataclass
 class Panel:
-    replay: Replay
+    around: Surroundings
     moment: Moment
     whole: bool
     # Whether tabs that are not on show are left empty, for the player to fetch when one is chosen.
@@ -27,6 +25,7 @@ class Panel:
 
     def __post_init__(self) -> None:
         self.most_text, self.most_lines, self.most_items = _WHOLE if self.whole else _FIRST_SIGHT
+        self.replay = self.around.replay
         self.event, self.call = self.moment.event, self.moment.call
 
     def cut(self, text: str, most: int = 0) -> str:
@@ -58,17 +57,6 @@ class Panel:
             return self.listing(text, path)
         self.is_cut |= len(text) > self.most_text or text.removesuffix("\n").count("\n") >= self.most_lines
         return None
-
-    def recent(self) -> list[Moment]:
-        return latest_moments(self.replay, self.moment.place.kind, self.moment.position, _RECENT_EVENTS)
-
-    def screenshot(self, moment: Moment) -> Media | None:
-        attached = (
-            media for media in attachments_of(self.replay, moment.event.get("attachments")) if media.tag == "img"
-        )
-        return media_of(self.replay, moment.call.find("screenshot"), "image", is_screenshot=True) or next(
-            attached, None
-        )
 
     def arguments(self) -> Record | None:
         """What the call was given, unless that is already on show beside the error."""

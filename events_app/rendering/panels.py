@@ -1,32 +1,31 @@
 """The panel beside the timeline: one builder and one template for each kind of work."""
 
 from collections.abc import Callable
+from itertools import islice
 
 from django.urls import reverse
 
-from events_app.insight import comments
-from events_app.reading.canvas import canvas_at
-from events_app.reading.replay import Replay
-from events_app.rendering import code
+from events_app.reading.model_inputs import model_input
 from events_app.rendering.canvas import lay_out
 from events_app.rendering.markdown import web_url
-from events_app.rendering.media import attachments_of, blobs_in, media_of
+from events_app.rendering.media import attachments_of, blobs_in, media_of, screenshot_of
 from events_app.rendering.moments import Moment
 from events_app.rendering.panel_content import FIRST_SIGHT_TEXT, Panel
 from events_app.rendering.rows import own_fields, render_guarded
 from events_app.rendering.subagents import children_of
-from events_app.storage.log import up_to_position
+from events_app.rendering.surroundings import Surroundings
 from runreel.analysis.calls import MODEL, Call, cost_of, update_call
+from runreel.analysis.diffs import patch_between
 from runreel.analysis.plans import tasks_in
 from runreel.analysis.text import chat_text
-from runreel.analysis.tool_details import short_path
 from runreel.messages.content import text_of
 from runreel.schema.ansi import without_escape_codes
 from runreel.schema.event_types import EventType, RowKind, traits_of
-from runreel.schema.hashes import model_call_id_hash
 from runreel.schema.tool_kinds import TOOL_KINDS, ToolKind
-from runreel.schema.values import Json, Record, as_count, as_dict, as_list, as_records, as_str, as_text, first_of
+from runreel.schema.values import Json, Record, as_dict, as_list, as_records, as_str, as_text, first_of
 
+# A longer message is shown as plain text, and at first sight only its beginning.
+PANEL_TEXT = FIRST_SIGHT_TEXT * 10
 _MOST_TERMINAL_TEXT = 64_000
 _MEDIA_KINDS: dict[str, str] = {EventType.SPEECH_GENERATION_UPDATE: "audio", EventType.VIDEO_GENERATION_UPDATE: "video"}
 
@@ -44,15 +43,15 @@ def _terminal(panel: Panel) -> tuple[str, Record]:
 
 
 def _browser(panel: Panel) -> tuple[str, Record]:
-    recent = panel.recent()
-    shots = [(moment.seq, shot) for moment in recent if (shot := panel.screenshot(moment))]
+    recent = panel.around.recent(panel.moment)
+    shots = [(glance.seq, glance.screenshot) for glance in recent if glance.screenshot]
     messages = [
         {"level": as_text(first_of(item, "type", "level")), "text": as_text(first_of(item, "text", "message") or item)}
         for item in panel.some(as_list(panel.call.find("consoleMessages")))
     ]
     return "browser", {
-        "url": next((moment.call.url for moment in reversed(recent) if moment.call.url), ""),
-        "screenshot": panel.screenshot(panel.moment),
+        "url": next((glance.url for glance in reversed(recent) if glance.url), ""),
+        "screenshot": screenshot_of(panel.replay, panel.call),
         "film": [(seq, shot) for seq, shot in shots[-12:] if not shot.needs_click],
         "console": messages,
         "arguments": panel.arguments(),
@@ -63,7 +62,7 @@ def _browser(panel: Panel) -> tuple[str, Record]:
 def _editor(panel: Panel) -> tuple[str, Record]:
     call, path = panel.call, panel.call.path
     edits = panel.some(call.edits)
-    patch = call.patch or "\n".join(code.patch_between(edit.before, edit.after) for edit in edits)
+    patch = call.patch or "\n".join(patch_between(edit.before, edit.after) for edit in edits)
     views: Record = {"diff": panel.listing(patch, path, is_patch=True)} if patch else {}
     side = panel.tab if patch else panel.listing
     if any(edit.before for edit in edits):
@@ -72,9 +71,9 @@ def _editor(panel: Panel) -> tuple[str, Record]:
         views["after"] = side("\n⋯\n".join(edit.after for edit in edits), path)
     text = "" if views or call.error else call.output or as_str(call.detail.get("content"))
     touched: dict[str, list[int]] = {}
-    for moment in panel.recent():
-        if (edited := moment.call.path) and (moment.call.patch or moment.call.edits):
-            touched.setdefault(short_path(edited), []).append(moment.seq)
+    for glance in panel.around.recent(panel.moment):
+        if glance.edited:
+            touched.setdefault(glance.edited, []).append(glance.seq)
     return "editor", {
         "path": path,
         "views": views,
@@ -117,7 +116,7 @@ def _subagent(panel: Panel) -> tuple[str, Record]:
     call = panel.call
     return "subagent", {
         "task": panel.cut(as_text(call.find("prompt", "task", "message", "description") or call.arguments, indent=2)),
-        "children": panel.some(children_of(panel.replay, panel.moment)),
+        "children": panel.some(children_of(panel.around, panel.moment)),
         "answer": "" if call.error else panel.cut(call.output),
         "result": None if call.output else panel.result(),
     }
@@ -126,9 +125,8 @@ def _subagent(panel: Panel) -> tuple[str, Record]:
 def _plan(panel: Panel) -> tuple[str, Record]:
     tasks = first_of(panel.event, "tasks") or panel.call.find("todos", "plan", "tasks", "task_list")
     if not as_records(tasks):
-        updates = panel.replay.events().filter(up_to_position(panel.moment.position), kind=RowKind.TASKS)
-        latest = panel.replay.read(updates.order_by("-timestamp", "-seq")[:1])
-        tasks = latest[0].event.get("tasks") if latest else None
+        latest = panel.replay.each(islice(panel.around.latest(RowKind.TASKS, panel.moment.position), 1))
+        tasks = next((event.get("tasks") for event, _ in latest), None)
     shown = panel.some(tasks_in(tasks))
     return ("plan", {"tasks": shown}) if shown else _plain(panel)
 
@@ -148,14 +146,17 @@ def _approval(panel: Panel) -> tuple[str, Record]:
 
 
 def _canvas(panel: Panel) -> tuple[str, Record]:
-    return "canvas", lay_out(panel.replay, canvas_at(panel.replay, panel.moment.position))
+    return "canvas", lay_out(panel.replay, panel.around.canvas.at(panel.moment.position))
 
 
 def _model(panel: Panel) -> tuple[str, Record]:
-    messages = as_list(panel.event.get("messages"))
+    earlier = panel.around.latest(MODEL, panel.moment.position)
+    messages, is_cut = model_input(panel.replay, panel.event, earlier, panel.whole, panel.most_items)
+    panel.is_cut |= is_cut
     shown = [
         {"role": first_of(message, "role"), "body": panel.data(_words_if_plain(message))}
-        for message in panel.some(messages[::-1])[::-1]
+        for message in messages
+        if message is not None
     ]
     output = panel.data(_words_if_plain(panel.event.get("output")))
     call = Call(0, 0, MODEL, 0, panel.moment.started)
@@ -165,16 +166,8 @@ def _model(panel: Panel) -> tuple[str, Record]:
         "cost": cost_of(call),
         "messages": shown,
         "output": output,
-        "repeated": as_count(panel.event.get("n_repeated")),
-        "earlier_seq": _seq_of_model_call(panel.replay, panel.event.get("repeats")),
+        "missing": len(messages) - len(shown),
     }
-
-
-def _seq_of_model_call(replay: Replay, call_id: Json) -> int | None:
-    """The recorder logs only a call's new messages, and names the call that has the others."""
-    if not (id_hash := model_call_id_hash(call_id)):
-        return None
-    return next((call.end_seq or call.seq for call in replay.model_calls() if call.id_hash == id_hash), None)
 
 
 def _words_if_plain(message: Json) -> Json:
@@ -183,7 +176,7 @@ def _words_if_plain(message: Json) -> Json:
 
 def _message(panel: Panel) -> tuple[str, Record]:
     text = chat_text(panel.event) or text_of(panel.event.get("output"))
-    is_long = len(text) > FIRST_SIGHT_TEXT * 10
+    is_long = len(text) > PANEL_TEXT
     return "message", {"text": "" if is_long else text, "result": panel.data(text) if is_long else None}
 
 
@@ -221,9 +214,10 @@ def _template_and_values(panel: Panel) -> tuple[str, Record]:
     return _BUILDERS[name](panel) if name in _BUILDERS else (name, _plain(panel)[1])
 
 
-def render_panel(replay: Replay, moment: Moment, whole: bool = False, is_lazy: bool = False) -> str:
+def render_panel(around: Surroundings, moment: Moment, whole: bool = False, is_lazy: bool = False) -> str:
+    replay = around.replay
     actions = {
-        "comments": comments.visible(replay, moment.place.row),
+        "comments": around.comments_on(moment.place.row),
         "comment_url": replay.audience.is_member and reverse("comments", args=[replay.session.pk, moment.seq]),
         "resume_url": replay.route and replay.url("player/resume", upto=moment.seq),
     }
@@ -231,7 +225,7 @@ def render_panel(replay: Replay, moment: Moment, whole: bool = False, is_lazy: b
     def build() -> tuple[str, Record]:
         if moment.event.get("hidden"):
             return "hidden", {}
-        panel = Panel(replay, moment, whole, is_lazy, is_cut=moment.is_cut and not whole)
+        panel = Panel(around, moment, whole, is_lazy, is_cut=moment.is_cut and not whole)
         name, context = _template_and_values(panel)
         if "failure" not in context and (error := panel.call.error) and moment.status:
             context["failure"] = {"arguments": panel.data(panel.call.arguments), "error": panel.data(error)}

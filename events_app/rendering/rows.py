@@ -22,7 +22,8 @@ from runreel.schema.values import Record, as_text, first_of, one_line, strings_i
 
 logger = logging.getLogger(__name__)
 
-_MOST_ROW_TEXT = 6000
+# No row shows more of a message than this, of its words or of its thinking.
+ROW_TEXT = 6000
 _ENVELOPE = {"id", "sessionId", "seq", "type", "timestamp", "sender", "clientSeq", "folded", "hidden", "cut"}
 _ENVELOPE |= {"agentId", "parentActionId", "sourceTimestamp", "timeEstimated", "longValues", "spanId", "traceId"}
 _WORDS_TEMPLATES: dict[str, str] = {
@@ -81,8 +82,8 @@ def _row(replay: Replay, moment: Moment) -> tuple[str, Record]:
     if kind in _WORDS_TEMPLATES:
         text = text_of(event.get("output")) if kind == RowKind.MODEL else chat_text(event)
         context = {
-            "text": text[:_MOST_ROW_TEXT],
-            "is_cut": len(text) > _MOST_ROW_TEXT or (moment.is_cut and kind != RowKind.MODEL),
+            "text": text[:ROW_TEXT],
+            "is_cut": len(text) > ROW_TEXT or (moment.is_cut and kind != RowKind.MODEL),
             "attachments": attachments_of(replay, event.get("attachments")),
         }
         return _WORDS_TEMPLATES[kind], context

@@ -2,15 +2,14 @@
 
 from dataclasses import dataclass
 
-from events_app.reading.replay import Replay
 from events_app.rendering.moments import Moment
-from events_app.storage.log import REPLAY_ORDER, up_to_position
-from runreel.analysis.pairing import CHUNK
+from events_app.rendering.surroundings import Surroundings
 from runreel.analysis.text import chat_text
 from runreel.schema.event_types import EventType, RowKind
 from runreel.schema.values import as_text
 
 _MOST_EVENTS_READ = 5000
+_MOST_TEXT = 4000
 
 
 @dataclass
@@ -28,23 +27,21 @@ class Child:
         return self.ended - self.started
 
 
-def children_of(replay: Replay, moment: Moment) -> list[Child]:
-    lane = replay.events().filter(up_to_position(moment.position), lane=moment.place.row).exclude(phase=CHUNK)
-    entries = replay.read(lane.order_by(*REPLAY_ORDER)[:_MOST_EVENTS_READ])
-    has_model_calls = any(event["type"] == EventType.LLM_CALL for event, _ in entries)
-    costs = {call.row: call.cost for call in replay.model_calls()} if has_model_calls else {}
+def children_of(around: Surroundings, moment: Moment) -> list[Child]:
+    entries = around.replay.each(around.in_lane(moment.place.row, moment.position, _MOST_EVENTS_READ))
     children: dict[str, Child] = {}
     counted = set()
     for event, place in entries:
         child = children.setdefault(as_text(event.get("agentId")), Child(event["seq"], event["timestamp"]))
         child.ended = event["timestamp"]
         if place.kind == RowKind.USER:
-            child.task = child.task or chat_text(event)
+            child.task = child.task or chat_text(event)[:_MOST_TEXT]
         elif place.kind == RowKind.ASSISTANT:
-            child.answer = chat_text(event)
+            child.answer = chat_text(event)[:_MOST_TEXT]
         elif place.row not in counted:
             counted.add(place.row)
             child.steps += event["type"] == EventType.TOOL_USED
-            if (cost := costs.get(place.row)) is not None:
-                child.cost = (child.cost or 0) + cost
+            call = around.model_calls.get(place.row) if event["type"] == EventType.LLM_CALL else None
+            if call and call.cost is not None:
+                child.cost = (child.cost or 0) + call.cost
     return list(children.values())

@@ -1,14 +1,18 @@
 """The session as plain pages, for reading with no JavaScript."""
 
 from collections import defaultdict
+from collections.abc import Collection
 
 from django.utils.safestring import mark_safe
 
 from events_app.reading.replay import Replay
+from events_app.reading.rows import SORTED_AFTERWARDS, WITHOUT_OUTPUT
 from events_app.rendering.moments import Moment, moments
 from events_app.rendering.panels import render_panel
-from events_app.rendering.rows import render_row
-from events_app.storage.log import REPLAY_ORDER, from_position
+from events_app.rendering.rows import ROW_TEXT, render_row
+from events_app.rendering.surroundings import Surroundings
+from events_app.storage.log import REPLAY_ORDER
+from events_app.storage.long_rows import long_among
 from runreel.analysis.pairing import CHUNK
 from runreel.analysis.text import streamed_output
 from runreel.schema.ansi import without_escape_codes
@@ -25,9 +29,7 @@ WITHOUT_PANEL = (RowKind.USER, RowKind.ASSISTANT, RowKind.SYSTEM, RowKind.THINKI
 
 def transcript_page(replay: Replay, start: Position, with_panels: bool) -> Record:
     """The rows that begin at or after `start`, as they ended, and where the next page begins."""
-    ahead = (
-        replay.events().filter(from_position(start), folded=False).exclude(kind=RowKind.LIVE).order_by(*REPLAY_ORDER)
-    )
+    ahead = replay.between(start).filter(folded=False).exclude(kind=RowKind.LIVE)
     firsts: dict[int, Position] = {}
     following = None
     for count, (timestamp, seq, row) in enumerate(ahead.values_list(*REPLAY_ORDER, "row")[: _EVENTS_SCANNED + 1]):
@@ -36,22 +38,33 @@ def transcript_page(replay: Replay, start: Position, with_panels: bool) -> Recor
             break
         firsts.setdefault(row, (timestamp, seq))
 
+    around, entries = Surroundings(replay), {}
+    for moment in moments(replay, _last_seqs(replay, firsts, start), most_text=ROW_TEXT):
+        entries[firsts[moment.place.row]] = _entry(around, moment, with_panels)
+    return {"entries": [entries[first] for first in sorted(entries)], "following": following}
+
+
+def _last_seqs(replay: Replay, rows: Collection[int], start: Position) -> list[int]:
+    """The last event of each row that began at or after `start`. Output counts only if the row has nothing else."""
+    events = replay.events().filter(folded=False)
+    long = long_among(replay.session, rows)
+    found = list(events.filter(row__in=set(rows) - long).values_list("row", "phase", *REPLAY_ORDER))
+    for row in long:
+        of_row = events.filter(row=row).values_list("row", "phase", *REPLAY_ORDER)
+        last = of_row.order_by(*SORTED_AFTERWARDS).reverse()
+        found += [*last.reverse()[:1], *(last.filter(WITHOUT_OUTPUT)[:1] or last[:1])]
     by_row = defaultdict(list)
-    for row, phase, folded, *position in (
-        replay.events().filter(row__in=firsts).values_list("row", "phase", "folded", *REPLAY_ORDER)
-    ):
-        if not folded:
-            by_row[row].append((phase != CHUNK, tuple(position)))
-    lasts = [max(events)[1][1] for events in by_row.values() if min(at for _, at in events) >= start]
-    shown = sorted(moments(replay, lasts, inputs=with_panels), key=lambda moment: firsts[moment.place.row])
-    return {"entries": [_entry(replay, moment, with_panels) for moment in shown], "following": following}
+    for row, phase, *position in found:
+        by_row[row].append((phase != CHUNK, tuple(position)))
+    return [max(each)[1][1] for each in by_row.values() if min(at for _, at in each) >= start]
 
 
-def _entry(replay: Replay, moment: Moment, with_panels: bool) -> Record:
+def _entry(around: Surroundings, moment: Moment, with_panels: bool) -> Record:
+    replay = around.replay
     entry = {"html": mark_safe(render_row(replay, moment)), "lane": moment.place.lane, "seq": moment.seq}
     entry["has_panel"] = moment.place.kind not in WITHOUT_PANEL
     if with_panels and entry["has_panel"]:
-        entry["panel"] = mark_safe(render_panel(replay, moment))
+        entry["panel"] = mark_safe(render_panel(around, moment))
         if moment.place.kind == ToolKind.TERMINAL and not moment.call.output:
             chunks = replay.events().filter(row=moment.place.row, phase=CHUNK).order_by("-pk")[:_LAST_CHUNKS]
             text = streamed_output(event for event, _ in reversed(replay.read(chunks)))

@@ -79,11 +79,15 @@ def stored_events(events: QuerySet[Event], session_name: str) -> list[PlacedEven
 
 
 def stored_page(
-    events: QuerySet[Event], session_name: str, count: int, whole: bool = False, inputs: bool = False
+    events: QuerySet[Event],
+    session_name: str,
+    count: int,
+    whole: bool = False,
+    inputs: message_pool.Sizes | None = None,
+    room: int = PAGE_BYTES,
 ) -> tuple[list[PlacedEvent], bool]:
-    """The first events, up to `count` or until they will be `PAGE_BYTES` once filled in; and whether any follow."""
+    """The first events, up to `count` or until they will be `room` bytes once filled in; and whether any follow."""
     page: list[PlacedEvent] = []
-    room = PAGE_BYTES
     with streamed(_columns_of(events)[: count + 1]) as rows:
         for row in rows:
             if len(page) == count or room <= 0:
@@ -93,7 +97,7 @@ def stored_page(
             if whole and long_values.FIELD in placed.event:
                 room -= long_values.length_of(plain(placed.event))
             if inputs and message_pool.FIELD in placed.event:
-                room -= message_pool.likely_size(placed.event)
+                room -= inputs.of_call(placed.event)
     return page, False
 
 

@@ -32,7 +32,7 @@ class LocalInstallation:
             for session in sessions
         ]
 
-    def export(self, name: str, format: str) -> Iterator[bytes]:
+    def export(self, name: str, format: str, compact: bool = False) -> Iterator[bytes]:
         from events_app.export.formats import EXPORTERS
         from events_app.reading.replay import Replay
         from sessions_app.access import named
@@ -41,7 +41,7 @@ class LocalInstallation:
         session = named(Session.objects.all(), name)
         if session is None:
             raise InvalidInput(f"This installation has no session {name}. For a server's, set RUNREEL_URL.")
-        return EXPORTERS[format].write(Replay(session))
+        return EXPORTERS[format].pieces(Replay(session), compact)
 
     def report(self, days: int) -> Record:
         from events_app.insight import review, trends

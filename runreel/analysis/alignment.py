@@ -1,14 +1,12 @@
 """Lines up the steps of two runs by what they did, not by their position."""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from runreel.analysis.calls import Call
+from runreel.analysis.calls import ERROR, Call
+from runreel.analysis.diffs import changes
 
 SAME, RESULT, ARGUMENTS, ONLY_A, ONLY_B = "same", "result", "arguments", "onlyA", "onlyB"
-# Past this many steps, matching ignores the commonest calls as anchors, which keeps it from going quadratic.
-_EXACT_UP_TO = 1000
 
 
 class Pair(NamedTuple):
@@ -16,16 +14,17 @@ class Pair(NamedTuple):
     b: Call | None
 
     @property
-    def difference(self) -> str:
-        if self.a is None or self.b is None:
-            return ONLY_A if self.a else ONLY_B
-        if self.a.input_digest != self.b.input_digest:
+    def difference(self) -> str | None:
+        """None if only the steps' text can tell, since one output can be recorded in many ways."""
+        a, b = self
+        if a is None or b is None:
+            return ONLY_A if a else ONLY_B
+        if a.input_digest != b.input_digest:
             return ARGUMENTS
-        return (
-            SAME
-            if (self.a.output_digest, self.a.streamed_sum) == (self.b.output_digest, self.b.streamed_sum)
-            else RESULT
-        )
+        if a.status != b.status:
+            return RESULT
+        is_all_digested = not (a.streamed_sum or b.streamed_sum or a.status == ERROR)
+        return SAME if is_all_digested and a.output_digest == b.output_digest else None
 
 
 def align(a: Sequence[Call], b: Sequence[Call]) -> list[Pair]:
@@ -37,9 +36,9 @@ def _match(a: Sequence[Call], b: Sequence[Call], keys: list[Callable[[Call], Has
     if not (keys and a and b):
         yield from (*(Pair(call, None) for call in a), *(Pair(None, call) for call in b))
         return
-    matcher = SequenceMatcher(None, list(map(keys[0], a)), list(map(keys[0], b)), autojunk=len(b) > _EXACT_UP_TO)
-    for operation, a_start, a_end, b_start, b_end in matcher.get_opcodes():
-        if operation == "equal":
-            yield from map(Pair, a[a_start:a_end], b[b_start:b_end])
-        else:
-            yield from _match(a[a_start:a_end], b[b_start:b_end], keys[1:])
+    a_end = b_end = 0
+    for old, new in changes(map(keys[0], a), map(keys[0], b)):
+        yield from map(Pair, a[a_end : old.start], b[b_end : new.start])
+        yield from _match(a[old.start : old.stop], b[new.start : new.stop], keys[1:])
+        a_end, b_end = old.stop, new.stop
+    yield from map(Pair, a[a_end:], b[b_end:])

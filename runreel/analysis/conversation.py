@@ -1,107 +1,115 @@
 """Gathers a run's events into the turns of a conversation, in no provider's form yet."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Iterable, Iterator
 
 from runreel.analysis.calls import MODEL, RUNNING, merge
-from runreel.analysis.pairing import CHUNK, Placement
-from runreel.analysis.text import chat_text, current_revisions, streamed_output
+from runreel.analysis.rows import Row
+from runreel.analysis.text import chat_text, current_revisions
 from runreel.analysis.tool_details import ToolDetails
 from runreel.analysis.turns import NO_RESULT, AnsweredCall, Turn, turns_in
 from runreel.messages.content import text_of
 from runreel.messages.message import ASSISTANT, SYSTEM, USER
-from runreel.redaction import masks_in
 from runreel.schema.ansi import without_escape_codes
 from runreel.schema.event_types import EventType, RowKind
-from runreel.schema.events import EventData, pieces_of
-from runreel.schema.values import Json, as_records, as_text, first_of, strings_in
+from runreel.schema.events import EventData, Position, pieces_of
+from runreel.schema.values import Json, as_records, as_text, first_of
 
 # OpenAI's limit on the calls in one message.
 _MOST_CALLS = 128
-
-
-@dataclass
-class _Row:
-    place: Placement
-    first: int
-    events: list[EventData] = field(default_factory=list)
-    # Where its result came, counted in events.
-    ended: float = float("inf")
+_NEVER: Position = (2**63, 0)
 
 
 class Conversation:
-    def __init__(self, entries: Iterable[tuple[EventData, Placement]]) -> None:
-        """`entries` are in replay order, up to the cut."""
+    def __init__(self, rows: Iterable[Row], sent: list[Json], prompt: str = "") -> None:
+        """`rows` are the main agent's, in the order in which they began, up to the cut.
+
+        `sent` is the whole input of its first model call, and `prompt` a system prompt for when that has none.
+        """
+        # Known once the first turn has been given out.
         self.system = ""
-        self.turns: list[Turn] = []
-        self.gaps: Counter[str] = Counter()
+        self.gaps: Counter[str] = Counter(missing=sent.count(None))
+        self._rows = rows
+        self._prompt = system_prompt_in(sent) or prompt
+        self._sent = turns_in(sent)
+        # Those not given out yet.
+        self._turns: list[Turn] = []
         self._preamble: list[str] = []
         self._reply: Json = None
-        self._group: tuple[Json, float] = (None, 0)
-        for row in _rows_of_main_agent(entries):
+        self._group: tuple[Json, Position] = (None, (0, 0))
+
+    def turns(self) -> Iterator[Turn]:
+        """Each as soon as no later row can change it, so that a long run is never in memory whole."""
+        for row in self._rows:
             self._take(row)
+            # At least every other turn is the model's, so past this many `_inherit` would replace none.
+            if len(self._turns) > 2 * len(self._sent) + 1:
+                self._settle_opening()
+                *finished, last = self._turns
+                self._turns = [last]
+                yield from finished
+        self._settle_opening()
+        yield from self._turns
+
+    def _settle_opening(self) -> None:
         # A slash command, or the summary of an earlier session, can be all the task there was.
-        if (preamble := "\n\n".join(self._preamble).strip()) and not (self.turns and self.turns[0].role == USER):
-            self.turns.insert(0, Turn(USER, preamble))
+        if (preamble := "\n\n".join(self._preamble).strip()) and not (self._turns and self._turns[0].role == USER):
+            self._turns.insert(0, Turn(USER, preamble))
+        self.system = self.system or self._prompt
+        self._preamble, self._sent = [], []
 
-    @property
-    def masks(self) -> Counter[str]:
-        texts = [self.system, *(turn.text for turn in self.turns)]
-        texts += [
-            text for turn in self.turns for call in turn.calls for text in strings_in([call.arguments, call.result])
-        ]
-        return sum((masks_in(text) for text in texts if "[REDACTED:" in text), Counter())
-
-    def _take(self, row: _Row) -> None:
+    def _take(self, row: Row) -> None:
+        if not row.events:
+            return
         last, kind = row.events[-1], row.place.kind
         if kind in (RowKind.USER, RowKind.ASSISTANT):
             self._note_gaps(last)
             self._say(USER if kind == RowKind.USER else ASSISTANT, _words(row.events))
         elif kind == RowKind.SYSTEM:
             text = chat_text(last)
-            if not (self.turns or self.system or row.place.folded or text.startswith("/")):
+            if not (self._turns or self.system or row.place.folded or text.startswith("/")):
                 self.system = text
-            elif not self.turns:
+            elif not self._turns:
                 self._preamble.append(text)
         elif kind == MODEL:
-            call = merge(row.events)
             if self._reply is None:
-                self._inherit(turns_in(call.get("messages")))
+                self._inherit()
             self._reply = row.place.row
-            prompts = (message for message in as_records(call.get("messages")) if message.get("role") == SYSTEM)
-            self.system = self.system or text_of(list(prompts))
-            self._say(ASSISTANT, text_of(call.get("output")))
+            self.system = self.system or self._prompt
+            self._say(ASSISTANT, text_of(merge(row.events).get("output")))
         elif any(event["type"] == EventType.TOOL_USED for event in row.events):
             self._call(row)
 
-    def _inherit(self, sent: list[Turn]) -> None:
+    def _inherit(self) -> None:
         """A run that was itself resumed has its earlier turns only in what its first model call was sent."""
-        if sum(turn.role == ASSISTANT for turn in sent) > sum(turn.role == ASSISTANT for turn in self.turns):
-            self.turns = sent
+        if sum(turn.role == ASSISTANT for turn in self._sent) > sum(turn.role == ASSISTANT for turn in self._turns):
+            self._turns = self._sent
+        self._sent = []
 
     def _say(self, role: str, text: str) -> None:
-        last = self.turns[-1] if self.turns else None
+        last = self._turns[-1] if self._turns else None
         if not text.strip():
             return
-        if last and last.role == role and not last.calls:
+        if last and last.role == role and not (last.calls or last.is_full):
             # A reply is often recorded twice: as the model's output, and as chat.
             if role == USER or not last.text.endswith(text.strip()):
                 last.text += f"\n\n{text.strip()}"
         else:
-            self.turns.append(Turn(role, text.strip()))
+            self._turns.append(Turn(role, text.strip()))
 
-    def _call(self, row: _Row) -> None:
+    def _call(self, row: Row) -> None:
         event = merge(row.events)
         self._note_gaps(event)
         reply = first_of(event, "callId", "step") or self._reply
-        last = self.turns[-1] if self.turns else None
+        last = self._turns[-1] if self._turns else None
         group_reply, group_first_result = self._group
         # Calls are parallel if one reply asked for them or, where that is not recorded, if none had ended yet.
         is_parallel = (reply is not None and reply == group_reply) or row.first < group_first_result
-        if not (last and last.role == ASSISTANT and (not last.calls or is_parallel) and len(last.calls) < _MOST_CALLS):
-            self.turns.append(last := Turn(ASSISTANT, ""))
-        self._group = (reply, min(row.ended, group_first_result) if last.calls else row.ended)
+        has_room = last and len(last.calls) < _MOST_CALLS and not last.is_full
+        if not (last and has_room and last.role == ASSISTANT and (not last.calls or is_parallel)):
+            self._turns.append(last := Turn(ASSISTANT, ""))
+        ended = row.ended or _NEVER
+        self._group = (reply, min(ended, group_first_result) if last.calls else ended)
         if "arguments" not in event:
             self.gaps["arguments"] += 1
         name = as_text(first_of(event, "sourceTool", "toolName", "tool"))
@@ -112,14 +120,14 @@ class Conversation:
             )
         )
 
-    def _result(self, event: EventData, row: _Row) -> str:
-        streamed = without_escape_codes(streamed_output(row.events))
+    def _result(self, event: EventData, row: Row) -> str:
         if event["status"] == RUNNING:
+            streamed = self._streamed(row)
             return f"{NO_RESULT}\n\nIts output so far:\n{streamed}" if streamed else NO_RESULT
         text = (
             as_text(event.get("result"))
             or ToolDetails(event).output
-            or streamed
+            or self._streamed(row)
             or as_text(first_of(event, "feedback", "detail"))
         )
         error = ToolDetails(event).error
@@ -128,25 +136,18 @@ class Conversation:
             self.gaps["result"] += 1
         return text if text.strip() else "(no output)"
 
+    def _streamed(self, row: Row) -> str:
+        if row.is_output_cut:
+            self.gaps["cut"] += 1
+        return without_escape_codes(row.output)
+
     def _note_gaps(self, event: EventData) -> None:
         fields = {"media": ("attachments", "screenshot"), "cut": ("longValues", "cut"), "hidden": ("hidden",)}
         self.gaps.update(gap for gap, names in fields.items() if first_of(event, *names))
 
 
-def _rows_of_main_agent(entries: Iterable[tuple[EventData, Placement]]) -> list[_Row]:
-    rows: dict[int, _Row] = {}
-    for count, (event, place) in enumerate(entries):
-        row = rows.setdefault(place.row, _Row(place, count))
-        row.events.append(event)
-        if place.phase != CHUNK:
-            row.place = place._replace(lane=place.lane or row.place.lane)
-        if place.phase not in (CHUNK, RUNNING):
-            row.ended = min(row.ended, count)
-    lanes = defaultdict(list)
-    for row in rows.values():
-        lanes[row.place.lane].append(row)
-    # A subagent's own log has no other agent in it.
-    return lanes.get(0) or next(iter(lanes.values()), [])
+def system_prompt_in(messages: Json) -> str:
+    return text_of([message for message in as_records(messages) if message.get("role") == SYSTEM])
 
 
 def _words(events: list[EventData]) -> str:

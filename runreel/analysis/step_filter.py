@@ -17,6 +17,10 @@ class StepFilter:
     tool: str | None = None
     min_ms: float | None = None
 
+    @property
+    def takes_all(self) -> bool:
+        return self == StepFilter()
+
     def matches(self, call: Call) -> bool:
         if self.failed is not None and self.failed != (call.status == ERROR):
             return False

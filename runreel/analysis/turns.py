@@ -10,6 +10,9 @@ from runreel.schema.values import Json, Record, as_records, as_text
 
 NO_RESULT = "This call was interrupted, and its result was not recorded. It may or may not have taken effect."
 
+# In characters. No model takes this much in one message, and a turn is held in memory whole.
+_FULL = 2**21
+
 
 @dataclass
 class AnsweredCall:
@@ -27,6 +30,10 @@ class Turn:
     role: str
     text: str
     calls: list[AnsweredCall] = field(default_factory=list)
+
+    @property
+    def is_full(self) -> bool:
+        return len(self.text) + sum(len(call.result) for call in self.calls) > _FULL
 
 
 def turns_in(messages: Json) -> list[Turn]:

@@ -8,9 +8,38 @@ from runreel import archive
 from runreel.errors import InvalidInput
 from runreel.formats.reader import BlobData, Item, Origin, Reader, SessionInfo
 from runreel.schema.blobrefs import parse_ref
-from runreel.schema.values import Json, Record, as_dict, as_str, as_text
+from runreel.schema.values import Json, Record, as_count, as_dict, as_str, as_text, dump_ascii
 
 _SESSION_FIELDS = ("title", "agentTaskMode", "tags", "metadata", "pinned", "continues")
+# A short line can name any amount, and no server takes an event of this size.
+_LARGEST_INPUT = 256 * 2**20
+
+
+class _Messages:
+    """The messages of a compact export, by number."""
+
+    def __init__(self) -> None:
+        self._lines: dict[int, tuple[Record, int]] = {}
+
+    def add(self, line: Record) -> None:
+        self._lines[as_count(line[archive.MESSAGE_FIELD]) or 0] = (line, len(dump_ascii(line)))
+
+    def put_back(self, call: Record) -> bool:
+        """In place. Says whether the call now has its messages."""
+        found, room = [], _LARGEST_INPUT
+        try:
+            for first, last in call.pop(archive.RANGES_FIELD):
+                for number in range(first, last + 1):
+                    line, size = self._lines[number]
+                    found.append(line)
+                    if (room := room - size) < 0:
+                        return False
+        except (KeyError, TypeError, ValueError):
+            return False
+        call["messages"] = [line.get("message") for line in found]
+        if any("cut" in line for line in found):
+            call["cut"] = True
+        return True
 
 
 class ExportReader(Reader):
@@ -20,6 +49,7 @@ class ExportReader(Reader):
     def __init__(self, origin: Origin) -> None:
         super().__init__(origin)
         self._session: Record = {}
+        self._messages: _Messages | None = None
 
     @classmethod
     def recognises(cls, sample: list[Json]) -> bool:
@@ -32,7 +62,11 @@ class ExportReader(Reader):
             yield self._begin(line)
         elif archive.BLOB_FIELD in line and "type" not in line:
             yield from self._blob(line)
+        elif self._messages and archive.MESSAGE_FIELD in line and "type" not in line:
+            self._messages.add(line)
         else:
+            if self._messages and archive.RANGES_FIELD in line and not self._messages.put_back(line):
+                self.left_out["model call's input that is missing or damaged"] += 1
             # `exportedSeq` lets the session that this came from recognise its own events.
             seq = line.pop("seq", None)
             yield line | {"sessionId": self.session_id, "exportedSeq": seq}
@@ -42,12 +76,13 @@ class ExportReader(Reader):
             yield SessionInfo(self.session_id, {"ended": True})
 
     def _begin(self, header: Record) -> SessionInfo:
-        if (version := header[archive.HEADER_FIELD]) != archive.VERSION:
+        if (version := header[archive.HEADER_FIELD]) not in (archive.PLAIN_VERSION, archive.VERSION):
             raise InvalidInput(
                 f"This export is in format {as_text(version)[:20]}, and this Runreel reads format {archive.VERSION}. "
                 "Upgrade Runreel to open it."
             )
         self._session = as_dict(header.get("session"))
+        self._messages = _Messages() if version == archive.VERSION else None
         self.start_session(as_text(self._session.get("externalId")) or self.session_id)
         return SessionInfo(
             self.session_id, {name: self._session[name] for name in _SESSION_FIELDS if self._session.get(name)}

@@ -79,7 +79,7 @@ def test_a_newer_format_and_a_foreign_zip_are_refused_clearly(creator):
     with zipfile.ZipFile(foreign, "w") as archive:
         archive.writestr("photo.png", b"")
     for body, cause in (
-        (b'{"runreelExport": 2}', "Upgrade Runreel"),
+        (b'{"runreelExport": 3}', "Upgrade Runreel"),
         (foreign.getvalue(), "not a Runreel export"),
         (b"PK\3\4", "zip"),
     ):
