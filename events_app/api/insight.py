@@ -6,7 +6,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from events_app.api.reading import ReplayView, page_links
+from events_app.api.reading import LargeReplyView, ReplayView, page_links
 from events_app.api.serializers import Page
 from events_app.insight import trends
 from events_app.insight.comparison import Comparison
@@ -151,7 +151,7 @@ class Stats(ApiView):
         )
 
 
-class Compare(ApiView):
+class Compare(LargeReplyView):
     @extend_schema(parameters=[CompareQuery], responses=OpenApiTypes.OBJECT)
     def get(self, request: Request) -> Response:
         """Two runs' steps aligned by content: `pairs`, the index of the `firstDifference`, and `figures`."""

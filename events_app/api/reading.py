@@ -25,7 +25,17 @@ from sessions_app.api.base import ApiView, next_page_url
 Opener = Callable[[Any, str], Replay]
 
 
-class ReplayView(ApiView):
+class LargeReplyView(ApiView):
+    def dispatch(self, request: Any, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        """DRF leaves a response in reference cycles, where large ones would pile up until a full collection."""
+        response = super().dispatch(request, *args, **kwargs)
+        del self.response
+        if isinstance(response, Response):
+            response.add_post_render_callback(lambda rendered: rendered.renderer_context.clear())
+        return response
+
+
+class ReplayView(LargeReplyView):
     # Given by a route for outsiders, to say what a request may see.
     opener: Opener | None = None
 

@@ -10,6 +10,7 @@ from typing import Final
 
 import msgspec
 from django.db.models import Q, TextField
+from django.db.models.fields.json import KeyTransform
 from django.db.models.functions import Cast, Length
 
 from events_app.db import bulk, lookups
@@ -111,9 +112,9 @@ class Sizes:
         if first not in self._blocks:
             sizes = self._blocks[first] = [0] * _SIZES_A_QUERY
             stored = self._messages.filter(number__range=(first, first + _SIZES_A_QUERY - 1))
-            for number, length, moved in stored.values_list(
-                "number", Length(Cast("body", TextField())), f"body__{long_values.FIELD}"
-            ):
+            # As `body__longValues`, Django would keep an exception, and through it each caller's page of events.
+            figures = (Length(Cast("body", TextField())), KeyTransform(long_values.FIELD, "body"))
+            for number, length, moved in stored.values_list("number", *figures):
                 sizes[number - first] = length + self._whole * long_values.length_of({long_values.FIELD: moved})
         return self._blocks[first]
 

@@ -1,7 +1,9 @@
 """What reading takes, in events, bytes and queries. The limits are made small, so that the sessions can be too."""
 
+import gc
 import json
 import re
+import weakref
 
 import pytest
 from django.db import connection
@@ -9,6 +11,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import translation
 
 from events_app.api.frames import next_frame
+from events_app.api.reading import Events
 from events_app.reading import deltas, paging, replay, rows
 from events_app.storage import log, long_rows, message_pool
 from runreel.analysis import rows as gathering
@@ -103,6 +106,19 @@ def test_a_list_of_large_items_comes_in_short_pages_with_none_lost(creator, page
         assert len(response.content) < PAGE + 1000
         url, items = response.json()["next"], items + response.json()[name]
     assert [item.get("a", item)["arguments"]["q"][0] for item in items] == list("0123456789")
+
+
+def test_a_reply_is_freed_without_waiting_for_the_garbage_collector(creator, rf):
+    creator.record({"type": "llmCall", "messages": [{"role": "user", "content": "Go"}]})
+    gc.disable()
+    try:
+        response = Events.as_view()(rf.get("/", headers={"Authorization": f"Bearer {creator.key}"}), id="run").render()
+        assert response.status_code == 200
+        reference = weakref.ref(response)
+        del response
+        assert reference() is None
+    finally:
+        gc.enable()
 
 
 def test_more_steps_take_no_more_queries_and_each_event_is_read_twice_at_most(creator, decoded):
