@@ -5,14 +5,13 @@ from typing import NamedTuple
 
 import msgspec
 
-from events_app.models import Event, Holding, ModelMessage
+from events_app.models import Citation, Event, Holding, ModelMessage
 from events_app.reading.find import passages
 from events_app.storage import blobs, long_values
 from events_app.storage.log import fill_in, stored_page
-from events_app.storage.text_files import SNIFFED_BYTES, is_binary, pieces_of
+from events_app.storage.text_files import SNIFFED_BYTES, holds_in_bytes, is_binary
 from runreel.analysis.pairing import PlacedEvent
 from runreel.redaction import Redactor
-from runreel.redaction.masks import mask
 from runreel.schema.events import plain
 from runreel.schema.values import Json, Record, encode
 from sessions_app.models import Session
@@ -22,6 +21,7 @@ _MESSAGES_A_PAGE = 50
 _MOST_NAMED = 20
 _NOT_RECORDED = ("sessionId", "seq", "timestamp")
 _IN_STRUCTURE = "It is in a figure, in a word of the event format, or spread over several values."
+_NOT_TEXT = "It is not text, and masking would break it. Hide files on links, or delete the session."
 
 
 class Leftover(NamedTuple):
@@ -90,16 +90,15 @@ class Search:
         self._after_each()
 
     def _check_file(self, digest: str) -> None:
-        phrases = self._redactor.policy.phrases
-        spellings = [text.encode(encoding).lower() for text in phrases for encoding in ("utf-8", "utf-16-le")]
         try:
             with blobs.opened(digest) as stored:
                 self.unread_files += is_binary(stored.read(SNIFFED_BYTES))
-                data = b""
-                for piece in pieces_of(stored):
-                    data = (data[-max(map(len, spellings)) :] + piece).replace(mask("hidden").encode(), b"#").lower()
-                    if any(spelling in data for spelling in spellings):
-                        self.note(f"file {digest}", "It is not a text file, and masking would break it.")
-                    self._after_each()
+                if holds_in_bytes(stored, self._redactor.policy.phrases, self._after_each):
+                    self.note(self._place_of(digest), _NOT_TEXT)
         except blobs.Lost:
-            self.note(f"file {digest}", "It is missing from storage, so it could not be scrubbed.")
+            self.note(self._place_of(digest), "It is missing from storage, so it could not be scrubbed.")
+
+    def _place_of(self, digest: str) -> str:
+        citations = Citation.objects.filter(session=self._session, digest=digest).order_by("seq")
+        seq = citations.values_list("seq", flat=True).first()
+        return f"event {seq}, file {digest}" if seq else f"file {digest}"

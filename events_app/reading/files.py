@@ -9,7 +9,8 @@ from django.http import Http404
 from events_app.models import Citation
 from events_app.reading.replay import Replay
 from events_app.storage import blobs
-from events_app.storage.text_files import masked_copy
+from events_app.storage.text_files import holds_in_bytes, masked_copy
+from runreel.redaction import Redactor
 from runreel.schema.hide_flags import HideFlag
 from runreel.schema.values import encode
 from sessions_app.scratch import size_of
@@ -44,7 +45,14 @@ def access_blob(replay: Replay, digest: str) -> VisibleBlob:
         stored.read(1)
         if replay.redactor and (masked := masked_copy(stored, replay.redactor)):
             blob.masked, blob.size = masked, size_of(masked)
+        elif replay.redactor and not is_picture and holds_in_bytes(stored, _telling_phrases(replay.redactor)):
+            raise Http404("This file holds hidden text, and cannot be masked.")
     return blob
+
+
+def _telling_phrases(redactor: Redactor) -> list[str]:
+    """A shorter one turns up in any large file by chance."""
+    return [phrase for phrase in redactor.policy.phrases if len(phrase.encode()) >= 4]
 
 
 def _is_cited(replay: Replay, digest: str) -> bool:

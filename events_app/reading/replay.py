@@ -193,7 +193,7 @@ class Replay:
         if (redactor := self.redactor) is None:
             return shown
         for before, chunks, after in self._neighbours.stretches(shown, redactor.reach):
-            mask_chunks(redactor, [*chunks, *after], before)
+            mask_chunks(redactor, [*chunks, *after], before, may_go_on=True)
         return [PlacedEvent(mask_event(redactor, event), place) for event, place in shown]
 
     def _mask_message(self, message: Json) -> Json:

@@ -3,10 +3,11 @@
 import codecs
 import io
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import IO
 
 from runreel.redaction import Redactor
+from runreel.redaction.masks import mask
 from sessions_app.cancellation import stop_if_abandoned
 from sessions_app.scratch import scratch_file
 
@@ -64,3 +65,15 @@ def _masked(texts: Iterator[str], redactor: Redactor, found: Counter[str]) -> It
 def masked_bytes(data: bytes, redactor: Redactor, found: Counter[str] | None = None) -> bytes:
     copy = masked_copy(io.BytesIO(data), redactor, found)
     return data if copy is None else copy.read()
+
+
+def holds_in_bytes(file: IO[bytes], phrases: Sequence[str], after_each: Callable[[], None] = lambda: None) -> bool:
+    """For a file that is not text, and so cannot be masked. What is compressed in it is not seen."""
+    spellings = [text.encode(encoding).lower() for text in phrases for encoding in ("utf-8", "utf-16-le")]
+    data = b""
+    for piece in pieces_of(file) if spellings else ():
+        data = (data[-max(map(len, spellings)) :] + piece).replace(mask("hidden").encode(), b"#").lower()
+        if any(spelling in data for spelling in spellings):
+            return True
+        after_each()
+    return False

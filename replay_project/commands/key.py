@@ -11,7 +11,7 @@ def key() -> None:
 @key.command()
 @click.argument("name")
 @click.option("--project", default="default", show_default=True, help="The key's project, made if new.")
-@click.option("--user", help="The key's owner.  [default: the first admin]")
+@click.option("--user", help="The key's owner, who becomes a member of the project.  [default: the first admin]")
 @click.option(
     "--scope",
     "scopes",

@@ -79,7 +79,7 @@ class LimitedRequest(http_protocol.WebRequest):
         if self._refusal is None:
             super().process()
             return
-        status, headers, body = _reply_to(self._refusal)
+        status, headers, body = self._reply_to(self._refusal)
         self.setResponseCode(status)
         for name, value in headers.items():
             self.setHeader(name, value)
@@ -112,7 +112,7 @@ class LimitedRequest(http_protocol.WebRequest):
             return
         self._is_answered = True
         self.requestHeaders.removeHeader(b"expect")
-        status, headers, body = _reply_to(refusal)
+        status, headers, body = self._reply_to(refusal)
         lines = (
             f"HTTP/1.1 {status} {HTTPStatus(status).phrase}",
             *map(": ".join, headers.items()),
@@ -122,10 +122,11 @@ class LimitedRequest(http_protocol.WebRequest):
         # Closing at once would reset the connection under a client that is still sending, and it would miss the reply.
         asyncio.get_event_loop().call_later(_LINGER_SECONDS, self.channel.transport.abortConnection)
 
-
-def _reply_to(refusal: RunreelError) -> tuple[int, dict[str, str], bytes]:
-    body = json.dumps({"error": describe(refusal)}).encode()
-    headers = {"Content-Type": "application/json", "Content-Length": str(len(body))}
-    if isinstance(refusal, LimitExceeded):
-        return 413, headers, body
-    return 503, headers | {"Retry-After": "2", "Refresh": "3"}, body
+    def _reply_to(self, refusal: RunreelError) -> tuple[int, dict[str, str], bytes]:
+        body, content_type = json.dumps({"error": describe(refusal)}).encode(), "application/json"
+        if "text/html" in (self.getHeader("accept") or ""):
+            body, content_type = str(refusal).encode(), "text/plain; charset=utf-8"
+        headers = {"Content-Type": content_type, "Content-Length": str(len(body))}
+        if isinstance(refusal, LimitExceeded):
+            return 413, headers, body
+        return 503, headers | {"Retry-After": "2", "Refresh": "3"}, body

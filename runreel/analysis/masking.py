@@ -48,7 +48,9 @@ def _with_our_names(original: Record, masked: Record) -> Record:
     return {old if old in _FIELD_NAMES else new: value for old, (new, value) in pairs}
 
 
-def mask_chunks(redactor: Redactor, chunks: Sequence[EventData], before: Sequence[EventData] = ()) -> None:
+def mask_chunks(
+    redactor: Redactor, chunks: Sequence[EventData], before: Sequence[EventData] = (), may_go_on: bool = False
+) -> None:
     """In place: neighbouring chunks of one row, in replay order, as the one text that follows `before`."""
     revised = current_revisions(chunks)
     # A reader sees a revision in the place of what it revises.
@@ -57,6 +59,6 @@ def mask_chunks(redactor: Redactor, chunks: Sequence[EventData], before: Sequenc
         for field in {piece.field for piece in pieces}:
             holders = [piece.holder for piece in pieces if piece.field == field]
             earlier = "".join(p.holder[field] for event in before for p in pieces_of(event) if p.field == field)
-            texts = redactor.chunks([holder[field] for holder in holders], earlier[-redactor.reach :])
+            texts = redactor.chunks([holder[field] for holder in holders], earlier[-redactor.reach :], None, may_go_on)
             for holder, text in zip(holders, texts, strict=True):
                 holder[field] = text

@@ -85,12 +85,21 @@ class Phrases:
     """Text to hide however it is written. It needs the text around it, so it is for stored events only."""
 
     def __init__(self, phrases: tuple[str, ...]) -> None:
-        spellings = {fold(spelling).strip() for phrase in phrases for spelling in _spellings_of(phrase.strip())}
+        written = {form for phrase in phrases for form in _groupings_of(phrase.strip())}
+        spellings = {fold(spelling).strip() for phrase in written for spelling in _spellings_of(phrase)}
         self._folded = sorted(spellings - {""})
+        self._longest = max(map(len, self._folded), default=1)
         self.may_be_in_numbers = any(_PART_OF_NUMBER.fullmatch(phrase) for phrase in self._folded)
 
     def occur_in(self, data: bytes) -> bool:
         return any(map(Text(data.decode(), with_codes=True).holds, self._folded))
+
+    def begun_at_end(self, data: bytes) -> Secret | None:
+        """The start of a phrase that a stream's next chunk may finish, if it is too much to let through."""
+        end = data[-self._longest * 8 :].decode(errors="ignore")
+        text = Text(end, with_codes=True)
+        starts = [start for phrase in self._folded for start in text.starts_of_unfinished(phrase, _opening(phrase))]
+        return Secret(len(data) - len(end[min(starts) :].encode()), len(data), "hidden") if starts else None
 
     def find(self, data: bytes) -> Iterator[Secret]:
         source = data.decode()
@@ -98,6 +107,18 @@ class Phrases:
         for start, end in sorted({place for phrase in self._folded for place in text.places_of(phrase)}):
             position, offset = start, offset + len(source[position:start].encode())
             yield Secret(offset, offset + len(source[start:end].encode()), "hidden")
+
+
+def _opening(phrase: str) -> str:
+    return phrase[: min(max(4, len(phrase) // 3), 32)]
+
+
+def _groupings_of(phrase: str) -> set[str]:
+    """A whole number with and without marks between its thousands."""
+    if not re.fullmatch(r"[0-9]{4,}|[0-9]{1,3}(?:[,. '_][0-9]{3}){2,}|[0-9]{1,3},[0-9]{3}", phrase):
+        return {phrase}
+    digits = re.sub("[^0-9]", "", phrase)
+    return {phrase} | {re.sub(r"(?<=.)(?=(?:...)+$)", mark, digits) for mark in ("", *",. '_")}
 
 
 def _spellings_of(literal: str) -> set[str]:

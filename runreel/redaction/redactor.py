@@ -42,9 +42,14 @@ class Redactor:
         """A stream's next chunk, masked, and the state to pass with the one after it. The first state is ""."""
         return mask_next_chunk(self._scanner, chunk, state, found)
 
-    def chunks(self, chunks: list[str], before: str = "", found: Counter[str] | None = None) -> list[str]:
-        """Stored chunks, masked as one text that follows `before`. A mask goes in the chunk where its secret starts."""
-        return mask_stored_chunks(self._scanner, chunks, before, found)
+    def chunks(
+        self, chunks: list[str], before: str = "", found: Counter[str] | None = None, may_go_on: bool = False
+    ) -> list[str]:
+        """Stored chunks, masked as one text that follows `before`. A mask goes in the chunk where its secret starts.
+
+        With `may_go_on`, the start of a phrase at the very end is masked too.
+        """
+        return mask_stored_chunks(self._scanner, chunks, before, found, may_go_on)
 
 
 _DEFAULT_POLICY = Policy()

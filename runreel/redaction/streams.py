@@ -63,13 +63,14 @@ def _rest_of_secret(scanner: Scanner, data: bytes, sequel: str) -> tuple[int, st
 
 
 def mask_stored_chunks(
-    scanner: Scanner, chunks: list[str], before: str = "", found: Counter[str] | None = None
+    scanner: Scanner, chunks: list[str], before: str = "", found: Counter[str] | None = None, may_go_on: bool = False
 ) -> list[str]:
     encoded = [chunk.encode() for chunk in chunks]
     context = before.encode()
     data = context + b"".join(encoded)
     position = chunk_end = len(context)
-    waiting = [secret for secret in reversed(scanner.secrets_in(data)) if secret.end > position]
+    begun = scanner.phrases.begun_at_end(data) if may_go_on and scanner.phrases else None
+    waiting = [secret for secret in reversed(scanner.secrets_in(data, known=begun)) if secret.end > position]
     if not waiting:
         return list(chunks)
     if found is not None:

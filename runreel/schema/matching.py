@@ -107,9 +107,14 @@ def _markdown_mark(mark: str) -> str:
 
 
 _without_codes = partial(_Substitution, ESCAPE_CODE, lambda _: "")
-# Other ways in which text reaches a reader, each with the characters that it needs.
+_MARKDOWN_MARKS = (
+    r"[*`\[]+|~~|\b_+|_+\b|\\(?=[^\w\s])|&(?:[a-zA-Z]{2,8}|#[0-9]{2,6});"
+    # The end of a link, and the start of a quoted line.
+    r"|\]\([^()\[\n]{0,2000}\)|(?<=\n)>[> ]*"
+)
+# Other ways in which text reaches a reader, each with the signs of which it needs one.
 _DECODINGS = (
-    ("*`&", _decoding(r"[*`]+|\b_+|_+\b|\\(?=[^\w\s])|&(?:[a-zA-Z]{2,8}|#[0-9]{2,6});", _markdown_mark)),
+    (("*", "`", "&", "_ ", "~~", "](", "\n>"), _decoding(_MARKDOWN_MARKS, _markdown_mark)),
     (
         "\\",
         _decoding(
@@ -143,6 +148,15 @@ class Text:
     def holds(self, phrase: str) -> bool:
         """`phrase` must be folded."""
         return any(phrase in folded for _, folded in self._readings)
+
+    def starts_of_unfinished(self, phrase: str, opening: str) -> Iterator[int]:
+        """Where in the source a folded phrase begins that the text ends in the middle of, past its `opening`."""
+        for _, folded in self._readings:
+            start = folded.find(opening, max(0, len(folded) - len(phrase) + 1))
+            while start >= 0 and not phrase.startswith(folded[start:]):
+                start = folded.find(opening, start + 1)
+            if start >= 0:
+                yield max(self.places_of(folded[start:]))[0]
 
     def places_of(self, phrase: str) -> Iterator[Range]:
         """Where in the source a folded phrase is. Two readings can give one place twice."""

@@ -116,13 +116,28 @@ async function send(form, button) {
 }
 
 /**
+ * Someone else may have given the link a new key, or ended it.
+ * @param {HTMLFormElement} form
+ * @param {string} id Of the field that holds the address.
+ */
+async function refreshIfStale(form, id) {
+  const old = form.closest("[data-fragment]");
+  const fresh = fragmentIn(await (await fetch(form.getAttribute("action") ?? "")).text());
+  /** @param {Element} fragment */
+  const address = (fragment) => fragment.querySelector(`[id="${id}"]`)?.getAttribute("value");
+  if (old && fresh && address(old) !== address(fresh)) replace(old, fresh, form);
+}
+
+/**
  * Unsaved changes are saved first, or the link would not show what its form does.
  * @param {string} id Of the field that holds the address.
  */
 async function copyAddress(id) {
   const button = () => document.querySelector(`[data-copy-address="${id}"]`);
   const form = button()?.closest("[data-link]")?.querySelector("form");
-  if (form?.querySelector("[data-unsaved]") && !(await send(form, null))) return;
+  if (form?.querySelector("[data-unsaved]")) {
+    if (!(await send(form, null))) return;
+  } else if (form) await refreshIfStale(form, id).catch(() => {});
   const [field, pressed] = [document.getElementById(id), button()];
   if (field instanceof HTMLInputElement && pressed instanceof HTMLElement) await copy(field.value, pressed);
 }

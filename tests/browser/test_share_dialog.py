@@ -31,6 +31,15 @@ def add_clip(run, **settings):
     return run.api.post(f"/api/session/{run.id}/links", json={"firstStep": 1, "lastStep": 2, **settings}).json()
 
 
+def test_a_stale_dialog_copies_the_present_address(page, run):
+    run.post(say("Hello")).share()
+    open_dialog(page, run)
+    present = run.api.post(f"/api/session/{run.id}/share/rotate").json()["url"]
+    press(page.locator("dialog"), "Copy link")
+    expect(page.get_by_role("button", name="Copied")).to_be_visible()
+    assert page.evaluate("navigator.clipboard.readText()") == page.locator("#share-url").input_value() == present
+
+
 def test_every_button_applies_the_form_and_enter_is_harmless(page, run):
     first = run.post(say("Hello")).share()
     open_dialog(page, run)

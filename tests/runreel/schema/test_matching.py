@@ -32,6 +32,11 @@ def hide(phrase, text):
         ("Acme Corp", "acme+corp"),
         ("Acme Corp", "Acme\\nCorp"),
         ("Acme Corp", "Acme** `Corp"),
+        ("Acme Corp", "Acme\n> > Corp"),
+        ("Acme Corp", "Acme](https://example.com/a) Corp"),
+        ("Acme Corp", "Acme~~ ~~Corp"),
+        ("7731904", "7,731,904"),
+        ("7,731,904", "7\u202f731\u202f904"),
         ("O'Neil & Co", "o’neil &amp; co"),
         ("Müller", "MU\u0308LLER"),
         ("Müller", "M\\u00dcLLER"),
@@ -48,6 +53,22 @@ def test_a_phrase_is_hidden_however_it_is_written(phrase, written):
 @pytest.mark.parametrize(("phrase", "text"), [("Acme", "Ac me"), ("Muller", "Müller"), ("가", "각"), ("hidden", MASK)])
 def test_other_text_is_left(phrase, text):
     assert hide(phrase, text) == text
+
+
+@pytest.mark.parametrize(
+    ("chunks", "shown"),
+    [
+        (["Hi Ing"], "Hi Ing"),
+        (["Hi Ing", "RID "], f"Hi {MASK}"),
+        (["é \x1b[1mIngrid\x1b[0m Halvorse"], f"é \x1b[1m{MASK}"),
+        (["Ingrid Berg and Ingrid H"], f"Ingrid Berg and {MASK}"),
+        (["Hi Ingrid ", "Berg"], "Hi Ingrid Berg"),
+    ],
+)
+def test_a_phrase_that_is_still_being_streamed_is_hidden_early(chunks, shown):
+    redactor = redactor_for(Policy(phrases=("Ingrid Halvorsen",), builtin=False))
+    assert "".join(redactor.chunks(chunks, may_go_on=True)) == shown
+    assert redactor.chunks(chunks) == chunks
 
 
 def test_a_phrase_is_hidden_in_numbers_names_and_control_codes():
