@@ -33,7 +33,9 @@ def outcome_lines(call: EventData, streamed: Callable[[], Iterable[str]]) -> Ite
 def _as_pieces(value: Json) -> list[str]:
     if isinstance(value := unpacked(value), str) or value is None:
         return [value or ""]
-    return [json.dumps(map_strings(value, on_screen), ensure_ascii=False, indent=2, sort_keys=True)]
+    text = json.dumps(map_strings(value, on_screen), ensure_ascii=False, indent=2, sort_keys=True)
+    # A file in an argument is compared line by line.
+    return ["\\\\".join(part.replace("\\n", "\n") for part in text.split("\\\\"))]
 
 
 def _read_alike(one: Iterable[str], other: Iterable[str]) -> bool:

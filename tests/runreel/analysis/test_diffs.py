@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from runreel.analysis.diffs import changes, first_patch, patch_between
-from runreel.analysis.step_text import screen_lines
+from runreel.analysis.step_text import argument_lines, screen_lines
 
 letters = st.text("abc", max_size=12)
 
@@ -43,3 +43,10 @@ def test_a_difference_far_into_a_text_is_shown_with_its_line_numbers():
 @given(st.lists(st.sampled_from(["a", "bc", "\n", "\r", "\b", "\x1b[", "K", "31m"]), max_size=12))
 def test_lines_do_not_depend_on_where_output_was_cut(pieces):
     assert list(screen_lines(pieces)) == list(screen_lines(["".join(pieces)]))
+
+
+def test_a_file_in_an_argument_is_compared_by_its_lines():
+    lines = [f"value_{number} = 'C:\\new'" for number in range(200)]
+    before, after = ({"arguments": {"content": "\n".join(each)}} for each in (lines, [*lines[:150], "x", *lines[151:]]))
+    patch = first_patch(argument_lines(before), argument_lines(after)).splitlines()
+    assert [line for line in patch if line[0] in "+-"] == ["-value_150 = 'C:\\\\new'", "+x"]
