@@ -1,6 +1,8 @@
 """Projects and their API keys."""
 
 from collections.abc import Iterable
+from copy import copy
+from functools import lru_cache
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -10,12 +12,12 @@ from django.utils import timezone
 from runreel.errors import InvalidInput
 from sessions_app import sessions
 from sessions_app.models import ApiKey, Membership, Project
+from sessions_app.repeated_query import RepeatedQuery
 from sessions_app.writing import write_transaction
 
 # Lets redaction, ours and other people's, recognise a leaked key.
 KEY_MARK = "rr_"
 _USER_FIELDS = ("user__username", "user__is_superuser", "user__is_active")
-# Built once and kept narrow, since every recording request runs it.
 _KEYS_OF_MEMBERS = (
     ApiKey.objects.filter(revoked=False, user__is_active=True)
     .filter(Q(user__is_superuser=True) | Q(user__memberships__project=F("project")))
@@ -64,8 +66,16 @@ def find_key(text: str) -> ApiKey | None:
     secret = text.removeprefix(KEY_MARK)
     if not (secret.isascii() and secret.isprintable()):
         return None
-    found = _KEYS_OF_MEMBERS.filter(prefix=secret.partition(".")[0])[:1]
-    return next((key for key in found if not key.has_expired and key.is_valid(secret)), None)
+    for key in map(copy, _key_with_prefix(secret.partition(".")[0][:100]).shared_results()):
+        if not key.has_expired and key.is_valid(secret):
+            key.user, key.project = copy(key.user), copy(key.project)
+            return key
+    return None
+
+
+@lru_cache(maxsize=1024)
+def _key_with_prefix(prefix: str) -> RepeatedQuery[ApiKey]:
+    return RepeatedQuery(_KEYS_OF_MEMBERS.filter(prefix=prefix)[:1])
 
 
 def keys_in_force() -> QuerySet[ApiKey]:

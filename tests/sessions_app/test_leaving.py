@@ -13,7 +13,7 @@ from django.db import connection
 from sessions_app import members, projects
 from sessions_app.access import owns_session
 from sessions_app.admin.editing import LocksWhileSaving
-from sessions_app.models import SCOPES, ApiKey, Membership, Session
+from sessions_app.models import SCOPES, ApiKey, Membership, Project, Session
 from tests.people import Person, chat, tool
 from tests.sessions_app.admin_pages import PROJECTS, SESSIONS, USERS, members_of, project_page, superuser, user_page
 
@@ -200,3 +200,11 @@ def test_the_server_and_its_upkeep_run_with_no_admin(own_server):
         api.post("/api/events", json={"sessionId": "run", **chat("xylophone")})
     server.wait_until_indexed()
     assert "Traceback" not in server.output
+
+
+def test_a_key_is_read_afresh_on_each_use(creator, django_assert_num_queries):
+    projects.find_key(creator.key).project.redact = False
+    with django_assert_num_queries(1):
+        assert projects.find_key(creator.key).project.redact
+    Project.objects.update(redaction_patterns="new")
+    assert projects.find_key(creator.key).project.redaction_patterns == "new"
