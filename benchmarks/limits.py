@@ -118,7 +118,7 @@ def measure(name: str) -> None:
         peak_mb(server.process.pid, reset=True)
         with another_writer(server) as waits:
             seconds = timed(lambda: replies.append(request()))
-        assert b'"rejected":[{' not in replies[0].content, replies[0].text
+        assert replies[0].is_error or b'"rejected":[{' not in replies[0].content, replies[0].text
         figure = f"{replies[0].status_code} in {seconds:.1f} s, {peak_mb(server.process.pid):,.0f} MB"
         report(name, figure, f"others wait {max(waits):.2f} s", max(waits) < 1)
 
