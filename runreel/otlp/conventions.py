@@ -7,11 +7,12 @@ from xxhash import xxh3_64_hexdigest
 
 from runreel.messages.message import ASSISTANT, USER, Message, Text
 from runreel.messages.telemetry import decoded, read_messages
-from runreel.messages.usage import Figure, Usage
+from runreel.messages.usage import Usage
 from runreel.otlp.messages import take_input, take_output
 from runreel.otlp.spans import Span
+from runreel.otlp.usage import take_usage
 from runreel.schema.events import MAX_NAME_LENGTH
-from runreel.schema.values import Json, Record, as_count, as_dict, as_str, as_text, clean_text, first_of
+from runreel.schema.values import Json, Record, as_dict, as_str, as_text, clean_text, first_of
 
 MODEL, TOOL, AGENT, CHAIN, RETRIEVAL, PLUMBING = "model", "tool", "agent", "chain", "retrieval", "plumbing"
 # On the resource of our own exports, which must not be added to the session that they came from.
@@ -29,21 +30,6 @@ _ROLES = {
 }
 _SESSION_NAMES = ("gen_ai.conversation.id", "session.id", "traceloop.association.properties.session_id")
 _MODEL_NAMES = ("gen_ai.response.model", "llm.model_name", "gen_ai.request.model", "embedding.model_name")
-_USAGE: dict[Figure, tuple[str, ...]] = {
-    "inputTokens": ("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens", "llm.token_count.prompt"),
-    "outputTokens": ("gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens", "llm.token_count.completion"),
-    "cacheReadTokens": (
-        "gen_ai.usage.cache_read.input_tokens",
-        "gen_ai.usage.cache_read_input_tokens",
-        "llm.token_count.prompt_details.cache_read",
-    ),
-    "cacheWriteTokens": (
-        "gen_ai.usage.cache_write.input_tokens",
-        "gen_ai.usage.cache_creation.input_tokens",
-        "gen_ai.usage.cache_creation_input_tokens",
-        "llm.token_count.prompt_details.cache_write",
-    ),
-}
 _INPUTS = ("input.value", "traceloop.entity.input")
 _OUTPUTS = ("output.value", "traceloop.entity.output")
 _ARGUMENTS = ("gen_ai.tool.call.arguments", "gcp.vertex.agent.tool_call_args", "tool_arguments", *_INPUTS)
@@ -111,8 +97,7 @@ def _role_of(attributes: Record) -> str:
             return PLUMBING if attributes.get("gen_ai.tool.name") == "(merged tools)" else role
     if "gen_ai.tool.name" in attributes:
         return TOOL
-    signs = (*_MODEL_NAMES, *_USAGE["inputTokens"], *_USAGE["outputTokens"])
-    return PLUMBING if attributes.keys().isdisjoint(signs) else MODEL
+    return PLUMBING if attributes.keys().isdisjoint(_MODEL_NAMES) and not take_usage(dict(attributes)) else MODEL
 
 
 def _error_of(span: Span) -> str | None:
@@ -128,18 +113,6 @@ def _take(attributes: Record, *names: str) -> Json:
         if attributes.get(name) is not None:
             return attributes.pop(name)
     return None
-
-
-def _usage_in(attributes: Record, remove: bool) -> Usage:
-    usage: Usage = {}
-    for figure, names in _USAGE.items():
-        for name in names:
-            if name in attributes and (count := as_count(attributes[name])) is not None:
-                usage[figure] = count
-                if remove:
-                    del attributes[name]
-                break
-    return usage
 
 
 def _read_tool(meaning: Meaning, span: Span) -> None:
@@ -159,7 +132,7 @@ def _read_model(meaning: Meaning) -> None:
     attributes = meaning.attributes
     meaning.name = as_text(_take(attributes, *_MODEL_NAMES))
     meaning.provider_id = as_text(_take(attributes, "gen_ai.response.id"))
-    meaning.usage = _usage_in(attributes, remove=True)
+    meaning.usage = take_usage(attributes)
     if attributes.get("gen_ai.operation.name") == "chat":
         del attributes["gen_ai.operation.name"]
     meaning.inputs = take_input(attributes, meaning.events) or read_messages(attributes.get("input.value"), USER)
@@ -179,7 +152,7 @@ def _read_wrapper(meaning: Meaning, span: Span) -> None:
     names = ("gen_ai.agent.name", "agent.name", "gen_ai.agent.id", "traceloop.entity.name")
     meaning.name = as_text(first_of(attributes, *names)) or span.name
     if meaning.role == AGENT:
-        meaning.usage = _usage_in(attributes, remove=False)
+        meaning.usage = take_usage(dict(attributes))
     if meaning.role != PLUMBING or "gen_ai.input.messages" in attributes or "gen_ai.output.messages" in attributes:
         meaning.inputs = take_input(dict(attributes), list(meaning.events))
         meaning.outputs = take_output(dict(attributes), list(meaning.events))

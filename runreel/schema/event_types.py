@@ -90,6 +90,7 @@ class EventType(StrEnum):
     TOOL_REQUESTED = "toolRequested", EventTraits(EVERY_FLAG, "")
     SPAN = "span", EventTraits(EVERY_FLAG, "")
     RETRIEVAL = "retrieval", EventTraits(EVERY_FLAG, "")
+    WARNING = "warning", EventTraits(EVERY_FLAG, "")
     # fmt: on
 
 

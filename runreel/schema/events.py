@@ -50,6 +50,7 @@ class EventFields(TypedDict, total=False):
     status: Json
     durationMs: Json
     errorMsg: Json
+    traceback: Json
     description: Json
     tool: Json
     toolName: Json
@@ -70,12 +71,17 @@ class EventFields(TypedDict, total=False):
     messages: Json
     output: Json
     usage: Json
+    provider: Json
+    tools: Json
+    parameters: Json
+    inputCut: Json
     # The run's state
     agentStatus: AgentStatus
     noRender: Json
     tasks: Json
     uid: Json
     shapes: Json
+    code: Json
     # What a log held that has no better form
     data: Json
     # What Runreel notes about the event itself
