@@ -72,13 +72,15 @@ class StoredCall(SessionPart):
         constraints = [models.UniqueConstraint(fields=["session", "row"], name="one_%(class)s_row")]
         indexes = [
             models.Index(fields=["session", "id_hash"], name="%(class)s_key"),
-            models.Index(fields=["session"], name="%(class)s_running", condition=models.Q(status="running")),
+            models.Index(fields=["session"], name="%(class)s_open", condition=models.Q(ended=None)),
         ]
 
 
 class Step(StoredCall):
     """One tool call."""
 
+    paused = models.BigIntegerField(null=True)
+    resumed = models.BigIntegerField(null=True)
     input_digest = models.BigIntegerField()
     output_digest = models.BigIntegerField()
     streamed_sum = models.BigIntegerField()

@@ -89,7 +89,7 @@ class Steps(ReplayView):
         """Tool calls, each with its arguments and result."""
         replay = self.replay()
         query = self.valid_query(serializers.StepsQuery)
-        wanted = StepFilter(query.get("failed"), query.get("tool"), query.get("minMs"))
+        wanted = StepFilter(query.get("failed"), query.get("tool"), query.get("minMs"), query.get("waiting"))
         start = min(query["offset"], serializers.LARGEST_SEQ)
         end = start + query["limit"] + 1
         if wanted.takes_all:

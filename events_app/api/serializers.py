@@ -3,6 +3,7 @@
 from rest_framework import serializers
 
 from runreel.schema.events import MAX_NAME_LENGTH
+from runreel.schema.statuses import CALL_STATUSES
 from sessions_app.api.errors import Problem
 from sessions_app.api.serializers import SessionReply
 
@@ -75,6 +76,7 @@ class ReplayPage(Page):
 
 class StepsQuery(serializers.Serializer):
     failed = serializers.BooleanField(required=False)
+    waiting = serializers.BooleanField(required=False, help_text="Whether it waits for a person's approval.")
     tool = serializers.CharField(required=False, help_text="A tool's name or kind.")
     minMs = serializers.FloatField(required=False, min_value=0)
     context = serializers.IntegerField(  # type: ignore[assignment]
@@ -90,7 +92,7 @@ class StepShape(serializers.Serializer):
     endSeq = serializers.IntegerField(allow_null=True)
     tool = serializers.CharField()
     toolName = serializers.CharField()
-    status = serializers.ChoiceField(["running", "success", "error", "fallback"])
+    status = serializers.ChoiceField(CALL_STATUSES)
     startedAt = serializers.IntegerField()
     endedAt = serializers.IntegerField(allow_null=True)
     durationMs = serializers.IntegerField(allow_null=True)
@@ -98,6 +100,8 @@ class StepShape(serializers.Serializer):
     arguments = serializers.JSONField()
     result = serializers.JSONField()
     errorMsg = serializers.CharField(allow_null=True)
+    traceback = serializers.CharField(allow_null=True)
+    providerRan = serializers.BooleanField(help_text="The model's provider ran it, not the agent.")
     matched = serializers.BooleanField(help_text="False for a step that is there as context.")
 
 

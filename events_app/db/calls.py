@@ -7,13 +7,13 @@ from django.db.models import Count
 
 from events_app.db import bulk
 from events_app.models import ModelCall, Step
-from runreel.analysis.calls import MODEL, RUNNING, Call
+from runreel.analysis.calls import MODEL, Call
 from runreel.analysis.pairing import CALLS_AN_ID
 from sessions_app.models import Session
 
 Table = type[Step] | type[ModelCall]
 
-_OPEN = f"status = '{RUNNING}'"
+_OPEN = "ended IS NULL"
 _COLUMNS = {table: [name for name in Call.__struct_fields__ if hasattr(table, name)] for table in (Step, ModelCall)}
 
 

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from events_app.db import calls
 from events_app.derive.totals import count_calls, note_events
 from events_app.models import ModelCall, Step
-from runreel.analysis.calls import MODEL, Call, cost_of, is_start, name_in
+from runreel.analysis.calls import MODEL, Call, cost_of, name_in
+from runreel.analysis.outcomes import is_start
 from runreel.analysis.pairing import Pairing, Placement, kind_in, ways_to_match
 from runreel.schema.event_types import CALL_TYPES, EventType
 from runreel.schema.events import EventData

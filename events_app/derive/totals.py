@@ -5,10 +5,11 @@ from operator import attrgetter
 
 from events_app.db import calls
 from runreel.analysis.calls import ERROR, Call
+from runreel.analysis.outcomes import run_status_of
 from runreel.analysis.pairing import Placement
 from runreel.analysis.text import chat_text
 from runreel.schema.event_types import RowKind
-from runreel.schema.events import AGENT_STATUSES, EventData
+from runreel.schema.events import EventData
 from runreel.schema.values import one_line
 from sessions_app.models import Session, Status
 
@@ -61,5 +62,5 @@ def _note_prompt(session: Session, event: EventData, is_revision: bool) -> None:
 
 
 def _note_status(session: Session, event: EventData) -> None:
-    if event.get("agentStatus") in AGENT_STATUSES and event["timestamp"] >= (session.status_time or 0):
-        session.status, session.status_time = event["agentStatus"], event["timestamp"]
+    if (status := run_status_of(event)) and event["timestamp"] >= (session.status_time or 0):
+        session.status, session.status_time = status, event["timestamp"]

@@ -6,13 +6,14 @@ from events_app.export.pieces import gathered, json_pieces
 from events_app.export.rows import MOST_GATHERED, FinalRow, final_rows
 from events_app.reading.replay import Replay
 from events_app.reading.rows import WITHOUT_OUTPUT, every_outline, outlines
-from runreel.analysis.calls import ERROR, MODEL, RUNNING
+from runreel.analysis.calls import ERROR, MODEL
 from runreel.analysis.text import chat_text
 from runreel.messages.content import text_of
 from runreel.messages.message import arguments_object
 from runreel.messages.usage import read_usage
 from runreel.schema.event_types import RowKind
 from runreel.schema.events import EventData
+from runreel.schema.statuses import OPEN
 from runreel.schema.timestamps import to_iso
 from runreel.schema.tool_kinds import TOOL_KINDS
 from runreel.schema.values import Record, as_text, encode, first_of, present
@@ -117,7 +118,7 @@ def _add_tool_call(step: Record, row: FinalRow, has_subagent: bool) -> None:
         call_id = f"call-{row.seq}"
     arguments = arguments_object(event.get("arguments"))
     calls.append({"tool_call_id": call_id, "function_name": row.call.name, "arguments": arguments})
-    if row.status == RUNNING and not has_subagent:
+    if row.status in OPEN and not has_subagent:
         return
     result: Record = {
         "source_call_id": call_id,

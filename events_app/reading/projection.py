@@ -5,9 +5,11 @@ from typing import cast
 
 from events_app.reading.audience import Audience
 from events_app.storage import long_values, message_pool
+from runreel.analysis.calls import ERROR
+from runreel.analysis.outcomes import run_status_of, status_of
 from runreel.messages.content import text_of
 from runreel.messages.usage import read_usage
-from runreel.schema.event_types import EventType, traits_of
+from runreel.schema.event_types import CALL_TYPES, EventType, traits_of
 from runreel.schema.events import MAX_NAME_LENGTH, EventData, EventFields, plain
 from runreel.schema.hide_flags import HideFlag, any_of
 from runreel.schema.tool_kinds import kind_of
@@ -15,7 +17,7 @@ from runreel.schema.values import Json, as_dict, as_str, first_of, present, unpa
 
 # What a hidden event keeps: what it is, when, and how it ended.
 _OUTLINE = """id sessionId seq type timestamp sender agentId parentActionId actionId callId shellId targetEventId
-    tool toolName status agentStatus durationMs exitCode model folded timeEstimated""".split()  # noqa: SIM905
+    tool toolName status agentStatus durationMs exitCode model folded timeEstimated providerRan""".split()  # noqa: SIM905
 
 
 _IMAGE_FIELDS = {"screenshot", "screenshots", "image", "images", "image_url", "imageUrl", "previewSrc", "thumbnail"}
@@ -41,6 +43,16 @@ def project(event: EventData, kind: str, audience: Audience) -> EventData:
         event.pop("messages", None)
         event.pop(message_pool.FIELD, None)
     return event | {"cut": True} if is_cut else event
+
+
+def keep_failure(event: EventData, phase: str) -> None:
+    """A failure stays one, though the result that showed it is hidden, masked or cut short."""
+    if phase != ERROR:
+        return
+    if event["type"] in CALL_TYPES and status_of(event) != ERROR:
+        event["status"] = ERROR
+    elif event["type"] == EventType.STATUS_UPDATE and run_status_of(event) != "error":
+        event["agentStatus"] = "error"
 
 
 def _is_hidden(event: EventData, kind: str, audience: Audience) -> bool:

@@ -18,7 +18,7 @@ from events_app.db.conditions import seq_in_runs
 from events_app.db.streaming import streamed
 from events_app.reading import clip_totals
 from events_app.reading.audience import MEMBER, Audience
-from events_app.reading.projection import project
+from events_app.reading.projection import keep_failure, project
 from events_app.storage import long_values, message_pool
 from events_app.storage.log import REPLAY_ORDER, fill_in, from_position, stored_events, stored_page, up_to_position
 from events_app.storage.neighbours import Neighbours
@@ -183,6 +183,8 @@ class Replay:
     def _projected(self, stored: list[PlacedEvent], whole: bool, inputs: bool) -> list[PlacedEvent]:
         fill_in(self.session, stored, whole, inputs=False)
         shown = stored if self.audience.is_member else self._for_outsiders(stored)
+        for event, place in shown:
+            keep_failure(event, place.phase)
         # Last, so that a message which many calls repeat is masked once.
         if inputs and not self.audience.is_restricted:
             message_pool.unpool(self.session, [event for event, _ in shown], whole, self._mask_message)

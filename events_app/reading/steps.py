@@ -9,7 +9,7 @@ from runreel.analysis.tool_details import ToolDetails
 from runreel.schema.events import EventData
 from runreel.schema.values import Record
 
-_PASSED_ON = ("actionId", "agentId", "parentActionId", "arguments", "result", "errorMsg", "hidden")
+_PASSED_ON = ("actionId", "agentId", "parentActionId", "arguments", "result", "errorMsg", "traceback", "hidden")
 
 
 def merged_calls(replay: Replay, rows: Iterable[int]) -> Iterator[EventData]:
@@ -33,6 +33,7 @@ def _describe(number: int, call: Call, event: EventData) -> Record:
         "startedAt": call.started,
         "endedAt": call.ended,
         "durationMs": call.duration_ms,
+        "providerRan": event.get("providerRan") is True,
         "summary": ToolDetails(event).summary,
         **{name: event.get(name) for name in _PASSED_ON},
     }

@@ -12,7 +12,7 @@ from events_app.reading.replay import Replay
 from events_app.reading.rows import WITHOUT_OUTPUT, Outline, events_by_row, outlines
 from events_app.storage.log import REPLAY_ORDER
 from events_app.storage.long_rows import long_among
-from runreel.analysis.calls import MODEL, SUCCESS, merge, status_of
+from runreel.analysis.calls import MODEL, SUCCESS, merge
 from runreel.analysis.pairing import CHUNK, Placement
 from runreel.analysis.rows import Row
 from runreel.analysis.text import current_revisions
@@ -77,7 +77,7 @@ class Moment:
     @property
     def status(self) -> str:
         is_call = self.place.kind in TOOL_KINDS or self.place.kind == MODEL
-        return status_of(self.event) if is_call else ""
+        return as_str(self.event.get("status")) if is_call else ""
 
 
 def _joined_deltas(events: list[EventData]) -> EventFields:

@@ -17,7 +17,7 @@ from events_app.rendering.surroundings import Surroundings
 from runreel.analysis.calls import MODEL, Call, cost_of, update_call
 from runreel.analysis.diffs import patch_between
 from runreel.analysis.plans import tasks_in
-from runreel.analysis.text import chat_text
+from runreel.analysis.text import chat_text, traceback_of
 from runreel.messages.content import text_of
 from runreel.schema.ansi import without_escape_codes
 from runreel.schema.event_types import EventType, RowKind, traits_of
@@ -229,6 +229,7 @@ def render_panel(around: Surroundings, moment: Moment, whole: bool = False, is_l
         name, context = _template_and_values(panel)
         if "failure" not in context and (error := panel.call.error) and moment.status:
             context["failure"] = {"arguments": panel.data(panel.call.arguments), "error": panel.data(error)}
+        context["traceback"] = panel.data(traceback_of(moment.event))
         return name, context | {**actions, "is_cut": panel.is_cut and not whole, "exit_code": panel.call.exit_code}
 
     return render_guarded("panels", moment, build)

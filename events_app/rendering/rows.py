@@ -11,8 +11,9 @@ from events_app.reading.replay import Replay
 from events_app.rendering.fragments import render_fragment
 from events_app.rendering.media import attachments_of, media_of
 from events_app.rendering.moments import Moment
+from runreel.analysis.outcomes import run_status_of
 from runreel.analysis.plans import tasks_in
-from runreel.analysis.text import chat_text
+from runreel.analysis.text import chat_text, traceback_of
 from runreel.errors import Unavailable
 from runreel.messages.content import text_of
 from runreel.schema.ansi import without_escape_codes
@@ -90,9 +91,11 @@ def _row(replay: Replay, moment: Moment) -> tuple[str, Record]:
     if kind in TOOL_KINDS:
         return "step", {"error": _last_line(moment.call.error) if kind == ToolKind.TERMINAL else moment.call.error}
     if kind == RowKind.STATUS:
-        state = as_text(event.get("agentStatus"))
+        state = run_status_of(event) or as_text(event.get("agentStatus"))
         detail = first_of(event, "errorMsg", "description", "brief")
-        return "status", {"state": state, "state_name": str(_STATUS_NAMES.get(state, state)), "detail": detail}
+        name, traceback = str(_STATUS_NAMES.get(state, state)), traceback_of(event)
+        context = {"traceback": traceback[-ROW_TEXT:], "is_cut": len(traceback) > ROW_TEXT or moment.is_cut}
+        return "status", {"state": state, "state_name": name, "detail": detail, **context}
     if kind == RowKind.LIVE:
         return "live", {}
     return "note", {"thumbnail": media_of(replay, event) if kind in (RowKind.ARTIFACT, RowKind.FILE) else None}

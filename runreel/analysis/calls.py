@@ -5,24 +5,19 @@ from typing import cast
 
 import msgspec
 
+from runreel.analysis.outcomes import is_start, status_of
 from runreel.messages.pricing import list_price
 from runreel.messages.usage import read_usage
 from runreel.schema.event_types import CALL_TYPES, EventType, RowKind
 from runreel.schema.events import MAX_NAME_LENGTH, EventData, position
 from runreel.schema.hashes import short_hash
+from runreel.schema.statuses import CALL_STATUSES, OPEN
 from runreel.schema.tool_kinds import ToolKind, kind_of
 from runreel.schema.values import Record, as_count, as_text, first_of
 
-RUNNING, SUCCESS, ERROR, FALLBACK = "running", "success", "error", "fallback"
+RUNNING, WAITING, SUCCESS, ERROR, FALLBACK = CALL_STATUSES
 # The kind of a model call. A tool call's is its `ToolKind`.
 MODEL = RowKind.MODEL
-
-STATUSES = {
-    **dict.fromkeys(("start", "started", "argumentsfinished", "streaming", "running", "pending"), RUNNING),
-    **dict.fromkeys(("error", "failed", "failure"), ERROR),
-    "success": SUCCESS,
-    "fallback": FALLBACK,
-}
 
 
 class Call(msgspec.Struct):
@@ -40,6 +35,9 @@ class Call(msgspec.Struct):
     lane: int = 0
     end_seq: int | None = None
     ended: int | None = None
+    # When it last began to wait for a person, and when it last went on after that.
+    paused: int | None = None
+    resumed: int | None = None
     reported_ms: int | None = None
     duration_ms: int | None = None
     input_digest: int = 0
@@ -53,16 +51,6 @@ class Call(msgspec.Struct):
     cost: float | None = None
 
 
-def status_of(event: EventData) -> str:
-    status = event.get("status")
-    return (isinstance(status, str) and STATUSES.get(status.lower())) or (ERROR if event.get("errorMsg") else SUCCESS)
-
-
-def is_start(event: EventData) -> bool:
-    status = event.get("status")
-    return isinstance(status, str) and status.lower() in ("start", "started")
-
-
 def name_in(event: EventData) -> str:
     name = event.get("model") if event["type"] == EventType.LLM_CALL else event.get("toolName") or event.get("tool")
     return as_text(name)[:MAX_NAME_LENGTH]
@@ -71,6 +59,10 @@ def name_in(event: EventData) -> str:
 def update_call(call: Call, event: EventData) -> str:
     """Returns the status that the event itself gives."""
     status = status_of(event)
+    if status == WAITING:
+        _pause(call, event["timestamp"])
+    elif status == RUNNING and call.paused is not None and (call.resumed or -1) < call.paused <= event["timestamp"]:
+        call.resumed, call.status = event["timestamp"], RUNNING if call.ended is None else call.status
     if position(event) < (call.started, call.seq):
         call.started, call.seq = position(event)
     call.has_start = call.has_start or is_start(event)
@@ -81,7 +73,7 @@ def update_call(call: Call, event: EventData) -> str:
     if call.kind != MODEL and (given := first_of(event, "arguments", "url", "message")) is not None:
         call.input_digest = short_hash(given)
 
-    if status != RUNNING and event["timestamp"] >= (call.ended or 0):
+    if status not in OPEN and event["timestamp"] >= (call.ended or 0):
         call.status, call.ended, call.end_seq = status, event["timestamp"], event["seq"]
         call.reported_ms = as_count(event.get("durationMs"))
         if call.kind != MODEL:
@@ -91,20 +83,43 @@ def update_call(call: Call, event: EventData) -> str:
         call.output_tokens = usage.get("outputTokens", call.output_tokens)
         call.cache_read_tokens = usage.get("cacheReadTokens", call.cache_read_tokens)
         call.cache_write_tokens = usage.get("cacheWriteTokens", call.cache_write_tokens)
-    is_timed = call.has_start and event.get("timeEstimated") is not True
-    measured = call.ended - call.started if call.ended is not None and is_timed else None
+    began = None if event.get("timeEstimated") is True else _work_began(call)
+    measured = None if call.ended is None or began is None else call.ended - began
     call.duration_ms = measured if call.reported_ms is None else call.reported_ms
     return status
+
+
+def _pause(call: Call, time: int) -> None:
+    if call.has_start and time < call.started:
+        # The start that arrived first was the one after this pause.
+        call.resumed, call.has_start = call.resumed or call.started, False
+    call.paused = max(call.paused or 0, time)
+    if time >= max(call.ended or 0, call.resumed or 0):
+        call.status, call.resumed = WAITING, None
+        call.ended = call.end_seq = call.reported_ms = None
+
+
+def _work_began(call: Call) -> int | None:
+    """A person's time is not the tool's, so a call that paused is timed from when it went on, or not at all."""
+    if call.paused is None:
+        return call.started if call.has_start else None
+    return call.resumed if call.paused <= (call.resumed or -1) <= (call.ended or 0) else None
 
 
 def merge(events: Iterable[EventData]) -> EventData:
     """One call's events, in replay order, as a single event: later fields win, and an outcome outranks a start."""
     merged: Record = {}
     parts = [event for event in events if event["type"] in CALL_TYPES]
-    for event in sorted(parts, key=lambda event: status_of(event) != RUNNING):
+    statuses = [status_of(event) for event in parts]
+    for event, _ in sorted(zip(parts, statuses, strict=True), key=lambda part: part[1] not in OPEN):
         merged.update({field: value for field, value in event.items() if value is not None})
-    if parts:
-        merged["status"] = next((status_of(e) for e in reversed(parts) if status_of(e) != RUNNING), RUNNING)
+    if WAITING in statuses:
+        call = Call(0, 0, ToolKind.OTHER, parts[0]["seq"], parts[0]["timestamp"])
+        for event in parts:
+            update_call(call, event)
+        merged.update(status=call.status, durationMs=call.duration_ms)
+    elif parts:
+        merged["status"] = next((status for status in reversed(statuses) if status != RUNNING), RUNNING)
         is_timed = len(parts) > 1 and merged.get("timeEstimated") is not True
         if merged["status"] != RUNNING and is_timed and as_count(merged.get("durationMs")) is None:
             merged["durationMs"] = parts[-1]["timestamp"] - parts[0]["timestamp"]

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from runreel.analysis.calls import MODEL, RUNNING, merge
+from runreel.analysis.calls import MODEL, merge
 from runreel.analysis.rows import Row
 from runreel.analysis.text import chat_text, current_revisions
 from runreel.analysis.tool_details import ToolDetails
@@ -13,6 +13,7 @@ from runreel.messages.message import ASSISTANT, SYSTEM, USER
 from runreel.schema.ansi import without_escape_codes
 from runreel.schema.event_types import EventType, RowKind
 from runreel.schema.events import EventData, Position, pieces_of
+from runreel.schema.statuses import OPEN
 from runreel.schema.values import Json, as_records, as_text, first_of
 
 # OpenAI's limit on the calls in one message.
@@ -113,7 +114,7 @@ class Conversation:
         if "arguments" not in event:
             self.gaps["arguments"] += 1
         name = as_text(first_of(event, "sourceTool", "toolName", "tool"))
-        is_error = event["status"] in ("error", RUNNING)
+        is_error = event["status"] in ("error", *OPEN)
         last.calls.append(
             AnsweredCall(
                 as_text(event.get("actionId")), name, event.get("arguments"), self._result(event, row), is_error
@@ -121,7 +122,7 @@ class Conversation:
         )
 
     def _result(self, event: EventData, row: Row) -> str:
-        if event["status"] == RUNNING:
+        if event["status"] in OPEN:
             streamed = self._streamed(row)
             return f"{NO_RESULT}\n\nIts output so far:\n{streamed}" if streamed else NO_RESULT
         text = (

@@ -10,6 +10,7 @@ from operator import itemgetter
 from runreel.analysis.calls import ERROR, RUNNING, Call
 from runreel.analysis.gaps import Gaps
 from runreel.schema.figures import format_duration
+from runreel.schema.statuses import OPEN
 from runreel.schema.tool_kinds import kind_of
 
 FAILURE, LOOP, SLOW, UNANSWERED, GAP, STALE = KINDS = ("failure", "loop", "slow", "unanswered", "gap", "stale")
@@ -58,7 +59,7 @@ def _loops(steps: Sequence[Call]) -> Iterator[tuple[str, Call, str]]:
     """The same calls with the same results, again and again. Polling whose result changes is no loop."""
     lanes = defaultdict(list)
     for step in steps:
-        if step.status != RUNNING:
+        if step.status not in OPEN:
             lanes[step.lane].append(step)
     for calls in lanes.values():
         marks = [(call.name, call.input_digest, call.output_digest, call.streamed_sum) for call in calls]

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import cast
 
-from runreel.analysis.calls import STATUSES
 from runreel.analysis.text import current_revisions
 from runreel.messages.usage import read_usage
 from runreel.redaction import Redactor
 from runreel.schema.event_types import EventType
-from runreel.schema.events import AGENT_STATUSES, FIGURES, SENDERS, EventData, pieces_of, plain
+from runreel.schema.events import FIGURES, SENDERS, EventData, pieces_of, plain
+from runreel.schema.statuses import CALL_WORDS, RUN_WORDS
 from runreel.schema.tool_kinds import TOOL_KINDS
 from runreel.schema.values import Json, Record, as_dict, strings_in
 
@@ -17,8 +17,8 @@ _FIELD_NAMES = EventData.__annotations__.keys()
 _OWN_WORDS = {
     "type": frozenset(EventType),
     "sender": SENDERS,
-    "status": (*STATUSES, "argumentsFinished"),
-    "agentStatus": AGENT_STATUSES,
+    "status": (*CALL_WORDS, "argumentsFinished"),
+    "agentStatus": RUN_WORDS,
     "tool": TOOL_KINDS,
 }
 

@@ -7,10 +7,12 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
-from runreel.analysis.calls import ERROR, FALLBACK, MODEL, RUNNING, Call, is_start, name_in, status_of, update_call
+from runreel.analysis.calls import ERROR, FALLBACK, MODEL, WAITING, Call, name_in, update_call
+from runreel.analysis.outcomes import is_start, run_status_of, status_of
 from runreel.schema.event_types import CALL_TYPES, EventType, traits_of
 from runreel.schema.events import EventData
 from runreel.schema.hashes import call_id_hash, event_id_hash, short_hash, tool_call_id_hash
+from runreel.schema.statuses import OPEN
 from runreel.schema.tool_kinds import ToolKind, kind_of
 from runreel.schema.values import as_text, first_of
 
@@ -83,19 +85,19 @@ class Pairing:
         if call.id_hash:
             self._uses[call.id_hash] += 1
             (latest := self._by_id[call.id_hash]).append(call)
-            if len(latest) > CALLS_AN_ID and (oldest := latest.pop(0)).status == RUNNING:
+            if len(latest) > CALLS_AN_ID and (oldest := latest.pop(0)).status in OPEN:
                 self._left_open.setdefault(call.id_hash, []).append(oldest)
 
     def _joinable(self, id_hash: int) -> list[Call]:
         """The latest first."""
         calls = self._by_id.get(id_hash, [])[::-1]
         if left := self._left_open.get(id_hash):
-            left[-CALLS_AN_ID:] = [call for call in left[-CALLS_AN_ID:] if call.status == RUNNING]
+            left[-CALLS_AN_ID:] = [call for call in left[-CALLS_AN_ID:] if call.status in OPEN]
             calls += left[: -CALLS_AN_ID - 1 : -1]
         return calls
 
     def _file(self, call: Call) -> None:
-        if call.status == RUNNING:
+        if call.status in OPEN:
             self._open[call.row] = call
         else:
             self._open.pop(call.row, None)
@@ -123,12 +125,14 @@ class Pairing:
         if not (latest_first := self._joinable(id_hash)):
             return None
         if is_start(event):
+            if paused := next((call for call in latest_first if _goes_on(call, event["timestamp"])), None):
+                return paused
             startless = [call for call in latest_first if not call.has_start]
             return min(startless, key=lambda call: _distance(call.started - event["timestamp"]), default=None)
-        if running := [call for call in latest_first if call.status == RUNNING]:
+        if running := [call for call in latest_first if call.status in OPEN]:
             return min(running, key=lambda call: _distance(event["timestamp"] - call.started))
         last = latest_first[0]
-        is_late_progress = status_of(event) == RUNNING and event["timestamp"] <= (last.ended or 0)
+        is_late_progress = status_of(event) in OPEN and event["timestamp"] <= (last.ended or 0)
         return last if last.status == FALLBACK or is_late_progress else None
 
     def _match_by_tool(self, event: EventData, kind: str) -> Call | None:
@@ -175,6 +179,13 @@ def kind_in(event: EventData) -> str:
     return MODEL if event["type"] == EventType.LLM_CALL else kind_of(event.get("tool"))
 
 
+def _goes_on(call: Call, time: int) -> bool:
+    """Whether a start at this time carries on a call that paused, though the start may have arrived late."""
+    if call.paused is None or time < call.started:
+        return False
+    return call.status == WAITING or time < max(call.paused, call.ended or 0)
+
+
 def _distance(gap: int) -> tuple[bool, int]:
     """Ranks calls that share an id by the time from start to result, since late events arrive in any order."""
     return gap < 0, abs(gap)
@@ -191,6 +202,7 @@ def _place_plain(event: EventData, lane: int, folded: bool) -> Placement:
     elif event_type == EventType.CANVAS_IMAGE and event.get("uid"):
         row = short_hash("artifact", event["uid"])
     elif event_type == EventType.STATUS_UPDATE:
-        phase = ERROR if event.get("agentStatus") == "error" else ""
-        folded = folded or event.get("agentStatus") == "running" or event.get("noRender") is True
+        status = run_status_of(event)
+        phase = ERROR if status == "error" else ""
+        folded = folded or status == "running" or event.get("noRender") is True
     return Placement(row, lane, str(kind), phase, folded)

@@ -2,10 +2,11 @@
 
 from collections import OrderedDict
 
-from runreel.analysis.calls import RUNNING, status_of
+from runreel.analysis.outcomes import status_of
 from runreel.analysis.pairing import CHUNK, Placement
 from runreel.schema.event_types import EventType
 from runreel.schema.events import EventData, Position, pieces_of, plain
+from runreel.schema.statuses import OPEN
 from runreel.schema.values import as_text
 
 # In characters. More than a model takes in.
@@ -39,7 +40,7 @@ class Row:
             self._add_chunk(as_text(event["id"]), as_text(event.get("content")))
             return
         self.place = place if place.lane == self.place.lane else place._replace(lane=place.lane or self.place.lane)
-        if place.phase != RUNNING:
+        if place.phase not in OPEN:
             self.ended = self.ended or at
         if event["type"] == EventType.CHAT_DELTA:
             self._make_room_for(event)
@@ -72,8 +73,8 @@ class Row:
 
 def _replaces(later: EventData, earlier: EventData) -> bool:
     """An outcome outranks a start, whichever comes later."""
-    is_same_rank = (status_of(later) == RUNNING) == (status_of(earlier) == RUNNING)
-    if later["type"] != earlier["type"] or not is_same_rank:
+    ranks = [status if (status := status_of(event)) in OPEN else "" for event in (later, earlier)]
+    if later["type"] != earlier["type"] or ranks[0] != ranks[1]:
         return False
     fields = plain(later)
     return all(name in fields and (fields[name] is not None or value is None) for name, value in earlier.items())

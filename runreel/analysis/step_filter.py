@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import TypeVar
 
-from runreel.analysis.calls import ERROR, Call
+from runreel.analysis.calls import ERROR, WAITING, Call
 
 T = TypeVar("T")
 
@@ -16,6 +16,7 @@ class StepFilter:
     # A name or a kind, in any case. The kind `other` takes the tools that have no kind of their own.
     tool: str | None = None
     min_ms: float | None = None
+    waiting: bool | None = None
 
     @property
     def takes_all(self) -> bool:
@@ -23,6 +24,8 @@ class StepFilter:
 
     def matches(self, call: Call) -> bool:
         if self.failed is not None and self.failed != (call.status == ERROR):
+            return False
+        if self.waiting is not None and self.waiting != (call.status == WAITING):
             return False
         if self.min_ms is not None and (call.duration_ms is None or call.duration_ms < self.min_ms):
             return False

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from runreel.messages.content import text_of
+from runreel.schema.ansi import without_escape_codes
 from runreel.schema.event_types import EventType
 from runreel.schema.events import EventData
 from runreel.schema.values import as_text
@@ -22,3 +23,10 @@ def streamed_output(events: Iterable[EventData]) -> str:
     """The terminal output among a call's events, which are in replay order."""
     chunks = current_revisions(event for event in events if event["type"] == EventType.TERMINAL_UPDATE)
     return "".join(as_text(chunk.get("content")) for chunk in chunks)
+
+
+def traceback_of(event: EventData) -> str:
+    """Also from a list of lines, as `traceback.format_exception` and Jupyter give."""
+    traceback = event.get("traceback")
+    lines = traceback if isinstance(traceback, list) else [traceback]
+    return without_escape_codes("\n".join(as_text(line).rstrip("\n") for line in lines))

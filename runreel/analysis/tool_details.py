@@ -1,11 +1,10 @@
 """Finds the command, path, output and so on in a tool call, under the names that different agents give them."""
 
-import re
 import shlex
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
+from runreel.analysis.results import exit_code_of, mcp_result, unwrap_output
 from runreel.messages.content import text_of
 from runreel.schema.events import EventFields, plain
 from runreel.schema.tool_kinds import ToolKind, kind_of
@@ -13,7 +12,6 @@ from runreel.schema.values import (
     Json,
     Record,
     as_dict,
-    as_number,
     as_records,
     as_str,
     as_text,
@@ -23,14 +21,6 @@ from runreel.schema.values import (
 )
 
 _SUMMARY_LENGTH = 160
-_CODEX_HEADERS = ("Command: ", "Chunk ID: ", "Exit code: ", "Wall time: ")
-_CODEX_EXIT = re.compile(r"^(?:Exit code:|Process exited with code) (-?[0-9]{1,9})$", re.MULTILINE)
-_RETURN_CODE = re.compile(r"<returncode>(-?[0-9]{1,9})</returncode>\s*(?:<output>\n?)?")
-
-
-class Unwrapped(NamedTuple):
-    output: str
-    exit_code: int | float | None
 
 
 @dataclass(frozen=True)
@@ -76,12 +66,12 @@ class ToolDetails:
 
     @property
     def exit_code(self) -> int | float | None:
-        return as_number(self.find("exitCode", "exit_code", "returncode"))
+        return exit_code_of(self.event)
 
     @property
     def output(self) -> str:
         """The result as text, if it is text or plainly holds some; otherwise ""."""
-        result = self.event.get("result")
+        result = mcp_result(self.event.get("result")) or self.event.get("result")
         if isinstance(result, dict):
             streams = [as_str(result.get(name)) for name in ("output", "stdout", "stderr")]
             return "\n".join(filter(None, streams)) or text_of(first_of(result, "content", "text"))
@@ -166,23 +156,6 @@ class ToolDetails:
             plain = {name: value for name, value in self.arguments.items() if not isinstance(value, dict | list)}
             text = ", ".join(f"{name}: {as_text(value)[:_SUMMARY_LENGTH]}" for name, value in plain.items())
         return one_line(text or as_str(self.arguments), _SUMMARY_LENGTH)
-
-
-def unwrap_output(text: str) -> Unwrapped:
-    """A command's own output and exit code, out of the report that Codex or mini-swe-agent gives the model."""
-    if match := _RETURN_CODE.match(text):
-        return Unwrapped(text[match.end() :].removesuffix("</output>"), int(match[1]))
-    if text.startswith(_CODEX_HEADERS):
-        header, divider, output = text.partition("\nOutput:")
-        if divider:
-            codes = _CODEX_EXIT.findall(header)
-            return Unwrapped(output.removeprefix("\n"), int(codes[-1]) if codes else None)
-    if text.startswith(('{"output":', '{"returncode":', '{\n  "returncode":')):
-        report = as_dict(unpacked(text))
-        code = as_number(as_dict(report.get("metadata")).get("exit_code", report.get("returncode")))
-        if code is not None:
-            return Unwrapped(as_str(report.get("output")), code)
-    return Unwrapped(text, None)
 
 
 def short_path(path: str) -> str:

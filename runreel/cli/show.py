@@ -5,11 +5,12 @@ import click
 from rich.console import Console
 from rich.text import Text
 
-from runreel.analysis.calls import ERROR, MODEL, RUNNING
+from runreel.analysis.calls import ERROR, MODEL, RUNNING, WAITING
+from runreel.analysis.outcomes import run_status_of
 from runreel.analysis.pairing import CHUNK
 from runreel.analysis.step_filter import with_context
 from runreel.analysis.summary import RunSummary
-from runreel.analysis.text import chat_text
+from runreel.analysis.text import chat_text, traceback_of
 from runreel.analysis.tool_details import ToolDetails
 from runreel.cli.local import url_option
 from runreel.cli.terminal import print_json, printable, warn
@@ -32,6 +33,7 @@ _STYLES = {"user": "bold blue", "thinking": "dim italic", "system": "dim", "stat
 @click.option("--tool", help="Only calls of this tool, by name or kind.")
 @click.option("--min-ms", type=click.FloatRange(0), help="Only calls that took at least this long.")
 @click.option("--failed", is_flag=True, default=None, help="Only failures, each with the arguments that caused it.")
+@click.option("--waiting", is_flag=True, default=None, help="Only where a call paused for a person's approval.")
 @click.option("--context", "-C", default=0, type=click.IntRange(0), help="Also show this many lines around each match.")
 @click.option("--follow", "-f", is_flag=True, help="Keep showing lines as they are written.")
 @click.option("--json", "as_json", is_flag=True, help="Print each record whole, as a line of JSON.")
@@ -83,11 +85,13 @@ def _render(line: Line) -> Text:
     prefix = f"{event['seq']:>5} {to_iso(event['timestamp'])[11:19]} {'│ ' if line.place.lane else ''}"
     label, style, summary = _describe(line)
     text = Text.assemble((prefix, "dim"), (_short(label), style), " ", _short(summary))
+    details = {}
     if line.place.phase == ERROR and line.call:
         call = ToolDetails(line.merged)
-        for name, detail in (("args ", as_text(call.arguments)), ("error", call.error)):
-            if detail:
-                text.append(f"\n{'':17}{name} ", "dim").append(_block(detail), "red" if name == "error" else "")
+        details = {"args ": as_text(call.arguments), "error": call.error}
+    for name, detail in (details | {"trace": traceback_of(event)}).items():
+        if detail:
+            text.append(f"\n{'':17}{name} ", "dim").append(_block(detail), "red" if name == "error" else "")
     return text
 
 
@@ -96,8 +100,11 @@ def _describe(line: Line) -> tuple[str, str, str]:
     if call and line.place.phase != CHUNK:
         merged = ToolDetails(line.merged)
         took = "" if call.duration_ms is None else f"({format_duration(call.duration_ms)}) "
+        took += "(run by the provider) " * (merged.event.get("providerRan") is True)
         if line.place.phase == ERROR:
-            return f"✕ {call.name}", "bold red", took
+            return f"✕ {call.name}", "bold red", took + (f"exit {merged.exit_code}" if merged.exit_code else "")
+        if line.place.phase == WAITING:
+            return f"‖ {call.name}", "yellow", f"(waiting for approval) {merged.summary}"
         if kind == MODEL:
             tokens = f"{format_count(call.input_tokens)} → {format_count(call.output_tokens)} " * bool(
                 call.input_tokens
@@ -109,7 +116,7 @@ def _describe(line: Line) -> tuple[str, str, str]:
     if kind == RowKind.STATUS:
         style = "bold red" if line.place.phase == ERROR else _STYLES[kind]
         return (
-            f"■ {as_text(event.get('agentStatus'))}",
+            f"■ {run_status_of(event) or as_text(event.get('agentStatus'))}",
             style,
             as_text(first_of(event, "errorMsg", "description", "status")),
         )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import ClassVar
 
-from runreel.analysis.tool_details import unwrap_output
+from runreel.analysis.results import unwrap_output
 from runreel.formats.transcript import TranscriptReader
 from runreel.messages.attachments import attachments_in
 from runreel.messages.content import text_of

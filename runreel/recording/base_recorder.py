@@ -15,7 +15,7 @@ from runreel.recording.calls import ModelRun, StreamedMessage, ToolRun, Write, n
 from runreel.recording.decorating import recorded
 from runreel.recording.faults import never_raises
 from runreel.recording.history import History
-from runreel.recording.jsonable import describe_error, jsonable
+from runreel.recording.jsonable import describe_error, jsonable, traceback_of
 from runreel.schema.event_types import EventType
 from runreel.schema.runlog import SESSION_INFO
 from runreel.schema.tool_kinds import ToolKind
@@ -67,7 +67,7 @@ class BaseRecorder(ABC):
         self.record("run_finished", status=status)
 
     def fail(self, error: object) -> None:
-        self.record("run_error", err=describe_error(error))
+        self.record("run_error", err=describe_error(error), **present(traceback=traceback_of(error)))
 
     def status(self, agent_status: str) -> None:
         """One of `running`, `waiting`, `stopped` and `error`."""
@@ -187,7 +187,7 @@ class BaseRecorder(ABC):
             call.result = result
             call.finish(error)
         else:
-            outcome = present(result=result, err=describe_error(error))
+            outcome = present(result=result, err=describe_error(error), traceback=traceback_of(error))
             self.record("tool_result", tool=tool, call_id=call_id or new_id("call"), ok=error is None, **outcome)
 
     def _take_started(self, tool: str, call_id: str | None) -> ToolRun | None:

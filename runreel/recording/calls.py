@@ -4,12 +4,13 @@ import codecs
 import os
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Self
 
 from runreel.recording import media
 from runreel.recording.faults import never_raises
-from runreel.recording.jsonable import describe_error, jsonable
+from runreel.recording.jsonable import describe_error, jsonable, traceback_of
 from runreel.schema.event_types import EventType
 from runreel.schema.values import Record, present
 
@@ -24,6 +25,7 @@ class OpenCall(ABC):
     def __init__(self, write: Write, call_id: str) -> None:
         self.call_id = call_id
         self.is_open = True
+        self.fields: Record = {}
         self._write = write
         self._began = time.perf_counter()
 
@@ -37,6 +39,7 @@ class OpenCall(ABC):
         """Record the outcome: a failure if there is an `error`. Only the first outcome counts."""
         if self.is_open:
             self.is_open = False
+            self.fields = present(traceback=traceback_of(error)) | self.fields
             self._write_outcome(round((time.perf_counter() - self._began) * 1000), describe_error(error))
 
     @abstractmethod
@@ -50,7 +53,6 @@ class ToolRun(OpenCall):
         super().__init__(write, call_id)
         self.tool = tool
         self.result: object = None
-        self.fields: Record = {}
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
 
     @never_raises
@@ -58,6 +60,16 @@ class ToolRun(OpenCall):
         """A piece of terminal output. Bytes may end in the middle of a character."""
         if text := chunk if isinstance(chunk, str) else self._decoder.decode(chunk):
             self._write(EventType.TERMINAL_UPDATE, actionId=self.call_id, content=text)
+
+    @contextmanager
+    def waiting(self) -> Iterator[None]:
+        """Around the wait for a person's approval. The call is timed from the end of it."""
+        self._write(EventType.TOOL_USED, tool=self.tool, actionId=self.call_id, status="waiting")
+        try:
+            yield
+        finally:
+            self._began = time.perf_counter()
+        self._write(EventType.TOOL_USED, tool=self.tool, actionId=self.call_id, status="start")
 
     @never_raises
     def screenshot(self, image: object) -> None:
@@ -77,7 +89,6 @@ class ModelRun(OpenCall):
         self.content: object = None
         self.tool_calls: list[Record] = []
         self.usage: object = None
-        self.fields: Record = {}
 
     def _write_outcome(self, ms: int, error: object) -> None:
         outcome = {"model": self.model, "call_id": self.call_id, "ok": error is None, "durationMs": ms}

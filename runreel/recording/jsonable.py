@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import math
+import traceback
 from collections import deque
 from collections.abc import Mapping, Set
 from datetime import date, time
@@ -31,6 +32,16 @@ def describe_error(error: object) -> Json:
         return f"{type(error).__name__}: {error}".removesuffix(": ")
     except Exception:
         return type(error).__name__
+
+
+def traceback_of(error: object) -> str | None:
+    """With its causes. None unless it is an exception that was raised."""
+    if not isinstance(error, BaseException) or error.__traceback__ is None:
+        return None
+    try:
+        return "".join(traceback.format_exception(error))
+    except Exception:
+        return None
 
 
 def _convert(value: object, parents: tuple[int, ...]) -> Json:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from runreel.analysis.calls import ERROR, MODEL
+from runreel.analysis.calls import ERROR, MODEL, WAITING
 from runreel.analysis.resume import CONTINUE, Resumption, resume
 from runreel.analysis.step_filter import StepFilter
 from runreel.runs.reading import Line, read_run
@@ -18,11 +18,12 @@ class LineFilter:
     tool: str | None = None
     min_ms: float | None = None
     failed: bool | None = None
+    waiting: bool | None = None
 
     def matches(self, line: Line) -> bool:
         if self.etype is not None and self.etype not in (line.event["type"], line.event.get("sourceType")):
             return False
-        if self.failed and line.place.phase != ERROR:
+        if (self.failed and line.place.phase != ERROR) or (self.waiting and line.place.phase != WAITING):
             return False
         if self.tool is None and self.min_ms is None:
             return True
@@ -35,10 +36,15 @@ class LineFilter:
 
 
 def filter_events(
-    run: Any, etype: str | None = None, tool: str | None = None, min_ms: float | None = None, failed: bool | None = None
+    run: Any,
+    etype: str | None = None,
+    tool: str | None = None,
+    min_ms: float | None = None,
+    failed: bool | None = None,
+    waiting: bool | None = None,
 ) -> list[Record]:
     """The records of a run that meet every condition. `failed` takes failed calls and a failed run's last line."""
-    wanted = LineFilter(etype, tool, min_ms, failed)
+    wanted = LineFilter(etype, tool, min_ms, failed, waiting)
     return [line.record for line in read_run(run, warn=_warn) if wanted.matches(line)]
 
 

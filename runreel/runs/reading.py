@@ -10,13 +10,14 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from runreel.analysis.calls import RUNNING, Call, merge
+from runreel.analysis.calls import Call, merge
 from runreel.analysis.pairing import CHUNK, Pairing, Placement
 from runreel.errors import InvalidInput
 from runreel.formats.logfile import LogFile
 from runreel.formats.normalising import Normaliser
 from runreel.recording.log import default_folder, log_path
 from runreel.schema.events import EventData, plain
+from runreel.schema.statuses import OPEN
 from runreel.schema.values import Record, as_count, as_text
 
 _PLAYER_URL = re.compile(r"(https?://.+?)/session/([^?#]+)")
@@ -43,7 +44,7 @@ class Line:
 
     @property
     def ends_call(self) -> bool:
-        return self.call is not None and self.place.phase not in (RUNNING, CHUNK)
+        return self.call is not None and self.place.phase not in (*OPEN, CHUNK)
 
 
 def read_run(run: Any, url: str | None = None, follow: bool = False, warn: Warn = lambda _: None) -> Iterator[Line]:
@@ -122,7 +123,9 @@ def _paired(source: Iterator[tuple[Record, EventData]]) -> Iterator[Line]:
         if call and place.phase != CHUNK:
             rows_by_id[event["id"]] = place.row
             events_by_row[place.row] = [*events_by_row.get(place.row, ()), event]
-            if call.status != RUNNING:
+            if call.status in OPEN:
+                finished.pop(place.row, None)
+            else:
                 finished[place.row] = call
         yield Line(record, event, place, call, events_by_row.get(place.row, []))
         if len(finished) > _FINISHED_CALLS_KEPT:

@@ -51,6 +51,7 @@ class EventFields(TypedDict, total=False):
     durationMs: Json
     errorMsg: Json
     traceback: Json
+    providerRan: Json
     description: Json
     tool: Json
     toolName: Json

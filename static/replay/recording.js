@@ -123,7 +123,7 @@ export class Recording {
     if (phase[at] !== "chunk" || at === row.first) row.changes.push(at);
     if (phase[at] === "chunk") return;
     if (kind[at] !== "other") row.kind = kind[at];
-    if (phase[at] !== "running" || !row.status) row.status = phase[at];
+    if (phase[at] !== "running" || !row.status || row.status === "waiting") row.status = phase[at];
     if (phase[at] && !row.number && row.kind !== "model" && row.kind !== "status") row.number = ++this.stepCount;
   }
 

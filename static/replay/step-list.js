@@ -6,7 +6,13 @@ import { WindowedList } from "./windowed-list.js";
 
 /** @typedef {import("./recording.js").Row} Row */
 
-const SIGNS = /** @type {Record<string, string>} */ ({ success: "✓", error: "✕", running: "▶", fallback: "↩" });
+const SIGNS = /** @type {Record<string, string>} */ ({
+  success: "✓",
+  error: "✕",
+  running: "▶",
+  waiting: "‖",
+  fallback: "↩",
+});
 
 export class StepList {
   /** @type {Row[]} */
@@ -59,6 +65,9 @@ export class StepList {
     for (const kind of new Set(steps.map((row) => row.kind))) {
       if (!offered.has(kind)) tool.add(new Option(kind.replace("_", " "), kind));
     }
+    const isWaiting = (/** @type {Row} */ row) => row.status === "waiting";
+    element("label:has([name=waiting])", this.#filters).hidden = !this.#isOn("waiting") && !steps.some(isWaiting);
+    if (this.#isOn("waiting")) steps = steps.filter(isWaiting);
     if (this.#isOn("slow")) steps = steps.filter((row) => this.#slowRows.has(row.id));
     if (this.#isOn("failed")) steps = steps.filter((row) => row.status === "error");
     this.#steps = tool.value ? steps.filter((row) => row.kind === tool.value) : steps;

@@ -42,7 +42,8 @@ class Marked:
                 screenshot=self.blob(flags + "I"),
                 attachments=attachments,
             )
-            | self.fields("content result errorMsg feedback consoleMessages", flags),
+            | self.fields("content result errorMsg feedback consoleMessages", flags)
+            | self.fields("traceback", ANY),
         ]
 
     def events(self):
@@ -68,7 +69,7 @@ class Marked:
             *(event for name, flags in kinds.items() for event in self.step(name, flags)),
             chunk(mark("T"), "call-Bash"),
             chunk(f"{mark('T')} " + "filler " * 5000 + mark("T"), None),
-            {"type": "statusUpdate", "agentStatus": "error", **fields("brief errorMsg", "TF")},
+            {"type": "statusUpdate", "agentStatus": "error", "traceback": mark(ANY), **fields("brief errorMsg", "TF")},
             {"type": "liveStatus", "text": mark("TF")},
             {"type": "planUpdate", "tasks": [{"title": mark(), "status": "doing"}]},
             {"type": "newPlanStep", "title": mark()},
