@@ -50,6 +50,18 @@ class Event(SessionPart):
         return f"{self.type} {self.seq}"
 
 
+class Retracted(SessionPart):
+    """An event that a later one took back, or that took one back. Only a clip that was cut before still shows it."""
+
+    seq = models.IntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["session", "seq"], name="one_retracted_seq")]
+
+    def __str__(self) -> str:
+        return str(self.seq)
+
+
 class StoredCall(SessionPart):
     """The columns of a `Call`."""
 

@@ -49,9 +49,10 @@ def as_uuid(text: str) -> uuid.UUID | None:
 
 
 def named(sessions: QuerySet[Session], name: str) -> Session | None:
-    """The session with this id or, failing that, the newest with this external id."""
+    """The session with this id or, failing that, the newest with this external id; or else one that had it."""
     session_id = as_uuid(name)
     found = sessions.filter(Q(external_id=name) | Q(pk=session_id) if session_id else Q(external_id=name))
+    found = found or sessions.filter(former_names__name=str(session_id or name))
     return max(found, key=lambda session: (session.pk == session_id, session.created_at), default=None)
 
 

@@ -145,7 +145,10 @@ class Session(models.Model):
     masks = models.JSONField(default=dict)
     # Where redaction stands in each stream of chunks, so that a secret split over two is caught.
     streams = models.JSONField(default=dict)
-    # How often a scrub has rewritten stored events, so that anything made from them can tell it is out of date.
+    retracted_count = models.IntegerField(default=0)
+    # Whether it has only spans with no agent, model or tool among them. Lists leave it out unless asked.
+    holds_no_work = models.BooleanField(default=False)
+    # How often stored events were scrubbed or retracted, so that anything made from them can tell it is out of date.
     rewrites = models.IntegerField(default=0)
     # Set while a scrub is under way, which keeps moving it on. One that has passed marks a scrub that was cut short.
     scrub_lease = models.DateTimeField(null=True)
@@ -171,6 +174,7 @@ class Session(models.Model):
                 fields=["continues_name"], name="session_continues", condition=models.Q(continues_name__gt="")
             ),
             models.Index(fields=["deleted_at"], name="session_deleted", condition=models.Q(deleted_at__isnull=False)),
+            models.Index(fields=["project"], name="session_no_work", condition=models.Q(holds_no_work=True)),
             models.Index(fields=["status", "updated_at"], name="session_activity"),
             models.Index(
                 fields=["updated_at"],
@@ -196,9 +200,26 @@ class Session(models.Model):
         return Scrub.RUNNING if self.scrub_lease > timezone.now() else Scrub.INTERRUPTED
 
     @property
+    def event_count(self) -> int:
+        return self.last_seq - self.retracted_count
+
+    @property
     def duration_ms(self) -> int:
         return (self.last_time or 0) - (self.first_time or 0)
 
     @property
     def gaps(self) -> Gaps:
         return Gaps(self.client_seq_count, self.client_seq_max, self.gap_seq)
+
+
+class FormerName(models.Model):
+    """An id that still leads to a session, which was renamed or took in the session that had it."""
+
+    session = models.ForeignKey(Session, models.CASCADE, related_name="former_names")
+    name = models.CharField(max_length=MAX_NAME_LENGTH * 4)
+
+    class Meta:
+        indexes = [models.Index(fields=["name"], name="former_name")]
+
+    def __str__(self) -> str:
+        return self.name

@@ -14,7 +14,7 @@ from runreel.redaction import Redactor, redactor_for
 from runreel.schema.events import MAX_NAME_LENGTH
 from runreel.schema.values import Record, one_line
 from sessions_app.access import as_uuid, named
-from sessions_app.models import MAX_TITLE_LENGTH, Project, Session, Status
+from sessions_app.models import MAX_TITLE_LENGTH, FormerName, Project, Session, Status
 from sessions_app.writing import lock, write_transaction
 
 _USUAL_DELETION = timedelta(seconds=5)
@@ -23,6 +23,8 @@ _USUAL_DELETION = timedelta(seconds=5)
 retitled = Signal()
 # Both with `session`: within the transaction that marks it as deleted; and outside any, to remove its rows in pieces.
 deleted, purging = Signal(), Signal()
+# Within the transaction, with `source`, `target` and `positions`: where each event of the one now is, by its old seq.
+merged = Signal()
 
 
 def masked_identifier(redactor: Redactor, identifier: str) -> str:
@@ -84,6 +86,28 @@ def describe(session: Session, given: Record) -> Session:
         if "title" in changes:
             retitled.send(Session, session=session)
     return session
+
+
+def rename(session: Session, name: str) -> None:
+    """With the session locked. Raises IntegrityError if the name is taken."""
+    FormerName.objects.create(session=session, name=session.external_id)
+    session.external_id = name
+    session.save(update_fields=["external_id"])
+
+
+def absorb(target: Session, source: Session) -> None:
+    """With both locked, once the events are copied: take over what people gave the source, and its names."""
+    if source.title_is_given and not target.title_is_given:
+        target.title, target.title_is_given = source.title, True
+        retitled.send(Session, session=target)
+    target.tags = list(dict.fromkeys([*target.tags, *source.tags]))
+    target.metadata, target.pinned = source.metadata | target.metadata, target.pinned or source.pinned
+    target.save(update_fields=["title", "title_is_given", "tags", "metadata", "pinned"])
+    source.former_names.update(session=target)
+    FormerName.objects.bulk_create(
+        FormerName(session=target, name=name) for name in {str(source.pk), source.external_id}
+    )
+    delete(source)
 
 
 def delete(session: Session) -> None:

@@ -27,7 +27,7 @@ def session_json(session: Session) -> Record:
         "masks": session.masks,
         "scrub": session.scrub_state and session.scrub_state.value,
         "stats": {
-            "events": session.last_seq,
+            "events": session.event_count,
             "toolCalls": session.tool_calls,
             "failedToolCalls": session.failed_tool_calls,
             "modelCalls": session.model_calls,

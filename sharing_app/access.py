@@ -31,7 +31,11 @@ def live_links() -> QuerySet[ShareLink]:
 
 def access_link(session_name: str, key: str) -> ShareLink:
     """The live link that a request holds. Every way of failing looks the same from outside."""
-    for link in live_links().filter(session=as_uuid(session_name)).select_related("session__project"):
+    links, session_id = live_links().select_related("session__project"), as_uuid(session_name)
+    # The links of a session that was merged into another went on as clips.
+    for link in links.filter(session=session_id) or links.filter(
+        session__former_names__name=str(session_id), is_main=False
+    ):
         if link.mode == Mode.PUBLIC or (key and constant_time_compare(key, link.key)):
             return link
     raise Http404("This link is incomplete, expired or revoked, or its session is private or deleted.")

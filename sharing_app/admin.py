@@ -213,7 +213,7 @@ class LinkAdmin(_SessionColumn, MemberAdmin):
         return ", ".join(link.hides) or "nothing"
 
     def steps(self, link: ShareLink) -> str:
-        return f"{link.first_step}–{link.last_step}" if link.clip else "all"
+        return f"{link.first_step or ''}–{link.last_step or ''}" if link.clip else "all"
 
     @display(description=_("Expires"), ordering="expires_at")
     def expires(self, link: ShareLink) -> str:

@@ -1,8 +1,8 @@
 """Turns a link's range of steps into the events that it shows."""
 
 from events_app.db import calls
-from events_app.models import Event, Step
-from events_app.storage.log import REPLAY_ORDER
+from events_app.models import Step
+from events_app.storage.log import REPLAY_ORDER, standing
 from runreel.analysis import clips
 from runreel.errors import InvalidInput
 from sharing_app.models import ShareLink
@@ -20,7 +20,7 @@ def cut(link: ShareLink) -> None:
     if not 1 <= first <= last <= len(steps):
         raise InvalidInput(f"`firstStep` and `lastStep` must be in order, between 1 and {len(steps)}.")
     link.first_step, link.last_step = first, last
-    columns = Event.objects.filter(session=link.session).values_list(*REPLAY_ORDER, "row", "lane", "kind")
+    columns = standing(link.session).values_list(*REPLAY_ORDER, "row", "lane", "kind")
     events = [clips.Placed((timestamp, seq), *place) for timestamp, seq, *place in columns]
     link.clip = clips.clip_of(clips.events_of(steps, first, last, events))._asdict()
 

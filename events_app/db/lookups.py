@@ -8,7 +8,7 @@ from typing import NamedTuple
 from django.db import connection
 
 from events_app.db import bulk
-from events_app.models import Event, ModelMessage
+from events_app.models import Event, ModelMessage, Retracted
 from runreel.schema.event_types import RowKind
 from sessions_app.models import Session
 
@@ -26,6 +26,10 @@ def stored_versions(session: Session, id_hashes: Collection[int]) -> list[Stored
     """Every stored event that has one of these ids."""
     rows = bulk.select(Event, session.pk, StoredVersion._fields, bulk.among("key", id_hashes))
     return list(map(StoredVersion._make, rows))
+
+
+def retracted_among(session: Session, seqs: Collection[int]) -> set[int]:
+    return {seq for (seq,) in bulk.select(Retracted, session.pk, ("seq",), bulk.among("seq", seqs))}
 
 
 def message_numbers(session: Session, digests: Collection[int]) -> dict[int, int]:

@@ -8,9 +8,9 @@ from typing import Any
 
 from django.db import connections
 
-from events_app.models import Citation, Event, IndexedPassage, ModelCall, ModelMessage, Step
+from events_app.models import Citation, Event, IndexedPassage, ModelCall, ModelMessage, Retracted, Step
 
-_MODELS = (Event, Step, ModelCall, ModelMessage, Citation, IndexedPassage)
+_MODELS = (Event, Step, ModelCall, ModelMessage, Citation, IndexedPassage, Retracted)
 _ROWS = 10_000_000
 _ROWS_A_SESSION = 10_000
 

@@ -6,15 +6,19 @@ from typing import Any
 from django.db import connection, connections
 
 from sessions_app.access import as_uuid
-from sessions_app.models import Project, Session
+from sessions_app.models import FormerName, Project, Session
 
 
 def locked(project: Project, name: str) -> Session | None:
-    """Within a write transaction: the session with this id or, failing that, this external id."""
+    """Within a write transaction: the session with this id or, failing that, this external id or former name."""
     query = f"SELECT * FROM {Session._meta.db_table} WHERE project_id = %s AND {{}} = %s AND deleted_at IS NULL"
     query += " FOR UPDATE" * connection.features.has_select_for_update
     by_id = Session.objects.raw(query.format("id"), [project.pk, as_id.hex]) if (as_id := as_uuid(name)) else ()
-    for session in by_id or Session.objects.raw(query.format("external_id"), [project.pk, name]):
+    found = by_id or Session.objects.raw(query.format("external_id"), [project.pk, name])
+    if not found:
+        formerly = f"id IN (SELECT session_id FROM {FormerName._meta.db_table} WHERE name = %s)"
+        found = Session.objects.raw(query.replace("{} = %s", formerly), [project.pk, str(as_id or name)])
+    for session in found:
         session.project = project
         return session
     return None

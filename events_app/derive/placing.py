@@ -37,15 +37,19 @@ def derive(
         rows_by_id[id_hash] = placements[-1].row
     note_events(session, list(zip(events, placements, strict=True)), revisions)
 
-    changed = [call for call in pairing.calls.values() if call != before.get(call.row)]
-    for call in changed:
-        if call.kind == MODEL:
-            call.cost = cost_of(call)
+    changed = priced([call for call in pairing.calls.values() if call != before.get(call.row)])
     count_calls(session, (before[call.row] for call in changed if call.row in before), sign=-1)
     count_calls(session, changed)
     calls.save(session, (call for call in changed if call.row not in before), are_new=True)
     calls.save(session, (call for call in changed if call.row in before), are_new=False)
     return placements
+
+
+def priced(changed: list[Call]) -> list[Call]:
+    for call in changed:
+        if call.kind == MODEL:
+            call.cost = cost_of(call)
+    return changed
 
 
 def _calls_in_reach(

@@ -8,6 +8,7 @@ from runreel.analysis.calls import ERROR, Call
 from runreel.analysis.outcomes import run_status_of
 from runreel.analysis.pairing import Placement
 from runreel.analysis.text import chat_text
+from runreel.otlp.nodes import is_no_work
 from runreel.schema.event_types import RowKind
 from runreel.schema.events import EventData
 from runreel.schema.values import one_line
@@ -18,6 +19,7 @@ FIELDS = (
     *("status", "status_time", "title_time", "first_time", "last_time", "times_estimated", "last_seq", "canvas_seq"),
     *("client_seq_count", "client_seq_max", "gap_seq", "tool_calls", "failed_tool_calls", "model_calls"),
     *("input_tokens", "output_tokens", "cost"),
+    "holds_no_work",
 )
 TITLE_LENGTH = 120
 
@@ -37,6 +39,8 @@ def note_events(session: Session, placed: Sequence[tuple[EventData, Placement]],
     times = [event["timestamp"] for event, _ in placed]
     session.first_time = min(times if session.first_time is None else [session.first_time, *times])
     session.last_time = max(session.last_time or 0, *times)
+    if session.holds_no_work or not session.last_seq:
+        session.holds_no_work = all(is_no_work(event) for event, _ in placed)
     session.last_seq = placed[-1][0]["seq"]
     if session.status == Status.STALE or (session.status == Status.STOPPED and session.status_time is None):
         session.status = Status.RUNNING
@@ -45,7 +49,7 @@ def note_events(session: Session, placed: Sequence[tuple[EventData, Placement]],
             session.times_estimated = True
         if "clientSeq" in event and event["seq"] not in revisions:
             session.client_seq_count, session.client_seq_max, session.gap_seq = session.gaps.after(event)
-        if placement.kind == RowKind.USER:
+        if placement.kind == RowKind.USER and not placement.folded:
             _note_prompt(session, event, event["seq"] in revisions)
         elif placement.kind in (RowKind.CANVAS, RowKind.ARTIFACT):
             session.canvas_seq = event["seq"]

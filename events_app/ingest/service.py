@@ -21,6 +21,7 @@ from events_app.storage.long_values import LONG_TEXT
 from events_app.storage.neighbours import STREAMED_TYPES
 from runreel.errors import InvalidInput
 from runreel.redaction import Redactor
+from runreel.schema.event_types import EventType
 from runreel.schema.events import pieces_of
 from runreel.schema.hashes import event_id_hash
 from runreel.schema.values import Json, Record
@@ -45,6 +46,16 @@ class Receipt:
     sessions: list[Session] = field(default_factory=list)
     # The names of the sessions whose events went onto the bus, and of which nothing more is known yet.
     queued: list[str] = field(default_factory=list)
+
+    def count(self, batch: list[Prepared], accepted: int) -> None:
+        self.accepted += accepted
+        if accepted < len(batch):
+            # An importer sends retractions in case there is something to correct.
+            self.duplicates += max(0, sum(each.event["type"] != EventType.RETRACTION for each in batch) - accepted)
+
+    def report(self) -> None:
+        EVENTS.labels("stored").inc(self.accepted)
+        EVENTS.labels("duplicate").inc(self.duplicates)
 
     def as_json(self, base_url: str) -> Record:
         stored = [(str(each.id), each.external_id, each.last_seq, each.get_absolute_url()) for each in self.sessions]
@@ -84,18 +95,20 @@ def commit(project: Project, user: User | None, batches: Batches, redactor: Reda
     masker = ChunkMasker(redactor) if redactor else None
     pieces = list(_in_pieces(batches))
     for piece in pieces:
-        _work_ahead(project, piece, masker)
+        work_ahead(project, piece, masker)
         with noting_the_outcome(), short_transaction() if len(pieces) > 1 else write_transaction():
             for name, batch in piece.items():
-                session = None
-                while session is None:
-                    session = session_rows.locked(project, name) or sessions.create_unless_taken(project, user, name)
-                stored[name], accepted = session, store(session, batch, masker)
-                receipt.accepted += accepted
-                receipt.duplicates += len(batch) - accepted
+                stored[name] = locked_or_new(project, user, name)
+                receipt.count(batch, store(stored[name], batch, masker))
     receipt.sessions = [stored[name] for name in batches]
-    EVENTS.labels("stored").inc(receipt.accepted)
-    EVENTS.labels("duplicate").inc(receipt.duplicates)
+    receipt.report()
+
+
+def locked_or_new(project: Project, user: User | None, name: str) -> Session:
+    session = None
+    while session is None:
+        session = session_rows.locked(project, name) or sessions.create_unless_taken(project, user, name)
+    return session
 
 
 def _in_pieces(batches: Batches) -> Iterator[Batches]:
@@ -113,7 +126,7 @@ def _in_pieces(batches: Batches) -> Iterator[Batches]:
         yield piece
 
 
-def _work_ahead(project: Project, piece: Batches, masker: ChunkMasker | None) -> None:
+def work_ahead(project: Project, piece: Batches, masker: ChunkMasker | None) -> None:
     """Whatever is slow and needs no lock: scanning long chunks, shortening large events, and writing files."""
     streamed = []
     for name, batch in piece.items():

@@ -1,29 +1,83 @@
 """The half of ingestion that runs in the transaction: drop duplicates, number the rest, and write them."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from itertools import groupby
 
 from django.utils import timezone
 
 from events_app.db import lookups, session_rows
-from events_app.derive import totals
+from events_app.derive import retracting, totals
 from events_app.derive.placing import derive
 from events_app.ingest.prepare import Prepared
 from events_app.ingest.streams import ChunkMasker
 from events_app.live import changes
 from events_app.storage import log
+from runreel.analysis.pairing import Placement
+from runreel.schema.event_types import EventType, RowKind
 from runreel.schema.hashes import event_id_hash
+from runreel.schema.retractions import retracted_by
 from runreel.schema.values import as_count
 from sessions_app.models import Session
 
-_SAVED_FIELDS = (*totals.FIELDS, "title", "message_count", "masks", "streams", "updated_at", "review_due")
+Versions = Sequence[lookups.StoredVersion]
+
+_SAVED_FIELDS = (
+    *totals.FIELDS,
+    *("title", "message_count", "masks", "streams", "updated_at", "review_due", "retracted_count", "rewrites"),
+)
 
 
-def store(session: Session, batch: Sequence[Prepared], masker: ChunkMasker | None) -> int:
-    """Append to a locked session's log, and count the new events. With no `masker`, chunks are already masked."""
+def store(session: Session, batch: Sequence[Prepared], masker: ChunkMasker | None, revives: bool = False) -> int:
+    """Append to a locked session's log, and count the new events. With no `masker`, chunks are already masked.
+
+    An event that was retracted is a duplicate if it is sent again, unless the sender knows that it `revives` it.
+    """
+    count = 0
+    for are_retractions, group in groupby(batch, lambda each: each.event["type"] == EventType.RETRACTION):
+        some = list(group)
+        count += _retract(session, some, revives) if are_retractions else _append(session, some, masker, revives)
+    if not count:
+        return 0
+    if session.retracted_count:
+        retracting.move_comments(session)
+    session.updated_at = timezone.now()
+    session.review_due = session.review_due or session.next_review()
+    session_rows.save(session, _SAVED_FIELDS)
+    changes.announce(session.pk)
+    return count
+
+
+def _versions(session: Session, id_hashes: Collection[int]) -> tuple[Versions, Versions]:
+    """The stored events with these ids: all of them, and those that stand."""
+    versions = lookups.stored_versions(session, id_hashes) if session.last_seq and id_hashes else []
+    if not (versions and session.retracted_count):
+        return versions, versions
+    retracted = lookups.retracted_among(session, [version.seq for version in versions])
+    return versions, [version for version in versions if version.seq not in retracted]
+
+
+def _retract(session: Session, batch: Sequence[Prepared], revives: bool) -> int:
+    """One that finds nothing to take back is not stored."""
     id_hashes = [event_id_hash(prepared.event["id"]) for prepared in batch]
-    earlier = lookups.stored_versions(session, set(id_hashes)) if session.last_seq else []
-    if not (fresh := _without_duplicates(batch, id_hashes, earlier)):
+    seqs: set[int] = set()
+    new = []
+    for id_hash, prepared in _without_duplicates(batch, id_hashes, [] if revives else _versions(session, id_hashes)[0]):
+        if found := _versions(session, set(map(event_id_hash, retracted_by(prepared.event))))[1]:
+            seqs.update(version.seq for version in found)
+            prepared.event["seq"] = session.last_seq = session.last_seq + 1
+            new.append(log.NewEvent(prepared.event, id_hash, prepared.digest, prepared.files, prepared.form))
+    if new:
+        log.append(session, new, [Placement(each.id_hash, 0, RowKind.NOTE.value, "", True) for each in new])
+        retracting.mark_retracted(session, [each.event["seq"] for each in new])
+        retracting.retract(session, seqs)
+    return len(new)
+
+
+def _append(session: Session, batch: Sequence[Prepared], masker: ChunkMasker | None, revives: bool) -> int:
+    id_hashes = [event_id_hash(prepared.event["id"]) for prepared in batch]
+    earlier, standing = _versions(session, set(id_hashes))
+    if not (fresh := _without_duplicates(batch, id_hashes, standing if revives else earlier)):
         return 0
     for seq, (_, prepared) in enumerate(fresh, session.last_seq + 1):
         prepared.event["seq"] = seq
@@ -34,20 +88,16 @@ def store(session: Session, batch: Sequence[Prepared], masker: ChunkMasker | Non
         log.NewEvent(prepared.event, id_hash, prepared.digest, prepared.files, prepared.form)
         for id_hash, prepared in fresh
     ]
-    rows_by_id = {version.id_hash: version.row for version in earlier}
+    rows_by_id = {version.id_hash: version.row for version in standing}
     log.append(session, new, derive(session, [each.event for each in new], [each.id_hash for each in new], rows_by_id))
 
     if masks := [Counter(prepared.masks) for _, prepared in fresh if prepared.masks]:
         session.masks = dict(sum(masks, Counter(session.masks)))
-    session.updated_at = timezone.now()
-    session.review_due = session.review_due or session.next_review()
-    session_rows.save(session, _SAVED_FIELDS)
-    changes.announce(session.pk)
     return len(fresh)
 
 
 def _without_duplicates(
-    batch: Sequence[Prepared], id_hashes: Sequence[int], earlier: Sequence[lookups.StoredVersion]
+    batch: Sequence[Prepared], id_hashes: Sequence[int], earlier: Versions
 ) -> list[tuple[int, Prepared]]:
     seen = {(version.id_hash, version.digest) for version in earlier}
     # An export holds events as they were stored, not as they were sent, so their digests differ from the originals'.

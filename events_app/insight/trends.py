@@ -32,7 +32,7 @@ def report(projects: QuerySet[Project], days: int) -> Record:
     today = now_ms() // DAY_MS
     period = range(today - days + 1, today + 1)
     sessions = Session.objects.filter(
-        project__in=names, first_time__range=(period.start * DAY_MS, period.stop * DAY_MS - 1)
+        project__in=names, holds_no_work=False, first_time__range=(period.start * DAY_MS, period.stop * DAY_MS - 1)
     )
     groups: list[Any] = list(sessions.values("project", day=F("first_time") / DAY_MS).annotate(**_SUMS).order_by())
     by_day, by_project = defaultdict(list), defaultdict(list)

@@ -12,7 +12,7 @@ from events_app.live import changes
 from events_app.models import Comment, Event, ModelCall, Step
 from events_app.search import index
 from events_app.storage import message_pool
-from events_app.storage.log import fill_in, stored_events
+from events_app.storage.log import fill_in, standing, stored_events
 from runreel.schema.hashes import event_id_hash
 from sessions_app.models import Session, Status
 from sessions_app.writing import lock, not_being_scrubbed, write_transaction
@@ -24,11 +24,12 @@ def rebuild(session: Session) -> None:
     """In one transaction, during which writers to the session wait. `catch_up` does the rest."""
     with write_transaction():
         session = lock(session)
-        status = session.status
+        status, last_seq = session.status, session.last_seq
         _clear(session)
         rows_by_id: dict[int, int] = {}
         while _derive_next_page(session, rows_by_id):
             pass
+        session.last_seq = last_seq
         # The log does not say that a run went silent, or that its import ended.
         if session.status == Status.RUNNING and status in (Status.STALE, Status.STOPPED):
             session.status = status
@@ -64,7 +65,8 @@ def _clear(session: Session) -> None:
 
 def _derive_next_page(session: Session, rows_by_id: dict[int, int]) -> bool:
     log = Event.objects.filter(session=session)
-    entries = stored_events(log.filter(seq__gt=session.last_seq).order_by("seq")[:_EVENTS_A_PAGE], session.external_id)
+    following = standing(session).filter(seq__gt=session.last_seq).order_by("seq")
+    entries = stored_events(following[:_EVENTS_A_PAGE], session.external_id)
     if not entries:
         return False
     fill_in(session, entries, whole=True, inputs=False)

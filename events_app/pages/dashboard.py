@@ -16,7 +16,7 @@ _PERIODS = (7, 30, 90, 365)
 def dashboard(request: HttpRequest, context: Record) -> Record:
     caller = caller_of(request)
     every_project = projects = visible_projects(caller)
-    sessions = visible_sessions(caller).defer("streams")
+    sessions = visible_sessions(caller).filter(holds_no_work=False).defer("streams")
     if name := request.GET.get("project"):
         projects, sessions = projects.filter(name=name), sessions.filter(project__name=name)
     days = next((period for period in _PERIODS if str(period) == request.GET.get("days")), 30)

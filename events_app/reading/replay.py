@@ -20,7 +20,15 @@ from events_app.reading import clip_totals
 from events_app.reading.audience import MEMBER, Audience
 from events_app.reading.projection import keep_failure, project
 from events_app.storage import long_values, message_pool
-from events_app.storage.log import REPLAY_ORDER, fill_in, from_position, stored_events, stored_page, up_to_position
+from events_app.storage.log import (
+    REPLAY_ORDER,
+    fill_in,
+    from_position,
+    standing,
+    stored_events,
+    stored_page,
+    up_to_position,
+)
 from events_app.storage.neighbours import Neighbours
 from runreel.analysis.calls import MODEL, Call
 from runreel.analysis.masking import mask_chunks, mask_event
@@ -91,8 +99,10 @@ class Replay:
     def events(self) -> QuerySet[models.Event]:
         """The events in range, to filter by their columns and hand to `read`."""
         # As a plain column, the bound would tempt the planner to scan from the session's start.
-        events = models.Event.objects.filter(LessThanOrEqual(F("seq") + 0, self.session.last_seq), session=self.session)
-        return events.filter(self._in_clip) if self.audience.clip else events
+        has_arrived = LessThanOrEqual(F("seq") + 0, self.session.last_seq)
+        if self.audience.clip:
+            return models.Event.objects.filter(has_arrived, self._in_clip, session=self.session)
+        return standing(self.session).filter(has_arrived)
 
     def between(self, start: Position | None = None, end: Position | None = None) -> QuerySet[models.Event]:
         """`events` in replay order, with one bound a side. Of two, a planner may seek by the wrong one."""
@@ -241,7 +251,7 @@ class Replay:
         """The stored title may be cut in the middle of something to hide, so it is made again from the prompt."""
         if not self.audience.clip and (self.session.title_is_given or not self.session.title):
             return self.mask(self.session.title)
-        prompts = self.between().filter(kind=RowKind.USER)
+        prompts = self.between().filter(kind=RowKind.USER, folded=False)
         # One at a time, since looking for a second prompt can mean walking the whole session.
         for number in range(_PROMPTS_TRIED):
             if not (found := self.read(prompts[number : number + 1])):

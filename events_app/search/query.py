@@ -10,7 +10,7 @@ from events_app.models import Event, IndexedPassage, Step
 from events_app.search import documents
 from events_app.search.snippets import Snippet, snippet_of, terms_in
 from events_app.search.words import is_lone_character, words_in
-from events_app.storage.log import stored_events
+from events_app.storage.log import not_retracted, stored_events
 from runreel.analysis.calls import ERROR
 from runreel.analysis.pairing import PlacedEvent
 from runreel.analysis.passages import event_text, readable
@@ -49,7 +49,7 @@ def search(caller: Caller, query: Record) -> tuple[list[Hit], int | None]:
     if not words:
         return ([], None) if terms or not steps else _matching_steps(sessions, steps, query)
 
-    found = Event.objects.filter(_within_dates("timestamp", query), session__in=sessions.values("pk"))
+    found = Event.objects.filter(_within_dates("timestamp", query), not_retracted(), session__in=sessions.values("pk"))
     if steps:
         found = found.filter(Exists(Step.objects.filter(steps, session=OuterRef("session"), row=OuterRef("row"))))
     prefixes = set(filter(is_lone_character, words))

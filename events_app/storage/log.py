@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 import msgspec
-from django.db.models import Q, QuerySet, TextField
+from django.db.models import Exists, OuterRef, Q, QuerySet, TextField
 from django.db.models.functions import Cast
 
 from events_app.db import bulk
 from events_app.db.streaming import streamed
-from events_app.models import Citation, Event
+from events_app.models import Citation, Event, Retracted
 from events_app.storage import blobs, long_values, message_pool
 from events_app.storage.blobs import Files
 from runreel.analysis.pairing import PlacedEvent, Placement
@@ -63,6 +63,16 @@ def stored_form(event: EventData, files: Files, messages: str = "") -> tuple[str
         payload = encode(long_values.shorten(fields, files)).decode()
         whole += payload
     return payload, {digest for _, digest in blobrefs.PATTERN.findall(whole)} if "blob:" in whole else set()
+
+
+def not_retracted() -> Q:
+    return ~Q(Exists(Retracted.objects.filter(session=OuterRef("session"), seq=OuterRef("seq"))))
+
+
+def standing(session: Session) -> QuerySet[Event]:
+    """A session's events, less those that were retracted."""
+    events = Event.objects.filter(session=session)
+    return events.filter(not_retracted()) if session.retracted_count else events
 
 
 def from_position(start: Position) -> Q:

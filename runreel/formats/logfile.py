@@ -90,8 +90,7 @@ class LogFile:
             records = itertools.chain(sample, records)
         for self.record in records:
             yield from self.reader.read(self.record)
-        if self.is_document or not growing:
-            yield from self.reader.finish()
+        yield from self.reader.finish() if self.is_document or not growing else self.reader.pause()
 
     def _sample(self, records: Iterator[Json]) -> list[Json]:
         sample = []

@@ -79,6 +79,10 @@ class Reader(ABC):
     @abstractmethod
     def read(self, record: Json) -> Iterator[Item]: ...
 
+    def pause(self) -> Iterator[Item]:
+        """What was held back for later records, now that a growing file has no more of them."""
+        return iter(())
+
     def finish(self) -> Iterator[Item]:
         """What could only be told once the file ended."""
         return iter(())

@@ -12,6 +12,11 @@ def read_part(kind: str, block: Record) -> Part | None:
         return read_call(block)
     if kind == "tool_call_response":
         return read_result(block)
+    if kind == "server_tool_call":
+        details = as_dict(block.get(kind))
+        return read_call({"arguments": details} | details | block, provider_only=True)
+    if kind == "server_tool_call_response":
+        return read_result({"response": block.get(kind)} | block, provider_only=True)
     if kind == "reasoning":
         return Thinking(words_in(first_of(block, "content", "thinking", "text")), source=block)
     if url := _image_url(block):

@@ -1,6 +1,6 @@
 """Reads a message in any provider's form. Nothing here raises, whatever JSON it is given."""
 
-from runreel.messages import anthropic, bedrock, gemini, genai, openai_chat, openai_responses
+from runreel.messages import anthropic, bedrock, gemini, genai, openai_chat, openai_responses, vercel
 from runreel.messages.attachments import attachments_in
 from runreel.messages.content import PLAIN_TEXT_TYPES, text_of, words_in
 from runreel.messages.message import (
@@ -20,7 +20,7 @@ from runreel.schema.values import Json, Record, as_dict, as_list, as_records, as
 
 _ROLES = {"human": USER, "ai": ASSISTANT, "model": ASSISTANT, "developer": SYSTEM, "function": TOOL}
 # Each gives None for a block that is not of its form.
-_PART_READERS = (anthropic.read_part, gemini.read_part, bedrock.read_part, genai.read_part)
+_PART_READERS = (anthropic.read_part, gemini.read_part, bedrock.read_part, genai.read_part, vercel.read_part)
 
 
 def role_of(message: Record) -> str:

@@ -2,12 +2,14 @@
 
 import msgspec
 
-from runreel.messages import bedrock, openai_chat
-from runreel.messages.message import TOOL, Message, Part, Text, Thinking, ToolCall, ToolResult
+from runreel.messages import bedrock, langchain, openai_chat, openai_responses
+from runreel.messages.content import text_of
+from runreel.messages.message import ASSISTANT, SYSTEM, TOOL, Message, Part, Text, Thinking, ToolCall, ToolResult
 from runreel.messages.reading import message_of, read_message, role_of
 from runreel.schema.values import Json, Record, as_dict, as_str, as_text, depth_of, first_of
 
 _DEEPEST = 80
+_SYSTEM_FIELDS = ("system", "instructions", "system_instruction", "systemInstruction")
 
 
 def decoded(value: Json) -> Json:
@@ -37,14 +39,32 @@ def read_messages(value: Json, role: str) -> list[Message]:
     """
     value = decoded(value)
     if isinstance(value, dict):
-        value = first_of(value, "messages", "choices") or [value]
+        value = _listed_in(value)
     messages: list[Message] = []
-    for sent in value if isinstance(value, list) else [value]:
-        if isinstance(sent, dict):
-            messages += tidied(_unwrapped(sent, role))
-        elif as_str(sent):
-            messages.append(Message(role, [Text(sent)]))
+    for item in value if isinstance(value, list) else [value]:
+        # LangChain sends a batch of conversations, which is nearly always of one.
+        for sent in item if isinstance(item, list) else [item]:
+            if isinstance(sent, dict):
+                messages += tidied(_unwrapped(sent, role))
+            elif as_str(sent):
+                messages.append(Message(role, [Text(sent)]))
     return messages
+
+
+def _listed_in(body: Record) -> Json:
+    """The messages of a request or a reply, with a system prompt that is given beside them. Or else itself."""
+    if body.get("object") == "response":
+        return body.get("output")
+    if "role" in body:
+        return [body]
+    listed = first_of(body, "messages", "choices", "candidates", "generations", "contents")
+    if listed is None and ("model" in body or "prompt" in body):
+        listed = first_of(body, "input", "prompt")
+    if listed is None:
+        return [body]
+    system = first_of(body, *_SYSTEM_FIELDS) or first_of(body.get("config"), *_SYSTEM_FIELDS)
+    opening = [{"role": SYSTEM, "content": text_of(system)}] if system else []
+    return [*opening, *(listed if isinstance(listed, list) else [listed])]
 
 
 def tidied(message: Message) -> list[Message]:
@@ -72,13 +92,19 @@ def _unwrapped(sent: Record, role: str) -> Message:
         sent = as_dict(sent["message"]) or sent
     if isinstance(inner := sent.get("content"), dict) and "parts" in inner:
         sent = inner
+    if "role" not in sent and ("type" in sent or "lc" in sent):
+        if "parts" not in sent and openai_responses.role_of_item(sent):
+            return openai_responses.read_item(sent)
+        sent = langchain.message_in(sent) or sent
     role, content = role_of(sent) or role, first_of(sent, "parts", "contents", "content")
     if role == TOOL:
-        return read_message(
-            {"role": role, "tool_call_id": as_text(first_of(sent, "tool_call_id", "id")), "content": content}
-        )
+        call_id = as_text(first_of(sent, "tool_call_id", "id"))
+        return read_message({**sent, "role": role, "tool_call_id": call_id, "content": blocks_or_text(content)})
     if not isinstance(content, list):
         # An object is a structured prompt or answer here, and not a block.
         content = blocks_or_text(as_text(content))
-    calls = openai_chat.calls_in({"tool_calls": decoded(sent["tool_calls"])}) if "tool_calls" in sent else []
-    return message_of(role, content, calls, sent.get("id"))
+    listed = {name: decoded(sent[name]) for name in ("tool_calls", "function_call") if name in sent}
+    message = message_of(role, content, openai_chat.calls_in(listed) if listed else [], sent.get("id"))
+    if role == ASSISTANT and (thought := openai_chat.thinking_in(sent)) and not message.thinking:
+        message.parts.insert(0, Thinking(thought))
+    return message

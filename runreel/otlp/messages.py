@@ -3,24 +3,31 @@
 What is understood is taken out of the attributes, so that the rest can be kept without storing anything twice.
 """
 
+import re
+
 from runreel.messages.content import text_of
 from runreel.messages.message import ASSISTANT, SYSTEM, TOOL, USER, Message, Text
 from runreel.messages.telemetry import blocks_or_text, decoded, read_messages
-from runreel.schema.values import Json, Record, as_dict, first_of
+from runreel.otlp.conventions import take
+from runreel.schema.values import Json, Record, as_dict, as_records, as_text, first_of
 
+NUMBERED_INPUTS = ("llm.input_messages.", "gen_ai.prompt.")
+_JSON_START = re.compile(r'\s*(?:\[\s*){0,2}\{\s*"')
 _INPUT_EVENTS = {f"gen_ai.{role}.message": role for role in (SYSTEM, USER, ASSISTANT, TOOL)}
 
 
 def take_input(attributes: Record, events: list[Record]) -> list[Message]:
     messages = (
-        _take_listed(attributes, USER, "gen_ai.input.messages", "gen_ai.prompt")
-        or _take_numbered(attributes, USER, "llm.input_messages.", "gen_ai.prompt.")
+        _take_listed(attributes, USER, "gen_ai.input.messages", "gen_ai.prompt", "ai.prompt.messages")
+        or _take_numbered(attributes, USER, *NUMBERED_INPUTS)
         or _take_events(events, _INPUT_EVENTS)
         or _take_google_request(attributes)
     )
-    if instructions := text_of(decoded(attributes.get("gen_ai.system_instructions", ""))):
+    given = attributes.get("gen_ai.system_instructions", "")
+    if messages and not is_cut_json(given) and (instructions := text_of(decoded(given))):
         del attributes["gen_ai.system_instructions"]
-        return [Message(SYSTEM, [Text(instructions)]), *messages]
+        if messages[0].role != SYSTEM or messages[0].text != instructions:
+            return [Message(SYSTEM, [Text(instructions)]), *messages]
     return messages
 
 
@@ -30,12 +37,22 @@ def take_output(attributes: Record, events: list[Record]) -> list[Message]:
         or _take_numbered(attributes, ASSISTANT, "llm.output_messages.", "gen_ai.completion.")
         or _take_events(events, {"gen_ai.choice": ASSISTANT})
         or _take_listed(attributes, ASSISTANT, "gcp.vertex.agent.llm_response")
+        or _take_vercel_reply(attributes)
     )
+
+
+def is_cut_json(value: Json) -> bool:
+    """Whether it begins as a JSON object, or a list of them, and is not one."""
+    return isinstance(value, str) and _JSON_START.match(value) is not None and decoded(value) is value
 
 
 def _take_listed(attributes: Record, role: str, *names: str) -> list[Message]:
     for name in names:
-        if name in attributes and (messages := read_messages(attributes[name], role)):
+        if (
+            name in attributes
+            and not is_cut_json(attributes[name])
+            and (messages := read_messages(attributes[name], role))
+        ):
             del attributes[name]
             return messages
     return []
@@ -98,3 +115,16 @@ def _take_google_request(attributes: Record) -> list[Message]:
     instructions = text_of(as_dict(request.get("config")).pop("system_instruction", None))
     attributes["gcp.vertex.agent.llm_request"] = request
     return [Message(SYSTEM, [Text(instructions)]), *messages] if instructions else messages
+
+
+def _take_vercel_reply(attributes: Record) -> list[Message]:
+    thought, text = (
+        take(attributes, "ai.response.reasoning"),
+        take(attributes, "ai.response.text", "ai.response.object"),
+    )
+    calls = as_records(decoded(attributes.get("ai.response.toolCalls")))
+    if calls:
+        del attributes["ai.response.toolCalls"]
+    parts = [{"type": "reasoning", "text": as_text(thought)}, {"type": "text", "text": as_text(text)}]
+    parts += [call | {"type": "tool-call"} for call in calls]
+    return read_messages([{"content": parts}], ASSISTANT) if thought or text or calls else []

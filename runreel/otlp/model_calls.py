@@ -1,64 +1,195 @@
 """Counts each model call once, however many spans record it."""
 
-from bisect import bisect, insort
 from collections import defaultdict
-from operator import attrgetter
+from dataclasses import dataclass, field
+from functools import cached_property
 
-from runreel.otlp.conventions import AGENT, MODEL
-from runreel.otlp.tree import Node, Tree
+from runreel.messages.usage import FIGURES
+from runreel.otlp.conventions import Role
+from runreel.otlp.meaning import Outcome
+from runreel.otlp.nodes import Node
+from runreel.otlp.tree import Tree
+from runreel.schema.values import Record, as_count
 
-# Spans of one call begin close together, however many others have the same usage.
+# Spans of one call begin close together, however many others are open.
 _NEIGHBOURS = 50
-_START = attrgetter("start")
 
 
-class ModelCalls:
-    def __init__(self, tree: Tree) -> None:
-        self._tree = tree
-        # By `callId`: the span whose usage stands, and whether any span of the call gave its messages.
-        self._counted: dict[str, Node] = {}
-        self.with_content: set[str] = set()
-        self._by_tokens: dict[tuple[int, int] | None, list[Node]] = defaultdict(list)
+@dataclass(eq=False)
+class ModelCall:
+    # The innermost first.
+    spans: list[Node]
+    # What its agent's total leaves for it, if it reports no tokens itself; and whether others share that.
+    remainder: Record = field(default_factory=dict)
+    shares_remainder: bool = False
 
-    def remember(self, node: Node) -> None:
-        if node.tokens or node.call_id not in self._counted:
-            self._counted[node.call_id] = node
-        if node.has_content:
-            self.with_content.add(node.call_id)
-        insort(self._by_tokens[node.tokens], node, key=_START)
+    @property
+    def id(self) -> str:
+        return self.spans[0].key
 
-    def call_for(self, node: Node, new_id: str) -> str:
-        """The `callId` under which to record this span, or "" if it only sums up the calls inside it.
+    @cached_property
+    def leader(self) -> Node:
+        """The span that knows most of the input. Its own event is the call's."""
+        return max(self.spans, key=lambda node: (node.is_settled, node.sent > 0, abs(node.sent), node.has_output))
 
-        Within a request, pass inner spans first. A call that is recorded again is revised, and not added.
-        """
-        if node.role == AGENT and not node.tokens:
-            return ""
-        if node.role == MODEL and (twin := self._twin_of(node)):
-            return twin.call_id
-        if node.id in self._tree.above_usage:
-            return ""
-        for outer in self._tree.ancestors(node):
-            # It came first, and was counted for want of anything inside it.
-            if node.tokens and outer.role in (MODEL, AGENT) and self._counted.get(outer.call_id) is outer:
-                return outer.call_id
-        return new_id
+    @cached_property
+    def speaker(self) -> Node:
+        """The span whose reply is shown."""
+        return max(self.spans, key=lambda node: (node.is_settled, len(node.asks), node.has_output, node is self.leader))
 
-    def _twin_of(self, node: Node) -> Node | None:
-        """Another span of the same call: from a layer above or below, or from a second instrumentation."""
-        alike = self._by_tokens[node.tokens]
-        at = bisect(alike, node.start, key=_START)
-        for other in alike[max(0, at - _NEIGHBOURS) : at + _NEIGHBOURS]:
-            if other.end < node.start or other.start > node.end or not (node.contains(other) or other.contains(node)):
-                continue
-            if node.response_id and other.response_id:
-                if node.response_id == other.response_id and node.span_name != other.span_name:
-                    return other
-                if node.response_id != other.response_id:
-                    continue
-            if other.parent_id == node.id or node.parent_id == other.id:
-                return other
-            # Parallel calls can have equal usage too, but they are siblings or have one name.
-            if node.tokens and node.span_name != other.span_name and node.parent_id != other.parent_id:
-                return other
+    @property
+    def model(self) -> str:
+        return next((node.model for node in self.spans if node.model), "")
+
+    @property
+    def usage(self) -> Record:
+        """An outer span may restate the provider's figures without the cache, or add a cost."""
+        fullest = max(self.spans, key=lambda node: (bool(node.tokens), sum(map(bool, map(node.usage.get, FIGURES)))))
+        others = {name: value for node in self.spans[::-1] for name, value in node.usage.items() if name not in FIGURES}
+        return others | fullest.usage | self.remainder
+
+    @property
+    def has_tokens(self) -> bool:
+        return bool(self.remainder) or any(node.tokens for node in self.spans)
+
+    @property
+    def has_failed(self) -> bool:
+        return Outcome.FAILED in (self.spans[0].outcome, self.leader.outcome)
+
+
+def model_calls_in(tree: Tree) -> list[ModelCall]:
+    """By their start. A span that only sums up the calls inside it is in none."""
+    calls = _with_siblings_joined(_nested(tree))
+    below: dict[Node, list[ModelCall]] = defaultdict(list)
+    for call in calls:
+        for above in tree.ancestors(call.leader):
+            below[above].append(call)
+    counted = {node for call in calls for node in call.spans}
+    totals = _totals(tree, counted)
+    for node in sorted(totals, key=lambda node: -len(tree.ancestors(node))):
+        if below[node]:
+            _share_out(totals[node], [call for call in below[node] if not _is_in_a_tool(tree, call.leader, node)])
+        else:
+            calls.append(call := ModelCall([node], totals[node]))
+            for above in tree.ancestors(node):
+                below[above].append(call)
+    return sorted(calls, key=lambda call: call.leader.order)
+
+
+def _nested(tree: Tree) -> list[ModelCall]:
+    """Joins spans that are layers of one call. A layer around several calls is left out."""
+    spans = [node for node in tree.nodes if node.role == Role.MODEL]
+    calls: list[ModelCall] = []
+    # By the nearest model span above them, or by a parent that has not come.
+    inner: dict[str, list[ModelCall]] = defaultdict(list)
+    for node in sorted(spans, key=lambda node: -len(tree.ancestors(node))):
+        inside = inner.pop(node.key, [])
+        outer = next(
+            (above for above in tree.ancestors(node) if above.role in (Role.MODEL, Role.TOOL, Role.AGENT)), None
+        )
+        beside = inner[outer.key if outer and outer.role == Role.MODEL else node.parent_key]
+        if call := _call_of_layer(node, inside) or _other_half(node, beside):
+            call.spans.append(node)
+        elif not inside:
+            calls.append(call := ModelCall([node]))
+            inside = [call]
+        if node.is_from_logs or (outer and outer.role == Role.MODEL):
+            beside += inside
+    return calls
+
+
+def _call_of_layer(layer: Node, inside: list[ModelCall]) -> ModelCall | None:
+    """Of several attempts, the one that did not fail."""
+    answered = [call for call in inside if call.spans[0].outcome != Outcome.FAILED] or inside[-1:]
+    if len(answered) != 1:
         return None
+    ours, theirs = layer.tokens, next((node.tokens for node in answered[0].spans if node.tokens), None)
+    has_words = any(node.sent for node in answered[0].spans)
+    is_a_sum = ours and theirs and ours[0] != theirs[0] and ours[1] != theirs[1] and has_words
+    return None if is_a_sum else answered[0]
+
+
+def _other_half(node: Node, beside: list[ModelCall]) -> ModelCall | None:
+    """A call's input and its reply are logged at different times, and so often come in two requests."""
+    if not (node.is_from_logs and not node.sent):
+        return None
+    halves = (call for call in reversed(beside) if len(call.spans) == 1 and call.spans[0].is_from_logs)
+    return next((call for call in halves if not call.spans[0].has_output), None)
+
+
+def _with_siblings_joined(calls: list[ModelCall]) -> list[ModelCall]:
+    """Two instrumentations may each record a call, with neither inside the other."""
+    joined: list[ModelCall] = []
+    for call in sorted(calls, key=lambda call: call.spans[-1].order):
+        top = call.spans[-1]
+        overlapping = (other for other in joined[-_NEIGHBOURS:] if other.spans[-1].end >= top.start)
+        likely = [(evidence, other) for other in overlapping if (evidence := _evidence(other, call))]
+        if likely:
+            _, twin = max(likely, key=lambda pair: (pair[0], -abs(pair[1].spans[-1].end - top.end)))
+            twin.spans[:0] = call.spans
+        else:
+            joined.append(call)
+    return joined
+
+
+def _evidence(one: ModelCall, other: ModelCall) -> int:
+    """How sure it is that they are the same call; 0 if they are not."""
+    tops = one.spans[-1], other.spans[-1]
+    if not (tops[0].contains(tops[1]) or tops[1].contains(tops[0])):
+        return 0
+
+    def compared(facts: list[set]) -> bool | None:
+        return bool(facts[0] & facts[1]) if all(facts) else None
+
+    sides = one.spans, other.spans
+    scopes = compared([{node.scope for node in side} - {""} for side in sides])
+    names = compared([{node.name for node in side} for side in sides])
+    ids = compared([{node.response_id for node in side} - {""} for side in sides])
+    tokens = compared([{node.tokens[1] for node in side if node.tokens} for side in sides])
+    asks = compared([{ask.id for node in side for ask in node.asks} - {""} for side in sides])
+    # Parallel calls can be alike in everything else, but one instrumentation records them all.
+    if scopes or (scopes is None and names):
+        return 3 if ids and not names else 0
+    if ids or asks:
+        return 3
+    models = sorted((one.model, other.model), key=len)
+    if tokens is False or asks is False or models[0] not in models[1]:
+        return 0
+    if scopes is None:
+        return 2 if ids is None and tokens and {node.tokens for node in sides[0]} & {n.tokens for n in sides[1]} else 0
+    return 2 if tokens else 1
+
+
+def _totals(tree: Tree, counted: set[Node]) -> dict[Node, Record]:
+    """The usage that each span around calls claims for them."""
+    totals: dict[Node, Record] = {}
+    earlier: dict[str, Node] = {}
+    for node in tree.nodes:
+        if node.tokens and node not in counted:
+            before = earlier.get(node.agent) if node.is_running_total else None
+            totals[node] = (before and _less(node.usage, [before.usage])) or node.usage
+            earlier[node.agent] = node
+    return totals
+
+
+def _share_out(total: Record, calls: list[ModelCall]) -> None:
+    silent = [call for call in calls if not (call.has_tokens or call.has_failed)]
+    if silent and (left := _less(total, [call.usage for call in calls])):
+        last = max(silent, key=lambda call: call.leader.order)
+        last.remainder, last.shares_remainder = left, len(silent) > 1
+
+
+def _less(total: Record, parts: list[Record]) -> Record:
+    """Empty unless some tokens are left, and no figure is overdrawn."""
+    left = {
+        name: (as_count(total[name]) or 0) - sum(as_count(part.get(name)) or 0 for part in parts)
+        for name in FIGURES
+        if name in total
+    }
+    counts = left.get("inputTokens", 0), left.get("outputTokens", 0)
+    return {name: count for name, count in left.items() if count >= 0} if min(counts) >= 0 < max(counts) else {}
+
+
+def _is_in_a_tool(tree: Tree, node: Node, outer: Node) -> bool:
+    above = tree.ancestors(node)
+    return any(each.role == Role.TOOL for each in above[: above.index(outer)])

@@ -28,7 +28,7 @@ def spans_in(body: bytes) -> Iterator[Span | InvalidInput]:
         resource = _attributes(group.resource.attributes)
         for scope in group.scope_spans:
             for span in scope.spans:
-                yield checked(_span(span, resource))
+                yield checked(_span(span, resource, scope.scope.name))
 
 
 def count_spans(body: bytes, limit: int) -> int:
@@ -66,7 +66,7 @@ def _varint(message: memoryview, position: int) -> tuple[int, int]:
     raise IndexError
 
 
-def _span(span: trace_pb2.Span, resource: Record) -> Span:
+def _span(span: trace_pb2.Span, resource: Record, scope: str) -> Span:
     return Span(
         trace_id=span.trace_id.hex(),
         id=span.span_id.hex(),
@@ -86,6 +86,10 @@ def _span(span: trace_pb2.Span, resource: Record) -> Span:
             for link in span.links
         ],
         resource=resource,
+        scope=scope,
+        flags=span.flags,
+        dropped_attributes=span.dropped_attributes_count,
+        dropped_events=span.dropped_events_count,
     )
 
 

@@ -10,6 +10,7 @@ from runreel.errors import InvalidInput
 from runreel.schema.values import (
     Json,
     Record,
+    as_count,
     as_dict,
     as_list,
     as_number,
@@ -22,6 +23,8 @@ from runreel.schema.values import (
 
 TRACE_ID_DIGITS, SPAN_ID_DIGITS = 32, 16
 STATUS_ERROR = 2
+# Both of a span's flags: that it is known whether its parent is in another service, and that it is.
+REMOTE_PARENT = 0x300
 _HEX = re.compile(r"[0-9a-fA-F]{16,32}")
 _INTEGER = re.compile(r"-?[0-9]{1,20}")
 
@@ -41,6 +44,12 @@ class Span(msgspec.Struct):
     events: list[Record]
     links: list[Record]
     resource: Record
+    # The instrumentation that made it.
+    scope: str = ""
+    flags: int = 0
+    # How many the sender left out.
+    dropped_attributes: int = 0
+    dropped_events: int = 0
 
     @property
     def start(self) -> int:
@@ -76,8 +85,9 @@ def spans_in(document: Json) -> Iterator[Span | InvalidInput]:
     for group in _objects(resources_in(document), "resourceSpans"):
         resource = _attributes(as_dict(group.get("resource")).get("attributes"))
         for scope in _objects(first_of(group, "scopeSpans", "instrumentationLibrarySpans"), "scopeSpans"):
+            scope_name = as_str(as_dict(first_of(scope, "scope", "instrumentationLibrary")).get("name"))
             for span in _listed(scope.get("spans"), "spans"):
-                yield checked(_span(as_dict(span), resource))
+                yield checked(_span(as_dict(span), resource, scope_name))
 
 
 def _listed(value: Json, field: str) -> list[Json]:
@@ -92,7 +102,7 @@ def _objects(value: Json, field: str) -> list[Record]:
     return value or []
 
 
-def _span(span: Record, resource: Record) -> Span:
+def _span(span: Record, resource: Record, scope: str) -> Span:
     status = as_dict(span.get("status"))
     code = status.get("code")
     return Span(
@@ -115,6 +125,10 @@ def _span(span: Record, resource: Record) -> Span:
         ],
         links=[link | {"attributes": _attributes(link.get("attributes"))} for link in as_records(span.get("links"))],
         resource=resource,
+        scope=scope,
+        flags=as_count(span.get("flags")) or 0,
+        dropped_attributes=as_count(span.get("droppedAttributesCount")) or 0,
+        dropped_events=as_count(span.get("droppedEventsCount")) or 0,
     )
 
 

@@ -1,153 +1,223 @@
 """Counts each tool call once. It can be seen three times: in a reply, as a span, and in the next input."""
 
+from bisect import bisect, insort
 from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
 
-import msgspec
+from runreel.otlp.conventions import Role
+from runreel.otlp.meaning import Outcome
+from runreel.otlp.model_calls import ModelCall
+from runreel.otlp.nodes import Mention, Node
+from runreel.otlp.tree import Tree
 
-from runreel.messages.message import ToolCall, ToolResult
-from runreel.otlp.conventions import Meaning
-from runreel.otlp.tree import Node, node_of
-from runreel.schema.event_types import EventType
-from runreel.schema.events import RawEvent
-from runreel.schema.values import Json, Record, as_count, as_str, present
-
-# A shorter call is over before anyone could watch it run, and is stored as one event.
-_WATCHED_MS = 500
+# No reply asks for more, and a search any further back would take time for nothing.
+_LOOKED_BACK = 256
+# Instrumentations round their times differently.
+_SLACK = 1000
 
 
-class _SeenCall(msgspec.Struct, eq=False):
-    # What the ids of its events begin with.
-    stem: str
-    action_id: str
-    name: str
-    arguments: Json = None
-    # The time of its latest event.
-    time: int = 0
-    has_start: bool = False
-    has_result: bool = False
-    span: Node | None = None
+class Seen(NamedTuple):
+    """In a model call's reply or input."""
+
+    call: ModelCall
+    node: Node
+    number: int
+    mention: Mention
+
+
+@dataclass(eq=False)
+class Step:
+    # The tool span that it is inside; None for the main agent's.
+    lane: Node | None
+    asked: Seen | None = None
+    told: Seen | None = None
+    # More than one if it paused, and ran again.
+    runs: list[Node] = field(default_factory=list)
 
     @property
-    def is_unnamed(self) -> bool:
-        """Whether we had to make up its id, so that only its name and time can match it."""
-        return self.action_id == self.stem
+    def mention(self) -> Mention:
+        """The model's word for it is the best."""
+        seen = self.asked or self.told
+        mention = seen.mention if seen else self.runs[0].ran
+        assert mention
+        return mention
+
+    @property
+    def name(self) -> str:
+        return self.mention.name or next((run.ran.name for run in self.runs if run.ran), "")
+
+    @property
+    def id(self) -> str:
+        if stated := self.mention.id or next((run.ran.id for run in self.runs if run.ran and run.ran.id), ""):
+            return stated
+        if self.asked:
+            return f"{self.asked.node.key}.{self.asked.number}"
+        return self.runs[0].key if self.runs or not self.told else f"{self.told.node.key}-{self.told.number}"
+
+    def has_room_for(self, run: Node) -> bool:
+        """Whether it is waiting to be run at that time."""
+        if self.runs and not (self.runs[-1].outcome == Outcome.PAUSED and self.runs[-1].end <= run.start):
+            return False
+        is_asked_yet = not self.asked or self.asked.node.start <= run.start + _SLACK
+        return is_asked_yet and (not self.told or run.start <= self.told.node.start + _SLACK)
 
 
 class ToolCalls:
-    def __init__(self, prefix: str) -> None:
-        self._prefix = prefix
-        self._by_stem: dict[str, _SeenCall] = {}
-        self._by_id: dict[str, list[_SeenCall]] = defaultdict(list)
-        self._by_name: dict[str, list[_SeenCall]] = defaultdict(list)
-        self._unnamed: dict[str, list[_SeenCall]] = defaultdict(list)
+    def __init__(self, tree: Tree, calls: list[ModelCall]) -> None:
+        self._tree = tree
+        self.steps: list[Step] = []
+        # Also for a span that only records another tool span's call a second time.
+        self.by_span: dict[Node, Step] = {}
+        self._by_id: dict[str, list[Step]] = defaultdict(list)
+        self._by_lane: dict[Node | None, list[Step]] = defaultdict(list)
+        self._twins = self._twin_spans()
+        runs = [node for node in tree.nodes if node.role == Role.TOOL and node not in self._twins]
+        for call in calls:
+            self._take_results(call)
+            for number, mention in enumerate(call.speaker.asks):
+                self._add(Step(self._lane_of(call.leader), asked=Seen(call, call.speaker, number, mention)))
+        # The surest signs go first, so that a guess cannot take a call from the span that names it.
+        for find in (self._with_its_id, self._with_its_arguments, self._with_its_name, self._left_over):
+            runs = self._join(runs, find)
+        self._paused: list[Step] = []
+        for run in runs:
+            if self._join([run], self._paused_like):
+                self.by_span[run] = self._add(Step(self._lane_of(run), runs=[run]))
+            if run.outcome == Outcome.PAUSED:
+                self._paused.append(self.by_span[run])
+        self.by_span |= {twin: self.by_span[run] for twin, run in self._twins.items()}
 
-    def remember(self, event: RawEvent) -> None:
-        stem = as_str(event.get("id")).rpartition(":")[0]
-        name = as_str(event.get("toolName") or event.get("tool"))
-        call = self._by_stem.get(stem) or self._file(_SeenCall(stem, as_str(event.get("actionId")), name))
-        call.arguments = event.get("arguments", call.arguments)
-        call.time = max(call.time, event["timestamp"])
-        call.has_start |= event.get("status") == "start"
-        call.has_result |= event.get("status") != "start"
-        if "span" in event:
-            call.span = node_of(event)
-
-    def ran(self, node: Node, meaning: Meaning, outer: Node | None, has_children: bool) -> list[RawEvent]:
-        """The events of a tool span, its result last; none if `outer` or another span records the same call."""
-        named = self._by_id[meaning.provider_id] if meaning.provider_id else []
-        twins = (c.span for c in named if c.span and (c.span.contains(node) or node.contains(c.span)))
-        is_wrapped = outer and outer.call_id and outer.name == node.name and not meaning.provider_id
-        if twin := outer if is_wrapped else next((span for span in twins if span.name == node.name), None):
-            node.call_id = twin.call_id
-            return []
-        waiting = [call for call in self._candidates(meaning.provider_id, node.name) if not call.span]
-        call = _nearest(waiting, meaning.arguments, node.start) or self._new(meaning.provider_id, node.name, node.id)
-        is_watched = has_children or node.end - node.start >= _WATCHED_MS
-        events = [self._start(call, meaning.arguments, node.start)] if is_watched and not call.has_start else []
-        result = present(
-            status="success" if meaning.error is None else "error",
-            arguments=None if call.has_start and meaning.arguments == call.arguments else meaning.arguments,
-            result=meaning.result,
-            errorMsg=meaning.error,
-        )
-        call.span, node.call_id = node, call.action_id
-        call.arguments = result.get("arguments", call.arguments)
-        # The latest result stands, and one that was taken from a model's input must not outrank the span's.
-        return [*events, self._result(call, result, max(node.end, call.time if call.has_result else 0))]
-
-    def requested(self, model: Node, requests: list[ToolCall]) -> list[RawEvent]:
-        events, taken = [], set()
-        for number, request in enumerate(requests):
-            name, arguments = request.name, request.arguments
-            later = [
-                call
-                for call in self._candidates(request.id, name)
-                if call not in taken and (call.time > model.start or (call.time == model.start and call.span))
-            ]
-            call = _nearest(later, arguments, model.end) or self._new(request.id, name, f"{model.id}.{number}")
-            taken.add(call)
-            if not call.has_start:
-                time = min(model.end, call.span.start) if call.span else model.end
-                events.append(self._start(call, arguments, time) | {"callId": model.call_id})
-            elif call.arguments is None and arguments is not None and call.span:
-                events.append(self._start(call, arguments, min(model.end, call.span.start)))
-        return events
-
-    def answered(self, model: Node, results: list[ToolResult], requests: list[ToolCall]) -> list[RawEvent]:
-        """`results` end a model's input, and `requests` are the calls of the reply before them."""
-        events, taken = [], set()
-        for number, result in enumerate(results):
-            call_id = result.call_id
-            by_id = [request for request in requests if call_id and request.id == call_id]
-            request = next(iter(by_id or requests[number:]), None)
-            if not (request or call_id):
+    def _twin_spans(self) -> dict[Node, Node]:
+        """Each span that records the same call as another, and the one that stands for both."""
+        groups: dict[Node, list[Node]] = {}
+        latest: dict[str, Node] = {}
+        for node in self._tree.nodes:
+            if not (ran := node.ran):
                 continue
-            name, arguments = (request.name, request.arguments) if request else ("", None)
-            call_id = call_id or (request.id if request else "")
-            earlier = [c for c in self._candidates(call_id, name) if c not in taken and c.time <= model.end]
-            call = _nearest(earlier, arguments, model.start) or self._new(call_id, name, f"{model.id}-{number}")
-            taken.add(call)
-            if not call.has_result:
-                fields = present(arguments=None if call.has_start else arguments, result=result.content)
-                fields["status"] = "error" if result.is_error else "success"
-                call.arguments = arguments
-                events.append(self._result(call, fields, max(model.start, call.time)))
-        return events
+            outer = next((a for a in self._tree.ancestors(node) if a.role in (Role.TOOL, Role.AGENT, Role.MODEL)), None)
+            same = latest.get(ran.id)
+            if outer in groups and outer and _is_layer(outer, node):
+                groups[node] = groups[outer]
+            elif same and same.ran and same.ran.name == ran.name and _is_beside(same, node):
+                groups[node] = groups[same]
+            groups.setdefault(node, []).append(node)
+            if ran.id:
+                latest[ran.id] = node
+        leaders = {node: max(group, key=_worth) for node, group in groups.items() if len(group) > 1}
+        return {node: leader for node, leader in leaders.items() if node is not leader}
 
-    def _candidates(self, call_id: str, name: str) -> list[_SeenCall]:
-        if not call_id:
-            return self._by_name[name]
-        return self._by_id[call_id] or self._unnamed[name]
+    def outcome_of(self, run: Node) -> Outcome:
+        """A framework may catch a failure, and tell only the model or one of the two spans."""
+        step = self.by_span[run]
+        was_told_so = step.told and step.told.mention.is_error and run is step.runs[-1]
+        if run.outcome == Outcome.DONE and (was_told_so or run in self._failed_twins):
+            return Outcome.FAILED
+        return run.outcome
 
-    def _new(self, call_id: str, name: str, origin: str) -> _SeenCall:
-        if not call_id:
-            return self._file(_SeenCall(f"{self._prefix}:{origin}", f"{self._prefix}:{origin}", name))
-        # Some models give every call the same id.
-        uses = [as_count(call.stem.rpartition(":")[2]) or 0 for call in self._by_id[call_id]]
-        return self._file(_SeenCall(f"{self._prefix}:{call_id}:{max(uses, default=0) + 1}", call_id, name))
+    @cached_property
+    def _failed_twins(self) -> set[Node]:
+        return {run for twin, run in self._twins.items() if twin.outcome == Outcome.FAILED}
 
-    def _file(self, call: _SeenCall) -> _SeenCall:
-        self._by_stem[call.stem] = call
-        self._by_id[call.action_id].append(call)
-        self._by_name[call.name].append(call)
-        if call.is_unnamed:
-            self._unnamed[call.name].append(call)
-        return call
+    def _lane_of(self, node: Node) -> Node | None:
+        tools = (self._twins.get(above, above) for above in self._tree.ancestors(node) if above.role == Role.TOOL)
+        return next((tool for tool in tools if tool is not node), None)
 
-    def _start(self, call: _SeenCall, arguments: Json, time: int) -> RawEvent:
-        call.has_start, call.arguments = True, arguments
-        return _event(call, "start", time) | present(status="start", arguments=arguments)
+    def _add(self, step: Step) -> Step:
+        self.steps.append(step)
+        insort(self._by_lane[step.lane], step, key=_time_of)
+        if step.mention.id:
+            self._by_id[step.mention.id].append(step)
+        return step
 
-    def _result(self, call: _SeenCall, fields: Record, time: int) -> RawEvent:
-        call.has_result = True
-        return _event(call, "result", time) | fields
+    def _take_results(self, call: ModelCall) -> None:
+        node, taken = call.leader, set()
+        for number, mention in enumerate(node.told):
+            lane = self._lane_of(node)
+            candidates = self._by_id[mention.id] or self._by_lane[lane]
+            alike = [s for s in candidates[-_LOOKED_BACK:] if s not in taken and _may_answer(mention, s)]
+            step = max(
+                alike, key=lambda step: (step.mention.arguments == mention.arguments, _time_of(step)), default=None
+            )
+            step = step or self._add(Step(lane, told=Seen(call, node, number, mention)))
+            step.told = step.told or Seen(call, node, number, mention)
+            taken.add(step)
+
+    def _join(self, runs: list[Node], find: Callable[[Node, Mention], Iterable[Step]]) -> list[Node]:
+        """Returns those that found no step."""
+        left = []
+        for run in runs:
+            assert run.ran
+            if free := [step for step in find(run, run.ran) if step.has_room_for(run)]:
+                given = run.ran.arguments
+                step = max(free, key=lambda s: (s.mention.arguments == given, -abs(_time_of(s) - run.start)))
+                step.runs.append(run)
+                self.by_span[run] = step
+            else:
+                left.append(run)
+        return left
+
+    def _with_its_id(self, run: Node, ran: Mention) -> list[Step]:
+        return _near(self._by_id.get(ran.id, []), run)
+
+    def _with_its_name(self, run: Node, ran: Mention) -> list[Step]:
+        """The application may have made up the span's id, and MCP clients put a server's name before a tool's."""
+        steps = _near(self._by_lane[self._lane_of(run)], run)
+        return [step for step in steps if step.name == ran.name or step.name.endswith((f"_{ran.name}", f".{ran.name}"))]
+
+    def _with_its_arguments(self, run: Node, ran: Mention) -> list[Step]:
+        return [step for step in self._with_its_name(run, ran) if step.mention.arguments == ran.arguments]
+
+    def _paused_like(self, _run: Node, ran: Mention) -> list[Step]:
+        same = (ran.name, ran.arguments)
+        return [step for step in self._paused[-_LOOKED_BACK:] if (step.name, step.mention.arguments) == same]
+
+    def _left_over(self, run: Node, _ran: Mention) -> list[Step]:
+        """A span that names no tool, as a handoff's does not, carries out what the reply beside it asked for."""
+        steps = _near(self._by_lane[self._lane_of(run)], run) if run.is_name_guessed else []
+        beside = [step for step in steps if step.asked and step.asked.call.spans[-1].parent_key == run.parent_key]
+        return [step for step in beside if _time_of(step) == _time_of(beside[-1])]
 
 
-def _event(call: _SeenCall, part: str, time: int) -> RawEvent:
-    call.time = max(call.time, time)
-    fields = {"type": EventType.TOOL_USED, "id": f"{call.stem}:{part}", "timestamp": time, "actionId": call.action_id}
-    return fields | present(tool=call.name or None)
+def _time_of(step: Step) -> int:
+    """When it was asked for, or else first heard of."""
+    seen = step.asked or step.told
+    return seen.node.start if seen else step.runs[0].start
 
 
-def _nearest(calls: list[_SeenCall], arguments: Json, time: int) -> _SeenCall | None:
-    return min(calls, key=lambda call: (call.arguments != arguments, abs(call.time - time))) if calls else None
+def _near(steps: list[Step], run: Node) -> list[Step]:
+    if len(steps) <= _LOOKED_BACK:
+        return steps
+    at = bisect(steps, run.start, key=_time_of)
+    return steps[max(0, at - _LOOKED_BACK // 2) : at + _LOOKED_BACK // 2]
+
+
+def _may_answer(result: Mention, step: Step) -> bool:
+    """A call that is tried again is sent the same results, in the same places."""
+    if result.id != step.mention.id and ((result.id and step.mention.id) or result.name != step.name):
+        return False
+    return not step.told or step.told.mention.place == result.place
+
+
+def _is_layer(outer: Node, inner: Node) -> bool:
+    assert outer.ran and inner.ran
+    have_two_ids = outer.ran.id and inner.ran.id and outer.ran.id != inner.ran.id
+    return outer.ran.name == inner.ran.name and (not have_two_ids or outer.ran.arguments == inner.ran.arguments != "")
+
+
+def _is_beside(one: Node, other: Node) -> bool:
+    """Parallel calls can share an id too, where a model gives them all the same."""
+    assert one.ran and other.ran
+    given = one.ran.arguments, other.ran.arguments
+    return (
+        (one.contains(other) or other.contains(one))
+        and one.end > other.start
+        and (given[0] == given[1] or not all(given))
+    )
+
+
+def _worth(node: Node) -> tuple[bool, bool, bool]:
+    assert node.ran
+    return node.is_settled, bool(node.ran.arguments), bool(node.ran.id)

@@ -16,6 +16,7 @@ from runreel.errors import InvalidInput
 from runreel.formats.logfile import LogFile
 from runreel.formats.normalising import Normaliser
 from runreel.recording.log import default_folder, log_path
+from runreel.schema.event_types import EventType
 from runreel.schema.events import EventData, plain
 from runreel.schema.statuses import OPEN
 from runreel.schema.values import Record, as_count, as_text
@@ -72,7 +73,8 @@ def _from_file(path: Path, follow: bool, warn: Warn) -> Iterator[tuple[Record, E
     while True:
         with log.open() as stream:
             for item in log.read(stream, growing=follow):
-                if not isinstance(item, dict):
+                # What was printed cannot be taken back.
+                if not isinstance(item, dict) or item.get("type") == EventType.RETRACTION:
                     continue
                 try:
                     event, _ = normalise(item)

@@ -91,6 +91,7 @@ class EventType(StrEnum):
     SPAN = "span", EventTraits(EVERY_FLAG, "")
     RETRIEVAL = "retrieval", EventTraits(EVERY_FLAG, "")
     WARNING = "warning", EventTraits(EVERY_FLAG, "")
+    RETRACTION = "retraction", EventTraits(EVERY_FLAG, "")
     # fmt: on
 
 

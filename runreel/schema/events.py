@@ -83,6 +83,7 @@ class EventFields(TypedDict, total=False):
     uid: Json
     shapes: Json
     code: Json
+    ids: Json
     # What a log held that has no better form
     data: Json
     # What Runreel notes about the event itself

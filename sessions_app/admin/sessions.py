@@ -1,5 +1,6 @@
 """The session list and a session's page. The higher apps each extend this class with their own part."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -59,6 +60,23 @@ class FailureFilter(admin.SimpleListFilter):
         return filter_sessions(queryset, {"failed": self.value() == "true"} if self.value() else {})
 
 
+class WorkFilter(admin.SimpleListFilter):
+    """Traces of web requests, or of an agent being built, would bury the runs."""
+
+    title = _("traces with no agent's work")
+    parameter_name = "noWork"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
+        return [("true", _("Only those"))]
+
+    def choices(self, changelist: Any) -> Iterator[Any]:
+        default, *others = super().choices(changelist)
+        yield from (default | {"display": _("Left out")}, *others)
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet) -> QuerySet:
+        return queryset.filter(holds_no_work=self.value() == "true")
+
+
 class TagFilter(admin.SimpleListFilter):
     title = _("tag")
     parameter_name = "tag"
@@ -94,7 +112,15 @@ class SessionAdmin(LocksWhileSaving, ExplainsDeletion, MemberAdmin):
     form = SessionForm
     list_display: tuple[str, ...] = ("replay", "session", "state", "length", "steps", "tokens", "price")
     list_display_links = ("session",)
-    list_filter: tuple[Any, ...] = ("status", FailureFilter, ProjectFilter, TagFilter, "pinned", "created_at")
+    list_filter: tuple[Any, ...] = (
+        "status",
+        FailureFilter,
+        ProjectFilter,
+        TagFilter,
+        "pinned",
+        "created_at",
+        WorkFilter,
+    )
     list_per_page = 20
     list_fullwidth = True
     search_fields = ("title", "external_id")
@@ -117,6 +143,8 @@ class SessionAdmin(LocksWhileSaving, ExplainsDeletion, MemberAdmin):
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         context = {"base_url": base_url(request), "has_sessions": visible_sessions(caller_of(request)).exists()}
+        if "noWork" not in request.GET:
+            context["without_work"] = visible_sessions(caller_of(request)).filter(holds_no_work=True).count()
         return super().changelist_view(request, context | (extra_context or {}))
 
     def lock(self, request: HttpRequest, object_id: str | None) -> None:

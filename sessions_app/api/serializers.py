@@ -21,6 +21,7 @@ class SessionFilters(serializers.Serializer):
 
 class SessionQuery(SessionFilters):
     q = serializers.CharField(required=False, help_text="Part of the title or external id.")
+    noWork = serializers.BooleanField(default=False, help_text="List the traces that hold no agent's work instead.")
     limit = serializers.IntegerField(min_value=1, max_value=500, default=100)
     offset = serializers.IntegerField(min_value=0, max_value=10**9, default=0)
 

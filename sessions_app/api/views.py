@@ -36,6 +36,7 @@ class SessionList(ApiView):
         """List sessions, newest first."""
         query = self.valid_query(SessionQuery)
         found = filter_sessions(visible_sessions(self.caller), query).select_related("project").defer("streams")
+        found = found.filter(holds_no_work=query["noWork"])
         if "q" in query:
             found = found.filter(Q(title__icontains=query["q"]) | Q(external_id__icontains=query["q"]))
         end = query["offset"] + query["limit"]

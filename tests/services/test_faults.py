@@ -24,9 +24,14 @@ def traffic(cluster, tmp_path, monkeypatch):
 
 def stored_log(api, session, length):
     def read():
-        page = api.get(f"/api/session/{session}/replay", params={"limit": 5000})
-        assert page.status_code in (200, 503)
-        return page.status_code == 200 and page.json()["lastSeq"] >= length and page.json()["events"]
+        events, url = [], f"/api/session/{session}/replay?limit=5000"
+        while url:
+            page = api.get(url)
+            assert page.status_code in (200, 503)
+            if page.status_code == 503 or page.json()["lastSeq"] < length:
+                return None
+            events, url = events + page.json()["events"], page.json()["next"]
+        return events
 
     return sorted(eventually(read), key=lambda event: event["seq"])
 

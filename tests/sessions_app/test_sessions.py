@@ -104,7 +104,8 @@ def test_deleting_a_session_leaves_only_what_another_holds(creator, outsider, co
     assert list(map(default_storage.exists, paths)) == [True, False]
 
 
-def test_finding_a_key_takes_one_query(creator, django_assert_num_queries):
+def test_finding_a_key_again_takes_one_query(creator, django_assert_num_queries):
+    projects.find_key(creator.key)
     with django_assert_num_queries(1):
         key = projects.find_key(creator.key)
         assert (key.user.get_username(), key.project.redaction_policy.builtin) == ("creator", True)

@@ -42,12 +42,12 @@ def test_errors_are_status_messages_in_the_encoding_of_the_request(creator, anon
 
 
 def test_too_many_spans_are_refused_and_a_passing_fault_can_be_retried(creator, settings, monkeypatch):
-    def fail(*_):
+    def fail(*_, **__):
         raise OperationalError("locked")
 
     settings.RUNREEL_MAX_EVENTS_PER_REQUEST = 1
     assert creator.send("POST", "/v1/traces", document(span(1, 0, 0, 1), span(2, 1, 0, 1))).status_code == 413
-    monkeypatch.setattr("events_app.ingest.traces.ingest", fail)
+    monkeypatch.setattr("events_app.ingest.traces.storing.store", fail)
     response = creator.send("POST", "/v1/traces", document(span(1, 0, 0, 1)))
     assert (response.status_code, response["Retry-After"], response.json()["code"]) == (503, "2", 14)
 
