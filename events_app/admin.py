@@ -16,8 +16,9 @@ from django.utils.translation import gettext_lazy as _
 
 from events_app.ingest.destination import import_upload
 from events_app.maintenance.scrub import scrub
-from events_app.models import Comment
+from events_app.models import Comment, ModelPrice
 from events_app.pages.comparison import compare_page
+from events_app.pages.prices import ModelPriceAdmin
 from events_app.pages.search import search_page
 from events_app.reading.replay import Replay
 from events_app.storage.log import REPLAY_ORDER
@@ -35,6 +36,7 @@ from sessions_app.api.base import base_url
 from sessions_app.errors import too_large
 from sessions_app.models import Session
 
+admin.site.register(ModelPrice, ModelPriceAdmin)
 admin.site.unregister(Session)
 SESSION_PARTS.append((_("Comments"), Comment.objects.all))
 

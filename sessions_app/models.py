@@ -142,6 +142,8 @@ class Session(models.Model):
     input_tokens = models.BigIntegerField(null=True)
     output_tokens = models.BigIntegerField(null=True)
     cost = models.FloatField(null=True)
+    # Model calls of which the cost leaves out some or all.
+    partial_costs = models.IntegerField(default=0)
     masks = models.JSONField(default=dict)
     # Where redaction stands in each stream of chunks, so that a secret split over two is caught.
     streams = models.JSONField(default=dict)

@@ -34,5 +34,6 @@ def session_json(session: Session) -> Record:
             "inputTokens": session.input_tokens,
             "outputTokens": session.output_tokens,
             "costUsd": None if session.cost is None else round(session.cost, 6),
+            "costPartial": session.partial_costs > 0,
         },
     }

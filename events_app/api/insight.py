@@ -8,6 +8,7 @@ from rest_framework.response import Response
 
 from events_app.api.reading import LargeReplyView, ReplayView, page_links
 from events_app.api.serializers import Page
+from events_app.db.prices import own_prices
 from events_app.insight import trends
 from events_app.insight.comparison import Comparison
 from events_app.insight.findings import describe_findings, findings_of
@@ -15,7 +16,9 @@ from events_app.reading.paging import fitting
 from events_app.reading.replay import Replay
 from events_app.rendering import notes
 from events_app.search.query import search
+from runreel.analysis.calls import inner_calls_of, usage_in
 from runreel.analysis.findings import KINDS
+from runreel.messages.usage import FIGURES
 from sessions_app.access import access_session, visible_projects
 from sessions_app.api.base import ApiView, base_url, next_page_url
 from sessions_app.api.serializers import SessionFilters
@@ -120,21 +123,27 @@ class PlayerNotes(ReplayView):
 class ModelCalls(ReplayView):
     @extend_schema(parameters=[Paging], responses=OpenApiTypes.OBJECT)
     def get(self, request: Request, id: str) -> Response:
-        """Each model call's tokens and estimated cost. An unknown model's cost is null."""
+        """Each model call's usage, cost and `innerCalls`. An unknown cost is null."""
         replay, query = self.replay(), self.valid_query(Paging)
         end = query["offset"] + query["limit"]
         calls = replay.model_calls(slice(query["offset"], end + 1))
+        own = own_prices()
         described = [
             {
                 "seq": call.seq,
                 "model": call.name or None,
                 "status": call.status,
                 "durationMs": call.duration_ms,
-                "inputTokens": call.input_tokens,
-                "outputTokens": call.output_tokens,
-                "cacheReadTokens": call.cache_read_tokens,
-                "cacheWriteTokens": call.cache_write_tokens,
+                "provider": call.provider or None,
+                **dict.fromkeys(FIGURES),
+                **(usage := usage_in(call)),
                 "costUsd": call.cost,
+                "costPartial": call.cost_partial,
+                "costReported": "costUsd" in usage,
+                "innerCalls": [
+                    {**inner, "costUsd": cost.dollars, "costPartial": bool(cost.lacks)}
+                    for inner, cost in inner_calls_of(call, own)
+                ],
             }
             for call in calls[: query["limit"]]
         ]

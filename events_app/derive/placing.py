@@ -4,9 +4,10 @@ import copy
 from collections.abc import Sequence
 
 from events_app.db import calls
+from events_app.derive.costs import set_costs
 from events_app.derive.totals import count_calls, note_events
 from events_app.models import ModelCall, Step
-from runreel.analysis.calls import MODEL, Call, cost_of, name_in
+from runreel.analysis.calls import Call, name_in
 from runreel.analysis.outcomes import is_start
 from runreel.analysis.pairing import Pairing, Placement, kind_in, ways_to_match
 from runreel.schema.event_types import CALL_TYPES, EventType
@@ -37,19 +38,13 @@ def derive(
         rows_by_id[id_hash] = placements[-1].row
     note_events(session, list(zip(events, placements, strict=True)), revisions)
 
-    changed = priced([call for call in pairing.calls.values() if call != before.get(call.row)])
+    changed = [call for call in pairing.calls.values() if call != before.get(call.row)]
+    set_costs(changed)
     count_calls(session, (before[call.row] for call in changed if call.row in before), sign=-1)
     count_calls(session, changed)
     calls.save(session, (call for call in changed if call.row not in before), are_new=True)
     calls.save(session, (call for call in changed if call.row in before), are_new=False)
     return placements
-
-
-def priced(changed: list[Call]) -> list[Call]:
-    for call in changed:
-        if call.kind == MODEL:
-            call.cost = cost_of(call)
-    return changed
 
 
 def _calls_in_reach(

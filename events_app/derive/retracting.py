@@ -5,7 +5,7 @@ from collections.abc import Collection
 from django.db.models import Exists, OuterRef
 
 from events_app.db import bulk, calls
-from events_app.derive.placing import priced
+from events_app.derive.costs import set_costs
 from events_app.derive.totals import count_calls, note_events
 from events_app.models import Comment, Event, ModelCall, Retracted, Step
 from events_app.storage.log import REPLAY_ORDER, fill_in, standing, stored_events
@@ -44,7 +44,8 @@ def _recount_calls(session: Session, rows: set[int]) -> None:
         blank = Call(old.row, old.id_hash, str(kind_in(event)), event["seq"], event["timestamp"], lane=place.lane)
         blank.streamed_sum = old.streamed_sum
         update_call(after.setdefault(old.row, blank), event)
-    count_calls(session, priced(list(after.values())))
+    set_costs(after.values())
+    count_calls(session, after.values())
     calls.save(session, after.values(), are_new=True)
 
 

@@ -1,10 +1,9 @@
 """A session's status, title, times and counts, kept up as its log grows."""
 
 from collections.abc import Container, Iterable, Sequence
-from operator import attrgetter
 
 from events_app.db import calls
-from runreel.analysis.calls import ERROR, Call
+from runreel.analysis.calls import ERROR, Call, tokens_of
 from runreel.analysis.outcomes import run_status_of
 from runreel.analysis.pairing import Placement
 from runreel.analysis.text import chat_text
@@ -18,8 +17,7 @@ from sessions_app.models import Session, Status
 FIELDS = (
     *("status", "status_time", "title_time", "first_time", "last_time", "times_estimated", "last_seq", "canvas_seq"),
     *("client_seq_count", "client_seq_max", "gap_seq", "tool_calls", "failed_tool_calls", "model_calls"),
-    *("input_tokens", "output_tokens", "cost"),
-    "holds_no_work",
+    *("input_tokens", "output_tokens", "cost", "partial_costs", "holds_no_work"),
 )
 TITLE_LENGTH = 120
 
@@ -29,8 +27,10 @@ def count_calls(session: Session, counted: Iterable[Call], sign: int = 1) -> Non
     session.tool_calls += sign * len(steps)
     session.failed_tool_calls += sign * sum(step.status == ERROR for step in steps)
     session.model_calls += sign * len(model_calls)
-    for figure in ("input_tokens", "output_tokens", "cost"):
-        if amounts := [amount for amount in map(attrgetter(figure), model_calls) if amount is not None]:
+    session.partial_costs += sign * sum(call.cost_partial for call in model_calls)
+    figures = [(*tokens_of(call), call.cost) for call in model_calls]
+    for at, figure in enumerate(("input_tokens", "output_tokens", "cost")):
+        if amounts := [amount for each in figures if (amount := each[at]) is not None]:
             setattr(session, figure, min((getattr(session, figure) or 0) + sign * sum(amounts), 2**62))
 
 

@@ -10,7 +10,7 @@ from runreel.analysis.calls import ERROR, MODEL
 from runreel.analysis.text import chat_text
 from runreel.messages.content import text_of
 from runreel.messages.message import arguments_object
-from runreel.messages.usage import read_usage
+from runreel.messages.usage_sources import usage_of
 from runreel.schema.event_types import RowKind
 from runreel.schema.events import EventData
 from runreel.schema.statuses import OPEN
@@ -46,6 +46,7 @@ def _pieces(replay: Replay) -> Iterator[bytes]:
         total_prompt_tokens=stats["inputTokens"],
         total_completion_tokens=stats["outputTokens"],
         total_cost_usd=stats["costUsd"],
+        extra={"cost_partial": True} if stats["costPartial"] else None,
     )
     head = {"schema_version": _VERSION, "session_id": summary["externalId"], "agent": agent}
     subagents = [lane for lane in by_lane if lane]
@@ -101,11 +102,12 @@ def _append(step: Record, field: str, text: str) -> None:
 
 
 def _add_model_call(step: Record, event: EventData) -> None:
-    usage = read_usage(event.get("usage"))
+    usage = usage_of(event)
     metrics = present(
         prompt_tokens=usage.get("inputTokens"),
         completion_tokens=usage.get("outputTokens"),
         cached_tokens=usage.get("cacheReadTokens"),
+        cost_usd=usage.get("costUsd"),
     )
     step.update(present(llm_call_count=1, model_name=as_text(event.get("model")) or None, metrics=metrics or None))
     _append(step, "message", text_of(event.get("output")))

@@ -12,7 +12,7 @@ from events_app.reading.replay import Replay
 from events_app.reading.rows import every_outline
 from events_app.rendering.moments import Moment
 from runreel import __version__
-from runreel.analysis.calls import ERROR, MODEL, Call
+from runreel.analysis.calls import ERROR, MODEL, Call, usage_in
 from runreel.analysis.text import chat_text
 from runreel.messages import genai
 from runreel.messages.content import text_of
@@ -20,6 +20,7 @@ from runreel.messages.message import ASSISTANT, USER, Message, Part, Text, Think
 from runreel.messages.telemetry import read_messages
 from runreel.otlp.conventions import EXPORT_MARK
 from runreel.otlp.spans import STATUS_ERROR
+from runreel.otlp.usage import usage_attributes
 from runreel.schema.event_types import RowKind
 from runreel.schema.tool_kinds import TOOL_KINDS
 from runreel.schema.values import Json, Record, as_count, as_text, encode, first_of, present
@@ -111,10 +112,8 @@ class _SpanWriter:
             "gen_ai.operation.name": "chat",
             "gen_ai.request.model": call.name or None,
             "gen_ai.response.id": f"runreel-{call.row:x}",
-            "gen_ai.usage.input_tokens": call.input_tokens,
-            "gen_ai.usage.output_tokens": call.output_tokens,
-            "gen_ai.usage.cache_read.input_tokens": call.cache_read_tokens,
-            "gen_ai.usage.cache_write.input_tokens": call.cache_write_tokens,
+            "gen_ai.provider.name": call.provider or None,
+            **usage_attributes(usage_in(call)),
             "gen_ai.input.messages": list(map(genai.write_message, recorded)) or list(map(_prompt, prompts)) or None,
             "gen_ai.output.messages": reply,
         }
@@ -205,4 +204,6 @@ def _value(value: Json) -> Record:
         return {"boolValue": value}
     if isinstance(value, int) and abs(value) < 2**63:
         return {"intValue": str(value)}
+    if isinstance(value, float):
+        return {"doubleValue": value}
     return {"stringValue": value if isinstance(value, LongText) else as_text(value)}

@@ -42,7 +42,7 @@ class Comparison:
 
     def figures(self) -> dict[str, Record]:
         a, b = ((summary := replay.summary()) | summary["stats"] for replay in (self.a, self.b))
-        return {
+        figures: dict[str, Record] = {
             name: {
                 "a": a[name],
                 "b": b[name],
@@ -50,6 +50,9 @@ class Comparison:
             }
             for name in _FIGURES
         }
+        partial = {"a": a["costPartial"], "b": b["costPartial"]}
+        figures["costUsd"]["partial"] = partial | {"change": any(partial.values())}
+        return figures
 
     def describe(self, start: int, end: int) -> Iterator[Record]:
         pairs = self.pairs[start:end]

@@ -23,6 +23,7 @@ _SUMS = {
     "inputTokens": Sum("input_tokens"),
     "outputTokens": Sum("output_tokens"),
     "costUsd": Sum("cost"),
+    "costPartial": Sum("partial_costs"),
 }
 _NOTHING = dict.fromkeys(_SUMS) | {"sessions": 0, "failedSessions": 0, "toolCalls": 0, "failedToolCalls": 0}
 
@@ -57,6 +58,7 @@ def _added(groups: list[Record]) -> Record:
     """A figure that no session knows stays null."""
     known = {name: [group[name] for group in groups if group[name] is not None] for name in _SUMS}
     totals: Record = _NOTHING | {name: round(sum(figures), 6) for name, figures in known.items() if figures}
+    totals["costPartial"] = bool(totals["costPartial"])
     return totals | {"failureRate": totals["failedToolCalls"] / totals["toolCalls"] if totals["toolCalls"] else None}
 
 

@@ -6,14 +6,14 @@ until someone scrubs it again.
 
 import time
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
 
 from django.contrib.admin.models import LogEntry
 from django.db import DatabaseError
-from django.db.models import F
+from django.db.models import F, QuerySet
 from django.dispatch import Signal
 from django.utils import timezone
 
@@ -30,6 +30,7 @@ from events_app.storage.blobs import Files
 from events_app.storage.log import stored_events, stored_form
 from events_app.storage.neighbours import Neighbours
 from events_app.storage.text_files import masked_copy
+from runreel.analysis.calls import INNER_MODEL, masked_details
 from runreel.analysis.masking import mask_chunks, mask_event
 from runreel.analysis.pairing import PlacedEvent
 from runreel.errors import Conflict, InvalidInput
@@ -209,13 +210,18 @@ class _Scrub:
                 deletion.release_files(self.session, list(unused))
 
     def _names_of_calls(self) -> None:
-        for table in (Step, ModelCall):
-            calls = table.objects.filter(session=self.session)
-            for name in list(calls.values_list("name", flat=True).distinct()):
-                masked = self.redactor.text(name)[:MAX_NAME_LENGTH]
-                while masked != name and (some := list(calls.filter(name=name).values_list("pk", flat=True)[:1000])):
-                    with self._piece({}):
-                        table.objects.filter(pk__in=some).update(name=masked)
+        steps, model_calls = Step.objects.filter(session=self.session), ModelCall.objects.filter(session=self.session)
+        for calls, column in ((steps, "name"), (model_calls, "name"), (model_calls, "provider")):
+            self._mask_column(calls, column, lambda name: self.redactor.text(name)[:MAX_NAME_LENGTH])
+        consulting = model_calls.filter(usage_details__contains=INNER_MODEL)
+        self._mask_column(consulting, "usage_details", lambda details: masked_details(details, self.redactor.text))
+
+    def _mask_column(self, rows: QuerySet, column: str, mask: Callable[[str], str]) -> None:
+        for text in list(rows.values_list(column, flat=True).distinct()):
+            masked, holding = mask(text), rows.filter(**{column: text})
+            while masked != text and (some := list(holding.values_list("pk", flat=True)[:1000])):
+                with self._piece({}):
+                    rows.model.objects.filter(pk__in=some).update(**{column: masked})
 
     def _labels(self) -> None:
         mask = self.redactor.text

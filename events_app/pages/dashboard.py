@@ -38,4 +38,9 @@ def dashboard(request: HttpRequest, context: Record) -> Record:
 
 def _bars(days: list[Record], figure: str) -> Record:
     top = max(day[figure] or 0 for day in days)
-    return {"top": top, "bars": [(day["date"], day[figure], f"{(day[figure] or 0) / (top or 1):.1%}") for day in days]}
+    partial = [figure == "costUsd" and day["costPartial"] for day in days]
+    bars = [
+        (day["date"], day[figure], f"{(day[figure] or 0) / (top or 1):.1%}", is_partial)
+        for day, is_partial in zip(days, partial, strict=True)
+    ]
+    return {"top": top, "bars": bars, "top_is_partial": any(value == top and flag for _, value, _, flag in bars)}

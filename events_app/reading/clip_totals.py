@@ -5,8 +5,9 @@ from collections.abc import Callable, Hashable, Iterable
 from threading import Lock
 from typing import Generic, TypeVar
 
+from events_app.derive.costs import set_costs
 from events_app.derive.totals import count_calls, note_events
-from runreel.analysis.calls import MODEL, Call, cost_of, update_call
+from runreel.analysis.calls import Call, update_call
 from runreel.analysis.pairing import PlacedEvent
 from runreel.schema.event_types import CALL_TYPES
 from runreel.schema.values import Record
@@ -53,8 +54,7 @@ def totals_of(real: Session, pages: Iterable[list[PlacedEvent]]) -> tuple[Sessio
             if event["type"] in CALL_TYPES:
                 blank = Call(place.row, 0, place.kind, event["seq"], event["timestamp"], lane=place.lane)
                 update_call(by_row.setdefault(place.row, blank), event)
-    for call in by_row.values():
-        call.cost = cost_of(call) if call.kind == MODEL else None
+    set_costs(by_row.values())
     count_calls(totals, by_row.values())
     totals.last_seq = count
     if totals.status == Status.RUNNING:

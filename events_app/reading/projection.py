@@ -8,7 +8,7 @@ from events_app.storage import long_values, message_pool
 from runreel.analysis.calls import ERROR
 from runreel.analysis.outcomes import run_status_of, status_of
 from runreel.messages.content import text_of
-from runreel.messages.usage import read_usage
+from runreel.messages.usage_sources import provider_of, usage_of
 from runreel.schema.event_types import CALL_TYPES, EventType, traits_of
 from runreel.schema.events import MAX_NAME_LENGTH, EventData, EventFields, plain
 from runreel.schema.hide_flags import HideFlag, any_of
@@ -77,8 +77,8 @@ def _is_hidden(event: EventData, kind: str, audience: Audience) -> bool:
 def _outline(event: EventData) -> EventData:
     outline = {name: plain(event)[name] for name in _OUTLINE if _is_label(event.get(name))}
     outline["id"] = event["id"]
-    if event["type"] == EventType.LLM_CALL and (usage := read_usage(event.get("usage"))):
-        outline["usage"] = usage
+    if event["type"] == EventType.LLM_CALL:
+        outline |= present(usage=usage_of(event) or None, provider=provider_of(event) or None)
     return cast(EventData, outline)
 
 

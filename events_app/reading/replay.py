@@ -30,7 +30,7 @@ from events_app.storage.log import (
     up_to_position,
 )
 from events_app.storage.neighbours import Neighbours
-from runreel.analysis.calls import MODEL, Call
+from runreel.analysis.calls import MODEL, Call, masked_details
 from runreel.analysis.masking import mask_chunks, mask_event
 from runreel.analysis.pairing import PlacedEvent
 from runreel.analysis.text import chat_text
@@ -229,8 +229,16 @@ class Replay:
                 found = [Call(**dict(zip(names, row, strict=True))) for row in rows]
         if self.redactor is None:
             return found
-        masked = {name: self.mask(name) for name in {call.name for call in found}}
-        return [msgspec.structs.replace(call, name=masked[call.name]) for call in found]
+        masked = {name: self.mask(name) for name in {name for call in found for name in (call.name, call.provider)}}
+        return [
+            msgspec.structs.replace(
+                call,
+                name=masked[call.name],
+                provider=masked[call.provider],
+                usage_details=masked_details(call.usage_details, self.mask),
+            )
+            for call in found
+        ]
 
     def summary(self) -> Record:
         """The session, in the shape of `SessionReply`."""

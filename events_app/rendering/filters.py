@@ -1,5 +1,6 @@
 """Template filters, available in every template."""
 
+from collections.abc import Callable
 from functools import cache
 
 from django import template
@@ -10,8 +11,10 @@ from django.utils.translation import gettext_lazy as _
 
 from events_app.rendering.code import highlight_block
 from events_app.rendering.markdown import render_markdown, web_url
+from runreel.messages.usage_sources import usage_of
 from runreel.schema import figures, values
 from runreel.schema.values import Json
+from sessions_app.cost_display import cost_html, partial_mark
 
 _FINDING_NAMES = {
     "failure": _("failed"),
@@ -25,7 +28,9 @@ _FINDING_NAMES = {
 register = template.Library()
 register.filter("web_url", web_url)
 register.filter("amount", figures.format_count)
-register.filter("dollars", figures.format_dollars)
+register.filter("usage", usage_of)
+register.filter("dollars", cost_html)
+register.filter("partial_mark", partial_mark)
 
 
 @register.filter
@@ -91,7 +96,7 @@ def in_unit(figure: float | None, unit: str) -> str:
     """A figure that may be negative, by its unit or its name in the API."""
     if figure is None:
         return "–"
-    formats = {
+    formats: dict[str, Callable[[float], str]] = {
         "percent": percent,
         "dollars": figures.format_dollars,
         "costUsd": figures.format_dollars,

@@ -14,7 +14,8 @@ from events_app.rendering.panel_content import FIRST_SIGHT_TEXT, Panel
 from events_app.rendering.rows import own_fields, render_guarded
 from events_app.rendering.subagents import children_of
 from events_app.rendering.surroundings import Surroundings
-from runreel.analysis.calls import MODEL, Call, cost_of, update_call
+from events_app.rendering.usage import usage_figures
+from runreel.analysis.calls import MODEL
 from runreel.analysis.diffs import patch_between
 from runreel.analysis.plans import tasks_in
 from runreel.analysis.text import chat_text, traceback_of
@@ -159,11 +160,8 @@ def _model(panel: Panel) -> tuple[str, Record]:
         if message is not None
     ]
     output = panel.data(_words_if_plain(panel.event.get("output")))
-    call = Call(0, 0, MODEL, 0, panel.moment.started)
-    update_call(call, panel.event)
     return "model", {
-        "usage": as_dict(panel.event.get("usage")),
-        "cost": cost_of(call),
+        **usage_figures(panel.event, panel.moment.started),
         "messages": shown,
         "output": output,
         "missing": len(messages) - len(shown),

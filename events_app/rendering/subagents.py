@@ -21,6 +21,7 @@ class Child:
     answer: str = ""
     steps: int = 0
     cost: float | None = None
+    cost_partial: bool = False
 
     @property
     def duration_ms(self) -> int:
@@ -42,6 +43,7 @@ def children_of(around: Surroundings, moment: Moment) -> list[Child]:
             counted.add(place.row)
             child.steps += event["type"] == EventType.TOOL_USED
             call = around.model_calls.get(place.row) if event["type"] == EventType.LLM_CALL else None
+            child.cost_partial |= bool(call and call.cost_partial)
             if call and call.cost is not None:
                 child.cost = (child.cost or 0) + call.cost
     return list(children.values())

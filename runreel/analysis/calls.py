@@ -1,23 +1,27 @@
 """A tool call or a model call, from its events."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import reduce
 from typing import cast
 
 import msgspec
 
 from runreel.analysis.outcomes import is_start, status_of
-from runreel.messages.pricing import list_price
-from runreel.messages.usage import read_usage
+from runreel.messages.pricing import Cost, OwnPrices, cost_of_usage, inner_costs
+from runreel.messages.usage import FIGURES, Usage, with_models_masked
+from runreel.messages.usage_sources import provider_of, usage_of
 from runreel.schema.event_types import CALL_TYPES, EventType, RowKind
 from runreel.schema.events import MAX_NAME_LENGTH, EventData, position
 from runreel.schema.hashes import short_hash
 from runreel.schema.statuses import CALL_STATUSES, OPEN
 from runreel.schema.tool_kinds import ToolKind, kind_of
-from runreel.schema.values import Record, as_count, as_text, first_of
+from runreel.schema.values import Record, as_count, as_text, encode, first_of, parse
 
 RUNNING, WAITING, SUCCESS, ERROR, FALLBACK = CALL_STATUSES
 # The kind of a model call. A tool call's is its `ToolKind`.
 MODEL = RowKind.MODEL
+# In the `usage_details` of a call inside which another model was consulted.
+INNER_MODEL = '"model":'
 
 
 class Call(msgspec.Struct):
@@ -48,7 +52,11 @@ class Call(msgspec.Struct):
     output_tokens: int | None = None
     cache_read_tokens: int | None = None
     cache_write_tokens: int | None = None
+    # The rest of its `Usage`, as JSON; "" if there is none.
+    usage_details: str = ""
+    provider: str = ""
     cost: float | None = None
+    cost_partial: bool = False
 
 
 def name_in(event: EventData) -> str:
@@ -78,11 +86,10 @@ def update_call(call: Call, event: EventData) -> str:
         call.reported_ms = as_count(event.get("durationMs"))
         if call.kind != MODEL:
             call.output_digest = short_hash(status, first_of(event, "result", "errorMsg", "content", "detail"))
-    if call.kind == MODEL and (status != RUNNING or call.ended is None) and (usage := read_usage(event.get("usage"))):
-        call.input_tokens = usage.get("inputTokens", call.input_tokens)
-        call.output_tokens = usage.get("outputTokens", call.output_tokens)
-        call.cache_read_tokens = usage.get("cacheReadTokens", call.cache_read_tokens)
-        call.cache_write_tokens = usage.get("cacheWriteTokens", call.cache_write_tokens)
+    if call.kind == MODEL:
+        call.provider = provider_of(event) or call.provider
+        if (status != RUNNING or call.ended is None) and (usage := usage_of(event)):
+            _set_usage(call, _updated(usage_in(call), usage))
     began = None if event.get("timeEstimated") is True else _work_began(call)
     measured = None if call.ended is None or began is None else call.ended - began
     call.duration_ms = measured if call.reported_ms is None else call.reported_ms
@@ -113,6 +120,8 @@ def merge(events: Iterable[EventData]) -> EventData:
     statuses = [status_of(event) for event in parts]
     for event, _ in sorted(zip(parts, statuses, strict=True), key=lambda part: part[1] not in OPEN):
         merged.update({field: value for field, value in event.items() if value is not None})
+    if sum(bool(event.get("usage")) for event in parts) > 1 and parts[0]["type"] == EventType.LLM_CALL:
+        merged["usage"] = reduce(_updated, map(usage_of, sorted(parts, key=lambda event: status_of(event) not in OPEN)))
     if WAITING in statuses:
         call = Call(0, 0, ToolKind.OTHER, parts[0]["seq"], parts[0]["timestamp"])
         for event in parts:
@@ -126,9 +135,57 @@ def merge(events: Iterable[EventData]) -> EventData:
     return cast(EventData, merged)
 
 
-def cost_of(call: Call) -> float | None:
-    """US dollars; None if the model or the token counts are unknown."""
-    if not call.name or (call.input_tokens is None and call.output_tokens is None):
-        return None
+def usage_in(call: Call) -> Usage:
     counts = (call.input_tokens, call.output_tokens, call.cache_read_tokens, call.cache_write_tokens)
-    return list_price(call.name, call.started, *(count or 0 for count in counts))
+    usage = {figure: count for figure, count in zip(FIGURES, counts, strict=True) if count is not None}
+    return cast(Usage, usage | parse(call.usage_details) if call.usage_details else usage)
+
+
+def _set_usage(call: Call, usage: Usage) -> None:
+    call.input_tokens, call.output_tokens = usage.get("inputTokens"), usage.get("outputTokens")
+    call.cache_read_tokens, call.cache_write_tokens = usage.get("cacheReadTokens"), usage.get("cacheWriteTokens")
+    details = {name: figure for name, figure in usage.items() if name not in FIGURES}
+    call.usage_details = encode(details).decode() if details else ""
+
+
+def _updated(earlier: Usage, later: Usage) -> Usage:
+    """A stream gives its figures bit by bit. A count that changes outdates what was worked out from it."""
+    kept: Record = dict(earlier)
+    for figure, outdated in (("inputTokens", earlier.keys() - {*FIGURES}), ("outputTokens", {"costUsd"})):
+        if figure in earlier and later.get(figure) not in (None, earlier.get(figure)):
+            kept = {name: value for name, value in kept.items() if name not in outdated}
+    return cast(Usage, {**kept, **later})
+
+
+def masked_details(details: str, mask: Callable[[str], str]) -> str:
+    """Of a call's `usage_details`."""
+    return encode(with_models_masked(parse(details), mask)).decode() if INNER_MODEL in details else details
+
+
+def tokens_of(call: Call) -> tuple[int | None, int | None]:
+    """In and out, with those of the calls inside it."""
+    sent, received = call.input_tokens, call.output_tokens
+    for inner in usage_in(call).get("innerCalls", ()) if call.usage_details else ():
+        sent, received = (sent or 0) + inner.get("inputTokens", 0), (received or 0) + inner.get("outputTokens", 0)
+    return sent, received
+
+
+def cost_of(call: Call, own: OwnPrices) -> Cost:
+    usage = usage_in(call)
+    # A call that is under way has yet to report, and a request that was refused is not charged.
+    if call.status in (*OPEN, ERROR) and not any(usage.values()):
+        return Cost(None)
+    return cost_of_usage(usage, call.name, call.provider, call.started, own)
+
+
+def inner_calls_of(call: Call, own: OwnPrices) -> list[tuple[Usage, Cost]]:
+    """Each with its `model`."""
+    usage = usage_in(call)
+    costs = inner_costs(usage, call.name, call.provider, call.started, own)
+    named: list[Usage] = [{"model": call.name, **inner} for inner in usage.get("innerCalls", ())]
+    return list(zip(named, costs, strict=True))
+
+
+def set_cost(call: Call, own: OwnPrices) -> None:
+    cost = cost_of(call, own)
+    call.cost, call.cost_partial = cost.dollars, bool(cost.lacks)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import cast
 
 from runreel.analysis.text import current_revisions
-from runreel.messages.usage import read_usage
+from runreel.messages.usage import read_usage, with_models_masked
 from runreel.redaction import Redactor
 from runreel.schema.event_types import EventType
 from runreel.schema.events import FIGURES, SENDERS, EventData, pieces_of, plain
@@ -33,7 +33,7 @@ def mask_event(redactor: Redactor, event: EventData) -> EventData:
     if isinstance(delta := fields.get("delta"), dict):
         masked["delta"] = _with_our_names(delta, masked["delta"])
     if counts := read_usage(fields.get("usage")):
-        masked["usage"] = as_dict(masked["usage"]) | counts
+        masked["usage"] = as_dict(masked["usage"]) | with_models_masked(counts, redactor.text)
     return cast(EventData, {name: value for name, value in fields.items() if name not in recorded} | masked)
 
 

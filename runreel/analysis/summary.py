@@ -9,12 +9,13 @@ from runreel.schema.events import EventData
 class RunSummary:
     def __init__(self) -> None:
         self._steps: dict[int, Call] = {}
+        self.model_calls: dict[int, Call] = {}
         self._ids: set[str] = set()
         self._gaps = Gaps()
 
     def take(self, event: EventData, call: Call | None) -> None:
-        if call and call.kind != MODEL:
-            self._steps[id(call)] = call
+        if call:
+            (self.model_calls if call.kind == MODEL else self._steps)[id(call)] = call
         if event["id"] not in self._ids:
             self._ids.add(event["id"])
             self._gaps = self._gaps.after(event)

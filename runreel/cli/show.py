@@ -17,6 +17,7 @@ from runreel.cli.terminal import print_json, printable, warn
 from runreel.messages.content import text_of
 from runreel.runs.functions import LineFilter
 from runreel.runs.reading import Line, read_run
+from runreel.runs.spending import Spending, describe_spending, spending_on_server
 from runreel.schema.event_types import EventType, RowKind
 from runreel.schema.figures import format_count, format_duration
 from runreel.schema.timestamps import to_iso
@@ -57,6 +58,9 @@ def show(run: str, context: int, follow: bool, as_json: bool, url: str | None, *
             print_json(line.record | ({"arguments": caused_by} if caused_by is not None else {}))
         else:
             console.print(_render(line), style="" if is_match else "dim")
+    if summary and summary.model_calls:
+        spending = spending_on_server(run, url) or Spending.of(summary.model_calls.values())
+        console.print(describe_spending(spending.figures()), style="dim")
     for finding in summary.findings() if summary else ():
         console.print(
             Text.assemble((f"! {finding.kind:<10} ", "yellow"), f"seq {finding.seq}: {_short(finding.message)}")

@@ -13,8 +13,9 @@ from runreel.cli.weekly import as_markdown
 from runreel.formats.logfile import UnknownFormat, logs_in
 from runreel.recording.client import Client
 from runreel.runs.reading import Line, read_run
+from runreel.runs.spending import Spending, describe_spending, spending_on_server
 from runreel.runs.stats import run_stats
-from runreel.schema.figures import format_count, format_duration
+from runreel.schema.figures import format_duration
 from runreel.schema.values import Record
 
 
@@ -32,7 +33,7 @@ def stats(runs: tuple[str, ...], weekly: bool, as_json: bool, url: str | None) -
             Client(url).request("GET", "/api/stats", params={"days": 7}) if url else local_installation().report(7)
         )
     else:
-        figures = run_stats(lines for run in runs for lines in _runs_in(run, url))
+        figures = run_stats(each for run in runs for each in _runs_in(run, url))
     if as_json:
         print_json(figures, indent=2)
     elif weekly:
@@ -41,11 +42,11 @@ def stats(runs: tuple[str, ...], weekly: bool, as_json: bool, url: str | None) -
         _print_table(figures)
 
 
-def _runs_in(name: str, url: str | None) -> Iterator[Iterator[Line]]:
+def _runs_in(name: str, url: str | None) -> Iterator[tuple[Iterator[Line], Spending | None]]:
     if os.path.isdir(name):  # noqa: PTH112 (a name that cannot be a path must not raise)
-        yield from map(_lines_if_known, logs_in(Path(name)))
+        yield from ((_lines_if_known(path), None) for path in logs_in(Path(name)))
     else:
-        yield read_run(name, url, warn=warn)
+        yield read_run(name, url, warn=warn), spending_on_server(name, url)
 
 
 def _lines_if_known(path: Path) -> Iterator[Line]:
@@ -66,5 +67,4 @@ def _print_table(figures: Record) -> None:
         table.add_row(Text(printable(tool["tool"])), str(tool["calls"]), failures, *times)
     console = Console(highlight=False)
     console.print(table)
-    tokens = f"{format_count(figures['inputTokens'])} tokens in, {format_count(figures['outputTokens'])} out"
-    console.print(f"\n Model calls: {figures['modelCalls']}; {tokens}")
+    console.print(f"\n {describe_spending(figures)}")

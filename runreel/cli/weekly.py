@@ -32,7 +32,7 @@ def _totals(figures: Record) -> list[object]:
         figures["toolCalls"],
         f"{figures['failedToolCalls']}{rate}",
         *tokens,
-        format_dollars(figures["costUsd"]),
+        format_dollars(figures["costUsd"], figures.get("costPartial", False)),
     ]
 
 

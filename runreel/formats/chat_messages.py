@@ -8,6 +8,7 @@ from runreel.formats.transcript import run_id
 from runreel.messages.content import text_of
 from runreel.messages.message import SYSTEM
 from runreel.messages.reading import is_from_model, reply_in, role_of
+from runreel.messages.usage_sources import usage_in_reply
 from runreel.schema.event_types import EventType
 from runreel.schema.events import RawEvent
 from runreel.schema.values import Json, Record, as_dict, as_records, as_str, first_of, present, unpacked
@@ -57,6 +58,8 @@ class ChatMessagesReader(MessageReader):
     def _conversation(self, record: Record, messages: list[Json]) -> Iterator[Item]:
         request, response = _request_in(record), as_dict(unpacked(record.get("response")))
         response = as_dict(response.get("body")) or response
+        if (usage := usage_in_reply(response)) and (cost := first_of(record, "cost", "response_cost")):
+            response = response | {"usage": {"response_cost": cost} | usage}
         system = first_of(request, "system", "instructions")
         reply = reply_in(response)
         listed = [*([{"role": SYSTEM, "content": system}] if system else []), *messages, *([reply] if reply else [])]
@@ -100,7 +103,7 @@ class ChatMessagesReader(MessageReader):
         self._marks.append(_mark(message))
         # The Responses API gives one reply as several items.
         if is_from_model(message) and not (self._is_replying and "type" in message and "usage" not in response):
-            yield self.reply(response.get("usage"), response.get("model"))
+            yield self.reply(usage_in_reply(response), response.get("model"))
         self._is_replying = is_from_model(message)
         yield from self.message(message)
 

@@ -13,7 +13,7 @@ from runreel.formats.reader import Item, Origin
 from runreel.messages.attachments import images
 from runreel.messages.content import text_of
 from runreel.messages.reading import is_from_model
-from runreel.messages.usage import read_logged_usage
+from runreel.messages.usage import counts_in, read_usage
 from runreel.schema.event_types import EventType
 from runreel.schema.events import AgentStatus, EventFields, RawEvent, Sender
 from runreel.schema.tool_kinds import ToolKind
@@ -148,13 +148,13 @@ class CodexReader(MessageReader):
 
     def _token_count(self, totals: Json) -> Iterator[RawEvent]:
         # The totals start again after the context overflows.
-        if (total := read_logged_usage(totals).get("inputTokens")) is not None and total < self.counted["inputTokens"]:
+        if (total := read_usage(totals).get("inputTokens")) is not None and total < self.counted["inputTokens"]:
             self.counted.clear()
         counts = self.uncounted(totals)
         if not counts:
             self.left_out["repeated token_count"] += 1
         elif self._replays_parent:
-            self.counted.update(counts)
+            self.counted.update(counts_in(counts))
             self.left_out["token_count of the parent session"] += 1
         else:
             if self._is_billed:

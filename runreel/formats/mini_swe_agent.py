@@ -11,6 +11,7 @@ from runreel.messages.message import USER
 from runreel.messages.openai_chat import thinking_in
 from runreel.messages.reading import is_from_model, reply_in, role_of
 from runreel.messages.tools import result_in
+from runreel.messages.usage_sources import usage_in_reply
 from runreel.schema.events import RawEvent
 from runreel.schema.values import Json, Record, as_dict, as_list, as_records, as_str, first_of
 
@@ -47,7 +48,7 @@ class MiniSweAgentReader(TrajectoryReader, MessageReader):
     def _reply(self, message: Record) -> Iterator[RawEvent]:
         extra = as_dict(message.get("extra"))
         response = as_dict(extra.get("response")) or message
-        yield self.reply(response.get("usage"), response.get("model"))
+        yield self._billed(response, extra)
         if not thinking_in(message):
             yield from self.think(thinking_in(reply_in(response)))
         text = text_of(message.get("content"))
@@ -60,10 +61,13 @@ class MiniSweAgentReader(TrajectoryReader, MessageReader):
             yield from self.call(None, "bash", {"command": commands[0]})
         self._was_refused = not self.unanswered
 
+    def _billed(self, response: Record, extra: Record) -> RawEvent:
+        return self.reply({"response_cost": extra.get("cost")} | usage_in_reply(response), response.get("model"))
+
     def _answer(self, message: Record) -> Iterator[RawEvent]:
         role, extra = role_of(message), as_dict(message.get("extra"))
         if response := as_dict(extra.get("response")):
-            yield self.reply(response.get("usage"), response.get("model"))
+            yield self._billed(response, extra)
         if role in (USER, "exit") and self.unanswered:
             yield self.tool_result(result_in(message, None, message.get("content")))
         elif role == "exit" or (role == USER and (self._was_refused or extra.get("interrupt_type") == "FormatError")):

@@ -7,6 +7,7 @@ from runreel.messages.attachments import image_url, images
 from runreel.messages.content import text_of
 from runreel.messages.openai_chat import calls_in, thinking_in
 from runreel.messages.reading import reply_in
+from runreel.messages.usage_sources import usage_in_reply
 from runreel.schema.event_types import EventType
 from runreel.schema.events import RawEvent
 from runreel.schema.tool_kinds import ToolKind
@@ -77,7 +78,7 @@ class OpenHandsV0Reader(OpenHandsReader):
         message, reply_id = reply_in(response), as_str(response.get("id"))
         self._awaits_user = kind == "finish"
         if not reply_id or reply_id != self.reply_id:
-            yield self.reply(response.get("usage"), response.get("model"), reply_id)
+            yield self.reply(usage_in_reply(response), response.get("model"), reply_id)
             yield from self.think(thinking_in(message))
             yield from self.say("assistant", text_of(message.get("content") if message else fields.get("thought")))
         call_id = as_text(metadata.get("tool_call_id") or event.get("id"))

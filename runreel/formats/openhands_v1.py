@@ -11,7 +11,7 @@ from runreel.messages.attachments import attachments_in, image_url
 from runreel.messages.content import text_of
 from runreel.messages.openai_chat import thinking_in
 from runreel.messages.tools import read_call
-from runreel.messages.usage import read_logged_usage
+from runreel.messages.usage import counts_in, read_usage
 from runreel.schema.event_types import EventType
 from runreel.schema.events import RawEvent
 from runreel.schema.values import Json, Record, as_dict, as_records, as_str, as_text, first_of, parse
@@ -94,7 +94,7 @@ class OpenHandsV1Reader(OpenHandsReader):
     def _state_update(self, state: Record) -> Iterator[RawEvent]:
         totals: Counter[str] = Counter()
         for metrics in _metrics_in(state):
-            totals.update(read_logged_usage(total_usage(metrics)))
+            totals.update(counts_in(read_usage(total_usage(metrics))))
         # A file read alone cannot tell how much of the totals is new.
         if self.folder or not self.uncounted(totals):
             self.left_out["state update"] += 1

@@ -41,10 +41,11 @@ class SweAgentReader(TrajectoryReader):
         yield self.info(version=info.get("swe_agent_version"), environment=record.get("environment"))
         yield from self._prompts(history)
         asked = [message for message in history if message.get("tool_calls") and not message.get("is_demo")]
+        totals = _totals(info)
         for number, step in enumerate(steps):
             self.move_to(number)
             if isinstance(step, dict):
-                yield self.reply(_totals(info) if step is steps[-1] else None)
+                yield self.reply(totals if step is steps[-1] or not totals else {"countedElsewhere": True})
                 yield from self._step(step, _take_call(asked, step))
             else:
                 self.left_out["step that is not an object"] += 1
@@ -111,10 +112,10 @@ def _take_call(asked: list[Record], step: Record) -> Record:
 
 
 def _totals(info: Record) -> Record | None:
-    """Tokens are recorded for the whole run only, and as 0 in a replay."""
+    """Tokens and cost are recorded for the whole run only, and as 0 in a replay."""
     stats = as_dict(info.get("model_stats"))
     totals = {"inputTokens": stats.get("tokens_sent"), "outputTokens": stats.get("tokens_received")}
-    return totals if any(totals.values()) else None
+    return totals | {"total_cost": stats.get("instance_cost")} if any(totals.values()) else None
 
 
 def _words(action: str) -> list[str]:

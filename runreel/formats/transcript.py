@@ -8,7 +8,7 @@ from typing import Unpack, cast
 from runreel.analysis.plans import tasks_in
 from runreel.formats.reader import Item, LoggedType, Origin, Reader, content_id
 from runreel.messages.prompts import split_task
-from runreel.messages.usage import FIGURES, Usage, read_logged_usage
+from runreel.messages.usage import Usage, counts_in, read_usage
 from runreel.schema.event_types import EventType
 from runreel.schema.events import EventFields, RawEvent, Sender
 from runreel.schema.tool_kinds import ToolKind, kind_of
@@ -89,10 +89,10 @@ class TranscriptReader(Reader):
         """A model call. The tool calls that follow belong to it."""
         self.reply_id, self.unanswered = reply_id or f"reply-{self._record_id}", []
         self.model = as_str(model) or self.model
-        return self.model_call(read_logged_usage(usage))
+        return self.model_call(read_usage(usage))
 
     def model_call(self, counts: Usage) -> RawEvent:
-        self.counted.update(counts)
+        self.counted.update(counts_in(counts))
         self._reply_has_usage = bool(counts)
         fields: EventFields = {
             "status": "success",
@@ -105,10 +105,8 @@ class TranscriptReader(Reader):
 
     def uncounted(self, totals: Json) -> Usage:
         """What running totals hold beyond the model calls so far; nothing if that is no token at all."""
-        counts = read_logged_usage(totals)
-        for figure in FIGURES:
-            if figure in counts:
-                counts[figure] = max(0, counts[figure] - self.counted[figure])
+        whole = counts_in(read_usage(totals))
+        counts = read_usage({name: max(0, count - self.counted[name]) for name, count in whole.items()})
         return counts if counts.get("inputTokens") or counts.get("outputTokens") else {}
 
     def catch_up(self, totals: Json) -> Iterator[RawEvent]:

@@ -7,6 +7,7 @@ from runreel.messages import openai_responses
 from runreel.messages.content import text_of
 from runreel.messages.message import ASSISTANT, SYSTEM, USER, Message, Text, ToolCall
 from runreel.messages.reading import read_message, read_part
+from runreel.messages.usage_sources import usage_in_reply
 from runreel.schema.values import Json, Record, as_dict, as_list, as_records, as_str, as_text, present, unpacked
 
 
@@ -47,7 +48,7 @@ class Reply(ABC):
     def take_chunk(self, chunk: Record) -> None: ...
 
     def _take_figures(self, holder: Record, stop_reason: Json) -> None:
-        self.usage |= present(**as_dict(holder.get("usage")))
+        self.usage |= present(**usage_in_reply(holder))
         self.model = holder.get("model") or self.model
         self.stop_reason = stop_reason or self.stop_reason
 

@@ -1,32 +1,27 @@
-"""Finds a model call's usage among a span's attributes."""
+"""A model call's usage as a span's attributes, read and written."""
 
-from runreel.messages.usage import Figure, Usage
-from runreel.schema.values import Json, Record, as_count
-
-_NAMES: dict[Figure, tuple[str, ...]] = {
-    "inputTokens": ("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens", "llm.token_count.prompt"),
-    "outputTokens": ("gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens", "llm.token_count.completion"),
-    "cacheReadTokens": (
-        "gen_ai.usage.cache_read.input_tokens",
-        "gen_ai.usage.cache_read_input_tokens",
-        "llm.token_count.prompt_details.cache_read",
-    ),
-    "cacheWriteTokens": (
-        "gen_ai.usage.cache_write.input_tokens",
-        "gen_ai.usage.cache_creation.input_tokens",
-        "gen_ai.usage.cache_creation_input_tokens",
-        "llm.token_count.prompt_details.cache_write",
-    ),
-}
+from runreel.messages.usage import FIGURES, Usage
+from runreel.messages.usage_sources import OWN_ATTRIBUTE, take_from_attributes
+from runreel.schema.values import Json, Record
 
 
 def take_usage(attributes: Record, response: Json = None) -> Usage:
-    """What is read is taken out of `attributes`. `response` is the provider's whole reply, if the span has it."""
-    usage: Usage = {}
-    for figure, names in _NAMES.items():
-        for name in names:
-            if name in attributes and (count := as_count(attributes[name])) is not None:
-                usage[figure] = count
-                del attributes[name]
-                break
-    return usage
+    """What is read is taken out of `attributes`. `response` is the provider's whole reply, if the span has it.
+
+    Call it while the attributes still name the model, since that can say where the reasoning is counted.
+    """
+    return take_from_attributes(attributes, response)
+
+
+def usage_attributes(usage: Usage) -> Record:
+    """A figure that is not known is None."""
+    # Langfuse adds any `gen_ai.usage` figure that it does not know to its totals, so the rest go under our own name.
+    rest = {name: figure for name, figure in usage.items() if name not in (*FIGURES, "costUsd")}
+    return {
+        "gen_ai.usage.input_tokens": usage.get("inputTokens"),
+        "gen_ai.usage.output_tokens": usage.get("outputTokens"),
+        "gen_ai.usage.cache_read.input_tokens": usage.get("cacheReadTokens"),
+        "gen_ai.usage.cache_creation.input_tokens": usage.get("cacheWriteTokens"),
+        "gen_ai.usage.cost": usage.get("costUsd"),
+        OWN_ATTRIBUTE: usage if rest else None,
+    }

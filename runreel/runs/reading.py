@@ -51,9 +51,20 @@ class Line:
 def read_run(run: Any, url: str | None = None, follow: bool = False, warn: Warn = lambda _: None) -> Iterator[Line]:
     """`run` is a log's path, an `EventLog`, the id of a run in `replay_logs`, or a server's session, by id or link."""
     name = os.fspath(getattr(run, "path", run))
-    for path in (Path(name), log_path(name)):
-        if os.path.exists(path) and not path.is_dir():  # noqa: PTH110 (a name that cannot be a path must not raise)
-            return _paired(_from_file(path, follow, warn))
+    if found := server_session(name, url):
+        return _paired(_from_server(*found, follow))
+    return _paired(_from_file(_logs_named(name)[0], follow, warn))
+
+
+def _logs_named(name: str) -> list[Path]:
+    paths = (Path(name), log_path(name))
+    return [path for path in paths if os.path.exists(path) and not path.is_dir()]  # noqa: PTH110 (must not raise)
+
+
+def server_session(name: str, url: str | None) -> tuple[str, str] | None:
+    """The server and the session that a run's name stands for; None if it names a log."""
+    if _logs_named(name):
+        return None
     if os.path.isdir(name):  # noqa: PTH112
         raise InvalidInput(f"{name} is a folder. Name one log in it, or use `runreel stats` or `runreel import`.")
     if link := _PLAYER_URL.match(name):
@@ -63,7 +74,7 @@ def read_run(run: Any, url: str | None = None, follow: bool = False, warn: Warn 
             f"There is no file {name}, nor a run of that id in {default_folder()}. "
             "For a server's session, set RUNREEL_URL."
         )
-    return _paired(_from_server(url, name, follow))
+    return url, name
 
 
 def _from_file(path: Path, follow: bool, warn: Warn) -> Iterator[tuple[Record, EventData]]:

@@ -6,23 +6,26 @@ from collections.abc import Iterable, Iterator
 from runreel.analysis.calls import ERROR, MODEL, Call
 from runreel.analysis.percentiles import percentile
 from runreel.runs.reading import Line
+from runreel.runs.spending import Spending
 from runreel.schema.values import Record
 
 _RECENT_CALLS = 1000
 
 
-def run_stats(runs: Iterable[Iterable[Line]]) -> Record:
+def run_stats(runs: Iterable[tuple[Iterable[Line], Spending | None]]) -> Record:
+    """Each run comes with what its server says it spent, if it has one."""
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     durations: dict[str, Counter[int]] = defaultdict(Counter)
-    totals: Counter[str] = Counter()
-    for call in (call for lines in runs for call in _settled_calls(lines)):
-        if call.kind == MODEL:
-            tokens = {"inputTokens": call.input_tokens, "outputTokens": call.output_tokens}
-            totals.update({name: count for name, count in tokens.items() if count is not None}, modelCalls=1)
-            continue
-        counts[call.name].update(calls=1, failures=call.status == ERROR)
-        if call.duration_ms is not None:
-            durations[call.name][call.duration_ms] += 1
+    spending = Spending()
+    for lines, stated in runs:
+        spending.add(stated or Spending())
+        for call in _settled_calls(lines):
+            if call.kind != MODEL:
+                counts[call.name].update(calls=1, failures=call.status == ERROR)
+                if call.duration_ms is not None:
+                    durations[call.name][call.duration_ms] += 1
+            elif stated is None:
+                spending.add_call(call)
     tools = [
         {
             "tool": name,
@@ -34,8 +37,7 @@ def run_stats(runs: Iterable[Iterable[Line]]) -> Record:
         }
         for name, count in sorted(counts.items(), key=lambda item: -item[1]["calls"])
     ]
-    figures = {name: totals.get(name) for name in ("inputTokens", "outputTokens")}
-    return {"tools": tools, "modelCalls": totals["modelCalls"], **figures}
+    return {"tools": tools, **spending.figures()}
 
 
 def _settled_calls(lines: Iterable[Line]) -> Iterator[Call]:

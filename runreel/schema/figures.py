@@ -12,8 +12,10 @@ def format_count(number: Json) -> str:
     return f"{count / size:.1f}".removesuffix(".0") + unit
 
 
-def format_dollars(cost: float | None) -> str:
-    return "–" if cost is None else f"${cost:,.2f}" if cost >= 0.1 else f"${cost:.4f}"
+def format_dollars(cost: float | None, is_partial: bool = False) -> str:
+    if cost is None:
+        return "–"
+    return (f"${cost:,.2f}" if cost >= 0.1 else f"${cost:.4f}") + " (partial)" * is_partial
 
 
 def format_duration(ms: float) -> str:

@@ -16,7 +16,7 @@ from django.utils.translation import gettext_lazy as _
 from unfold.decorators import display
 from unfold.widgets import UnfoldAdminTextInputWidget
 
-from runreel.schema.figures import format_count, format_dollars, format_duration
+from runreel.schema.figures import format_count, format_duration
 from runreel.schema.timestamps import to_datetime
 from sessions_app import sessions
 from sessions_app.access import caller_of, owned_sessions, owns_session, visible_projects, visible_sessions
@@ -24,6 +24,7 @@ from sessions_app.admin.base import MemberAdmin
 from sessions_app.admin.deletion import Counts, ExplainsDeletion, contents_of, some_names
 from sessions_app.admin.editing import LocksWhileSaving
 from sessions_app.api.base import base_url
+from sessions_app.cost_display import cost_html
 from sessions_app.edit_forms import SavesOnlyChanges
 from sessions_app.filtering import filter_sessions
 from sessions_app.models import Session, Status
@@ -215,7 +216,7 @@ class SessionAdmin(LocksWhileSaving, ExplainsDeletion, MemberAdmin):
 
     @display(description=_("Cost"), ordering="cost")
     def price(self, session: Session) -> str:
-        return format_dollars(session.cost)
+        return cost_html(session.cost, session.partial_costs)
 
     @display(description=" ")
     def replay(self, session: Session) -> str:

@@ -34,6 +34,7 @@ class Stats(serializers.Serializer):
     inputTokens = serializers.IntegerField(allow_null=True)
     outputTokens = serializers.IntegerField(allow_null=True)
     costUsd = serializers.FloatField(allow_null=True)
+    costPartial = serializers.BooleanField(help_text="Whether the cost leaves something out.")
 
 
 class SessionReply(SessionFields):

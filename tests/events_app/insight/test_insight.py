@@ -3,13 +3,11 @@ import json
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
-from genai_prices import Usage, calc_price
 
 from events_app.insight import review
 from events_app.models import ToolDay
 from events_app.search import index
-from runreel.analysis.calls import Call, cost_of
-from runreel.schema.timestamps import DAY_MS, now_ms, to_datetime
+from runreel.schema.timestamps import DAY_MS, now_ms
 from sessions_app import retention
 from sessions_app.models import Session
 from tests.people import chat, chunk, tool
@@ -76,15 +74,6 @@ def test_cost_uses_cache_prices_and_is_unknown_for_an_unknown_model(creator):
         pytest.approx(0.099),
     ]
     assert creator.read("/api/stats")["projects"][0]["costUsd"] == pytest.approx(0.099)
-
-
-@pytest.mark.parametrize("model", ["gpt-4o", "claude-sonnet-4-5", "gemini-2.5-pro", "deepseek-chat"])
-@pytest.mark.parametrize("size", [1000, 150_000, 200_001, 900_000])
-def test_remembered_rates_agree_with_the_price_list(model, size):
-    tokens = {"input_tokens": size, "output_tokens": 700, "cache_read_tokens": size // 2, "cache_write_tokens": 10}
-    call = Call(0, 0, "model", 1, 1_780_000_000_000, model, **tokens)
-    listed = calc_price(Usage(**tokens), model, genai_request_timestamp=to_datetime(call.started))
-    assert cost_of(call) == pytest.approx(float(listed.total_price))
 
 
 def test_the_report_follows_sessions_as_they_grow_and_go(creator, teammate, outsider, anonymous):

@@ -9,7 +9,7 @@ from runreel.messages.message import Message, Text, Thinking, ToolCall, ToolResu
 from runreel.messages.reading import read_message, reply_in
 from runreel.messages.replies import AnthropicMessage, ChatCompletion, OpenAIResponse
 from runreel.messages.telemetry import read_messages
-from runreel.messages.usage import read_logged_usage
+from runreel.messages.usage import read_usage
 
 WORDS = st.text("ab 北\n{", min_size=1, max_size=5)
 # Each form's writer, and whether it holds thinking and failures.
@@ -78,7 +78,7 @@ def test_no_json_makes_a_reader_raise_or_is_changed_by_one(value):
     for write in (*(write for write, *_ in FORMS.values()), lambda read: list(map(openai_chat.write_stored, read))):
         write(messages)
     turns_in([value])
-    read_logged_usage(value)
+    read_usage(value)
     read_message(reply_in(value))
     if isinstance(value, dict):
         read_message(value)
