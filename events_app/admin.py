@@ -65,7 +65,7 @@ class RecordedSessionAdmin(SessionAdmin):
         # Failures are counted as they arrive, and the other findings a moment later.
         counts = session.findings | {"failure": session.failed_tool_calls}
         badges = {"pk": session.pk, "findings": {kind: count for kind, count in sorted(counts.items()) if count}}
-        return render_to_string("admin/runreel/badges.html", {"session": badges})
+        return render_to_string("admin/runreel/badges.html", {"session": badges | {"warnings": session.warnings}})
 
     @admin.action(description=_("Compare two runs"))
     def compare(self, request: HttpRequest, queryset: QuerySet[Session]) -> HttpResponse | None:

@@ -144,6 +144,8 @@ class Session(models.Model):
     cost = models.FloatField(null=True)
     # Model calls of which the cost leaves out some or all.
     partial_costs = models.IntegerField(default=0)
+    # Each with `code` and `message`.
+    warnings = models.JSONField(default=list)
     masks = models.JSONField(default=dict)
     # Where redaction stands in each stream of chunks, so that a secret split over two is caught.
     streams = models.JSONField(default=dict)

@@ -19,6 +19,7 @@ def session_json(session: Session) -> Record:
         if session.continues_name
         else None,
         "findings": session.findings,
+        "warnings": session.warnings,
         "createdAt": to_iso(int(session.created_at.timestamp() * 1000)),
         "updatedAt": to_iso(int(session.updated_at.timestamp() * 1000)),
         "durationMs": session.duration_ms,

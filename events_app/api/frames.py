@@ -5,7 +5,7 @@ from typing import NamedTuple
 from events_app.reading.index import index_after
 from events_app.reading.paging import frame_after
 from events_app.reading.replay import Replay
-from events_app.rendering.page import name_without_title, render_facts
+from events_app.rendering.page import name_without_title, render_facts, render_warnings
 from runreel.schema.values import encode
 
 
@@ -18,7 +18,7 @@ class Frame(NamedTuple):
 
 
 def next_frame(replay: Replay, cursor: int, for_player: bool) -> Frame:
-    """`{events, lastSeq, version}`. The player gets `index`, `status`, `title` and `facts` in place of `events`."""
+    """`{events, lastSeq, version}`. The player gets `index`, `status`, `title`, `facts` and `warnings` instead."""
     session = replay.session
     is_behind = cursor < session.last_seq
     state = version = replay.version
@@ -27,6 +27,7 @@ def next_frame(replay: Replay, cursor: int, for_player: bool) -> Frame:
         summary = replay.summary()
         title = summary["title"] or name_without_title(replay)
         body = {"index": index, "status": summary["status"], "title": title, "facts": render_facts(summary)}
+        body["warnings"] = render_warnings(summary)
         state = f"{version} {session.status} {session.title}"
     else:
         events, cursor = frame_after(replay, cursor) if is_behind else ([], session.last_seq)

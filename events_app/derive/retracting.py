@@ -11,10 +11,12 @@ from events_app.models import Comment, Event, ModelCall, Retracted, Step
 from events_app.storage.log import REPLAY_ORDER, fill_in, standing, stored_events
 from runreel.analysis.calls import Call, update_call
 from runreel.analysis.pairing import kind_in
+from runreel.analysis.warnings import with_warning_from, without_codes
 from runreel.schema.event_types import CALL_TYPES, EventType, RowKind
 from sessions_app.models import Session, Status
 
 _STATUSES_TRIED = 20
+_WARNINGS_READ = 1000
 
 
 def mark_retracted(session: Session, seqs: Collection[int]) -> None:
@@ -28,7 +30,10 @@ def retract(session: Session, seqs: Collection[int]) -> None:
     mark_retracted(session, seqs)
     session.rewrites += 1
     _recount_calls(session, {row for row, _ in gone})
-    _restate(session, {kind for _, kind in gone})
+    kinds = {kind for _, kind in gone}
+    _restate(session, kinds)
+    if RowKind.WARNING in kinds:
+        _warn_again(session, seqs)
 
 
 def _recount_calls(session: Session, rows: set[int]) -> None:
@@ -65,6 +70,14 @@ def _restate(session: Session, kinds: set[str]) -> None:
         last_seq = session.last_seq
         note_events(session, [placed[seq] for seq in sorted(placed)], revisions=placed)
         session.last_seq = last_seq
+
+
+def _warn_again(session: Session, retracted: Collection[int]) -> None:
+    """A code stays if another event with it stands."""
+    gone = Event.objects.filter(session=session, seq__in=retracted, kind=RowKind.WARNING)
+    session.warnings = without_codes({event["code"] for event, _ in stored_events(gone, "")}, session.warnings)
+    for event, _ in stored_events(standing(session).filter(kind=RowKind.WARNING).order_by("seq")[:_WARNINGS_READ], ""):
+        session.warnings = with_warning_from(event, session.warnings)
 
 
 def move_comments(session: Session) -> None:

@@ -7,6 +7,7 @@ from runreel.analysis.calls import ERROR, Call, tokens_of
 from runreel.analysis.outcomes import run_status_of
 from runreel.analysis.pairing import Placement
 from runreel.analysis.text import chat_text
+from runreel.analysis.warnings import with_warning_from
 from runreel.otlp.nodes import is_no_work
 from runreel.schema.event_types import RowKind
 from runreel.schema.events import EventData
@@ -17,7 +18,7 @@ from sessions_app.models import Session, Status
 FIELDS = (
     *("status", "status_time", "title_time", "first_time", "last_time", "times_estimated", "last_seq", "canvas_seq"),
     *("client_seq_count", "client_seq_max", "gap_seq", "tool_calls", "failed_tool_calls", "model_calls"),
-    *("input_tokens", "output_tokens", "cost", "partial_costs", "holds_no_work"),
+    *("input_tokens", "output_tokens", "cost", "partial_costs", "holds_no_work", "warnings"),
 )
 TITLE_LENGTH = 120
 
@@ -36,16 +37,15 @@ def count_calls(session: Session, counted: Iterable[Call], sign: int = 1) -> Non
 
 def note_events(session: Session, placed: Sequence[tuple[EventData, Placement]], revisions: Container[int]) -> None:
     """Bring the session's times, status and title up to date. `revisions` are the seqs that revise an earlier event."""
-    times = [event["timestamp"] for event, _ in placed]
-    session.first_time = min(times if session.first_time is None else [session.first_time, *times])
-    session.last_time = max(session.last_time or 0, *times)
+    # A warning is about the recording, and no part of the run.
+    if times := [event["timestamp"] for event, placement in placed if placement.kind != RowKind.WARNING]:
+        _note_activity(session, times)
     if session.holds_no_work or not session.last_seq:
         session.holds_no_work = all(is_no_work(event) for event, _ in placed)
     session.last_seq = placed[-1][0]["seq"]
-    if session.status == Status.STALE or (session.status == Status.STOPPED and session.status_time is None):
-        session.status = Status.RUNNING
     for event, placement in placed:
-        if event.get("timeEstimated") is True:
+        session.warnings = with_warning_from(event, session.warnings)
+        if event.get("timeEstimated") is True and placement.kind != RowKind.WARNING:
             session.times_estimated = True
         if "clientSeq" in event and event["seq"] not in revisions:
             session.client_seq_count, session.client_seq_max, session.gap_seq = session.gaps.after(event)
@@ -56,6 +56,13 @@ def note_events(session: Session, placed: Sequence[tuple[EventData, Placement]],
         # A subagent that stops does not stop its session.
         elif placement.kind == RowKind.STATUS and not placement.lane:
             _note_status(session, event)
+
+
+def _note_activity(session: Session, times: list[int]) -> None:
+    session.first_time = min(times if session.first_time is None else [session.first_time, *times])
+    session.last_time = max(session.last_time or 0, *times)
+    if session.status == Status.STALE or (session.status == Status.STOPPED and session.status_time is None):
+        session.status = Status.RUNNING
 
 
 def _note_prompt(session: Session, event: EventData, is_revision: bool) -> None:

@@ -240,6 +240,7 @@ class _Scrub:
                 continues_name=masked_identifier(self.redactor, session.continues_name),
                 tags=tags,
                 metadata=metadata,
+                warnings=map_strings(session.warnings, mask),
                 masks=dict(Counter(session.masks) + Counter(hidden=self.count)),
                 streams={},
             )

@@ -13,7 +13,7 @@ from runreel.schema.event_types import CALL_TYPES, EventType, traits_of
 from runreel.schema.events import MAX_NAME_LENGTH, EventData, EventFields, plain
 from runreel.schema.hide_flags import HideFlag, any_of
 from runreel.schema.tool_kinds import kind_of
-from runreel.schema.values import Json, as_dict, as_str, first_of, present, unpacked
+from runreel.schema.values import Json, Record, as_dict, as_str, first_of, present, unpacked
 
 # What a hidden event keeps: what it is, when, and how it ended.
 _OUTLINE = """id sessionId seq type timestamp sender agentId parentActionId actionId callId shellId targetEventId
@@ -43,6 +43,13 @@ def project(event: EventData, kind: str, audience: Audience) -> EventData:
         event.pop("messages", None)
         event.pop(message_pool.FIELD, None)
     return event | {"cut": True} if is_cut else event
+
+
+def project_warnings(warnings: list[Record], audience: Audience) -> list[Record]:
+    """They can quote anything, so a link that hides their events says only that there are some."""
+    if warnings and audience.hidden & EventType.WARNING.traits.hidden_by:
+        return [{"code": "hidden", "message": "This recording may be incomplete. This link hides the details."}]
+    return warnings
 
 
 def keep_failure(event: EventData, phase: str) -> None:

@@ -18,7 +18,7 @@ from events_app.db.conditions import seq_in_runs
 from events_app.db.streaming import streamed
 from events_app.reading import clip_totals
 from events_app.reading.audience import MEMBER, Audience
-from events_app.reading.projection import keep_failure, project
+from events_app.reading.projection import keep_failure, project, project_warnings
 from events_app.storage import long_values, message_pool
 from events_app.storage.log import (
     REPLAY_ORDER,
@@ -39,7 +39,7 @@ from runreel.redaction import Redactor, redactor_for
 from runreel.schema.blobrefs import BlobRef
 from runreel.schema.event_types import RowKind
 from runreel.schema.events import Position, position
-from runreel.schema.values import Json, Record, one_line, present
+from runreel.schema.values import Json, Record, map_strings, one_line, present
 from sessions_app.models import MAX_TITLE_LENGTH, Scrub, Session
 from sessions_app.summary import session_json
 
@@ -253,6 +253,7 @@ class Replay:
         summary = session_json(totals)
         summary.update(externalId=summary["id"], title=self._outside_title())
         summary["agentTaskMode"] = summary["agentTaskMode"] and self.mask(summary["agentTaskMode"])
+        summary["warnings"] = map_strings(project_warnings(totals.warnings, self.audience), self.mask)
         return {name: value for name, value in summary.items() if name not in _OUTSIDERS_NEVER_SEE}
 
     def _outside_title(self) -> str:

@@ -15,6 +15,10 @@ def render_facts(summary: Record) -> str:
     return render_fragment("parts/facts", {"summary": summary, "status_name": Status(summary["status"]).label})
 
 
+def render_warnings(summary: Record) -> str:
+    return render_fragment("parts/warnings", {"summary": summary})
+
+
 def player_index(replay: Replay) -> Record:
     return {"index": whole_index(replay), "lastSeq": replay.session.last_seq, "version": replay.version}
 
@@ -39,5 +43,6 @@ def player_context(replay: Replay) -> Record:
         "untitled": name_without_title(replay),
         "summary": summary,
         "facts": mark_safe(render_facts(summary)),
+        "warnings": mark_safe(render_warnings(summary)),
         "config": config,
     }

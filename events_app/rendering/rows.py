@@ -96,8 +96,8 @@ def _row(replay: Replay, moment: Moment) -> tuple[str, Record]:
         name, traceback = str(_STATUS_NAMES.get(state, state)), traceback_of(event)
         context = {"traceback": traceback[-ROW_TEXT:], "is_cut": len(traceback) > ROW_TEXT or moment.is_cut}
         return "status", {"state": state, "state_name": name, "detail": detail, **context}
-    if kind == RowKind.LIVE:
-        return "live", {}
+    if kind in (RowKind.LIVE, RowKind.WARNING):
+        return kind, {}
     return "note", {"thumbnail": media_of(replay, event) if kind in (RowKind.ARTIFACT, RowKind.FILE) else None}
 
 

@@ -24,7 +24,15 @@ from runreel.schema.values import Record
 _ROWS_A_PAGE = 30
 _EVENTS_SCANNED = 1000
 _LAST_CHUNKS = 200
-WITHOUT_PANEL = (RowKind.USER, RowKind.ASSISTANT, RowKind.SYSTEM, RowKind.THINKING, RowKind.STATUS, RowKind.LIVE)
+WITHOUT_PANEL = (
+    RowKind.USER,
+    RowKind.ASSISTANT,
+    RowKind.SYSTEM,
+    RowKind.THINKING,
+    RowKind.STATUS,
+    RowKind.LIVE,
+    RowKind.WARNING,
+)
 
 
 def transcript_page(replay: Replay, start: Position, with_panels: bool) -> Record:

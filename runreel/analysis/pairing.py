@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 from runreel.analysis.calls import ERROR, FALLBACK, MODEL, WAITING, Call, name_in, update_call
 from runreel.analysis.outcomes import is_start, run_status_of, status_of
-from runreel.schema.event_types import CALL_TYPES, EventType, traits_of
+from runreel.schema.event_types import CALL_TYPES, EventType, RowKind, traits_of
 from runreel.schema.events import EventData
 from runreel.schema.hashes import call_id_hash, event_id_hash, short_hash, tool_call_id_hash
 from runreel.schema.statuses import OPEN
 from runreel.schema.tool_kinds import ToolKind, kind_of
 from runreel.schema.values import as_text, first_of
+from runreel.schema.warnings import is_warning
 
 CHUNK = "chunk"
 # Some models give every call one id. An event can join only this many of its latest calls, and as many open ones.
@@ -205,4 +206,6 @@ def _place_plain(event: EventData, lane: int, folded: bool) -> Placement:
         status = run_status_of(event)
         phase = ERROR if status == "error" else ""
         folded = folded or status == "running" or event.get("noRender") is True
+    elif is_warning(event):
+        kind = RowKind.WARNING
     return Placement(row, lane, str(kind), phase, folded)

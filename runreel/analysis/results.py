@@ -7,7 +7,7 @@ from runreel.schema.events import EventFields, plain
 from runreel.schema.tool_kinds import ToolKind, kind_of
 from runreel.schema.values import Json, Record, as_dict, as_number, as_records, as_str, unpacked
 
-_EXIT_NAMES = ("exitCode", "exit_code", "exitcode", "ExitCode", "exitStatus", "exit_status")
+_EXIT_NAMES: tuple[str, ...] = ("exitCode", "exit_code", "exitcode", "ExitCode", "exitStatus", "exit_status")
 _EXIT_NAMES += ("returncode", "returnCode", "return_code")
 # These can mean anything, except beside a process's streams.
 _VAGUE_EXIT_NAMES = ("code", "rc", "status")
@@ -16,7 +16,15 @@ _ERROR_FLAGS = ("isError", "is_error")
 _TELLING = frozenset((*_EXIT_NAMES, *_STREAMS, *_ERROR_FLAGS))
 _TELLING_KEY = re.compile(f'"(?:{"|".join(sorted(_TELLING))})"')
 # Where protocols and frameworks put the tool's own report. Any other field is the tool's data.
-_ENVELOPES = ("metadata", "outcome", "structuredContent", "structured_content", "result", "response", "output")
+_ENVELOPES: tuple[str, ...] = (
+    "metadata",
+    "outcome",
+    "structuredContent",
+    "structured_content",
+    "result",
+    "response",
+    "output",
+)
 _ENVELOPES += ("value", "content")
 # Python's own spelling of an MCP result and of a finished process, which is what `str()` leaves of them.
 _PRINTED_MCP = ("meta=", "content=[", "CallToolResult(", "{'content': ", "{'meta': ", "{'_meta': ")

@@ -12,6 +12,7 @@ from runreel.analysis.step_filter import with_context
 from runreel.analysis.summary import RunSummary
 from runreel.analysis.text import chat_text, traceback_of
 from runreel.analysis.tool_details import ToolDetails
+from runreel.analysis.warnings import with_warning_from
 from runreel.cli.local import url_option
 from runreel.cli.terminal import print_json, printable, warn
 from runreel.messages.content import text_of
@@ -21,7 +22,7 @@ from runreel.runs.spending import Spending, describe_spending, spending_on_serve
 from runreel.schema.event_types import EventType, RowKind
 from runreel.schema.figures import format_count, format_duration
 from runreel.schema.timestamps import to_iso
-from runreel.schema.values import as_text, first_of, one_line
+from runreel.schema.values import Record, as_text, first_of, one_line
 
 _SUMMARY_LENGTH = 300
 _DETAIL_LINES = 12
@@ -48,6 +49,8 @@ def show(run: str, context: int, follow: bool, as_json: bool, url: str | None, *
     summary = RunSummary() if wanted == LineFilter() and not as_json else None
     if summary:
         lines = _noted_in(summary, lines)
+    warnings: list[Record] = []
+    lines = _with_warnings_in(warnings, lines, are_due_now=follow)
     if not (as_json or wanted.etype):
         lines = filter(_tells_something, lines)
     count = 0
@@ -65,6 +68,11 @@ def show(run: str, context: int, follow: bool, as_json: bool, url: str | None, *
         console.print(
             Text.assemble((f"! {finding.kind:<10} ", "yellow"), f"seq {finding.seq}: {_short(finding.message)}")
         )
+    for message in (warning["message"] for warning in warnings if not follow):
+        if summary:
+            console.print(Text.assemble((f"! {'warning':<10} ", "yellow"), one_line(printable(message), 2000)))
+        else:
+            warn(message)
     if not count and not as_json:
         click.echo("No failures." if wanted == LineFilter(failed=True) else "Nothing matches.", err=True)
 
@@ -75,13 +83,22 @@ def _noted_in(summary: RunSummary, lines: Iterator[Line]) -> Iterator[Line]:
         yield line
 
 
+def _with_warnings_in(warnings: list[Record], lines: Iterator[Line], are_due_now: bool) -> Iterator[Line]:
+    for line in lines:
+        yield line
+        if (latest := with_warning_from(line.event, warnings)) is not warnings:
+            for new in (warning for warning in latest if are_due_now and warning not in warnings):
+                warn(new["message"])
+            warnings[:] = latest
+
+
 def _tells_something(line: Line) -> bool:
     is_plumbing = line.event.get("folded") is True or line.event["type"] in (
         EventType.CHAT_DELTA,
         EventType.LIVE_STATUS,
     )
     is_model_start = line.place.kind == MODEL and line.place.phase == RUNNING
-    return not (is_plumbing or is_model_start or line.place.phase == CHUNK)
+    return not (is_plumbing or is_model_start or line.place.phase == CHUNK or line.place.kind == RowKind.WARNING)
 
 
 def _render(line: Line) -> Text:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import Unpack
+from typing import ClassVar, Unpack
 
 from runreel.errors import InvalidInput
 from runreel.formats.reader import Item, Origin, Reader, SessionInfo, content_id
@@ -19,6 +19,7 @@ _IDENTIFYING_LINES = 20
 
 class AsciicastReader(Reader):
     name = "asciicast"
+    remedies: ClassVar = {"typed input": "It can hold passwords. It is in the file, on the lines with the code `i`."}
 
     def __init__(self, origin: Origin) -> None:
         super().__init__(origin)

@@ -41,7 +41,7 @@ class AtifReader(TrajectoryReader):
             if not isinstance(step, dict):
                 self.left_out["step that is not an object"] += 1
             elif prefix and step.get("is_copied_context"):
-                self.left_out["step copied from the parent agent"] += 1
+                self.passed_over["step copied from the parent agent"] += 1
             else:
                 record_id = f"{prefix}{number}"
                 self.move_to(record_id, step.get("timestamp"))

@@ -19,6 +19,7 @@ _LABELS = ("instance_id", "task_id", "trial", "custom_id")
 
 class ChatMessagesReader(MessageReader):
     name = "OpenAI or Anthropic messages"
+    plain_records = ("error",)
 
     def __init__(self, origin: Origin) -> None:
         super().__init__(origin)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Unpack
+from typing import ClassVar, Unpack
 
 from runreel.formats.claude_code_subagents import Subagents, subagent_files
 from runreel.formats.claude_code_tools import Plan, result_fields
@@ -16,6 +16,7 @@ from runreel.schema.events import EventFields, RawEvent, Sender
 from runreel.schema.values import Json, Record, as_dict, as_str, as_text
 
 _BOOKKEEPING = {"summary", "file-history-snapshot", "queue-operation", "ai-title", "last-prompt", "attachment"}
+_QUEUED = "message that was queued while the agent worked"
 _COMMAND_PART = re.compile(r"<command-(name|args)>(.*?)</command-\1>", re.DOTALL)
 _NOT_TYPED = (
     "<local-command-",
@@ -30,6 +31,8 @@ _NOT_TYPED = (
 
 class ClaudeCodeReader(Reader):
     name = "Claude Code"
+    plain_records = ("pr-link",)
+    remedies: ClassVar = {_QUEUED: "Look for `queued_command` in the file to read it."}
 
     def __init__(self, origin: Origin) -> None:
         super().__init__(origin)
@@ -68,8 +71,11 @@ class ClaudeCodeReader(Reader):
             line_type = as_str(line.get("type"))
         else:
             self._agent = self._subagents.owner_of(line)
-        if line_type in _BOOKKEEPING or line_type in ("progress", ""):
-            self.left_out[line_type or "record with no type"] += 1
+        if not line_type or as_dict(line.get("attachment")).get("type") == "queued_command":
+            self.left_out[_QUEUED if line_type else "record with no type"] += 1
+            return
+        if line_type in _BOOKKEEPING or line_type == "progress":
+            self.passed_over[line_type] += 1
             return
         self._time = line.get("timestamp", self._time)
         line_id = as_str(line.get("uuid")) or content_id(line)
@@ -78,7 +84,7 @@ class ClaudeCodeReader(Reader):
         elif line_type == "assistant":
             yield from self._assistant_line(as_dict(line.get("message")), line_id)
         elif line_type == "system" and not line.get("content"):
-            self.left_out[as_text(line.get("subtype")) or "system"] += 1
+            self.passed_over[as_text(line.get("subtype")) or "system"] += 1
         elif line_type == "system":
             yield self._emit(EventType.CHAT, line_id, sender="system", content=line["content"])
         else:
@@ -150,7 +156,7 @@ class ClaudeCodeReader(Reader):
         elif not isinstance(part, (Text, Thinking)):
             yield self._emit(LoggedType(part.source_type or "block"), part_id, data=part.source)
         elif not (words := part.text.strip()):
-            self.left_out[f"empty {part.source_type or 'text'}"] += 1
+            self.passed_over[f"empty {part.source_type or 'text'}"] += 1
         elif isinstance(part, Text):
             yield self._emit(EventType.CHAT, part_id, sender="assistant", content=words)
         else:

@@ -85,12 +85,12 @@ class CodexReader(MessageReader):
         if meta := _meta_in(line):
             yield from self._session_meta(meta)
         elif not payload or "record_type" in payload:
-            self.left_out["empty record"] += 1
+            self.passed_over["empty record"] += 1
         elif self._stream == "turn_context":
             self.model, self._replays_parent = payload.get("model") or self.model, False
-            self.left_out["turn_context"] += 1
+            self.passed_over["turn_context"] += 1
         elif self._spawn and self._replays_parent and payload.get("type") != "token_count":
-            self.left_out["record copied from the parent agent"] += 1
+            self.passed_over["record copied from the parent agent"] += 1
         elif self._stream == "response_item":
             yield from self._response_item(payload)
         elif self._stream == "event_msg":
@@ -102,7 +102,7 @@ class CodexReader(MessageReader):
 
     def _session_meta(self, meta: Record) -> Iterator[Item]:
         if meta is not self._meta or self._spawn:
-            self.left_out["session_meta"] += 1
+            self.passed_over["session_meta"] += 1
             return
         yield self.info(
             version=meta.get("cli_version"),
@@ -142,7 +142,7 @@ class CodexReader(MessageReader):
                 self._shown.clear()
             yield self.emit(EventType.STATUS_UPDATE, agentStatus=_STATUSES[kind], description=text or None)
         elif kind.endswith(_REPEATS):
-            self.left_out[kind] += 1
+            self.passed_over[kind] += 1
         else:
             yield self.plain(kind, payload)
 
@@ -152,10 +152,10 @@ class CodexReader(MessageReader):
             self.counted.clear()
         counts = self.uncounted(totals)
         if not counts:
-            self.left_out["repeated token_count"] += 1
+            self.passed_over["repeated token_count"] += 1
         elif self._replays_parent:
             self.counted.update(counts_in(counts))
-            self.left_out["token_count of the parent session"] += 1
+            self.passed_over["token_count of the parent session"] += 1
         else:
             if self._is_billed:
                 self._begin_reply()

@@ -63,8 +63,8 @@ class LogFile:
     @property
     def warnings(self) -> list[str]:
         notes = self.damage
-        if self.reader and self.reader.left_out:
-            counts = ", ".join(f"{count} × {what}" for what, count in self.reader.left_out.most_common())
+        if self.reader and (omitted := self.reader.left_out + self.reader.passed_over):
+            counts = ", ".join(f"{count} × {what}" for what, count in omitted.most_common())
             notes.append(f"Left out, as they show nothing of the run: {counts}.")
         return notes
 

@@ -81,7 +81,7 @@ class ManusReader(Reader):
     def _event(self, event: Record, sent: Json) -> RawEvent:
         fields = {name: value for name, value in event.items() if name not in (*_ENVELOPE, *_SANDBOX_LINKS)}
         if first_of(event, *_SANDBOX_LINKS):
-            self.left_out["set of sandbox links"] += 1
+            self.passed_over["set of sandbox links"] += 1
         event_type = one_line(event["type"], MAX_NAME_LENGTH)
         # Ideas for a next prompt come as a tool call, but are not work.
         if event_type == EventType.TOOL_USED and event.get("tool") == "suggestion":

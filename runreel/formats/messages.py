@@ -74,7 +74,7 @@ class MessageReader(TranscriptReader):
             case Thinking() if part.text:
                 yield from self.think(part.text)
             case Thinking(is_encrypted=True):
-                self.left_out["encrypted reasoning"] += 1
+                self.passed_over["encrypted reasoning"] += 1
             case ToolCall():
                 yield from self.call(part.id, part.name, part.arguments)
                 if ran := part.result:

@@ -26,6 +26,7 @@ _NOT_ARGUMENTS = ("action", "id", "source", "timestamp", "message", "thought")
 
 class OpenHandsV0Reader(OpenHandsReader):
     name = "OpenHands V0"
+    plain_records = tuple(_PLUMBING)
 
     def start_session(self, session_id: str) -> None:
         super().start_session(session_id)
@@ -45,7 +46,7 @@ class OpenHandsV0Reader(OpenHandsReader):
         if kind == "agent_state_changed" and fields.get("agent_state") == "error":
             yield self.emit(EventType.STATUS_UPDATE, agentStatus="error", description=fields.get("reason") or None)
         elif kind in _NOISE:
-            self.left_out["empty event" if kind == "null" else "change of state"] += 1
+            self.passed_over["empty event" if kind == "null" else "change of state"] += 1
         elif kind in _PLUMBING:
             yield self.plain(kind, fields)
         elif "observation" in event:

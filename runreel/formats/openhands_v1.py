@@ -97,7 +97,7 @@ class OpenHandsV1Reader(OpenHandsReader):
             totals.update(counts_in(read_usage(total_usage(metrics))))
         # A file read alone cannot tell how much of the totals is new.
         if self.folder or not self.uncounted(totals):
-            self.left_out["state update"] += 1
+            self.passed_over["state update"] += 1
         else:
             yield from self.catch_up(totals)
 

@@ -17,6 +17,7 @@ from runreel.schema.values import Json, Record, present
 
 # The pace at which a log that has no times is played.
 _INVENTED_GAP_MS = 700
+_UNKNOWN_TYPES_NOTED = 6
 
 # A log's own name for a type of record, which its event keeps.
 LoggedType = NewType("LoggedType", str)
@@ -65,10 +66,19 @@ class Reader(ABC):
     # Whether each record is already an event, so that the debugger can show it as it was written.
     passes_lines_on: ClassVar[bool] = False
 
+    # The log's types of record that are kept as they came by choice, and so are no cause for a warning.
+    plain_records: ClassVar[tuple[str, ...]] = ()
+    # What to do about something in `left_out`, where mending the file is not it.
+    remedies: ClassVar[dict[str, str]] = {}
+
     def __init__(self, origin: Origin) -> None:
         self.origin = origin
         self.session_id = content_id(origin.sample[0])
+        # What the run has lost, which its session warns of; and bookkeeping and copies, which are no loss.
         self.left_out: Counter[str] = Counter()
+        self.passed_over: Counter[str] = Counter()
+        # By session, the first few types of record that were kept without being understood.
+        self.unknown_records: dict[str, list[str]] = {}
         self._last_time: int | None = None
 
     @classmethod
@@ -103,6 +113,8 @@ class Reader(ABC):
     ) -> RawEvent:
         """An event at the log's `time`. File order is the true order, so a time that goes backwards is moved up."""
         event: RawEvent = {"sessionId": self.session_id, "type": event_type, "id": event_id}
+        if "data" in fields and event_type not in self.plain_records:
+            self._note_unknown(event_type)
         for name, value in fields.items():
             if value is not None:
                 event[name] = value
@@ -119,6 +131,11 @@ class Reader(ABC):
                 event["sourceTimestamp"] = stated
         event["timestamp"] = self._last_time = timestamp
         return event
+
+    def _note_unknown(self, record_type: str) -> None:
+        noted = self.unknown_records.setdefault(self.session_id, [])
+        if record_type not in noted and len(noted) < _UNKNOWN_TYPES_NOTED:
+            noted.append(record_type)
 
 
 def content_id(*parts: Json) -> str:

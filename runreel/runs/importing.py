@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Protocol, cast
 
 from runreel.formats.logfile import LogFile
+from runreel.formats.losses import losses_of
 from runreel.formats.reader import BlobData, Item, SessionInfo
 from runreel.schema.events import RawEvent
-from runreel.schema.values import Record, weight_of
+from runreel.schema.values import Json, Record, as_text, first_of, weight_of
+from runreel.schema.warnings import lasting_warning
 
 _BATCH_EVENTS = 4000
 _BATCH_CHARACTERS = 5 * 2**20
@@ -33,6 +35,10 @@ class Import:
     accepted: int = 0
     duplicates: int = 0
     _rejections: list[str] = field(default_factory=list)
+    # By the name that a session's events give it: the time of its latest, and why one was rejected.
+    _times: dict[str, Json] = field(default_factory=dict)
+    _first_rejections: dict[str, str] = field(default_factory=dict)
+    _warned: set[tuple[str, str]] = field(default_factory=set)
 
     @property
     def warnings(self) -> list[str]:
@@ -49,6 +55,9 @@ class Import:
             else:
                 self._send(item)
                 after_batch()
+        # These are not the log's own events, so they are in none of its counts.
+        for batch in _in_batches(self._new_warnings()):
+            self._note_sessions(self.destination.send_events(cast(list[RawEvent], batch)))
 
     def close(self) -> None:
         """Mark the runs as over, for a format that cannot say so itself."""
@@ -56,12 +65,34 @@ class Import:
             for session_id in self.sessions:
                 self.destination.describe_session(session_id, {"ended": True})
 
+    def _new_warnings(self) -> Iterator[RawEvent]:
+        # An event that names no usable session may have been any one's.
+        stray = next((why for name, why in self._first_rejections.items() if name not in self._times), None)
+        for name, time in list(self._times.items()):
+            losses = list(losses_of(self.log, name))
+            if why := self._first_rejections.get(name, stray):
+                losses.append(("rejected-events", f"The import rejected an event. {why} Mend it and import again."))
+            for code, text in losses:
+                if (name, text) not in self._warned:
+                    self._warned.add((name, text))
+                    yield lasting_warning(code, text, time) | {"sessionId": name}
+
+    def _note_sessions(self, reply: Record) -> None:
+        self.sessions.update({session["externalId"]: session for session in reply["sessions"]})
+
     def _send(self, events: list[RawEvent]) -> None:
+        names = [as_text(first_of(event, "sessionId", "run")) for event in events]
         reply = self.destination.send_events(events)
         self.accepted += reply["accepted"]
         self.duplicates += reply["duplicates"] or 0
-        self.sessions.update({session["externalId"]: session for session in reply["sessions"]})
+        self._note_sessions(reply)
         self._rejections += [f"An event was rejected: {item['error']['message']}" for item in reply["rejected"]]
+        rejected = {item["index"]: item["error"]["message"] for item in reply["rejected"]}
+        for index, (name, event) in enumerate(zip(names, events, strict=True)):
+            if index in rejected:
+                self._first_rejections.setdefault(name, rejected[index])
+            else:
+                self._times[name] = first_of(event, "timestamp", "ts")
 
 
 def _in_batches(items: Iterable[Item]) -> Iterator[list[RawEvent] | SessionInfo | BlobData]:

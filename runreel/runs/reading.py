@@ -14,6 +14,7 @@ from runreel.analysis.calls import Call, merge
 from runreel.analysis.pairing import CHUNK, Pairing, Placement
 from runreel.errors import InvalidInput
 from runreel.formats.logfile import LogFile
+from runreel.formats.losses import losses_of
 from runreel.formats.normalising import Normaliser
 from runreel.recording.log import default_folder, log_path
 from runreel.schema.event_types import EventType
@@ -102,8 +103,8 @@ def _from_file(path: Path, follow: bool, warn: Warn) -> Iterator[tuple[Record, E
         if not follow or log.is_document:
             break
         time.sleep(_FOLLOW_SECONDS)
-    for warning in log.damage:
-        warn(warning)
+    for _, text in losses_of(log, session or ""):
+        warn(text)
     if others:
         warn(f"The file holds {len(others) + 1} runs, and only the first was read. Import it to see them all.")
 

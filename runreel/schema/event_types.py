@@ -23,6 +23,7 @@ class RowKind(StrEnum):
     FILE = "file"
     MEDIA = "media"
     NOTE = "note"
+    WARNING = "warning"
 
 
 class EventTraits(NamedTuple):
@@ -90,8 +91,9 @@ class EventType(StrEnum):
     TOOL_REQUESTED = "toolRequested", EventTraits(EVERY_FLAG, "")
     SPAN = "span", EventTraits(EVERY_FLAG, "")
     RETRIEVAL = "retrieval", EventTraits(EVERY_FLAG, "")
-    WARNING = "warning", EventTraits(EVERY_FLAG, "")
+    WARNING = "warning", EventTraits(EVERY_FLAG, "code content")
     RETRACTION = "retraction", EventTraits(EVERY_FLAG, "")
+    LOG = "log", EventTraits(EVERY_FLAG, "")
     # fmt: on
 
 

@@ -37,6 +37,11 @@ class Stats(serializers.Serializer):
     costPartial = serializers.BooleanField(help_text="Whether the cost leaves something out.")
 
 
+class SessionWarning(serializers.Serializer):
+    code = serializers.CharField()
+    message = serializers.CharField()
+
+
 class SessionReply(SessionFields):
     id = serializers.UUIDField()
     externalId = serializers.CharField()
@@ -52,4 +57,5 @@ class SessionReply(SessionFields):
         Scrub.values, required=False, allow_null=True, help_text="After `interrupted`, scrub again."
     )
     findings = serializers.DictField(child=serializers.IntegerField(), required=False)
+    warnings = SessionWarning(many=True, help_text="What the recording lacks or guesses, and the remedy.")
     stats = Stats()

@@ -60,7 +60,8 @@ export class Panel {
     const { recording, position } = this.#engine;
     const row = recording.latestRow(position, (each) => isOnTimeline(each) && hasPanel(each));
     const seq = row ? recording.stateOf(row, position) : 0;
-    const hasStopped = recording.latestRow(position, isOnTimeline)?.kind === "status";
+    const hasStopped =
+      recording.latestRow(position, (each) => isOnTimeline(each) && each.kind !== "warning")?.kind === "status";
     const statusSeq = hasStopped ? undefined : recording.liveStatusAt(position);
     const [html, [status = ""], terminal] = await Promise.all([
       seq === this.#whole.seq ? this.#whole.html : this.#loader.panel(seq),

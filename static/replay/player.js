@@ -12,6 +12,7 @@ import { Scrubber } from "./scrubber.js";
 import { AccessEnded } from "./source.js";
 import { StepList } from "./step-list.js";
 import { Timeline } from "./timeline.js";
+import { showWarnings } from "./warnings.js";
 
 const RETRY_MS = 2000;
 
@@ -287,6 +288,7 @@ export class Player {
     if (frame.index.seq.length || frame.status !== this.#status) this.notes.refreshSoon();
     this.#status = frame.status;
     element("#facts").innerHTML = frame.facts;
+    showWarnings(frame.warnings);
     document.title = `${(element("#title").textContent = frame.title)} · Runreel`;
     if (frame.version !== this.#version) this.#versionChanged();
     else if (frame.index.seq.length) this.engine.load(frame.index);

@@ -25,7 +25,7 @@
 
 export const LONGEST_WAIT = 3000;
 const COLUMNS = /** @type {const} */ (["timestamp", "seq", "row", "lane", "kind", "phase", "folded"]);
-const WITHOUT_PANEL = new Set(["user", "assistant", "system", "thinking", "status", "live"]);
+const WITHOUT_PANEL = new Set(["user", "assistant", "system", "thinking", "status", "live", "warning"]);
 
 /**
  * How many leading items pass a test that holds for a prefix of the list.
@@ -130,6 +130,18 @@ export class Recording {
   /** @param {number} at */
   gapBefore(at) {
     return at > 0 ? this.events.timestamp[at] - this.events.timestamp[at - 1] : 0;
+  }
+
+  /**
+   * The run's own time at a position. A warning may be dated long before or after the run, and does not stretch it.
+   * @param {number} at
+   */
+  elapsedAt(at) {
+    const { timestamp, kind } = this.events;
+    let [first, last] = [0, at];
+    while (first < at && kind[first] === "warning") first++;
+    while (last > first && kind[last] === "warning") last--;
+    return timestamp[last] - timestamp[first] || 0;
   }
 
   /** @param {number} at */

@@ -89,8 +89,7 @@ export class Scrubber {
 
   /** @param {number} at */
   #timeAt(at) {
-    const { timestamp } = this.#engine.recording.events;
-    return clockTime(timestamp[at] - timestamp[0] || 0);
+    return clockTime(this.#engine.recording.elapsedAt(at));
   }
 
   /** @param {import("./loader.js").Loader} loader */

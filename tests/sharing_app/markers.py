@@ -70,6 +70,7 @@ class Marked:
             chunk(mark("T"), "call-Bash"),
             chunk(f"{mark('T')} " + "filler " * 5000 + mark("T"), None),
             {"type": "statusUpdate", "agentStatus": "error", "traceback": mark(ANY), **fields("brief errorMsg", "TF")},
+            {"type": "warning", **fields("code content", ANY)},
             {"type": "liveStatus", "text": mark("TF")},
             {"type": "planUpdate", "tasks": [{"title": mark(), "status": "doing"}]},
             {"type": "newPlanStep", "title": mark()},
