@@ -13,9 +13,8 @@ from events_app.rendering.media import attachments_of, media_of
 from events_app.rendering.moments import Moment
 from runreel.analysis.outcomes import run_status_of
 from runreel.analysis.plans import tasks_in
-from runreel.analysis.text import chat_text, traceback_of
+from runreel.analysis.text import chat_text, reply_text, traceback_of
 from runreel.errors import Unavailable
-from runreel.messages.content import text_of
 from runreel.schema.ansi import without_escape_codes
 from runreel.schema.event_types import EventType, RowKind, traits_of
 from runreel.schema.tool_kinds import TOOL_KINDS, ToolKind
@@ -81,7 +80,7 @@ def _summary(moment: Moment) -> str:
 def _row(replay: Replay, moment: Moment) -> tuple[str, Record]:
     event, kind = moment.event, moment.place.kind
     if kind in _WORDS_TEMPLATES:
-        text = text_of(event.get("output")) if kind == RowKind.MODEL else chat_text(event)
+        text = reply_text(event) if kind == RowKind.MODEL else chat_text(event)
         context = {
             "text": text[:ROW_TEXT],
             "is_cut": len(text) > ROW_TEXT or (moment.is_cut and kind != RowKind.MODEL),

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from runreel.messages.content import text_of
 from runreel.schema.ansi import without_escape_codes
 from runreel.schema.event_types import EventType
-from runreel.schema.events import EventData
+from runreel.schema.events import EventData, EventFields
 from runreel.schema.values import as_text
 
 
@@ -30,3 +30,8 @@ def traceback_of(event: EventData) -> str:
     traceback = event.get("traceback")
     lines = traceback if isinstance(traceback, list) else [traceback]
     return without_escape_codes("\n".join(as_text(line).rstrip("\n") for line in lines))
+
+
+def reply_text(event: EventFields) -> str:
+    """The words on a model call's own row. With `saidApart` they are messages further on, after its thinking."""
+    return "" if event.get("saidApart") is True else text_of(event.get("output"))

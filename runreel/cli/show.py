@@ -10,12 +10,11 @@ from runreel.analysis.outcomes import run_status_of
 from runreel.analysis.pairing import CHUNK
 from runreel.analysis.step_filter import with_context
 from runreel.analysis.summary import RunSummary
-from runreel.analysis.text import chat_text, traceback_of
+from runreel.analysis.text import chat_text, reply_text, traceback_of
 from runreel.analysis.tool_details import ToolDetails
 from runreel.analysis.warnings import with_warning_from
 from runreel.cli.local import url_option
 from runreel.cli.terminal import print_json, printable, warn
-from runreel.messages.content import text_of
 from runreel.runs.functions import LineFilter
 from runreel.runs.reading import Line, read_run
 from runreel.runs.spending import Spending, describe_spending, spending_on_server
@@ -130,7 +129,7 @@ def _describe(line: Line) -> tuple[str, str, str]:
             tokens = f"{format_count(call.input_tokens)} → {format_count(call.output_tokens)} " * bool(
                 call.input_tokens
             )
-            return f"◆ {call.name or 'model'}", "dim", took + tokens + text_of(merged.event.get("output"))
+            return f"◆ {call.name or 'model'}", "dim", took + tokens + reply_text(merged.event)
         if line.place.phase == RUNNING:
             return f"→ {call.name}", "cyan", merged.summary
         return f"✓ {call.name}", "green", took + (merged.output or as_text(merged.event.get("result")))

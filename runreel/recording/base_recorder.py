@@ -16,6 +16,7 @@ from runreel.recording.decorating import recorded
 from runreel.recording.faults import never_raises
 from runreel.recording.history import History
 from runreel.recording.jsonable import describe_error, jsonable, traceback_of
+from runreel.recording.narration import Narration
 from runreel.schema.event_types import EventType
 from runreel.schema.runlog import SESSION_INFO
 from runreel.schema.tool_kinds import ToolKind
@@ -32,6 +33,7 @@ class BaseRecorder(ABC):
     def __init__(self) -> None:
         self._started: deque[tuple[Record, ToolRun]] = deque(maxlen=_OPEN_CALLS_REMEMBERED)
         self._history = History()
+        self.narration = Narration()
 
     @abstractmethod
     def _write(self, event_type: str, /, **fields: object) -> Record | None:
@@ -39,7 +41,7 @@ class BaseRecorder(ABC):
 
     def record(self, event_type: str, /, **data: object) -> Record | None:
         """Any event or run-log record. Returns it as written, or None if it could not be."""
-        return self._writer()(event_type, **data)
+        return self.writer()(event_type, **data)
 
     @never_raises
     def describe(
@@ -83,7 +85,7 @@ class BaseRecorder(ABC):
         self.record(EventType.CHAT, sender=sender, content=content)
 
     def streamed_message(self) -> StreamedMessage:
-        return StreamedMessage(self._writer())
+        return StreamedMessage(self.writer())
 
     @never_raises
     def plan(self, tasks: Mapping[str, str]) -> None:
@@ -94,7 +96,7 @@ class BaseRecorder(ABC):
 
     def tool(self, tool: str, args: object = None, *, call_id: str | None = None) -> ToolRun:
         """Start a call. As a context manager, it ends with its block and fails if that raises."""
-        write = self._writer()
+        write = self.writer()
         call = ToolRun(write, tool, call_id or new_id("call"))
         write("tool_call", tool=tool, call_id=call.call_id, args={} if args is None else args)
         return call
@@ -152,7 +154,7 @@ class BaseRecorder(ABC):
 
     def model_call(self, model: str, messages: object = None, **fields: object) -> ModelRun:
         """Start a model call. Only the messages that an earlier call did not have are written."""
-        write = self._writer()
+        write = self.writer()
         call = ModelRun(write, model, new_id("model"))
         given = jsonable(messages)
         sent = None
@@ -178,7 +180,12 @@ class BaseRecorder(ABC):
     def _subagent(self) -> Record:
         return next((fields for owner, fields in reversed(_subagents.get()) if owner is self), {})
 
-    def _writer(self) -> Write:
+    @property
+    def agent(self) -> str:
+        """The id of the call that started the present subagent; "" in the main agent."""
+        return self._subagent().get("parentActionId", "")
+
+    def writer(self) -> Write:
         """Writes for the present subagent, even if a call ends elsewhere."""
         return functools.partial(self._write, **self._subagent())
 

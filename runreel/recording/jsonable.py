@@ -18,6 +18,8 @@ from runreel.schema.values import MAX_DEPTH, Json, clean_text
 # Python refuses to write, or read back, a decimal number of more than 4,300 digits.
 _MOST_INTEGER_BITS = 14_000
 _DEEPEST = MAX_DEPTH - 5
+# The markers for an argument that is left out, in the SDKs of OpenAI, Anthropic, Groq, Mistral and others.
+_NOT_GIVEN = frozenset(("Omit", "NotGiven", "Unset", "UnsetType"))
 
 
 def jsonable(value: object) -> Json:
@@ -62,7 +64,11 @@ def _convert(value: object, parents: tuple[int, ...]) -> Json:
     parents = (*parents, id(value))
     try:
         if isinstance(value, dict | Mapping):
-            return {_key(key, parents): _convert(member, parents) for key, member in list(value.items())}
+            return {
+                _key(key, parents): _convert(member, parents)
+                for key, member in list(value.items())
+                if type(member).__name__ not in _NOT_GIVEN
+            }
         if isinstance(value, list | tuple | Set | deque):
             return [_convert(member, parents) for member in list(value)]
         return _convert(_simpler(value), parents)
@@ -76,6 +82,8 @@ def _key(key: object, parents: tuple[int, ...]) -> str:
 
 
 def _simpler(value: object) -> object:
+    if type(value).__name__ in _NOT_GIVEN:
+        return None
     if isinstance(value, Enum):
         return value.value
     if isinstance(value, int | float):

@@ -16,6 +16,7 @@ from runreel.schema.events import MAX_NAME_LENGTH
 from runreel.schema.values import Record, clean_text
 
 if TYPE_CHECKING:
+    from runreel.recording.providers import Traffic
     from runreel.recording.uploader import Uploader
 
 ModelClient = TypeVar("ModelClient")
@@ -42,6 +43,7 @@ class EventRecorder(BaseRecorder):
         self.session_id = _usable_id(session_id)
         self._log = _open_log(self.session_id, Path(folder or default_folder()), policy)
         self._has_ended = False
+        self._traffic: Traffic | None = None
         self._uploader: Uploader | None = None
         url, key = api_url or os.environ.get("RUNREEL_URL"), api_key or os.environ.get("RUNREEL_API_KEY")
         if self._log and (url or key):
@@ -75,10 +77,11 @@ class EventRecorder(BaseRecorder):
         self.close()
 
     def wrap(self, client: ModelClient) -> ModelClient:
-        """Record the model calls of an OpenAI or Anthropic client, sync or async. Returns the same client."""
-        from runreel.recording.providers import instrument
+        """Record the model calls of an OpenAI, Anthropic or google-genai client. Returns the same client."""
+        from runreel.recording.providers import Traffic, instrument
 
-        instrument(client, self)
+        self._traffic = self._traffic or Traffic(self)
+        instrument(client, self._traffic)
         return client
 
     def flush(self, timeout: float = 30.0) -> bool:
@@ -98,6 +101,7 @@ class EventRecorder(BaseRecorder):
         if self._log is None:
             return None
         record = self._log.emit(event_type, **fields)
+        self.narration.note(record)
         if (
             event_type in ("run_started", "run_finished", "run_error", EventType.STATUS_UPDATE)
             and "agentId" not in record

@@ -30,6 +30,10 @@ def masks_in(text: str) -> Counter[str]:
     return Counter(_MASK.findall(text))
 
 
+def between_masks(text: str) -> list[str]:
+    return _MASK.split(text)[::2]
+
+
 def merged(secrets: list[Secret]) -> list[Secret]:
     """In order and without overlaps. Of two secrets on the same bytes, the one listed first names the kind."""
     result: list[Secret] = []

@@ -68,7 +68,7 @@ class EventType(StrEnum):
         NO_FLAG, """arguments argumentsDetail content description brief message result detail errorMsg feedback
         platform diff searchResults attachments url screenshot consoleMessages fromMyBrowser isYtbVideo""")
     TERMINAL_UPDATE = "terminalUpdate", EventTraits(any_of(HideFlag.TERMINAL), "content cols rows")
-    LLM_CALL = "llmCall", EventTraits(NO_FLAG, "output", _("Model call"), RowKind.MODEL, "model")
+    LLM_CALL = "llmCall", EventTraits(NO_FLAG, "output saidApart", _("Model call"), RowKind.MODEL, "model")
     STATUS_UPDATE = "statusUpdate", EventTraits(_WORK, "brief description errorMsg", row=RowKind.STATUS)
     LIVE_STATUS = "liveStatus", EventTraits(_WORK, "text", row=RowKind.LIVE)
     PLAN_UPDATE = "planUpdate", EventTraits(NO_FLAG, "tasks", _("Plan"), RowKind.TASKS, "plan")

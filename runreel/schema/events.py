@@ -71,6 +71,7 @@ class EventFields(TypedDict, total=False):
     model: Json
     messages: Json
     output: Json
+    saidApart: Json
     usage: Json
     provider: Json
     tools: Json

@@ -5,28 +5,30 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from runreel.messages.replies import Reply
-from runreel.recording.calls import ModelRun
 from runreel.recording.faults import never_raises
 from runreel.recording.jsonable import jsonable
-from runreel.schema.values import as_dict, present
+from runreel.recording.providers.traffic import Exchange
+from runreel.schema.values import as_dict
 
 _END = object()
 
 
 class AnswerWatcher:
-    def __init__(self, call: ModelRun, reply: Reply) -> None:
-        self._call, self._reply = call, reply
-        self._is_reading = False
+    def __init__(self, exchange: Exchange) -> None:
+        self._exchange = exchange
+        self._is_reading = self._has_whole = False
 
     @never_raises
     def watch(self, answer: Any) -> None:
+        """Whatever the `request` of an OpenAI or Anthropic client returned."""
         if hasattr(type(answer), "__next__") or hasattr(type(answer), "__anext__"):
             self._watch_stream(answer)
         elif (response := getattr(answer, "http_response", None)) is None:
-            self._take_whole(answer)
+            self.take_whole(answer)
+            self.finish()
         elif response.is_stream_consumed and "json" in response.headers.get("content-type", ""):
-            self._take_whole(response.json())
+            self.take_whole(response.json())
+            self.finish()
         else:
             self._watch_raw_response(answer)
 
@@ -37,62 +39,58 @@ class AnswerWatcher:
         try:
             yield
         except BaseException as error:
-            self._finish(error)
+            self.finish(error)
             raise
         finally:
             self._is_reading = False
 
-    def _take_whole(self, answer: Any) -> None:
-        self._reply.take_whole(as_dict(jsonable(answer)))
-        self._finish()
+    @never_raises
+    def take_whole(self, answer: Any) -> None:
+        """The first form counts: an SDK's `parse` adds fields that the provider did not send."""
+        if not self._has_whole:
+            self._has_whole = True
+            self._exchange.reply.take_whole(as_dict(jsonable(answer)))
 
     @never_raises
     def _take_chunk(self, chunk: Any) -> None:
-        self._reply.take_chunk(as_dict(jsonable(chunk)))
+        self._exchange.reply.take_chunk(sent := as_dict(jsonable(chunk)))
+        # google-genai raises on this chunk further up, and leaves the stream open.
+        if sent.keys() == {"error"}:
+            self.finish()
 
-    @never_raises
-    def _finish(self, error: object = None, is_cut_short: bool = False) -> None:
-        call, reply = self._call, self._reply
-        message = reply.message
-        call.content, call.usage = message.text, reply.usage or None
-        call.tool_calls = [
-            {"id": asked.id or None, "name": asked.name or None, "args": asked.arguments} for asked in message.calls
-        ]
-        call.model = reply.model or call.model
-        is_incomplete = is_cut_short and not reply.stop_reason
-        call.fields |= present(stop_reason=reply.stop_reason, incomplete=is_incomplete or None)
-        call.finish(error or reply.error)
+    def finish(self, error: object = None, is_cut_short: bool = False) -> None:
+        self._exchange.finish(error, is_cut_short)
 
     def _watch_stream(self, stream: Any) -> None:
         is_async = hasattr(stream, "__anext__")
-        stream._iterator = (self._relay_async if is_async else self._relay)(stream._iterator)
+        stream._iterator = (self.relay_async if is_async else self.relay)(stream._iterator)
         self._finish_on_close(stream.response)
 
-    def _relay(self, chunks: Iterator[Any]) -> Iterator[Any]:
+    def relay(self, chunks: Iterator[Any]) -> Iterator[Any]:
         try:
             while True:
                 with self.reading():
                     chunk = next(chunks, _END)
                 if chunk is _END:
-                    return self._finish()
+                    return self.finish()
                 self._take_chunk(chunk)
                 yield chunk
         finally:
-            self._finish(is_cut_short=True)
+            self.finish(is_cut_short=True)
             getattr(chunks, "close", lambda: None)()
 
-    async def _relay_async(self, chunks: AsyncIterator[Any]) -> AsyncIterator[Any]:
+    async def relay_async(self, chunks: AsyncIterator[Any]) -> AsyncIterator[Any]:
         try:
             while True:
                 with self.reading():
                     chunk = await anext(chunks, _END)
                 if chunk is _END:
-                    self._finish()
+                    self.finish()
                     return
                 self._take_chunk(chunk)
                 yield chunk
         finally:
-            self._finish(is_cut_short=True)
+            self.finish(is_cut_short=True)
             if hasattr(chunks, "aclose"):
                 await chunks.aclose()
 
@@ -123,7 +121,7 @@ class AnswerWatcher:
         def noticing(close: Any) -> Any:
             def closing() -> Any:
                 if not self._is_reading:
-                    self._finish(is_cut_short=True)
+                    self.finish(is_cut_short=True)
                 return close()
 
             return closing

@@ -7,7 +7,7 @@ from runreel.analysis.turns import turns_in
 from runreel.messages import anthropic, genai, openai_chat
 from runreel.messages.message import Message, Text, Thinking, ToolCall, ToolResult
 from runreel.messages.reading import read_message, reply_in
-from runreel.messages.replies import AnthropicMessage, ChatCompletion, OpenAIResponse
+from runreel.messages.replies import AnthropicMessage, ChatCompletion, GeminiContent, OpenAIResponse
 from runreel.messages.telemetry import read_messages
 from runreel.messages.usage import read_usage
 
@@ -82,8 +82,9 @@ def test_no_json_makes_a_reader_raise_or_is_changed_by_one(value):
     read_message(reply_in(value))
     if isinstance(value, dict):
         read_message(value)
-        for reply in (ChatCompletion(), OpenAIResponse(), AnthropicMessage()):
+        for reply in (ChatCompletion(), OpenAIResponse(), AnthropicMessage(), GeminiContent()):
             reply.take_chunk(value)
             reply.take_whole(value | {"choices": [{"message": value}], "output": [value]})
+            reply.take_chunk({"candidates": [{"content": {"parts": [value]}}], "choices": [{"delta": value}]})
             assert reply.message.role == "assistant"
     assert repr(value) == before

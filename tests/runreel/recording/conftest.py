@@ -1,7 +1,9 @@
 import pytest
 
+from runreel import EventRecorder
 from runreel.recording import faults
 from tests.runreel.recording.mock_model import MockModel
+from tests.runreel.recording.scripted import ScriptedModel
 
 
 @pytest.fixture(autouse=True)
@@ -16,3 +18,15 @@ def own_folder_and_no_server(tmp_path, monkeypatch):
 def model():
     with MockModel() as mock:
         yield mock
+
+
+@pytest.fixture
+def script():
+    with ScriptedModel() as scripted:
+        yield scripted
+
+
+@pytest.fixture
+def recorder(caplog):
+    yield EventRecorder()
+    assert [record.message for record in caplog.get_records("call") if record.name == "runreel"] == []

@@ -7,6 +7,10 @@ import sys
 import textwrap
 from pathlib import Path
 
+from runreel.analysis.text import reply_text
+from runreel.messages.replies.kept import recorded_reply
+from runreel.schema.runlog import translate
+
 REPOSITORY = Path(__file__).parents[3]
 MADE_UP_KEY = "ghp_" + "Zq8Lm3Xv7Rt2Kp9Wd4Hs6Bn1Jc5Yf0Ga8Ue3"
 
@@ -24,3 +28,22 @@ def stored(server, session_id):
 def run_python(program, **environment):
     command = [sys.executable, "-c", textwrap.dedent(program)]
     return subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
+
+
+def story(path):
+    """What a reader sees of a run, in order: who said what, and how each step ended."""
+    told = []
+    for event in map(translate, records(path)):
+        if event["type"] in ("chat", "explanation"):
+            told.append((event.get("sender", "thinking"), event["content"]))
+        elif event["type"] == "toolUsed" and event["status"] != "start":
+            told.append((event["tool"], event["status"]))
+        elif event["type"] == "llmCall" and reply_text(event):
+            told.append(("assistant", reply_text(event)))
+    return told
+
+
+def replies_again(path, request=None):
+    events = list(map(translate, records(path)))
+    calls = [call["call_id"] for call in records(path, "llm_call")]
+    return [recorded_reply([each for each in events if each.get("callId") == call], request or {}) for call in calls]

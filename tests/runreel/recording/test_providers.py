@@ -44,7 +44,8 @@ class Api:
         asyncio.run(main())
 
     def assert_recorded_once(self):
-        call, reply = records(self.recorder.path)
+        asked, call, reply = records(self.recorder.path)
+        assert (asked["sender"], asked["content"]) == ("user", QUESTION["content"])
         assert (call["type"], call["model"], call["messages"]) == ("llm_call", "mock", [SYSTEM, QUESTION])
         assert (reply["call_id"], reply["model"], reply["ok"]) == (call["call_id"], "mock-1", True)
         assert reply["content"] == "Let me look."
@@ -149,4 +150,6 @@ def test_an_async_stream_left_early_is_marked(api):
 
 def test_an_unknown_client_is_returned_with_a_warning(caplog):
     assert EventRecorder().wrap("text") == "text"
-    assert caplog.messages == ["Runreel: str is not an OpenAI or Anthropic client, so it is not recorded."]
+    assert caplog.messages == [
+        "Runreel: str is not an OpenAI, Anthropic or google-genai client, so it is not recorded."
+    ]
