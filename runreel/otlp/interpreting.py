@@ -11,7 +11,7 @@ from runreel.otlp.model_spans import read_model
 from runreel.otlp.spans import Span
 from runreel.otlp.tool_spans import read_tool
 from runreel.otlp.usage import take_usage
-from runreel.schema.values import Json, Record, as_dict, as_str, as_text, first_of, present
+from runreel.schema.values import Json, Record, as_dict, as_list, as_records, as_str, as_text, first_of, present
 
 _CONTENT_EVENTS = ("gen_ai.client.inference.operation.details", "gen_ai.content.prompt", "gen_ai.content.completion")
 _AGENT_NAMES = (
@@ -101,7 +101,7 @@ def _read_wrapper(meaning: Meaning, span: Span) -> None:
         ("gen_ai.input.messages", "gen_ai.output.messages")
     ):
         return
-    meaning.inputs = take_input(dict(attributes), list(meaning.events))
+    meaning.inputs = _state_in(first_of(attributes, *INPUTS)) or take_input(dict(attributes), list(meaning.events))
     meaning.outputs = take_output(dict(attributes), list(meaning.events))
     if meaning.role in (Role.AGENT, Role.CHAIN):
         meaning.inputs = meaning.inputs or read_messages(attributes.get("ai.prompt"), USER)
@@ -109,6 +109,12 @@ def _read_wrapper(meaning: Meaning, span: Span) -> None:
         meaning.outputs = meaning.outputs or _plain_message(first_of(attributes, *OUTPUTS), ASSISTANT)
     if is_cut_json(attributes.get("gen_ai.input.messages")) or is_cut_json(attributes.get("gen_ai.output.messages")):
         meaning.flaws.append(Flaw.CUT_VALUE)
+
+
+def _state_in(given: Json) -> list[Message]:
+    """A graph's messages. OpenInference numbers only the first of them, which in a later turn is an old prompt."""
+    listed = as_list(as_dict(decoded(given)).get("messages"))
+    return read_messages(listed, USER) if listed == as_records(listed) else []
 
 
 def _plain_message(value: Json, role: str) -> list[Message]:

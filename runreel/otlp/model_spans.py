@@ -56,6 +56,9 @@ def read_model(meaning: Meaning, span: Span) -> None:
         or None,
         inputCut=None if is_whole else True,
     )
+    if "tools" in meaning.fields and (restated := as_dict(decoded(attributes.get("model_request_parameters")))):
+        # Pydantic AI lists the tools a second time, in every call.
+        attributes["model_request_parameters"] = {k: v for k, v in restated.items() if k != "function_tools" and v}
     # The raw request and reply say the same again, and the request grows with the history.
     if meaning.inputs:
         take(attributes, *INPUTS)

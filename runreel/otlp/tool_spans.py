@@ -26,7 +26,9 @@ def read_tool(meaning: Meaning, span: Span) -> None:
     meaning.name = stated or span.name.removeprefix("execute_tool ") or "tool"
     meaning.is_name_guessed = not stated
     meaning.provider_id = as_text(take(attributes, *_IDS))
-    meaning.arguments = _arguments_in(decoded(take(attributes, *_ARGUMENTS)))
+    # The input of a handoff's span is the agent that hands over, and nothing that the model said.
+    if stated or not span.name.startswith("handoff to "):
+        meaning.arguments = _arguments_in(decoded(take(attributes, *_ARGUMENTS)))
     if is_cut_json(meaning.arguments):
         meaning.flaws.append(Flaw.CUT_VALUE)
     if (result := _result_in(decoded(take(attributes, *_RESULTS)), meaning)) is not None:

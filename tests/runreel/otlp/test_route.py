@@ -27,7 +27,7 @@ def test_gzipped_protobuf_with_one_bad_span_is_a_partial_success(creator):
     partial = ExportTraceServiceResponse.FromString(response.content).partial_success
     assert (response.status_code, response["Content-Type"], partial.rejected_spans) == (200, PROTOBUF, 1)
     assert "spanId" in partial.error_message
-    assert creator.events("ab" * 16)[0]["name"] == "good"
+    assert [event["name"] for event in creator.events("ab" * 16, type="span")] == ["good"]
 
 
 def test_errors_are_status_messages_in_the_encoding_of_the_request(creator, anonymous):

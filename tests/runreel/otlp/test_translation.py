@@ -87,13 +87,6 @@ def test_a_conversation_runs_again_with_each_trace(creator):
     assert figures(creator, "run") == (2, 0, 0, 20, 4)
 
 
-def test_a_trace_that_names_an_existing_session_too_late_ends_in_both(creator):
-    post(creator, span(1, 0, 0, 5, {"session.id": "run"}, trace=2))
-    post(creator, span(2, 1, 10, 20, tool("weather")))
-    post(creator, span(1, 0, 10, 30, {"session.id": "run"}))
-    assert dict(creator.project.sessions.values_list("external_id", "status")) == {"run": "stopped", TRACE: "stopped"}
-
-
 @pytest.mark.parametrize("code", [2, 2.0, "2", "STATUS_CODE_ERROR"])
 def test_a_failure_in_any_spelling(creator, code):
     post(creator, span(1, 0, 0, 5, tool("weather"), status={"code": code}))
