@@ -10,7 +10,12 @@ def message_in(sent: Json) -> Record | None:
     outer = as_dict(sent)
     fields = as_dict(outer.get("kwargs") if "lc" in outer else outer.get("data")) or outer
     class_name = as_str(next(reversed(as_list(outer.get("id"))), ""))
-    kind = as_str(fields.get("type") or class_name).lower().removesuffix("chunk").removesuffix("message")
+    kind = (
+        as_str(fields.get("type") or class_name or outer.get("type"))
+        .lower()
+        .removesuffix("chunk")
+        .removesuffix("message")
+    )
     if kind not in _ROLES or "content" not in fields or "role" in fields:
         return None
     return fields | {"role": _ROLES[kind], "is_error": fields.get("status") == "error"}

@@ -2,11 +2,11 @@
 
 import msgspec
 
-from runreel.messages import bedrock, langchain, openai_chat, openai_responses
+from runreel.messages import autogen, bedrock, langchain, openai_chat, openai_responses
 from runreel.messages.content import text_of
 from runreel.messages.message import ASSISTANT, SYSTEM, TOOL, Message, Part, Text, Thinking, ToolCall, ToolResult
 from runreel.messages.reading import message_of, read_message, role_of
-from runreel.schema.values import Json, Record, as_dict, as_str, as_text, depth_of, first_of
+from runreel.schema.values import Json, Record, as_dict, as_list, as_records, as_str, as_text, depth_of, first_of
 
 _DEEPEST = 80
 _SYSTEM_FIELDS = ("system", "instructions", "system_instruction", "systemInstruction")
@@ -44,7 +44,10 @@ def read_messages(value: Json, role: str) -> list[Message]:
     for item in value if isinstance(value, list) else [value]:
         # LangChain sends a batch of conversations, which is nearly always of one.
         for sent in item if isinstance(item, list) else [item]:
-            if isinstance(sent, dict):
+            if isinstance(sent, dict) and "message" in sent and ("thought" in sent or "function" in sent):
+                results = as_records(list(map(decoded, as_list(sent.get("function")))))
+                messages += read_messages(autogen.messages_in(sent, results), role)
+            elif isinstance(sent, dict):
                 messages += tidied(_unwrapped(sent, role))
             elif as_str(sent):
                 messages.append(Message(role, [Text(sent)]))
@@ -71,9 +74,10 @@ def tidied(message: Message) -> list[Message]:
     """A message for each tool result, then one for the other parts. Arguments are decoded, and empty parts dropped."""
     messages: list[Message] = []
     rest: list[Part] = []
+    call_ids = {call.id for call in message.calls}
     for part in message.parts:
         if type(part) is Text or type(part) is Thinking:
-            if part.text or part.provider_only:
+            if (part.text or part.provider_only) and not (call_ids and _is_call_as_text(part.text, call_ids)):
                 rest.append(part)
         elif type(part) is ToolResult and not part.provider_only:
             content = part.content if part.content or part.content == 0 else None
@@ -85,6 +89,12 @@ def tidied(message: Message) -> list[Message]:
     if rest:
         messages.append(Message(message.role, rest, message.id))
     return messages
+
+
+def _is_call_as_text(text: str, call_ids: set[str]) -> bool:
+    """OpenLLMetry writes the blocks that it does not know as JSON, and lists the calls among them again."""
+    block = as_dict(decoded(text))
+    return "type" in block and as_str(first_of(block, "call_id", "id")) in call_ids
 
 
 def _unwrapped(sent: Record, role: str) -> Message:

@@ -24,6 +24,9 @@ EXPORT_MARK = "runreel.export"
 # On a span that we made from log records, whose parent is the span that they were written in.
 LOG_RECORDS_MARK = "runreel.log_records"
 
+# The name of its instrumentation.
+GOOGLE_ADK = "gcp.vertex.agent"
+
 ROLE_NAMES = (
     *("openinference.span.kind", "gen_ai.operation.name", "traceloop.span.kind", "llm.request.type"),
     *("ai.operationId", "langfuse.observation.type"),
@@ -67,7 +70,10 @@ def session_named_by(span: Span) -> str:
     return name if len(name) <= MAX_NAME_LENGTH else f"{name[:100]}-{digest(name)}"
 
 
-def role_of(attributes: Record) -> Role:
+def role_of(span_name: str, attributes: Record) -> Role:
+    # LlamaIndex gives its kind to every method of a model's class, even those that only build a request.
+    if "._prepare" in span_name:
+        return Role.PLUMBING
     # Google ADK adds a summary span after tools that ran in parallel.
     if as_str(attributes.get("gen_ai.tool.name")).startswith("(merged"):
         return Role.PLUMBING

@@ -188,7 +188,9 @@ class _Drafter:
             model=node.model or None,
             totalUsage=node.usage or None,
         )
-        self._add(f"{node.key}:span", node, (OWN, ARGUMENTS) if node.ran else (OWN,), node.end, fields)
+        step = self._tools.by_span.get(node)
+        has_own_arguments = step and node.ran and node.ran.arguments != step.mention.arguments
+        self._add(f"{node.key}:span", node, (OWN, ARGUMENTS) if has_own_arguments else (OWN,), node.end, fields)
 
     def _add_statuses(self) -> None:
         def add(event_id: str, node: Node, parts: tuple[str, ...], state: AgentStatus, rank: int) -> None:

@@ -17,6 +17,7 @@ _CONTENT_EVENTS = ("gen_ai.client.inference.operation.details", "gen_ai.content.
 _AGENT_NAMES = (
     "gen_ai.agent.name",
     "agent.name",
+    "graph.node.id",
     "gen_ai.agent.id",
     "traceloop.entity.name",
     "ai.telemetry.functionId",
@@ -38,7 +39,7 @@ def interpret(span: Span) -> Meaning:
             attributes = event["attributes"] | attributes
         else:
             events.append(event)
-    meaning = Meaning(role_of(attributes), attributes, events)
+    meaning = Meaning(role_of(span.name, attributes), attributes, events)
     if span.dropped_attributes:
         meaning.flaws.append(Flaw.DROPPED_ATTRIBUTES)
         meaning.fields["droppedAttributes"] = span.dropped_attributes
@@ -75,7 +76,8 @@ def _read_outcome(meaning: Meaning, span: Span) -> None:
         return
     meaning.outcome = Outcome.FAILED
     traceback = as_text(raised.get("exception.stacktrace")) or (trailing and _TRACEBACK + trailing)
-    error = message.strip() or stated or kind or "The span reported an error."
+    returned = as_str(first_of(meaning.fields.get("result"), "error"))
+    error = (message.strip() if message != kind else "") or stated or returned or kind or "The span reported an error."
     meaning.fields |= present(errorMsg=error, traceback=traceback or None)
     if exception:
         rest = {name: value for name, value in raised.items() if name != "exception.stacktrace"}

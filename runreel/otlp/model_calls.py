@@ -7,7 +7,7 @@ from functools import cached_property
 from runreel.messages.usage import FIGURES
 from runreel.otlp.conventions import Role
 from runreel.otlp.meaning import Outcome
-from runreel.otlp.nodes import Node
+from runreel.otlp.nodes import Node, tokens_in
 from runreel.otlp.tree import Tree
 from runreel.schema.values import Record, as_count
 
@@ -60,10 +60,10 @@ class ModelCall:
 def model_calls_in(tree: Tree) -> list[ModelCall]:
     """By their start. A span that only sums up the calls inside it is in none."""
     calls = _with_siblings_joined(_nested(tree))
-    below: dict[Node, list[ModelCall]] = defaultdict(list)
-    for call in calls:
-        for above in tree.ancestors(call.leader):
-            below[above].append(call)
+    below = _calls_below(tree, calls)
+    if sums := [call for call in calls if _is_sum_of(call, below[call.leader])]:
+        calls = [call for call in calls if call not in sums]
+        below = _calls_below(tree, calls)
     counted = {node for call in calls for node in call.spans}
     totals = _totals(tree, counted)
     for node in sorted(totals, key=lambda node: -len(tree.ancestors(node))):
@@ -74,6 +74,20 @@ def model_calls_in(tree: Tree) -> list[ModelCall]:
             for above in tree.ancestors(node):
                 below[above].append(call)
     return sorted(calls, key=lambda call: call.leader.order)
+
+
+def _calls_below(tree: Tree, calls: list[ModelCall]) -> dict[Node, list[ModelCall]]:
+    below: dict[Node, list[ModelCall]] = defaultdict(list)
+    for call in calls:
+        for above in tree.ancestors(call.leader):
+            below[above].append(call)
+    return below
+
+
+def _is_sum_of(call: ModelCall, inside: list[ModelCall]) -> bool:
+    """Only the figures tell, since a real call can have an agent inside it too, when it hands over."""
+    parts = [tokens_in(each.usage) or (0, 0) for each in inside]
+    return bool(parts) and call.leader.tokens == tuple(map(sum, zip(*parts, strict=True)))
 
 
 def _nested(tree: Tree) -> list[ModelCall]:

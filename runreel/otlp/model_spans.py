@@ -1,11 +1,14 @@
 """Reads a model call's span: what was sent, what came back, and what it used."""
 
-from runreel.messages.message import ASSISTANT, SYSTEM, USER, Message
+import json
+
+from runreel.messages.message import ASSISTANT, SYSTEM, USER, Message, Text
 from runreel.messages.telemetry import decoded, read_messages
-from runreel.otlp.conventions import INPUTS, MODEL_NAMES, OUTPUTS, take
+from runreel.otlp.conventions import GOOGLE_ADK, INPUTS, MODEL_NAMES, OUTPUTS, take
 from runreel.otlp.meaning import Flaw, Meaning
 from runreel.otlp.messages import NUMBERED_INPUTS, is_cut_json, take_input, take_output
 from runreel.otlp.spans import Span
+from runreel.otlp.tool_spans import unwrapped_result
 from runreel.otlp.usage import take_usage
 from runreel.schema.values import Json, Record, as_dict, as_list, as_str, as_text, first_of, present
 
@@ -44,6 +47,9 @@ def read_model(meaning: Meaning, span: Span) -> None:
     meaning.outputs = take_output(attributes, meaning.events)
     if response is not None and (span.dropped_attributes or not meaning.outputs):
         meaning.outputs = read_messages(response, ASSISTANT) or meaning.outputs
+    _add_words_beside_calls(meaning.outputs, as_str(first_of(response, "thought")))
+    if span.scope == GOOGLE_ADK and "anthropic" in map(attributes.get, _PROVIDERS):
+        _unwrap_results(meaning.inputs)
     if cut:
         meaning.flaws.append(Flaw.CUT_VALUE)
     settings = _take_settings(attributes, as_dict(request))
@@ -64,6 +70,19 @@ def read_model(meaning: Meaning, span: Span) -> None:
         take(attributes, *INPUTS)
     if meaning.outputs:
         take(attributes, *OUTPUTS)
+
+
+def _add_words_beside_calls(outputs: list[Message], words: str) -> None:
+    """AutoGen calls them a thought, and has them in the raw reply only."""
+    if words and outputs and not (outputs[0].text or outputs[0].thinking):
+        outputs[0].parts.insert(0, Text(words))
+
+
+def _unwrap_results(inputs: list[Message]) -> None:
+    """Google ADK records results in Gemini's form, and sends them to Anthropic as text."""
+    for result in (result for message in inputs for result in message.results):
+        content = unwrapped_result(result.content)
+        result.content = content if isinstance(content, str) else json.dumps(content)
 
 
 def _whole(value: Json) -> Json:

@@ -99,8 +99,7 @@ class Node(msgspec.Struct, eq=False, omit_defaults=True, rename="camel", kw_only
 
     @property
     def tokens(self) -> tuple[int, int] | None:
-        tokens = as_count(self.usage.get("inputTokens")) or 0, as_count(self.usage.get("outputTokens")) or 0
-        return tokens if any(tokens) else None
+        return tokens_in(self.usage)
 
     @property
     def has_output(self) -> bool:
@@ -128,6 +127,11 @@ class Node(msgspec.Struct, eq=False, omit_defaults=True, rename="camel", kw_only
         else:
             span["micros"] = [self.start % 1000, self.end % 1000]
         event["durationMs"], event["span"] = self.end // 1000 - self.start // 1000, span
+
+
+def tokens_in(usage: Record) -> tuple[int, int] | None:
+    tokens = as_count(usage.get("inputTokens")) or 0, as_count(usage.get("outputTokens")) or 0
+    return tokens if any(tokens) else None
 
 
 def _said_by(event: RawEvent) -> Record:

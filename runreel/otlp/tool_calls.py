@@ -218,6 +218,12 @@ def _is_beside(one: Node, other: Node) -> bool:
     )
 
 
-def _worth(node: Node) -> tuple[bool, bool, bool]:
+def _worth(node: Node) -> tuple[bool, ...]:
+    """A span that failed has the traceback, and its id finds the arguments in the model's reply."""
     assert node.ran
-    return node.is_settled, bool(node.ran.arguments), bool(node.ran.id)
+    return (
+        node.is_settled,
+        node.outcome == Outcome.FAILED and bool(node.ran.id),
+        bool(node.ran.arguments),
+        bool(node.ran.id),
+    )

@@ -1,7 +1,10 @@
 """What is done through one server holds on the other, with PostgreSQL, Redis and S3 between them."""
 
 import json
+import random
 import uuid
+from concurrent.futures import ThreadPoolExecutor
+from itertools import cycle
 
 import httpx
 import pytest
@@ -10,6 +13,8 @@ from websockets.sync.client import connect
 
 from tests.people import Link, chat, chunk, tool
 from tests.running import eventually
+from tests.runreel.otlp import runs
+from tests.runreel.otlp.spans import document
 from tests.services.traffic import socket_to
 
 
@@ -118,3 +123,25 @@ def test_a_revoked_key_stops_reading_at_once_and_recording_within_seconds(cluste
             return api.post("/api/events", json=chat("Late", sessionId=session)).status_code == 401
 
         assert eventually(is_refused, 10) if cluster.has_bus else is_refused()
+
+
+def test_two_servers_given_a_conversations_spans_at_once_count_each_call_once(cluster, other):
+    def send(api, one):
+        response = api.post("/v1/traces", json=document(one))
+        assert response.status_code == 200, response.text
+
+    name, spans = str(uuid.uuid4()), []
+    for turn in range(4):
+        trace = uuid.uuid4().hex
+        for one in runs.with_the_clients_span_as_a_sibling():
+            times = {key: str(int(one[key]) + turn * 10**9) for key in ("startTimeUnixNano", "endTimeUnixNano")}
+            spans.append(json.loads(json.dumps(one | times | {"traceId": trace}).replace('"run"', f'"{name}"')))
+    random.Random(1).shuffle(spans)
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(send, cycle([cluster.api, other]), spans + spans[::3]))
+    session = other.get(f"/api/session/{name}").json()
+    counted = [session["stats"][figure] for figure in ("modelCalls", "toolCalls", "inputTokens", "outputTokens")]
+    assert (counted, session["status"]) == ([8, 4, 100, 20], "stopped")
+    assert {other.get(f"/api/session/{one['traceId']}").json().get("id", session["id"]) for one in spans} == {
+        session["id"]
+    }

@@ -46,13 +46,19 @@ def with_usage_on_the_agent_only():
 
 def with_the_clients_span_as_a_child():
     client = {"gen_ai.operation.name": "chat", "gen_ai.request.model": "m"}
-    twins = [span(5, 2, 11, 29, client | usage(10, 2), "messages"), span(6, 4, 61, 89, client | usage(15, 3), "messages")]
+    twins = [
+        span(5, 2, 11, 29, client | usage(10, 2), "messages"),
+        span(6, 4, 61, 89, client | usage(15, 3), "messages"),
+    ]
     return [*named_on_the_root_only(), *twins]
 
 
 def with_the_clients_span_as_a_sibling():
     client = {"gen_ai.operation.name": "chat", "gen_ai.request.model": "m"}
-    twins = [span(5, 1, 11, 29, client | usage(10, 2), "messages"), span(6, 1, 61, 89, client | usage(15, 3), "messages")]
+    twins = [
+        span(5, 1, 11, 29, client | usage(10, 2), "messages"),
+        span(6, 1, 61, 89, client | usage(15, 3), "messages"),
+    ]
     return [*named_on_the_root_only(), *twins]
 
 
