@@ -113,7 +113,7 @@ def _unwrapped(sent: Record, role: str) -> Message:
     if not isinstance(content, list):
         # An object is a structured prompt or answer here, and not a block.
         content = blocks_or_text(as_text(content))
-    listed = {name: decoded(sent[name]) for name in ("tool_calls", "function_call") if name in sent}
+    listed: Record = {name: decoded(sent[name]) for name in ("tool_calls", "function_call") if name in sent}
     message = message_of(role, content, openai_chat.calls_in(listed) if listed else [], sent.get("id"))
     if role == ASSISTANT and (thought := openai_chat.thinking_in(sent)) and not message.thinking:
         message.parts.insert(0, Thinking(thought))

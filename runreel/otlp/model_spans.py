@@ -32,7 +32,7 @@ _NOT_PARAMETERS = {
 def read_model(meaning: Meaning, span: Span) -> None:
     attributes = meaning.attributes
     cut = [
-        value
+        as_str(value)
         for name in (*_LISTED_INPUTS, *_LISTED_OUTPUTS, *INPUTS, *OUTPUTS)
         if is_cut_json(value := attributes.get(name))
     ]

@@ -101,5 +101,5 @@ class _Merger:
         """By each of the source's seqs: the time, seq and row of the target's event with its id."""
         originals = Event.objects.filter(session=self._source)
         copies = standing(self._target).filter(id_hash__in=originals.values("id_hash"))
-        by_id = {name: tuple(copy) for name, *copy in sorted(copies.values_list("id_hash", "timestamp", "seq", "row"))}
+        by_id = {each[0]: each[1:] for each in sorted(copies.values_list("id_hash", "timestamp", "seq", "row"))}
         return {seq: by_id[name] for seq, name in originals.values_list("seq", "id_hash") if name in by_id}

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from uuid import UUID
 
 from django.db.models import Q
 
@@ -29,7 +30,7 @@ class MergeFirst(Exception):
     name: str
 
 
-def openings_of(trace_ids: Iterable[str]) -> list[tuple[str, object]]:
+def openings_of(trace_ids: Iterable[str]) -> list[tuple[str, UUID]]:
     """Each trace with each session, of any project, that holds a part of it."""
     by_hash = {event_id_hash(opening_id(trace_id)): trace_id for trace_id in trace_ids}
     return list(
@@ -126,7 +127,7 @@ class Sorting:
         return [*retractions(name, revision.retracted, time), *revision.events]
 
 
-def _sessions_named(project: Project, names: set[str], ids: list[object]) -> dict[str, Session]:
+def _sessions_named(project: Project, names: set[str], ids: list[UUID]) -> dict[str, Session]:
     uuids = {name: as_id for name in names if (as_id := as_uuid(name))}
     former = dict(FormerName.objects.filter(name__in=names, session__project=project).values_list("name", "session"))
     wanted = Q(external_id__in=names) | Q(pk__in=[*ids, *uuids.values(), *former.values()])

@@ -67,7 +67,7 @@ class _Piece:
     def __init__(self, project: Project, user: User | None, preparer: Preparer, traces: Traces, is_alone: bool) -> None:
         self._project, self._user, self._preparer, self._traces = project, user, preparer, traces
         self._transaction = write_transaction if is_alone else short_transaction
-        self._names = set(traces)
+        self._names: set[str] = set()
         self._locked: dict[str, Session] = {}
         self._errors: list[InvalidInput] = []
 
@@ -79,9 +79,9 @@ class _Piece:
                 if is_contested:
                     with write_transaction():
                         self._lock()
-                        is_stored = self._attempt()
+                        is_stored = self._attempt(is_locked=True)
                 else:
-                    is_stored = self._attempt()
+                    is_stored = self._attempt(is_locked=False)
             except MergeFirst as needed:
                 merge(self._project, self._preparer, needed.source, needed.name)
                 continue
@@ -97,16 +97,21 @@ class _Piece:
         }
         return {name: (session.pk, session.last_seq) for name, session in self._locked.items()}
 
-    def _attempt(self) -> bool:
+    def _attempt(self, is_locked: bool) -> bool:
         project, receipt = self._project, Receipt()
         sorting = Sorting(project, self._traces)
         events = sorting.events()
         batches = prepare_all(self._preparer, events, receipt)
         work_ahead(project, batches, None)
-        self._names = set(batches)
+        needs_more_locks = not self._names >= batches.keys()
+        self._names.update(batches)
+        # Locks that are taken in two goes can deadlock.
+        if is_locked and needs_more_locks:
+            return False
         read = {name: (found.pk, found.last_seq) for name in batches if (found := sorting.sessions.get(name))}
         with noting_the_outcome(), self._transaction():
-            if self._lock() != read or openings_of(self._traces) != sorting.openings:
+            now = {name: state for name, state in self._lock().items() if name in batches}
+            if now != read or openings_of(self._traces) != sorting.openings:
                 return False
             for name, batch in sorted(batches.items()):
                 session = self._locked.get(name) or locked_or_new(project, self._user, name)
