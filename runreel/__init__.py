@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from runreel.recording.recorder import EventRecorder as EventRecorder
     from runreel.runs.functions import filter_events as filter_events
     from runreel.runs.functions import rebuild_messages as rebuild_messages
+    from runreel.runs.functions import rebuild_request as rebuild_request
 
 __version__ = "0.1.0"
 
@@ -17,6 +18,7 @@ _EXPORTS = {
     "EventRecorder": "runreel.recording.recorder",
     "filter_events": "runreel.runs.functions",
     "rebuild_messages": "runreel.runs.functions",
+    "rebuild_request": "runreel.runs.functions",
 }
 __all__ = list(_EXPORTS)
 

@@ -41,7 +41,7 @@ MOST_RENDERED_EVENTS = 20_000
 # Each state of streamed text repeats all of it, so only this many are kept.
 _STATES_OF_A_MESSAGE = 16
 _STREAMED_KINDS = (RowKind.ASSISTANT, RowKind.THINKING)
-_INPUT_FIELDS = ("messages", "messageRanges")
+_INPUT_FIELDS = ("messages", "messageRanges", "settingRanges")
 _RECORDING = "<!--recording-->"
 
 

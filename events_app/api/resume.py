@@ -11,7 +11,7 @@ from events_app.api.streaming import streamed_if_long
 from events_app.export.pieces import json_pieces
 from events_app.reading.resuming import resume_session
 from runreel.analysis.resume import CONTINUE, FORMATS, Resumer
-from runreel.schema.values import encode, present
+from runreel.schema.values import encode
 from sessions_app.api.base import base_url
 
 
@@ -27,7 +27,10 @@ class MessagesQuery(serializers.Serializer):
 
 class MessagesReply(serializers.Serializer):
     messages = serializers.ListField(child=serializers.DictField())
-    system = serializers.CharField(required=False, help_text="The system prompt, in Anthropic's form.")
+    system = serializers.CharField(required=False, help_text="The system prompt, in Anthropic's and Gemini's forms.")
+    model = serializers.CharField(required=False)
+    tools = serializers.ListField(child=serializers.DictField(), required=False)
+    parameters = serializers.DictField(required=False, help_text="The request's other fields.")
     warnings = serializers.ListField(child=serializers.CharField())
 
 
@@ -45,7 +48,7 @@ class Messages(ReplayView):
 def _as_json(resumer: Resumer) -> Iterator[bytes]:
     yield b'{"messages":'
     yield from json_pieces(resumer.messages())
-    yield b"," + encode(present(warnings=resumer.warnings, system=resumer.system))[1:]
+    yield b"," + encode(resumer.rest)[1:]
 
 
 class ResumeDialog(ReplayView):

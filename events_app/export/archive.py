@@ -30,7 +30,7 @@ def _records(replay: Replay, compact: bool) -> Iterator[Record]:
         following = replay.events().filter(seq__gt=after).order_by("seq")
         page, has_more = replay.read_page(following, _EVENTS_A_PAGE, whole=True, inputs=not compact)
         # The pool numbers its messages in order of arrival too.
-        ranges = (numbers for event, _ in page for numbers in message_pool.ranges_of(replay.session, event))
+        ranges = (numbers for event, _ in page for numbers in message_pool.all_ranges_of(replay.session, event))
         new = range(written + 1, max((numbers.stop for numbers in ranges), default=0))
         for written, body in replay.messages(new, whole=True):
             yield {archive.MESSAGE_FIELD: written, **body}

@@ -168,14 +168,15 @@ class Replay:
         return Http404("The session was changed or deleted while it was being read.")
 
     def messages(self, numbers: Iterable[int], whole: bool) -> Iterator[tuple[int, Record]]:
-        """Messages of the pool, each as `{message}`, with `cut` if it is cut short. None, if inputs are hidden."""
+        """Pooled messages in this order, each as `{message}`, with `cut` if cut short. None, if inputs are hidden."""
         some: list[int] = []
         room = _PAGE_BYTES
         for number, following in pairwise(chain(() if self.audience.is_restricted else numbers, [0])):
             some.append(number)
             room -= self._sizes[whole].of([range(number, number + 1)])
             if room <= 0 or not following or len(some) == _EVENTS_A_PAGE:
-                for found, body in sorted(message_pool.bodies_of(self.session, some, whole).items()):
+                bodies = message_pool.bodies_of(self.session, set(some), whole)
+                for found, body in ((each, bodies[each]) for each in some if each in bodies):
                     cut = True if long_values.FIELD in body else None
                     yield found, {"message": self._mask_message(body.get("message")), **present(cut=cut)}
                 some, room = [], _PAGE_BYTES

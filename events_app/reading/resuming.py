@@ -1,46 +1,83 @@
 """Hands a stored session, row by row, to the resume code that the command line also uses."""
 
-from collections.abc import Iterator
+import base64
+from collections.abc import Callable, Iterable, Iterator
 
 from django.db.models import Q
+from django.http import Http404
 
-from events_app.reading.model_inputs import model_input
+from events_app.reading.files import access_blob
+from events_app.reading.model_inputs import StoredPool
 from events_app.reading.replay import Replay
-from events_app.reading.rows import Outline, every_outline, read_rows
+from events_app.reading.rows import WITHOUT_OUTPUT, every_outline, read_rows
 from events_app.storage.log import REPLAY_ORDER, up_to_position
-from runreel.analysis.calls import MODEL, merge
-from runreel.analysis.conversation import Conversation
+from runreel.analysis.calls import MODEL
+from runreel.analysis.model_inputs import Pool
 from runreel.analysis.resume import Resumer
-from runreel.schema.values import Json
+from runreel.analysis.rows import NEVER, Row
+from runreel.schema.blobrefs import parse_ref
+from runreel.schema.events import EventData, Position
+from runreel.schema.values import Json, map_strings
+
+# For the files of one message, which is held in memory whole. No API takes a larger request.
+_MOST_FILE_BYTES = 32 * 2**20
+_CALLS_FIRST_READ = 16
 
 
 def resume_session(replay: Replay, upto: int | None, format: str, closing: str | None, retry: bool) -> Resumer:
     """`upto` is a seq, and the cut is at that event's place in the replay."""
-    cut = Q()
-    if upto is not None and upto < replay.session.last_seq:
-        last = replay.events().filter(seq__lte=upto).order_by("-seq").values_list(*REPLAY_ORDER).first()
-        cut = up_to_position(last or (0, 0))
-    lane = _main_lane(replay, cut)
-
-    def in_lane(*conditions: Q) -> Iterator[Outline]:
-        return (outline for outline in every_outline(replay, cut, *conditions) if outline.lane == lane)
-
-    first_call = next(in_lane(Q(kind=MODEL)), None)
-    sent = _sent_to(replay, first_call) if first_call else []
-    return Resumer(Conversation(read_rows(replay, in_lane(), whole=True), sent), format, closing, retry)
+    return Resumer(_StoredRecording(replay, upto), format, closing, retry)
 
 
-def _main_lane(replay: Replay, cut: Q) -> int:
-    """A subagent's own log has no other agent in it."""
-    first = 0
-    for outline in every_outline(replay, cut):
-        if not outline.lane:
-            return 0
-        first = first or outline.lane
-    return first
+class _StoredRecording:
+    def __init__(self, replay: Replay, upto: int | None) -> None:
+        self._replay, self._reached = replay, Q()
+        self.pool: Pool = StoredPool(replay)
+        self.cut = NEVER
+        if upto is not None and upto <= replay.session.last_seq:
+            last = replay.events().filter(seq__lte=upto).order_by("-seq").values_list(*REPLAY_ORDER).first()
+            self.cut = last or (-1, 0)
+            self._reached = up_to_position(self.cut)
+        self.lane = self._main_lane()
 
+    def every_row(self) -> Iterable[Row]:
+        if self._replay.audience.is_restricted or not self._replay.session.message_count:
+            return ()
+        return read_rows(self._replay, every_outline(self._replay, WITHOUT_OUTPUT))
 
-def _sent_to(replay: Replay, call: Outline) -> list[Json]:
-    [row] = read_rows(replay, [call], whole=True)
-    earlier = replay.events().filter(up_to_position(row.first), kind=MODEL).order_by("-timestamp", "-seq")
-    return model_input(replay, merge(row.events), earlier.values_list("seq", flat=True), whole=True).messages
+    def rows(self, is_wanted: Callable[[int], bool]) -> Iterable[Row]:
+        outlines = every_outline(self._replay, self._reached)
+        wanted = (outline for outline in outlines if outline.lane == self.lane and is_wanted(outline.row))
+        return read_rows(self._replay, wanted, whole=True)
+
+    def calls_before(self, at: Position) -> Iterator[EventData]:
+        earlier = self._replay.events().filter(up_to_position(at), kind=MODEL).order_by("-timestamp", "-seq")
+        for event, _ in self._replay.each(earlier.values_list("seq", flat=True), first_read=_CALLS_FIRST_READ):
+            yield event
+
+    def with_files(self, message: Json) -> Json:
+        room = _MOST_FILE_BYTES
+
+        def as_data_uri(text: str) -> str:
+            nonlocal room
+            if not (ref := parse_ref(text)):
+                return text
+            try:
+                blob = access_blob(self._replay, ref.digest)
+            except Http404:
+                return text
+            if (room := room - blob.size) < 0:
+                return text
+            with blob.open() as stored:
+                return f"data:{ref.content_type};base64,{base64.b64encode(stored.read()).decode()}"
+
+        return map_strings(message, as_data_uri)
+
+    def _main_lane(self) -> int:
+        """A subagent's own log has no other agent in it."""
+        first = 0
+        for outline in every_outline(self._replay, self._reached):
+            if not outline.lane:
+                return 0
+            first = first or outline.lane
+        return first

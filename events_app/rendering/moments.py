@@ -15,7 +15,7 @@ from events_app.storage.long_rows import long_among
 from runreel.analysis.calls import MODEL, SUCCESS, merge
 from runreel.analysis.pairing import CHUNK, Placement
 from runreel.analysis.rows import Row
-from runreel.analysis.text import current_revisions
+from runreel.analysis.text import standing_deltas
 from runreel.analysis.tool_details import ToolDetails
 from runreel.schema.event_types import CALL_TYPES, EventType
 from runreel.schema.events import EventData, EventFields, Position, position
@@ -81,11 +81,7 @@ class Moment:
 
 
 def _joined_deltas(events: list[EventData]) -> EventFields:
-    said: list[dict] = []
-    for event in current_revisions(event for event in events if event["type"] == EventType.CHAT_DELTA):
-        if event.get("rollback") is True:
-            said = []
-        said.append(as_dict(event.get("delta")))
+    said = [as_dict(event.get("delta")) for event in standing_deltas(events)]
     content, thought = ("".join([as_str(delta.get(name)) for delta in said]) for name in ("content", "thought"))
     return {"content": content, "thought": thought, "streaming": not events[-1].get("finished"), "hidden": False}
 

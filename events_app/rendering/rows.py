@@ -15,7 +15,7 @@ from runreel.analysis.outcomes import run_status_of
 from runreel.analysis.plans import tasks_in
 from runreel.analysis.text import chat_text, reply_text, traceback_of
 from runreel.errors import Unavailable
-from runreel.schema.ansi import without_escape_codes
+from runreel.schema.ansi import on_screen
 from runreel.schema.event_types import EventType, RowKind, traits_of
 from runreel.schema.tool_kinds import TOOL_KINDS, ToolKind
 from runreel.schema.values import Record, as_text, first_of, one_line, strings_in
@@ -101,7 +101,7 @@ def _row(replay: Replay, moment: Moment) -> tuple[str, Record]:
 
 
 def _last_line(text: str) -> str:
-    return without_escape_codes(text[-2000:]).strip().rpartition("\n")[2]
+    return on_screen(text[-2000:]).strip().rpartition("\n")[2]
 
 
 def render_guarded(folder: str, moment: Moment, build: Callable[[], tuple[str, Record]]) -> str:

@@ -15,7 +15,7 @@ from events_app.storage.log import REPLAY_ORDER
 from events_app.storage.long_rows import long_among
 from runreel.analysis.pairing import CHUNK
 from runreel.analysis.text import streamed_output
-from runreel.schema.ansi import without_escape_codes
+from runreel.schema.ansi import on_screen
 from runreel.schema.event_types import RowKind
 from runreel.schema.events import Position
 from runreel.schema.tool_kinds import ToolKind
@@ -76,5 +76,5 @@ def _entry(around: Surroundings, moment: Moment, with_panels: bool) -> Record:
         if moment.place.kind == ToolKind.TERMINAL and not moment.call.output:
             chunks = replay.events().filter(row=moment.place.row, phase=CHUNK).order_by("-pk")[:_LAST_CHUNKS]
             text = streamed_output(event for event, _ in reversed(replay.read(chunks)))
-            entry["output"] = without_escape_codes(text)[-20_000:]
+            entry["output"] = on_screen(text)[-20_000:]
     return entry

@@ -40,7 +40,8 @@ def append(session: Session, new: Sequence[NewEvent], placements: Sequence[Place
     for each, placement in zip(new, placements, strict=True):
         event, seq = each.event, each.event["seq"]
         files |= each.files
-        payload, cited = each.form or stored_form(event, files, new_messages.get(seq, ""))
+        form = None if seq in new_messages else each.form
+        payload, cited = form or stored_form(event, files, new_messages.get(seq, ""))
         if cited:
             citations += [(blob, seq) for blob in cited]
         sender = event["sender"] if event.get("sender") in SENDERS else ""
@@ -106,7 +107,7 @@ def stored_page(
             room -= len(row[-1])
             if whole and long_values.FIELD in placed.event:
                 room -= long_values.length_of(plain(placed.event))
-            if inputs and message_pool.FIELD in placed.event:
+            if inputs and message_pool.is_pooled(placed.event):
                 room -= inputs.of_call(placed.event)
     return page, False
 

@@ -1,9 +1,9 @@
 """Stores each message of a session's model inputs once, so that storage grows with what is new.
 
-A stored call has `messageRanges`, pairs of first and last message numbers, in place of `messages`.
+A stored call has `messageRanges`, pairs of first and last message numbers, in place of `messages`. Each tool's
+definition and each set of parameters is kept like a message, and `settingRanges` has their ranges by field.
 """
 
-from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import chain, groupby
 from typing import Final
@@ -17,33 +17,40 @@ from events_app.db import bulk, lookups
 from events_app.models import ModelMessage
 from events_app.storage import long_values
 from events_app.storage.blobs import Files
+from runreel.analysis.model_inputs import PARAMETERS, SETTINGS, setting_from
 from runreel.schema.event_types import EventType
-from runreel.schema.events import EventData, EventFields
+from runreel.schema.events import EventData, EventFields, plain
 from runreel.schema.hashes import short_hash
-from runreel.schema.values import Json, Record, encode
+from runreel.schema.values import Json, Record, as_dict, encode
 from sessions_app.models import Session
 
 FIELD: Final = "messageRanges"
+SETTINGS_FIELD: Final = "settingRanges"
+_MESSAGES = "messages"
+_POOLED = (_MESSAGES, *SETTINGS)
 _SIZES_A_QUERY = 256
 _MOST_RANGES = 50
 
 
 def pool(session: Session, events: Sequence[EventData], files: Files) -> dict[int, str]:
-    """Within a write transaction: replace each call's `messages`. Returns the new ones as JSON, by their call's seq."""
-    calls = [
-        event for event in events if event["type"] == EventType.LLM_CALL and isinstance(event.get("messages"), list)
-    ]
-    digests = [[short_hash(message) for message in call["messages"]] for call in calls]
+    """Within a write transaction: replace each call's input. Returns the new JSON, by each changed event's seq."""
+    introduced: dict[int, list[str]] = {}
+    lists: list[tuple[Record, str, list[Json]]] = []
+    for event in map(plain, events):
+        if SETTINGS_FIELD in event:
+            event["clientSettingRanges"], introduced[event["seq"]] = event.pop(SETTINGS_FIELD), []
+        if event["type"] == EventType.LLM_CALL:
+            lists += ((event, name, values) for name in _POOLED if (values := _taken(event, name)) is not None)
+    digests = [list(map(short_hash, values)) for _, _, values in lists]
     numbers = lookups.message_numbers(session, set(chain(*digests))) if session.message_count else {}
     rows = []
-    introduced: dict[int, list[str]] = defaultdict(list)
-    for call, call_digests in zip(calls, digests, strict=True):
+    for (call, name, values), call_digests in zip(lists, digests, strict=True):
         ranges: list[list[int]] = []
-        for message, digest in zip(call.pop("messages"), call_digests, strict=True):
+        bodies = introduced.setdefault(call["seq"], [])
+        for message, digest in zip(values, call_digests, strict=True):
             if digest not in numbers:
                 numbers[digest] = session.message_count = session.message_count + 1
-                body = encode({"message": message}).decode()
-                introduced[call["seq"]].append(body)
+                bodies.append(body := encode({"message": message}).decode())
                 if len(body) > long_values.LONG_TEXT:
                     body = encode(long_values.shorten({"message": message}, files)).decode()
                 rows.append((numbers[digest], digest, body))
@@ -51,15 +58,33 @@ def pool(session: Session, events: Sequence[EventData], files: Files) -> dict[in
                 ranges[-1][1] += 1
             else:
                 ranges.append([numbers[digest], numbers[digest]])
-        call[FIELD] = ranges
+        if name == _MESSAGES:
+            call[FIELD] = ranges
+        else:
+            call.setdefault(SETTINGS_FIELD, {})[name] = ranges
     bulk.insert(ModelMessage, session.pk, ("number", "digest", "body"), rows)
     return {seq: "".join(bodies) for seq, bodies in introduced.items()}
 
 
-def ranges_of(session: Session, event: EventFields) -> list[range]:
-    """The numbers of a stored call's messages."""
-    ranges: Json = event.get(FIELD)
+def _taken(call: Record, name: str) -> list[Json] | None:
+    """Takes a field out of a call, as a list, if it has the shape that is pooled."""
+    if name == PARAMETERS:
+        return [call.pop(name)] if isinstance(call.get(name), dict) else None
+    return call.pop(name) if isinstance(call.get(name), list) else None
+
+
+def ranges_of(session: Session, event: EventFields, name: str = _MESSAGES) -> list[range]:
+    """The numbers of a stored call's `messages`, `tools` or `parameters`."""
+    ranges: Json = event.get(FIELD) if name == _MESSAGES else as_dict(event.get(SETTINGS_FIELD)).get(name)
     return [range(first, last + 1) for first, last in ranges] if _are_ranges(ranges, session.message_count) else []
+
+
+def all_ranges_of(session: Session, event: EventFields) -> list[range]:
+    return [numbers for name in _POOLED for numbers in ranges_of(session, event, name)]
+
+
+def is_pooled(event: EventFields) -> bool:
+    return FIELD in event or SETTINGS_FIELD in event
 
 
 def bodies_of(session: Session, numbers: Collection[int], whole: bool) -> dict[int, Record]:
@@ -77,15 +102,19 @@ def bodies_of(session: Session, numbers: Collection[int], whole: bool) -> dict[i
 def unpool(
     session: Session, events: Sequence[EventData], whole: bool, mask: Callable[[Json], Json] = lambda message: message
 ) -> None:
-    """Put `messages` back, in place. Calls share the message objects, so do not change them."""
-    calls = [(event, ranges_of(session, event)) for event in events if FIELD in event]
+    """Put the inputs back, in place. Calls share the message objects, so do not change them."""
+    calls = [(event, all_ranges_of(session, event)) for event in events if is_pooled(event)]
     bodies = bodies_of(session, set(chain(*{numbers for _, ranges in calls for numbers in ranges})), whole)
     messages = {number: mask(body.get("message")) for number, body in bodies.items()}
     cut = {number for number, body in bodies.items() if long_values.FIELD in body}
     for call, ranges in calls:
-        if ranges or call[FIELD] == []:
+        if (own := ranges_of(session, call)) or call.get(FIELD) == []:
             del call[FIELD]
-            call["messages"] = [messages[number] for number in chain(*ranges)]
+            call["messages"] = [messages[number] for number in chain(*own)]
+        for name in as_dict(call.get(SETTINGS_FIELD)).keys() & SETTINGS:
+            values = [messages[number] for number in chain(*ranges_of(session, call, name))]
+            plain(call)[name] = setting_from(name, values)
+        call.pop(SETTINGS_FIELD, None)
         if cut and not cut.isdisjoint(chain(*ranges)):
             call["cut"] = True
 
@@ -99,7 +128,7 @@ class Sizes:
         self._blocks: dict[int, list[int]] = {}
 
     def of_call(self, call: EventFields) -> int:
-        return self.of(ranges_of(self._session, call))
+        return self.of(all_ranges_of(self._session, call))
 
     def of(self, ranges: Iterable[range]) -> int:
         total = 0

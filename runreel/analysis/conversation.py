@@ -1,71 +1,83 @@
-"""Gathers a run's events into the turns of a conversation, in no provider's form yet."""
+"""Rebuilds the turns of a conversation from a run's steps and messages, in no provider's form yet."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from runreel.analysis.calls import MODEL, merge
-from runreel.analysis.rows import Row
-from runreel.analysis.text import chat_text, current_revisions
+from runreel.analysis.calls import ERROR, MODEL, RUNNING, WAITING, merge
+from runreel.analysis.input_sketches import mark_of
+from runreel.analysis.replies import asked_in, is_own_step, is_step, reply_in_event
+from runreel.analysis.rows import NEVER, Row
+from runreel.analysis.survey import Plan, names_in
+from runreel.analysis.text import chat_text, standing_deltas
 from runreel.analysis.tool_details import ToolDetails
-from runreel.analysis.turns import NO_RESULT, AnsweredCall, Turn, turns_in
-from runreel.messages.content import text_of
-from runreel.messages.message import ASSISTANT, SYSTEM, USER
-from runreel.schema.ansi import without_escape_codes
+from runreel.analysis.turns import NO_RESULT, Turn, answer, turn_of
+from runreel.messages.message import ASSISTANT, SYSTEM, USER, Message, Text, ToolCall, ToolResult, arguments_object
+from runreel.messages.sent import compact_text
+from runreel.schema.ansi import moves_cursor, on_screen
 from runreel.schema.event_types import EventType, RowKind
 from runreel.schema.events import EventData, Position, pieces_of
 from runreel.schema.statuses import OPEN
-from runreel.schema.values import Json, as_records, as_text, first_of
+from runreel.schema.tool_kinds import ToolKind
+from runreel.schema.values import Json, as_text, first_of
 
+NOT_APPROVED = "This call was waiting for approval, and has not been run."
 # OpenAI's limit on the calls in one message.
 _MOST_CALLS = 128
-_NEVER: Position = (2**63, 0)
+# How many turns may come between a reply and the steps that it asked for.
+_TURNS_HELD = 8
 
 
 class Conversation:
-    def __init__(self, rows: Iterable[Row], sent: list[Json], prompt: str = "") -> None:
-        """`rows` are the main agent's, in the order in which they began, up to the cut.
-
-        `sent` is the whole input of its first model call, and `prompt` a system prompt for when that has none.
-        """
-        # Known once the first turn has been given out.
+    def __init__(self, plan: Plan, gaps: Counter[str], continued: dict[int, Iterable[Message]]) -> None:
+        """`continued` has, by row, the new messages of each call whose earlier ones the provider held."""
+        # From a system message before the first turn. Known once that turn has been given out.
         self.system = ""
-        self.gaps: Counter[str] = Counter(missing=sent.count(None))
-        self._rows = rows
-        self._prompt = system_prompt_in(sent) or prompt
-        self._sent = turns_in(sent)
+        self._plan, self._gaps, self._continued = plan, gaps, continued
         # Those not given out yet.
         self._turns: list[Turn] = []
         self._preamble: list[str] = []
         self._reply: Json = None
+        # The reply that the last turn is, and when its first result came.
         self._group: tuple[Json, Position] = (None, (0, 0))
+        # The latest reply's calls for which no step has been seen.
+        self._asked: list[ToolCall] = []
 
-    def turns(self) -> Iterator[Turn]:
-        """Each as soon as no later row can change it, so that a long run is never in memory whole."""
-        for row in self._rows:
-            self._take(row)
-            # At least every other turn is the model's, so past this many `_inherit` would replace none.
-            if len(self._turns) > 2 * len(self._sent) + 1:
+    def turns(self, rows: Iterable[Row]) -> Iterator[Turn]:
+        """`rows` are the main agent's, in the order in which they began, up to the cut.
+
+        Each turn comes as soon as no later row can change it, so that a long run is never in memory whole.
+        """
+        for row in rows:
+            if row.events and not self._is_aside(row):
+                self._take(row)
+            if len(self._turns) > _TURNS_HELD:
                 self._settle_opening()
-                *finished, last = self._turns
-                self._turns = [last]
-                yield from finished
+                yield self._turns.pop(0)
         self._settle_opening()
         yield from self._turns
 
     def _settle_opening(self) -> None:
         # A slash command, or the summary of an earlier session, can be all the task there was.
-        if (preamble := "\n\n".join(self._preamble).strip()) and not (self._turns and self._turns[0].role == USER):
-            self._turns.insert(0, Turn(USER, preamble))
-        self.system = self.system or self._prompt
-        self._preamble, self._sent = [], []
+        preamble, self._preamble = "\n\n".join(self._preamble).strip(), []
+        if preamble and not self._plan.base and not (self._turns and self._turns[0].role == USER):
+            self._turns.insert(0, turn_of(USER, preamble))
+
+    def _is_aside(self, row: Row) -> bool:
+        plan, first = self._plan, row.events[0]
+        if row.place.kind != RowKind.USER:
+            return row.place.row in plan.side_rows or not plan.side_names.isdisjoint(names_in(first))
+        if plan.side_names.isdisjoint(names_in(first)):
+            return plan.base is not None and not plan.base.names.isdisjoint(names_in(first))
+        # A router is the first to be sent the user's own prompt.
+        mark, next_call = mark_of(chat_text(first)), next(iter(plan.later), plan.following)
+        is_next = next_call is not None and any(each.mark == mark for each in next_call.exchange.latest[-1:])
+        return not is_next
 
     def _take(self, row: Row) -> None:
-        if not row.events:
-            return
         last, kind = row.events[-1], row.place.kind
         if kind in (RowKind.USER, RowKind.ASSISTANT):
             self._note_gaps(last)
-            self._say(USER if kind == RowKind.USER else ASSISTANT, _words(row.events))
+            self._say(USER if kind == RowKind.USER else ASSISTANT, _words(row.events), last.get("callId"))
         elif kind == RowKind.SYSTEM:
             text = chat_text(last)
             if not (self._turns or self.system or row.place.folded or text.startswith("/")):
@@ -73,86 +85,122 @@ class Conversation:
             elif not self._turns:
                 self._preamble.append(text)
         elif kind == MODEL:
-            if self._reply is None:
-                self._inherit()
-            self._reply = row.place.row
-            self.system = self.system or self._prompt
-            self._say(ASSISTANT, text_of(merge(row.events).get("output")))
-        elif any(event["type"] == EventType.TOOL_USED for event in row.events):
-            self._call(row)
+            self._take_input(self._continued.get(row.place.row, ()))
+            self._take_reply(row)
+        elif is_own_step(row):
+            self._take_step(row)
+        elif is_step(row):
+            self._gaps["provider"] += 1
 
-    def _inherit(self) -> None:
-        """A run that was itself resumed has its earlier turns only in what its first model call was sent."""
-        if sum(turn.role == ASSISTANT for turn in self._sent) > sum(turn.role == ASSISTANT for turn in self._turns):
-            self._turns = self._sent
-        self._sent = []
+    def _take_input(self, messages: Iterable[Message]) -> None:
+        """What was really sent takes the place of what the steps say."""
+        calls = next((turn.calls for turn in reversed(self._turns) if turn.role == ASSISTANT), [])
+        for message in messages:
+            for result in message.results:
+                for call in (call for call in calls if call.id == result.call_id):
+                    call.result = None
+                self._gaps["orphans"] += not answer(calls, result)
+            parts = [part for part in message.parts if type(part) is not ToolResult or part.provider_only]
+            last = self._turns[-1] if self._turns else None
+            is_said = last is not None and last.role == message.role and message.text.strip() in last.text
+            if parts and message.role != SYSTEM and not (message.text and is_said):
+                self._turns.append(Turn(ASSISTANT if message.role == ASSISTANT else USER, parts))
 
-    def _say(self, role: str, text: str) -> None:
-        last = self._turns[-1] if self._turns else None
-        if not text.strip():
-            return
-        if last and last.role == role and not (last.calls or last.is_full):
-            # A reply is often recorded twice: as the model's output, and as chat.
-            if role == USER or not last.text.endswith(text.strip()):
-                last.text += f"\n\n{text.strip()}"
-        else:
-            self._turns.append(Turn(role, text.strip()))
-
-    def _call(self, row: Row) -> None:
+    def _take_reply(self, row: Row) -> None:
         event = merge(row.events)
+        self._reply = event.get("callId") or row.place.row
+        self._gaps["cut"] += bool(first_of(event, "longValues", "cut"))
+        reply = reply_in_event(event)
+        self._asked = reply.calls
+        if all(type(part) is Text for part in reply.parts):
+            self._say(ASSISTANT, reply.text, self._reply)
+            return
+        last = self._turns[-1] if self._turns else None
+        if last and last.role == ASSISTANT and not last.calls and last.text == reply.text.strip() != "":
+            self._turns.pop()
+        self._turns.append(Turn(ASSISTANT, reply.parts))
+        self._group = (self._reply, (0, 0))
+
+    def _say(self, role: str, text: str, reply: Json) -> None:
+        last = self._turns[-1] if self._turns else None
+        if not (text := text.strip()):
+            return
+        is_same_reply = bool(reply and reply == self._group[0]) or bool(last and last.calls == self._asked)
+        if not (last and last.role == role and (is_same_reply or not last.calls) and not last.is_full):
+            self._turns.append(turn_of(role, text))
+        # A reply is often recorded twice: as the model's output, and as chat.
+        elif role == USER or not last.text.strip().endswith(text):
+            at = next((at for at, part in enumerate(last.parts) if type(part) is ToolCall), len(last.parts))
+            if at and type(words := last.parts[at - 1]) is Text and not words.source:
+                words.text += f"\n\n{text}"
+            else:
+                last.parts.insert(at, Text(text))
+
+    def _take_step(self, row: Row) -> None:
+        event, call = merge(row.events), asked_in(row)
         self._note_gaps(event)
+        call.result = ToolResult(call.id, self._result(event, row), event["status"] in (ERROR, *OPEN))
+        if asked := self._take_asked(call):
+            asked.result = call.result
+            return
         reply = first_of(event, "callId", "step") or self._reply
         last = self._turns[-1] if self._turns else None
         group_reply, group_first_result = self._group
+        calls = last.calls if last else []
         # Calls are parallel if one reply asked for them or, where that is not recorded, if none had ended yet.
         is_parallel = (reply is not None and reply == group_reply) or row.first < group_first_result
-        has_room = last and len(last.calls) < _MOST_CALLS and not last.is_full
-        if not (last and has_room and last.role == ASSISTANT and (not last.calls or is_parallel)):
-            self._turns.append(last := Turn(ASSISTANT, ""))
-        ended = row.ended or _NEVER
+        has_room = last and len(calls) < _MOST_CALLS and not last.is_full
+        if not (last and has_room and last.role == ASSISTANT and (not calls or is_parallel)):
+            self._turns.append(last := Turn(ASSISTANT, []))
+        ended = row.ended or NEVER
         self._group = (reply, min(ended, group_first_result) if last.calls else ended)
-        if "arguments" not in event:
-            self.gaps["arguments"] += 1
-        name = as_text(first_of(event, "sourceTool", "toolName", "tool"))
-        is_error = event["status"] in ("error", *OPEN)
-        last.calls.append(
-            AnsweredCall(
-                as_text(event.get("actionId")), name, event.get("arguments"), self._result(event, row), is_error
-            )
-        )
+        self._gaps["arguments"] += "arguments" not in event
+        last.parts.append(call)
+
+    def _take_asked(self, step: ToolCall) -> ToolCall | None:
+        """The call of the latest reply that a step carries out. An agent may give it an id or a name of its own."""
+
+        def likeness(call: ToolCall) -> tuple[bool, bool, bool]:
+            arguments = arguments_object(call.arguments)
+            return call.id == step.id != "", call.name == step.name, arguments == arguments_object(step.arguments) != {}
+
+        best = max(self._asked, key=likeness, default=None)
+        if best is None or not any(likeness(best)):
+            return None
+        self._asked = [call for call in self._asked if call is not best]
+        return best
 
     def _result(self, event: EventData, row: Row) -> str:
-        if event["status"] in OPEN:
+        if event["status"] == WAITING:
+            return NOT_APPROVED
+        if event["status"] == RUNNING:
             streamed = self._streamed(row)
             return f"{NO_RESULT}\n\nIts output so far:\n{streamed}" if streamed else NO_RESULT
         text = (
-            as_text(event.get("result"))
+            (compact_text if "spanId" in event else as_text)(event.get("result"))
             or ToolDetails(event).output
             or self._streamed(row)
             or as_text(first_of(event, "feedback", "detail"))
         )
         error = ToolDetails(event).error
-        text = "\n".join(filter(None, (text, "" if error in text else error)))
-        if not text and "result" not in event:
-            self.gaps["result"] += 1
+        is_told = error in text or error == as_text(event.get("result"))
+        text = "\n".join(filter(None, (text, "" if is_told else error)))
+        if row.place.kind == ToolKind.TERMINAL and moves_cursor(text):
+            text = on_screen(text)
+        self._gaps["result"] += not text and "result" not in event
         return text if text.strip() else "(no output)"
 
     def _streamed(self, row: Row) -> str:
-        if row.is_output_cut:
-            self.gaps["cut"] += 1
-        return without_escape_codes(row.output)
+        self._gaps["cut"] += row.is_output_cut
+        return on_screen(row.output)
 
     def _note_gaps(self, event: EventData) -> None:
         fields = {"media": ("attachments", "screenshot"), "cut": ("longValues", "cut"), "hidden": ("hidden",)}
-        self.gaps.update(gap for gap, names in fields.items() if first_of(event, *names))
-
-
-def system_prompt_in(messages: Json) -> str:
-    return text_of([message for message in as_records(messages) if message.get("role") == SYSTEM])
+        self._gaps.update(gap for gap, names in fields.items() if first_of(event, *names))
 
 
 def _words(events: list[EventData]) -> str:
     if events[-1]["type"] != EventType.CHAT_DELTA:
         return chat_text(events[-1])
-    pieces = (piece for event in current_revisions(events) for piece in pieces_of(event))
+    pieces = (piece for event in standing_deltas(events) for piece in pieces_of(event))
     return "".join(holder[field] for _, holder, field in pieces if field == "content")

@@ -2,15 +2,62 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, Protocol, TypeVar
 
 from runreel.schema.events import EventFields, plain
-from runreel.schema.values import Record, as_count, as_records, as_text
+from runreel.schema.values import Json, Record, as_count, as_list, as_records, as_text
 
 T = TypeVar("T")
 
 # A record can claim any number.
 MOST_MESSAGES = 100_000
+TOOLS, PARAMETERS = SETTINGS = "tools", "parameters"
+
+
+class Pool(Protocol):
+    """Where a run's model inputs are kept. Each message has a number, from 1."""
+
+    def numbers(self, call: EventFields) -> Sequence[int]:
+        """Of the messages that a call's event holds itself."""
+
+    def read(self, numbers: Iterable[int], whole: bool) -> Iterator[tuple[int, Record]]:
+        """In the order given, each as `{message}`, with `cut` if it is cut short. A number may stand for nothing."""
+
+    def setting(self, call: EventFields, name: str) -> Json:
+        """The `tools` or `parameters` that a call's event holds itself."""
+
+
+class InlinePool:
+    """For events that hold their inputs, as those of a file do."""
+
+    def __init__(self) -> None:
+        self._messages: list[Json] = []
+        self._numbers: dict[int, range] = {}
+
+    def numbers(self, call: EventFields) -> Sequence[int]:
+        if not (messages := as_list(call.get("messages"))):
+            return ()
+        # By identity, which lasts since the run's events are all in memory.
+        if id(messages) not in self._numbers:
+            self._numbers[id(messages)] = range(len(self._messages) + 1, len(self._messages) + len(messages) + 1)
+            self._messages += messages
+        return self._numbers[id(messages)]
+
+    def read(self, numbers: Iterable[int], whole: bool) -> Iterator[tuple[int, Record]]:
+        return ((at, {"message": self._messages[at - 1]}) for at in numbers if 0 < at <= len(self._messages))
+
+    def setting(self, call: EventFields, name: str) -> Json:
+        return plain(call).get(name)
+
+
+def setting_from(name: str, pooled: list[Json]) -> Json:
+    """A pool has an entry for each tool, and one for all the parameters."""
+    return pooled if name == TOOLS else next(iter(pooled), None)
+
+
+def same_as(setting: str) -> str:
+    """The field that names an earlier call with the same `tools` or `parameters`, in place of them."""
+    return f"same_{setting}"
 
 
 class Reuse(NamedTuple):
@@ -55,7 +102,7 @@ def whole_input(
 
     def take(event: EventFields, stretches: list[Reuse]) -> None:
         written = own(event)
-        for part in _parts(event, len(written)):
+        for part in stretches_of(event, len(written)):
             for stretch in stretches:
                 start, end = max(part.at, stretch.start), min(part.at + part.length, stretch.start + stretch.length)
                 at, source, length = stretch.at + start - stretch.start, part.start + start - part.at, end - start
@@ -74,7 +121,7 @@ def whole_input(
     return messages, count
 
 
-def _parts(call: EventFields, own_count: int) -> Iterator[Reuse]:
+def stretches_of(call: EventFields, own_count: int) -> Iterator[Reuse]:
     """The stretches of an input, end to end. One that names no call is of the call's own messages."""
     at = used = 0
     for reuse in reuses_of(call):

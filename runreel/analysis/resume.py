@@ -1,37 +1,46 @@
-"""The messages from which a model can carry on, in OpenAI's or Anthropic's form."""
+"""The request with which a model can carry on: messages, tools and parameters, in one API's form."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, pairwise
+from functools import cached_property
 
-from runreel.analysis.calls import MODEL, merge
-from runreel.analysis.conversation import Conversation, system_prompt_in
-from runreel.analysis.model_inputs import whole_input
-from runreel.analysis.pairing import Placement
-from runreel.analysis.rows import Row
-from runreel.analysis.turns import NO_RESULT, AnsweredCall, Turn, messages_of
-from runreel.errors import InvalidInput
-from runreel.messages import anthropic, openai_chat
-from runreel.messages.message import ASSISTANT, SYSTEM, USER, Message, Text
+from runreel.analysis.conversation import NOT_APPROVED
+from runreel.analysis.history import History, Recording
+from runreel.analysis.model_inputs import PARAMETERS, TOOLS
+from runreel.analysis.turns import NO_RESULT, Turn, messages_of, turn_of
+from runreel.messages import gemini
+from runreel.messages.definitions import declared_together, read_definitions
+from runreel.messages.forms import FORMS, form_named
+from runreel.messages.message import ASSISTANT, SYSTEM, USER, Media, Message, Part, Text, Thinking, ToolCall, ToolResult
+from runreel.messages.parameters import GEMINI, write_parameters
 from runreel.redaction import masks_in
-from runreel.schema.events import EventData
-from runreel.schema.values import Record, as_list, strings_in
+from runreel.schema.values import Json, Record, present, strings_in
 
-FORMATS = ("openai", "anthropic")
+FORMATS = tuple(FORMS)
 CONTINUE = "Continue from here."
+REBUILT = "No whole input of a model call was recorded up to here, so these messages are rebuilt from the steps."
 _NO_TASK = "(The task was not recorded.)"
 _NOT_ALLOWED = re.compile(r"[^a-zA-Z0-9_-]")
 _LONGEST_ID = 40
+_MASK = "[REDACTED:"
 _GAPS = {
-    "unanswered": "Calls with no result, each closed with a note",
+    "side": "Later model calls taken for side calls, such as for a title, and passed over",
+    "unsent": "Later model calls whose input was not recorded whole, so their turns are rebuilt from the steps",
+    "unseen": "Earlier steps that are not among these messages as calls, since the model's last input had none",
+    "as text": "Calls given as tool calls, though the model was sent its earlier ones as plain text",
     "arguments": "Calls whose arguments were not recorded",
     "result": "Calls whose result was not recorded",
+    "unanswered": "Calls with no result, each closed with a note",
+    "orphans": "Results whose call is not in the model's input, left out",
+    "provider": "Steps and blocks of tools that the provider ran, left out",
+    "thinking": "Blocks of thinking that this API would not take back, left out",
+    "unsigned": "Replies whose calls have no signature of Gemini's, given its stand-in for one",
     "retried": "Other calls of the same reply that are left out too, and may be made again",
     "media": "Messages and results whose images or files are left out",
     "cut": "Messages and results that are cut short",
-    "missing": "Messages of the first model call's input that were not recorded",
+    "missing": "Messages of a model call's input that were not recorded",
     "hidden": "Steps whose content this link hides",
 }
 
@@ -40,114 +49,163 @@ _GAPS = {
 class Resumption:
     messages: list[Record]
     warnings: list[str]
-    # Anthropic takes the system prompt beside the messages. In OpenAI's form it is the first of them.
+    # Anthropic and Gemini take the system prompt beside the messages. In OpenAI's forms it is the first of them.
     system: str | None = None
+    # Each of these is None unless it was recorded.
+    model: str | None = None
+    tools: list[Record] | None = None
+    parameters: Record | None = None
 
 
 class Resumer:
-    """Gives the messages one at a time. `warnings` and `system` are complete after the last."""
+    """Gives the messages one at a time. `rest` and `warnings` are complete after the last."""
 
-    def __init__(self, conversation: Conversation, format: str, closing: str | None, retry: bool) -> None:
+    def __init__(self, recording: Recording, format: str, closing: str | None, retry: bool) -> None:
         """`closing` is a last message from the user.
 
         With `retry`, the model's last reply and its calls are left out, so that it takes that step again.
         """
-        if format not in FORMATS:
-            raise InvalidInput(f"`format` must be one of {', '.join(FORMATS)}.")
-        self._conversation, self._format, self._closing, self._retry = conversation, format, closing, retry
+        self._form, self._closing, self._retry = form_named(format), closing, retry
+        self._history = History(recording)
+        self._gaps = self._history.gaps
+        self._prompts: list[str] = []
         self._masks: Counter[str] = Counter()
-        self._unanswered = 0
         self._lacks_task = False
         self._call_ids: set[str] = set()
+        self.ends_with_model = False
+
+    def all_at_once(self) -> Resumption:
+        return Resumption(list(self.messages()), **self.rest)
 
     @property
-    def system(self) -> str | None:
-        return self._conversation.system or None if self._format == "anthropic" else None
+    def rest(self) -> Record:
+        """The other fields of a `Resumption`."""
+        system, model = "\n\n".join(self._prompts) or None, self._history.model or None
+        tools, parameters = self._tools[0] or None, self._parameters[0] or None
+        return present(warnings=self.warnings, system=system, model=model, tools=tools, parameters=parameters)
 
     @property
     def warnings(self) -> list[str]:
-        gaps = {**self._conversation.gaps, "unanswered": self._unanswered}
-        warnings = [f"{_GAPS[gap]}: {count}." for gap, count in gaps.items() if count]
-        if masks := masks_in(self._conversation.system) + self._masks:
+        warnings = [] if self._history.plan.base else [REBUILT]
+        if self._gaps["afresh"]:
+            warnings.append("The model's last input has none of the earlier turns, so these messages have none either.")
+        warnings += [f"{words}: {self._gaps[gap]}." for gap, words in _GAPS.items() if self._gaps[gap]]
+        for kind, names in (("Tools", self._tools[1]), ("Parameters", self._parameters[1])):
+            if names:
+                warnings.append(f"{kind} that this form has no place for, left out: {', '.join(names)}.")
+        if masks := self._masks + _masks_among([self._tools[0], self._parameters[0]]):
             counts = ", ".join(f"{count} {kind}" for kind, count in masks.items())
             warnings.append(f"Masked in these messages: {counts}.")
         if self._lacks_task:
             warnings.append("The task was not recorded before this point, so a note stands in for it.")
+        if self.ends_with_model and self._form.is_dialogue:
+            warnings.append(
+                f"The messages end with the assistant's turn, which current {self._form.label} models refuse. "
+                "Add a user message with `--continue`, `continue=true` or `continue_message=True`."
+            )
         return warnings
 
+    @cached_property
+    def _tools(self) -> tuple[list[Record], list[str]]:
+        """Those written, and the names of the others."""
+        written, left_out = [], []
+        for tool in read_definitions(self._history.setting(TOOLS)):
+            if each := self._form.write_tool(tool._replace(name=_acceptable(tool.name))):
+                written.append(each)
+            else:
+                left_out.append(tool.name)
+        return declared_together(written), left_out
+
+    @cached_property
+    def _parameters(self) -> tuple[Record, list[str]]:
+        return write_parameters(self._history.setting(PARAMETERS), self._form.name, has_tools=bool(self._tools[0]))
+
     def messages(self) -> Iterator[Record]:
-        recorded = self._recorded_turns()
-        opening = [first] if (first := next(recorded, None)) else []
-        if first is None or first.role != USER:
-            opening.insert(0, Turn(USER, _NO_TASK))
-            self._lacks_task = True
-        turns = chain(opening, recorded, [Turn(USER, self._closing)] if self._closing else [])
-        if self._format == "anthropic":
-            for messages in _joinable(turns):
-                yield from anthropic.write_messages(messages)
-            return
-        yield from openai_chat.write_messages([Message(SYSTEM, [Text(self._conversation.system)])])
-        for turn in turns:
-            yield from openai_chat.write_messages(messages_of(turn))
+        for group in _joinable(self._turns()):
+            written = self._form.write_messages(group)
+            self._masks += _masks_among(written)
+            yield from written
 
-    def _recorded_turns(self) -> Iterator[Turn]:
-        for turn, following in pairwise(chain(self._conversation.turns(), [None])):
-            assert turn
-            if self._retry and following is None and turn.role == ASSISTANT:
-                self._conversation.gaps["retried"] = max(0, len(turn.calls) - 1)
-                return
-            for text in strings_in([turn.text, *([call.arguments, call.result] for call in turn.calls)]):
-                if "[REDACTED:" in text:
-                    self._masks += masks_in(text)
-            for call in turn.calls:
-                self._unanswered += call.result.startswith(NO_RESULT)
-                self._make_names_acceptable(call)
+    def _turns(self) -> Iterator[Turn]:
+        last_role = ""
+        for turn in filter(self._make_acceptable, self._history.turns(self._retry)):
+            if not last_role and turn.role == SYSTEM:
+                if self._form.is_dialogue:
+                    self._prompts.append(turn.text)
+                    self._masks += _masks_among(turn.text)
+                    continue
+            # OpenAI's APIs do take an input that begins with the model's turn, as a trimmed one can.
+            elif not last_role and turn.role != USER and (self._form.is_dialogue or not self._history.plan.base):
+                yield self._stand_in_for_task()
+            last_role = turn.role if turn.role != SYSTEM or last_role else ""
+            self.ends_with_model = turn.role == ASSISTANT and not turn.calls and not self._closing
             yield turn
+        if not last_role:
+            yield self._stand_in_for_task()
+        if self._closing:
+            yield turn_of(USER, self._closing)
 
-    def _make_names_acceptable(self, call: AnsweredCall) -> None:
-        """Recorded ids are kept where both APIs would take them, but logs reuse ids and leave them out."""
+    def _stand_in_for_task(self) -> Turn:
+        self._lacks_task = True
+        return turn_of(USER, _NO_TASK)
+
+    def _make_acceptable(self, turn: Turn) -> bool:
+        """In place. Says whether anything is left of the turn."""
+        kept, lost = [], set()
+        for part in turn.parts:
+            if self._can_send(part, turn.role):
+                kept.append(part)
+            elif type(part) is not Text:
+                lost.add("thinking" if type(part) is Thinking else "provider" if part.provider_only else "media")
+        self._gaps.update(lost)
+        turn.parts = kept
+        for call in turn.calls:
+            self._close(call)
+        self._gaps["unsigned"] += (
+            self._form.name == GEMINI and bool(turn.calls) and not gemini.signature_of(turn.calls[0])
+        )
+        return any(type(part) is not Thinking for part in kept)
+
+    def _can_send(self, part: Part, role: str) -> bool:
+        if type(part) is Thinking:
+            # A signature holds only for the very words that were signed.
+            return role == ASSISTANT and not _masks_among(part.source) and self._form.write_part(part) is not None
+        if (type(part) is ToolCall and role != ASSISTANT) or (type(part) is Media and role == SYSTEM):
+            return False
+        return self._form.write_part(part) is not None
+
+    def _close(self, call: ToolCall) -> None:
+        """Recorded ids are kept where every API would take them, but logs reuse ids and leave them out."""
         if not 0 < len(call.id) <= _LONGEST_ID or _NOT_ALLOWED.search(call.id) or call.id in self._call_ids:
             call.id = f"call_{len(self._call_ids) + 1}"
         while call.id in self._call_ids:
             call.id += "_"
         self._call_ids.add(call.id)
-        call.name = _NOT_ALLOWED.sub("_", call.name)[:64] or "tool"
+        call.name = _acceptable(call.name)
+        result = call.result = call.result or ToolResult(call.id, NO_RESULT, is_error=True)
+        self._gaps["unanswered"] += result.content.startswith((NO_RESULT, NOT_APPROVED))
+        if files := result.attachments:
+            is_sent = self._form.has_files_in_results and all(self._form.write_part(Media([each])) for each in files)
+            self._gaps["media"] += not is_sent
+
+
+def _acceptable(name: str) -> str:
+    return _NOT_ALLOWED.sub("_", name)[:64] or "tool"
+
+
+def _masks_among(value: Json) -> Counter[str]:
+    return sum((masks_in(text) for text in strings_in(value) if _MASK in text), Counter[str]())
 
 
 def _joinable(turns: Iterable[Turn]) -> Iterator[list[Message]]:
-    """The turns' messages, in groups that Anthropic's form does not join across. Results count as the user's."""
+    """The turns' messages, in groups that no form joins across. Results count as the user's."""
     group: list[Message] = []
-    for turn, following in pairwise(chain(turns, [None])):
-        assert turn
-        group += messages_of(turn)
-        if following is None or following.role != (USER if turn.calls else turn.role) or turn.is_full:
+    for turn in turns:
+        if group and (turn.role == ASSISTANT) != (group[-1].role == ASSISTANT):
             yield group
             group = []
-
-
-def resume(
-    entries: Iterable[tuple[EventData, Placement]],
-    format: str = "openai",
-    closing: str | None = None,
-    retry: bool = False,
-) -> Resumption:
-    """All at once. `entries` are a run's events in replay order, up to the cut."""
-    rows: dict[int, Row] = {}
-    for count, (event, place) in enumerate(entries):
-        rows.setdefault(place.row, Row(place, (count, 0))).add(event, place, (count, 0))
-    resumer = Resumer(_conversation_of(list(rows.values())), format, closing, retry)
-    return Resumption(list(resumer.messages()), resumer.warnings, resumer.system)
-
-
-def _conversation_of(rows: list[Row]) -> Conversation:
-    lanes = defaultdict(list)
-    for row in rows:
-        lanes[row.place.lane].append(row)
-    # A subagent's own log has no other agent in it.
-    main = lanes.get(0) or next(iter(lanes.values()), [])
-    if not (calls := [row for row in main if row.place.kind == MODEL]):
-        return Conversation(main, [])
-    earlier = (merge(row.events) for row in reversed(rows) if row.place.kind == MODEL and row.first < calls[0].first)
-    sent, _ = whole_input(merge(calls[0].events), earlier, lambda call: as_list(call.get("messages")))
-    prompts = (system_prompt_in(merge(row.events).get("messages")) for row in calls)
-    return Conversation(main, sent, next(filter(None, prompts), ""))
+        group += messages_of(turn)
+        if turn.is_full:
+            yield group
+            group = []
+    yield group

@@ -11,6 +11,7 @@ from runreel.schema.values import as_text
 
 # In characters. More than a model takes in.
 MOST_OUTPUT = 4 * 2**20
+NEVER: Position = (2**63, 0)
 _GAP = "\n[…]\n"
 _EVENTS_ALWAYS_KEPT = 16
 _EVENTS_LOOKED_BACK = 4

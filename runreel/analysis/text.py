@@ -19,6 +19,12 @@ def current_revisions(events: Iterable[EventData]) -> list[EventData]:
     return list({as_text(event["id"]): event for event in events}.values())
 
 
+def standing_deltas(events: Iterable[EventData]) -> list[EventData]:
+    """Of a message's events in replay order, the deltas from its last rollback on."""
+    deltas = current_revisions(event for event in events if event["type"] == EventType.CHAT_DELTA)
+    return deltas[max((at for at, event in enumerate(deltas) if event.get("rollback") is True), default=0) :]
+
+
 def streamed_output(events: Iterable[EventData]) -> str:
     """The terminal output among a call's events, which are in replay order."""
     chunks = current_revisions(event for event in events if event["type"] == EventType.TERMINAL_UPDATE)

@@ -1,12 +1,14 @@
 """A conversation as turns, in which each tool call has its result: from a model's messages, and back to them."""
 
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
-from runreel.messages import openai_responses
-from runreel.messages.content import text_of
-from runreel.messages.message import ASSISTANT, TOOL, USER, Message, Text, ToolCall, ToolResult
-from runreel.messages.telemetry import read_messages, tidied
-from runreel.schema.values import Json, Record, as_records, as_text
+import msgspec
+
+from runreel.messages.message import ASSISTANT, TOOL, USER, Message, Part, Text, Thinking, ToolCall, ToolResult
+from runreel.messages.sent import is_item, read_sent
+from runreel.schema.values import Json
 
 NO_RESULT = "This call was interrupted, and its result was not recorded. It may or may not have taken effect."
 
@@ -15,50 +17,72 @@ _FULL = 2**21
 
 
 @dataclass
-class AnsweredCall:
-    """A tool call with its result."""
-
-    id: str
-    name: str
-    arguments: Json
-    result: str
-    is_error: bool
-
-
-@dataclass
 class Turn:
     role: str
-    text: str
-    calls: list[AnsweredCall] = field(default_factory=list)
+    # A call holds its own `result`, once it has one.
+    parts: list[Part]
+
+    @property
+    def calls(self) -> list[ToolCall]:
+        return Message(self.role, self.parts).calls
+
+    @property
+    def text(self) -> str:
+        return Message(self.role, self.parts).text
 
     @property
     def is_full(self) -> bool:
-        return len(self.text) + sum(len(call.result) for call in self.calls) > _FULL
+        return len(self.text) + sum(len(call.result.content) for call in self.calls if call.result) > _FULL
 
 
-def turns_in(messages: Json) -> list[Turn]:
-    turns: list[Turn] = []
-    waiting: dict[str, AnsweredCall] = {}
-    for message in (message for sent in as_records(messages) for message in _read(sent)):
+def turn_of(role: str, text: str) -> Turn:
+    return Turn(role, [Text(text)])
+
+
+def turns_in(messages: Iterable[Json], gaps: Counter[str]) -> Iterator[Turn]:
+    """Each as soon as it is complete. A call's result may come at any time before the model's next turn."""
+    held: list[Turn] = []
+    was_item = False
+    for sent in messages:
+        message = read_sent(sent)
         for result in message.results:
-            if call := waiting.pop(result.call_id, None):
-                call.result = text_of(result.content).strip() or as_text(result.content).strip() or "(no output)"
-                call.is_error = bool(result.is_error)
-        asked = message.calls if message.role == ASSISTANT else []
-        calls = [AnsweredCall(each.id, each.name, each.arguments, NO_RESULT, True) for each in asked]
-        waiting |= {call.id: call for call in calls}
-        if message.role in (USER, ASSISTANT) and ((text := message.text.strip()) or calls):
-            turns.append(Turn(message.role, text, calls))
-    return turns
+            gaps["orphans"] += not answer(held[0].calls if held else [], result)
+        if not (parts := [part for part in message.parts if type(part) is not ToolResult or part.provider_only]):
+            continue
+        role = ASSISTANT if message.role == TOOL else message.role or USER
+        # Telemetry gives each item of a reply a message of its own, so calls can follow the words that went with them.
+        is_piece = was_item or is_item(sent) or (bool(message.calls) and not message.text)
+        if role == ASSISTANT and len(held) == 1 and _is_open(held[0], is_piece):
+            held[0].parts += parts
+        elif role != ASSISTANT and held and not all(call.result for call in held[0].calls):
+            held.append(Turn(role, parts))
+        else:
+            yield from held
+            held = [Turn(role, parts)]
+        # A built-in tool's output ends its reply.
+        was_item = is_item(sent) and message.role != TOOL
+    yield from held
 
 
-def _read(sent: Record) -> list[Message]:
-    if openai_responses.is_of_own_tool(sent):
-        return tidied(openai_responses.read_item(sent))
-    return read_messages([sent], USER)
+def _is_open(turn: Turn, is_in_pieces: bool) -> bool:
+    """Whether the model's next message is more of the same reply."""
+    if turn.role != ASSISTANT or any(call.result for call in turn.calls):
+        return False
+    return is_in_pieces or bool(turn.calls) or all(type(part) is Thinking for part in turn.parts)
+
+
+def answer(calls: list[ToolCall], result: ToolResult) -> bool:
+    """Give a result to its call, and say whether there was one. With no ids, they pair by name and order."""
+    waiting = [call for call in calls if call.result is None]
+    by_id = (call for call in waiting if call.id == result.call_id != "")
+    by_name = (call for call in waiting if not (call.id and result.call_id) and result.name in ("", call.name))
+    if call := next(by_id, None) or next(by_name, None):
+        call.result = result
+    return call is not None
 
 
 def messages_of(turn: Turn) -> list[Message]:
-    calls = [ToolCall(call.id, call.name, call.arguments) for call in turn.calls]
-    results = [Message(TOOL, [ToolResult(call.id, call.result, call.is_error)]) for call in turn.calls]
-    return [Message(turn.role, [Text(turn.text), *calls]), *results]
+    results = (
+        msgspec.structs.replace(call.result, call_id=call.id, name=call.name) for call in turn.calls if call.result
+    )
+    return [Message(turn.role, turn.parts), *(Message(TOOL, [result]) for result in results)]

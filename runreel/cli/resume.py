@@ -3,8 +3,7 @@ import click
 from runreel.analysis.resume import CONTINUE, FORMATS
 from runreel.cli.local import url_option
 from runreel.cli.terminal import print_json, warn
-from runreel.runs.functions import resume_lines
-from runreel.runs.reading import read_run
+from runreel.runs.functions import rebuild_request
 from runreel.schema.values import present
 
 
@@ -24,7 +23,7 @@ from runreel.schema.values import present
 @url_option
 def resume(run: str, upto: int | None, format_: str, retry: bool, closing: str | None, url: str | None) -> None:
     """Print the messages from which a model can carry on. RUN is a log file, a run id, or a server's session."""
-    resumption = resume_lines(read_run(run, url, warn=warn), upto, format_, closing, retry)
+    resumption = rebuild_request(run, upto, format_, closing or False, retry, url=url)
     for warning in resumption.warnings:
         warn(warning)
-    print_json(present(system=resumption.system, messages=resumption.messages, warnings=resumption.warnings), indent=2)
+    print_json(present(**vars(resumption)), indent=2)

@@ -5,6 +5,7 @@ import binascii
 from collections.abc import Iterator
 
 from runreel import archive
+from runreel.analysis.model_inputs import SETTINGS, setting_from
 from runreel.errors import InvalidInput
 from runreel.formats.reader import BlobData, Item, Origin, Reader, SessionInfo
 from runreel.schema.blobrefs import parse_ref
@@ -25,21 +26,31 @@ class _Messages:
         self._lines[as_count(line[archive.MESSAGE_FIELD]) or 0] = (line, len(dump_ascii(line)))
 
     def put_back(self, call: Record) -> bool:
-        """In place. Says whether the call now has its messages."""
+        """In place. Says whether the call now has its input."""
+        settings = as_dict(call.pop(archive.SETTING_RANGES_FIELD, None))
+        wanted = {name: settings[name] for name in SETTINGS if name in settings}
+        if archive.RANGES_FIELD in call:
+            wanted["messages"] = call.pop(archive.RANGES_FIELD)
+        found = {name: lines for name, ranges in wanted.items() if (lines := self._lines_in(ranges)) is not None}
+        for name, lines in found.items():
+            values = [line.get("message") for line in lines]
+            call[name] = setting_from(name, values) if name in SETTINGS else values
+            if any("cut" in line for line in lines):
+                call["cut"] = True
+        return len(found) == len(wanted)
+
+    def _lines_in(self, ranges: Json) -> list[Record] | None:
         found, room = [], _LARGEST_INPUT
         try:
-            for first, last in call.pop(archive.RANGES_FIELD):
+            for first, last in ranges:
                 for number in range(first, last + 1):
                     line, size = self._lines[number]
                     found.append(line)
                     if (room := room - size) < 0:
-                        return False
+                        return None
         except (KeyError, TypeError, ValueError):
-            return False
-        call["messages"] = [line.get("message") for line in found]
-        if any("cut" in line for line in found):
-            call["cut"] = True
-        return True
+            return None
+        return found
 
 
 class ExportReader(Reader):
@@ -65,7 +76,7 @@ class ExportReader(Reader):
         elif self._messages and archive.MESSAGE_FIELD in line and "type" not in line:
             self._messages.add(line)
         else:
-            if self._messages and archive.RANGES_FIELD in line and not self._messages.put_back(line):
+            if self._messages and not self._messages.put_back(line):
                 self.left_out["model call's input that is missing or damaged"] += 1
             # `exportedSeq` lets the session that this came from recognise its own events.
             seq = line.pop("seq", None)

@@ -1,8 +1,11 @@
 """Images and documents inside the content blocks of model messages."""
 
+import re
+
 from runreel.schema.values import Json, Record, as_dict, as_list, as_records, as_str, first_of, present
 
 _DOCUMENTS = ("document", "file", "input_file")
+_BASE64_URI = re.compile(r"data:([\w.+-]+/[\w.+-]+)(?:;[\w=.+-]+)*;base64,")
 
 
 def attachments_in(content: Json) -> list[Record] | None:
@@ -26,6 +29,17 @@ def image_url(image: Json) -> str | None:
     if not text or text.startswith(("data:", "http:", "https:")):
         return text or None
     return f"data:image/{'jpeg' if text.startswith('/9j/') else 'png'};base64,{text}"
+
+
+def inline_data(attachment: Record) -> tuple[str, str] | None:
+    """Its media type and its bytes in base64, if it holds them."""
+    header = _BASE64_URI.match(url := as_str(attachment.get("url")))
+    return (header[1], url[header.end() :]) if header else None
+
+
+def web_address(attachment: Record) -> str:
+    url = as_str(attachment.get("url"))
+    return url if url.startswith(("http://", "https://")) else ""
 
 
 def _attachments_of(block: Record) -> list[Record]:

@@ -4,7 +4,7 @@ from typing import Final
 
 import msgspec
 
-from runreel.schema.values import Json, Record, as_str, present, unpacked
+from runreel.schema.values import Json, Record, as_str, as_text, present, unpacked
 
 SYSTEM: Final = "system"
 USER: Final = "user"
@@ -97,3 +97,9 @@ def arguments_object(arguments: Json) -> Record:
     """A call's arguments for a form that takes only an object."""
     given = unpacked(arguments)
     return given if isinstance(given, dict) else present(input=given)
+
+
+def arguments_text(arguments: Json) -> str:
+    """A call's arguments as the JSON text of an object, spelt as they came if they came as one."""
+    is_spelt = isinstance(arguments, str) and isinstance(unpacked(arguments), dict)
+    return arguments if is_spelt else as_text(arguments_object(arguments))

@@ -2,9 +2,21 @@
 
 from collections.abc import Iterable
 
-from runreel.messages.message import TOOL, Media, Message, Part, Text, Thinking, ToolCall, ToolResult, arguments_object
+from runreel.messages.attachments import inline_data, web_address
+from runreel.messages.message import (
+    TOOL,
+    USER,
+    Media,
+    Message,
+    Part,
+    Text,
+    Thinking,
+    ToolCall,
+    ToolResult,
+    arguments_text,
+)
 from runreel.messages.tools import read_call, result_in
-from runreel.schema.values import Json, Record, as_dict, as_list, as_records, as_str, as_text, first_of
+from runreel.schema.values import Json, Record, as_dict, as_list, as_records, as_str, first_of, present
 
 
 def calls_in(message: Record) -> list[ToolCall]:
@@ -24,15 +36,56 @@ def read_tool_message(message: Record) -> ToolResult:
 
 
 def write_messages(messages: Iterable[Message]) -> list[Record]:
-    """Words, calls and results, as the API takes them."""
+    """As the API takes them."""
     written: list[Record] = []
     for message in messages:
         written += map(_write_result, message.results)
-        if calls := [_write_call(call, as_text(arguments_object(call.arguments))) for call in message.calls]:
-            written.append({"role": message.role, "content": message.text or None, "tool_calls": calls})
-        elif message.text:
-            written.append({"role": message.role, "content": message.text})
+        blocks: list[Record] = []
+        fields: Record = {}
+        for part in message.parts:
+            if type(part) is Thinking:
+                fields |= write_part(part) or {}
+            elif (type(part) is Text or message.role == USER) and (block := write_part(part)):
+                blocks.append(block)
+        is_plain = len(blocks) == 1 and blocks[0]["type"] == "text"
+        if message.calls:
+            fields["tool_calls"] = list(map(write_part, message.calls))
+        if blocks or message.calls:
+            written.append(
+                {"role": message.role, "content": blocks[0]["text"] if is_plain else blocks or None, **fields}
+            )
     return written
+
+
+def write_part(part: Part) -> Record | None:
+    """A block, a call, or the message's field for thinking. None for what the API would refuse."""
+    match part:
+        case Part(provider_only=True):
+            return None
+        case Text() if part.text.strip():
+            return {"type": "text", "text": part.text}
+        case Thinking() if "reasoning_content" in part.source:
+            # A server that gives this field wants it back.
+            return part.source
+        case ToolCall() if part.source_type == "custom" and "custom" in part.source:
+            return {"id": part.id, "type": "custom", "custom": {"name": part.name, "input": part.arguments}}
+        case ToolCall():
+            # Gemini's signature, where it is called in this form.
+            signed = present(extra_content=part.source.get("extra_content"))
+            return _write_call(part, arguments_text(part.arguments)) | signed
+        case Media():
+            return _write_attachment(part.attachments[0], as_dict(part.source.get("image_url")).get("detail"))
+    is_own = part.source_type in ("input_audio", "file") and isinstance(part.source.get(part.source_type), dict)
+    return part.source if is_own else None
+
+
+def _write_attachment(attachment: Record, detail: Json) -> Record | None:
+    inline = inline_data(attachment)
+    if attachment["type"] == "image" and (inline or web_address(attachment)):
+        return {"type": "image_url", "image_url": present(url=attachment["url"], detail=detail)}
+    if inline and inline[0] == "application/pdf":
+        return {"type": "file", "file": {"filename": attachment["fileName"], "file_data": attachment["url"]}}
+    return None
 
 
 def write_stored(message: Message) -> Record:

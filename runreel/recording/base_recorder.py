@@ -152,8 +152,10 @@ class BaseRecorder(ABC):
         """The whole canvas. Each shape has an `id`, `x`, `y`, `w`, `h`, and a `src` or an `artifactId`."""
         self.record(EventType.CANVAS, shapes={shape["id"]: shape for shape in shapes})
 
-    def model_call(self, model: str, messages: object = None, **fields: object) -> ModelRun:
-        """Start a model call. Only the messages that an earlier call did not have are written."""
+    def model_call(
+        self, model: str, messages: object = None, *, tools: object = None, parameters: object = None, **fields: object
+    ) -> ModelRun:
+        """Start a model call. Only the messages, tools and parameters that no earlier call had are written."""
         write = self.writer()
         call = ModelRun(write, model, new_id("model"))
         given = jsonable(messages)
@@ -162,8 +164,11 @@ class BaseRecorder(ABC):
             given = given if isinstance(given, list) else [{"role": USER, "content": given}]
             sent = self._history.input_of(call.call_id, given)
             fields |= sent.fields
-        if write("llm_call", **{"model": model, "call_id": call.call_id} | fields) and sent:
-            self._history.remember(sent)
+        settings = self._history.settings_of(call.call_id, jsonable(present(tools=tools, parameters=parameters)))
+        if write("llm_call", **{"model": model, "call_id": call.call_id} | fields | settings.fields):
+            self._history.remember_settings(settings)
+            if sent:
+                self._history.remember(sent)
         return call
 
     @contextmanager

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import NamedTuple
 
-from runreel.analysis.model_inputs import Reuse
+from runreel.analysis.model_inputs import Reuse, same_as
 from runreel.schema.values import Json, Record, dump_ascii
 
 # Several conversations can take turns on one recorder.
@@ -23,16 +23,39 @@ class Input(NamedTuple):
     fields: Record
 
 
+class Settings(NamedTuple):
+    fields: Record
+    # The call that has each, by its digest.
+    new: dict[bytes, str]
+
+
 class History:
     def __init__(self) -> None:
         self._recent: deque[Input] = deque(maxlen=_CALLS_REMEMBERED)
         # The latest call that had each message, and where.
         self._places: dict[bytes, tuple[str, int]] = {}
+        self._settings: dict[bytes, str] = {}
+
+    def settings_of(self, call_id: str, settings: Record) -> Settings:
+        """`tools` and `parameters`, each either itself or as the id of the call that had it first."""
+        written = Settings({}, {})
+        for name, value in settings.items():
+            digest = _digest(dump_ascii([name, value]))
+            if earlier := self._settings.get(digest):
+                written.fields[same_as(name)] = earlier
+            else:
+                written.fields[name], written.new[digest] = value, call_id
+        return written
+
+    def remember_settings(self, written: Settings) -> None:
+        if len(self._settings) > _MESSAGES_REMEMBERED:
+            self._settings = {}
+        self._settings |= written.new
 
     def input_of(self, call_id: str, messages: list[Json]) -> Input:
         """`model_inputs.whole_input` is the way back."""
         texts = list(map(dump_ascii, messages))
-        digests = [hashlib.blake2b(text, digest_size=12).digest() for text in texts]
+        digests = list(map(_digest, texts))
         recent = {earlier.call_id: earlier for earlier in list(self._recent)}
         shared = ((_shared_length(digests, earlier.digests), earlier.call_id) for earlier in recent.values())
         length, earlier_id = max(shared, key=lambda pair: pair[0], default=(0, ""))
@@ -75,6 +98,10 @@ class History:
                     length += 1
                 yield Reuse(at, call_id, start, length)
             at += length
+
+
+def _digest(text: bytes) -> bytes:
+    return hashlib.blake2b(text, digest_size=12).digest()
 
 
 def _shared_length(one: list[bytes], other: list[bytes]) -> int:

@@ -1,15 +1,19 @@
 """The debugger as functions."""
 
+import contextlib
 import warnings
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
 from typing import Any
 
 from runreel.analysis.calls import ERROR, MODEL, WAITING
-from runreel.analysis.resume import CONTINUE, Resumption, resume
+from runreel.analysis.history import RecordingInMemory
+from runreel.analysis.pairing import PlacedEvent
+from runreel.analysis.resume import CONTINUE, Resumer, Resumption
 from runreel.analysis.step_filter import StepFilter
-from runreel.runs.reading import Line, read_run
-from runreel.schema.values import Record
+from runreel.messages.forms import form_named
+from runreel.runs.reading import Line, name_of, read_run, read_standing, server_session
+from runreel.schema.values import Record, present
 
 
 @dataclass(frozen=True)
@@ -56,27 +60,48 @@ def rebuild_messages(
     retry: bool = False,
 ) -> list[Record]:
     """The conversation up to and including a seq, ready to send. What it lacks is reported through `warnings`."""
-    closing = CONTINUE if continue_message is True else continue_message or None
-    resumption = resume_lines(read_run(run, warn=_warn), upto_seq, format, closing, retry)
+    resumption = rebuild_request(run, upto_seq, format, continue_message, retry)
     for warning in resumption.warnings:
         _warn(warning)
     if resumption.system:
-        _warn("Anthropic takes the system prompt beside the messages, so it is not in this list.")
+        _warn(f"{form_named(format).label} takes the system prompt beside the messages, so it is not in this list.")
     return resumption.messages
+
+
+def rebuild_request(
+    run: Any,
+    upto_seq: int | None = None,
+    format: str = "openai",
+    continue_message: str | bool = False,
+    retry: bool = False,
+    *,
+    url: str | None = None,
+) -> Resumption:
+    """The same `messages`, with their `system`, `model`, `tools` and `parameters`, and `warnings` as a list."""
+    closing = CONTINUE if continue_message is True else continue_message or None
+    form_named(format)
+    if found := server_session(name_of(run), url):
+        return _from_server(*found, present(upto=upto_seq, format=format, retry=retry, **{"continue": closing}))
+    damage: list[str] = []
+    resumption = resume_lines(read_standing(run, damage.append), upto_seq, format, closing, retry)
+    resumption.warnings[:0] = damage
+    return resumption
+
+
+def _from_server(url: str, session: str, query: Record) -> Resumption:
+    """It has the files that the messages refer to, and need not send every call's input."""
+    from runreel.recording.client import Client, session_path
+
+    with contextlib.closing(Client(url, attempts=2)) as client:
+        reply = client.request("GET", session_path(session, "messages"), params=query)
+    return Resumption(**{field.name: reply.get(field.name) for field in fields(Resumption)})
 
 
 def resume_lines(
     lines: Iterable[Line], upto: int | None, format: str, closing: str | None, retry: bool = False
 ) -> Resumption:
-    return resume(((line.event, line.place) for line in _up_to(list(lines), upto)), format, closing, retry)
-
-
-def _up_to(lines: list[Line], upto: int | None) -> Iterator[Line]:
-    """On a server, seq is the order of arrival, so the cut is at that event's place in the replay."""
-    reached = [(line.event["seq"], at) for at, line in enumerate(lines) if upto is None or line.event["seq"] <= upto]
-    if upto is None or len(reached) == len(lines):
-        return iter(lines)
-    return iter(lines[: max(reached)[1] + 1] if reached else ())
+    recording = RecordingInMemory((PlacedEvent(line.event, line.place) for line in lines), upto)
+    return Resumer(recording, format, closing, retry).all_at_once()
 
 
 def _warn(message: str) -> None:

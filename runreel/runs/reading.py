@@ -20,7 +20,7 @@ from runreel.recording.log import default_folder, log_path
 from runreel.schema.event_types import EventType
 from runreel.schema.events import EventData, plain
 from runreel.schema.statuses import OPEN
-from runreel.schema.values import Record, as_count, as_text
+from runreel.schema.values import Record, as_count, as_list, as_text
 
 _PLAYER_URL = re.compile(r"(https?://.+?)/session/([^?#]+)")
 _FOLLOW_SECONDS = 0.3
@@ -51,10 +51,28 @@ class Line:
 
 def read_run(run: Any, url: str | None = None, follow: bool = False, warn: Warn = lambda _: None) -> Iterator[Line]:
     """`run` is a log's path, an `EventLog`, the id of a run in `replay_logs`, or a server's session, by id or link."""
-    name = os.fspath(getattr(run, "path", run))
+    name = name_of(run)
     if found := server_session(name, url):
         return _paired(_from_server(*found, follow))
     return _paired(_from_file(_logs_named(name)[0], follow, warn))
+
+
+def read_standing(log: Any, warn: Warn) -> Iterator[Line]:
+    """A whole log, without the events that it takes back. It is held in memory."""
+    read: list[tuple[Record, EventData]] = []
+    # By id, how many events had come when it was last taken back.
+    retracted: dict[str, int] = {}
+
+    def retract(ids: list[str]) -> None:
+        retracted.update(dict.fromkeys(ids, len(read)))
+
+    for each in _from_file(_logs_named(name_of(log))[0], False, warn, retract):
+        read.append(each)
+    return _paired(each for at, each in enumerate(read) if at >= retracted.get(as_text(each[1].get("id")), 0))
+
+
+def name_of(run: Any) -> str:
+    return os.fspath(getattr(run, "path", run))
 
 
 def _logs_named(name: str) -> list[Path]:
@@ -78,15 +96,20 @@ def server_session(name: str, url: str | None) -> tuple[str, str] | None:
     return url, name
 
 
-def _from_file(path: Path, follow: bool, warn: Warn) -> Iterator[tuple[Record, EventData]]:
+def _from_file(
+    path: Path, follow: bool, warn: Warn, retract: Callable[[list[str]], None] = lambda _: None
+) -> Iterator[tuple[Record, EventData]]:
     log, normalise = LogFile(path), Normaliser()
     count, session = 0, None
     others: set[str] = set()
     while True:
         with log.open() as stream:
             for item in log.read(stream, growing=follow):
-                # What was printed cannot be taken back.
-                if not isinstance(item, dict) or item.get("type") == EventType.RETRACTION:
+                if not isinstance(item, dict):
+                    continue
+                if item.get("type") == EventType.RETRACTION:
+                    # Most readers ignore it, since what was printed cannot be taken back.
+                    retract(list(map(as_text, as_list(item.get("ids")))))
                     continue
                 try:
                     event, _ = normalise(item)

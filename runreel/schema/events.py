@@ -14,7 +14,8 @@ Position = tuple[int, int]
 
 MAX_NAME_LENGTH = 128
 # Numbers that place and measure an event, and say nothing of their own.
-FIGURES = ("seq", "timestamp", "clientSeq", "sourceTimestamp", "durationMs", "cols", "rows", "messageRanges")
+FIGURES: tuple[str, ...] = ("seq", "timestamp", "clientSeq", "sourceTimestamp", "durationMs", "cols", "rows")
+FIGURES += ("messageRanges", "settingRanges")
 IDENTIFIERS = ("sessionId", "id", "actionId", "callId", "agentId", "parentActionId", "shellId", "targetEventId")
 
 
@@ -97,6 +98,7 @@ class EventFields(TypedDict, total=False):
     snapshot: Json
     longValues: Json
     messageRanges: Json
+    settingRanges: Json
     exportedSeq: Json
     cut: Json
     hidden: Json

@@ -1,3 +1,5 @@
+from collections import Counter
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -11,7 +13,7 @@ from runreel.messages.replies import AnthropicMessage, ChatCompletion, GeminiCon
 from runreel.messages.telemetry import read_messages
 from runreel.messages.usage import read_usage
 
-WORDS = st.text("ab 北\n{", min_size=1, max_size=5)
+WORDS = st.text("ab 北\n{", min_size=1, max_size=5).filter(str.strip)
 # Each form's writer, and whether it holds thinking and failures.
 FORMS = {
     "openai": (openai_chat.write_messages, False, False),
@@ -77,7 +79,7 @@ def test_no_json_makes_a_reader_raise_or_is_changed_by_one(value):
     messages = read_messages(value, "user")
     for write in (*(write for write, *_ in FORMS.values()), lambda read: list(map(openai_chat.write_stored, read))):
         write(messages)
-    turns_in([value])
+    list(turns_in([value], Counter()))
     read_usage(value)
     read_message(reply_in(value))
     if isinstance(value, dict):

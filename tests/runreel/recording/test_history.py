@@ -71,4 +71,4 @@ def test_resume_has_the_messages_that_a_subagent_was_sent_first():
         with recorder.subagent("summariser"):
             recorder.model_call("m", [message("sum up", "system"), *earlier]).finish()
         recorder.model_call("m", [message("rules", "system"), *earlier]).finish()
-    assert rebuild_messages(recorder.path)[1:] == [each | {"content": each["content"].strip()} for each in earlier]
+    assert rebuild_messages(recorder.path)[1:] == earlier

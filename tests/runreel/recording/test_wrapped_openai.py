@@ -94,7 +94,7 @@ def test_a_conversation_that_the_provider_holds(client, recorder, script):
     for given in ([{"type": "function_call_output", "call_id": "c1", "output": "rain"}], "A coat?"):
         client.responses.create(model="gpt-5", input=given, previous_response_id="resp_1")
     assert [words for _, words in story(recorder.path)] == ["Rain?", "success", "Yes.", "A coat?", "Bring one."]
-    assert records(recorder.path, "llm_call")[-1]["parameters"] == {"previous_response_id": "resp_1"}
+    assert records(recorder.path, "llm_call")[1]["parameters"] == {"previous_response_id": "resp_1"}
 
 
 def test_a_reply_that_does_not_parse_is_kept(client, recorder, script):

@@ -4,10 +4,13 @@ import random
 import pytest
 
 from runreel import rebuild_messages
+from runreel.analysis.resume import REBUILT, Resumption
 from runreel.runs.functions import resume_lines
 from runreel.runs.reading import read_run
 from tests.running import CORPUS, needs_corpus
 from tests.runreel.runs.rules import check_anthropic, check_openai
+
+pytestmark = pytest.mark.filterwarnings("ignore:No whole input")
 
 
 def write_log(folder, *lines):
@@ -74,6 +77,7 @@ def test_parallel_calls_stay_grouped_and_subagents_apart(tmp_path):
     assert "interrupted" in results["c"]
     assert "child" not in json.dumps(messages)
     assert [str(warning.message) for warning in caught] == [
+        REBUILT,
         "Calls with no result, each closed with a note: 1.",
         "Masked in these messages: 1 password.",
     ]
@@ -128,7 +132,7 @@ def test_the_route_gives_what_the_log_gives(creator, tmp_path, form):
     for upto in range(len(TANGLED) + 2):
         expected = resume_lines(read_run(log), upto, form, "Continue from here.")
         reply = creator.read("/api/session/run/messages", upto=upto, format=form, **{"continue": "true"})
-        assert (reply["messages"], reply["warnings"], reply.get("system")) == tuple(vars(expected).values())
+        assert Resumption(**reply) == expected
 
 
 def test_a_retry_leaves_out_the_reply_that_made_the_call(tmp_path):
@@ -136,7 +140,7 @@ def test_a_retry_leaves_out_the_reply_that_made_the_call(tmp_path):
     log = write_log(tmp_path, {"type": "run_started", "task": "Compare"}, call("a"), result("a", "1"), *second)
     resumption = resume_lines(read_run(log), 7, "openai", None, retry=True)
     assert resumption.messages == rebuild_messages(log, 3)
-    assert resumption.warnings == ["Other calls of the same reply that are left out too, and may be made again: 1."]
+    assert resumption.warnings[1:] == ["Other calls of the same reply that are left out too, and may be made again: 1."]
 
 
 @pytest.mark.parametrize("form", ["openai", "anthropic"])
