@@ -18,6 +18,7 @@ from django.urls import set_script_prefix
 from replay_project.server.pools import parties_of, pool_for
 from replay_project.server.workers import Overloaded
 from runreel.errors import Unavailable
+from sessions_app.api.encodings import likely_size
 from sessions_app.api.errors import json_error
 from sessions_app.cancellation import Abandoned, stopping_on
 from sessions_app.scratch import IN_MEMORY_BYTES, scratch_file, size_of
@@ -88,13 +89,8 @@ class Handler(ASGIHandler):
 
 
 def _unpacked_size(scope: Any, body: IO[bytes]) -> int:
-    """gzip ends with it."""
-    if (size := size_of(body)) < 4 or (b"content-encoding", b"gzip") not in scope["headers"]:
-        return size
-    body.seek(-4, io.SEEK_END)
-    stated = int.from_bytes(body.read(4), "little")
-    body.seek(0)
-    return max(size, stated)
+    encoding = dict(scope["headers"]).get(b"content-encoding", b"").decode("latin-1").lower()
+    return likely_size(body, size_of(body), encoding)
 
 
 def _next_piece(pieces: Iterator[bytes], watching: Callable[[], AbstractContextManager]) -> bytes | None:

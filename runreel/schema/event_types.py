@@ -93,7 +93,6 @@ class EventType(StrEnum):
     RETRIEVAL = "retrieval", EventTraits(EVERY_FLAG, "")
     WARNING = "warning", EventTraits(EVERY_FLAG, "code content")
     RETRACTION = "retraction", EventTraits(EVERY_FLAG, "")
-    LOG = "log", EventTraits(EVERY_FLAG, "")
     # fmt: on
 
 

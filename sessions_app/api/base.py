@@ -30,7 +30,7 @@ class _LeaveUnread(BaseParser):
 
 
 class ApiView(APIView):
-    # Only for the schema: bodies are read by `read_body`, which copes with gzip, chunks and any Content-Type.
+    # Only for the schema: bodies are read by `read_body`, which copes with compression, chunks and any type.
     parser_classes = [JSONParser]
     # The scope that a key needs for anything but reading.
     write_scope = "write"

@@ -1,8 +1,6 @@
 """Reads request bodies within the limits."""
 
-import gzip
 import io
-import zlib
 from collections.abc import Iterator
 from typing import IO, Any, NamedTuple, cast
 
@@ -12,10 +10,10 @@ from django.http.multipartparser import MultiPartParser, MultiPartParserError
 from rest_framework.request import Request
 
 from runreel.errors import InvalidInput
+from sessions_app.api.encodings import unpacked_pieces
 from sessions_app.errors import too_large
 from sessions_app.scratch import scratch_file, size_of
 
-_PIECE_BYTES = 2**20
 # Room for the multipart wrapping of a file that is itself within the limit.
 ENVELOPE_BYTES = 2**16
 
@@ -28,18 +26,11 @@ class Upload(NamedTuple):
 def _pieces(request: Request, limit_name: str, extra: int = 0) -> Iterator[bytes]:
     """The body, decompressed. Unlike DRF's stream, Django's own also holds a chunked request."""
     encoding = request.headers.get("Content-Encoding", "identity").lower()
-    if encoding not in ("gzip", "identity"):
-        raise InvalidInput("Content-Encoding must be gzip, or absent.")
-    sent: Any = request._request
-    stream = gzip.GzipFile(fileobj=sent, mode="rb") if encoding == "gzip" else sent
     room = getattr(settings, limit_name) + extra
-    try:
-        while piece := stream.read(_PIECE_BYTES):
-            if (room := room - len(piece)) < 0:
-                raise too_large(limit_name)
-            yield piece
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise InvalidInput(f"Content-Encoding says gzip, but the body is not valid gzip: {error}.") from None
+    for piece in unpacked_pieces(cast(IO[bytes], request._request), encoding):
+        if (room := room - len(piece)) < 0:
+            raise too_large(limit_name)
+        yield piece
 
 
 def read_body(request: Request) -> bytes:
