@@ -9,10 +9,11 @@ from events_app.derive.costs import set_costs
 from events_app.derive.totals import count_calls, note_events
 from events_app.models import Comment, Event, ModelCall, Retracted, Step
 from events_app.storage.log import REPLAY_ORDER, fill_in, standing, stored_events
-from runreel.analysis.calls import Call, update_call
+from runreel.analysis.calls import MODEL, Call, update_call
 from runreel.analysis.pairing import kind_in
 from runreel.analysis.warnings import with_warning_from, without_codes
 from runreel.schema.event_types import CALL_TYPES, EventType, RowKind
+from runreel.schema.statuses import OPEN
 from sessions_app.models import Session, Status
 
 _STATUSES_TRIED = 20
@@ -29,14 +30,15 @@ def retract(session: Session, seqs: Collection[int]) -> None:
     gone = list(Event.objects.filter(session=session, seq__in=seqs).values_list("row", "kind"))
     mark_retracted(session, seqs)
     session.rewrites += 1
-    _recount_calls(session, {row for row, _ in gone})
+    _rejoin(session, _recount_calls(session, {row for row, _ in gone}))
     kinds = {kind for _, kind in gone}
     _restate(session, kinds)
     if RowKind.WARNING in kinds:
         _warn_again(session, seqs)
 
 
-def _recount_calls(session: Session, rows: set[int]) -> None:
+def _recount_calls(session: Session, rows: set[int]) -> Collection[Call]:
+    """Returns those that are left."""
     before = {call.row: call for table in (Step, ModelCall) for call in calls.load_by_row(table, session, rows)}
     count_calls(session, before.values(), sign=-1)
     for table in (Step, ModelCall):
@@ -52,6 +54,21 @@ def _recount_calls(session: Session, rows: set[int]) -> None:
     set_costs(after.values())
     count_calls(session, after.values())
     calls.save(session, after.values(), are_new=True)
+    return after.values()
+
+
+def _rejoin(session: Session, changed: Collection[Call]) -> None:
+    """A start and its result were kept apart if one of them had been paired with an event that is now gone."""
+    if not (id_hashes := {call.id_hash for call in changed if call.kind != MODEL} - {0}):
+        return
+    waiting: dict[int, Call] = {}
+    for step in sorted(calls.load_by_id(Step, session, id_hashes)[0], key=lambda call: (call.started, call.seq)):
+        if step.has_start and step.status in OPEN:
+            waiting[step.id_hash] = step
+        elif not step.has_start and (start := waiting.pop(step.id_hash, None)):
+            for table in (Event, Comment):
+                table.objects.filter(session=session, row=step.row).update(row=start.row)
+            _recount_calls(session, {start.row, step.row})
 
 
 def _restate(session: Session, kinds: set[str]) -> None:

@@ -32,7 +32,9 @@ def count_calls(session: Session, counted: Iterable[Call], sign: int = 1) -> Non
     figures = [(*tokens_of(call), call.cost) for call in model_calls]
     for at, figure in enumerate(("input_tokens", "output_tokens", "cost")):
         if amounts := [amount for each in figures if (amount := each[at]) is not None]:
-            setattr(session, figure, min((getattr(session, figure) or 0) + sign * sum(amounts), 2**62))
+            total = min((getattr(session, figure) or 0) + sign * sum(amounts), 2**62)
+            # With all that was known taken away, the figure is unknown again. Costs leave a rounding error.
+            setattr(session, figure, None if sign < 0 and total < 1e-12 else total)
 
 
 def note_events(session: Session, placed: Sequence[tuple[EventData, Placement]], revisions: Container[int]) -> None:

@@ -123,7 +123,7 @@ class Node(msgspec.Struct, eq=False, omit_defaults=True, rename="camel", kw_only
         if is_settled:
             span = {
                 name: span[name] for name in ("name", "parentId", "role", "agent", "responseId", "end") if name in span
-            }
+            } | {"settled": True}
         else:
             span["micros"] = [self.start % 1000, self.end % 1000]
         event["durationMs"], event["span"] = self.end // 1000 - self.start // 1000, span
@@ -162,5 +162,7 @@ def node_of(event: RawEvent) -> Node | None:
 
 def is_no_work(event: EventData) -> bool:
     """Whether it only tells of a span that is no agent, chain, model call or tool, such as a web request's."""
-    is_plumbing = as_dict(event.get("span")).get("role") == Role.PLUMBING
+    span = as_dict(event.get("span"))
+    # Version 1 wrote neither of these, and took for plumbing some work that it could not read.
+    is_plumbing = span.get("role") == Role.PLUMBING and ("micros" in span or "settled" in span)
     return "traceId" in event and (is_plumbing or event["type"] in (EventType.STATUS_UPDATE, EventType.WARNING))

@@ -24,8 +24,16 @@ def test_what_was_sent_before_is_not_stored_again(release, owner):
     receipt = owner.post("/api/events", json=events).json()
     assert (receipt["accepted"], receipt["duplicates"], receipt["rejected"]) == (0, len(events), [])
 
-    owner.post("/v1/traces", json=sent["/v1/traces"]).raise_for_status()
-    assert changed_answers(owner, release.expected["sessions"]["v1-trace"]) == []
+
+def test_spans_that_are_sent_again_replace_their_events(release, owner):
+    def outline():
+        replay = owner.get("/api/session/v1-trace/replay").json()
+        said = [(event["type"], event.get("content")) for event in replay["events"] if event["type"] != "statusUpdate"]
+        return said, replay["session"]["stats"] | {"events": None}
+
+    before = outline()
+    owner.post("/v1/traces", json=json.loads(release.read("sent.json.gz"))["/v1/traces"]).raise_for_status()
+    assert outline() == before
 
 
 def test_a_run_carries_on_from_inside_a_step_and_a_secret(release, installation, owner):
