@@ -16,7 +16,7 @@ from events_app.reading.paging import fitting
 from events_app.reading.replay import Replay
 from events_app.rendering import notes
 from events_app.search.query import search
-from runreel.analysis.calls import inner_calls_of, usage_in
+from runreel.analysis.calls import cost_of, inner_calls_of, usage_in
 from runreel.analysis.findings import KINDS
 from runreel.messages.usage import FIGURES
 from sessions_app.access import access_session, visible_projects
@@ -136,10 +136,10 @@ class ModelCalls(ReplayView):
                 "durationMs": call.duration_ms,
                 "provider": call.provider or None,
                 **dict.fromkeys(FIGURES),
-                **(usage := usage_in(call)),
+                **usage_in(call),
                 "costUsd": call.cost,
                 "costPartial": call.cost_partial,
-                "costReported": "costUsd" in usage,
+                "costSource": cost_of(call, own).source,
                 "innerCalls": [
                     {**inner, "costUsd": cost.dollars, "costPartial": bool(cost.lacks)}
                     for inner, cost in inner_calls_of(call, own)

@@ -107,7 +107,7 @@ def _add_model_call(step: Record, event: EventData) -> None:
         prompt_tokens=usage.get("inputTokens"),
         completion_tokens=usage.get("outputTokens"),
         cached_tokens=usage.get("cacheReadTokens"),
-        cost_usd=usage.get("costUsd"),
+        cost_usd=usage.get("costUsd", usage.get("estimatedCostUsd")),
     )
     step.update(present(llm_call_count=1, model_name=as_text(event.get("model")) or None, metrics=metrics or None))
     _append(step, "message", text_of(event.get("output")))

@@ -22,7 +22,11 @@ _DETAILS = {
     "inputDocumentPages": _("Pages read"),
     "unexplainedTokens": _("Other tokens"),
 }
-_SOURCES = {pricing.REPORTED: _("Reported cost"), pricing.OWN_PRICE: _("Cost at your price")}
+_SOURCES = {
+    pricing.REPORTED: _("Reported cost"),
+    pricing.OWN_PRICE: _("Cost at this server's price"),
+    pricing.SENDERS_ESTIMATE: _("The agent's own estimate"),
+}
 _LACKS = {
     pricing.NO_MODEL_PRICE: _("A model here has no known price. An admin can set one under Model prices."),
     pricing.NO_TOKENS: _("Some or all of this call's tokens were not reported, so they have no price."),

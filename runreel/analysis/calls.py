@@ -9,6 +9,7 @@ import msgspec
 from runreel.analysis.outcomes import is_start, status_of
 from runreel.messages.pricing import Cost, OwnPrices, cost_of_usage, inner_costs
 from runreel.messages.usage import FIGURES, Usage, with_models_masked
+from runreel.messages.usage_merging import updated
 from runreel.messages.usage_sources import provider_of, usage_of
 from runreel.schema.event_types import CALL_TYPES, EventType, RowKind
 from runreel.schema.events import MAX_NAME_LENGTH, EventData, position
@@ -89,7 +90,7 @@ def update_call(call: Call, event: EventData) -> str:
     if call.kind == MODEL:
         call.provider = provider_of(event) or call.provider
         if (status != RUNNING or call.ended is None) and (usage := usage_of(event)):
-            _set_usage(call, _updated(usage_in(call), usage))
+            _set_usage(call, updated(usage_in(call), usage))
     began = None if event.get("timeEstimated") is True else _work_began(call)
     measured = None if call.ended is None or began is None else call.ended - began
     call.duration_ms = measured if call.reported_ms is None else call.reported_ms
@@ -121,7 +122,7 @@ def merge(events: Iterable[EventData]) -> EventData:
     for event, _ in sorted(zip(parts, statuses, strict=True), key=lambda part: part[1] not in OPEN):
         merged.update({field: value for field, value in event.items() if value is not None})
     if sum(bool(event.get("usage")) for event in parts) > 1 and parts[0]["type"] == EventType.LLM_CALL:
-        merged["usage"] = reduce(_updated, map(usage_of, sorted(parts, key=lambda event: status_of(event) not in OPEN)))
+        merged["usage"] = reduce(updated, map(usage_of, sorted(parts, key=lambda event: status_of(event) not in OPEN)))
     if WAITING in statuses:
         call = Call(0, 0, ToolKind.OTHER, parts[0]["seq"], parts[0]["timestamp"])
         for event in parts:
@@ -146,15 +147,6 @@ def _set_usage(call: Call, usage: Usage) -> None:
     call.cache_read_tokens, call.cache_write_tokens = usage.get("cacheReadTokens"), usage.get("cacheWriteTokens")
     details = {name: figure for name, figure in usage.items() if name not in FIGURES}
     call.usage_details = encode(details).decode() if details else ""
-
-
-def _updated(earlier: Usage, later: Usage) -> Usage:
-    """A stream gives its figures bit by bit. A count that changes outdates what was worked out from it."""
-    kept: Record = dict(earlier)
-    for figure, outdated in (("inputTokens", earlier.keys() - {*FIGURES}), ("outputTokens", {"costUsd"})):
-        if figure in earlier and later.get(figure) not in (None, earlier.get(figure)):
-            kept = {name: value for name, value in kept.items() if name not in outdated}
-    return cast(Usage, {**kept, **later})
 
 
 def masked_details(details: str, mask: Callable[[str], str]) -> str:

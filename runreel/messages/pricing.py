@@ -1,4 +1,4 @@
-"""What a model call cost: as reported, or else at the user's own price, or else at the list price."""
+"""What a model call cost: its provider's charge, or else an admin's price, the sender's estimate or the list price."""
 
 import re
 from collections.abc import Mapping
@@ -12,7 +12,7 @@ from runreel.messages.usage import COUNTS, Usage
 # By a model's name in lower case. One that ends in `*` stands for every name that begins so.
 OwnPrices = Mapping[str, Prices]
 
-REPORTED, OWN_PRICE, LIST_PRICE = "reported", "ownPrice", "listPrice"
+REPORTED, OWN_PRICE, SENDERS_ESTIMATE, LIST_PRICE = "reported", "ownPrice", "sendersEstimate", "listPrice"
 # Why a cost is partial.
 NO_MODEL_PRICE, NO_TOKENS, NO_UNIT_PRICE, NO_TIER_PRICE = "model", "tokens", "unit", "tier"
 
@@ -52,6 +52,8 @@ def cost_of_usage(usage: Usage, model: str, provider: str, time: int, own: OwnPr
     """Of a whole call, with the calls inside it."""
     if "costUsd" in usage:
         return Cost(usage["costUsd"], REPORTED)
+    if "estimatedCostUsd" in usage and not (_own_listing(model, own) and usage.get("inputTokens")):
+        return Cost(usage["estimatedCostUsd"], SENDERS_ESTIMATE)
     cost = _estimate(usage, model, provider, time, own)
     if "innerCalls" not in usage:
         return cost
@@ -72,7 +74,7 @@ def _estimate(usage: Usage, model: str, provider: str, time: int, own: OwnPrices
     counts = {name: count for name, count in cast(dict[str, int], usage).items() if name in _UNITS and count}
     if not counts:
         return Cost(None, lacks="" if usage.get("countedElsewhere") else NO_TOKENS)
-    listing = _own_listing(model, own) if own else None
+    listing = _own_listing(model, own)
     source = OWN_PRICE if listing else LIST_PRICE
     listing = listing or listing_of(model, provider, time, usage.get("serviceTier", ""), usage.get("speed", ""))
     if listing is None:

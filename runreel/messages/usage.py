@@ -44,8 +44,9 @@ class Usage(TypedDict, total=False):
     # One of `_TIERS`, or "other". The standard tier and speed are left out.
     serviceTier: str
     speed: str
-    # As reported, for the whole call.
+    # For the whole call: as its provider charged it, and as the sender's own library worked it out.
     costUsd: float
+    estimatedCostUsd: float
     # The log has only the whole run's figures, which are on another call.
     countedElsewhere: bool
     # Work inside the call that its counts leave out. Each has its `model`, unless that is the call's own.
@@ -105,8 +106,10 @@ def read_fields(fields: Record, follows_convention: bool = False, hides_reasonin
         usage["speed"] = "fast"
     if fields.get("countedElsewhere") is True:
         usage["countedElsewhere"] = True
-    if (cost := _cost_in(fields)) is not None:
-        usage["costUsd"] = cost
+    if (charge := _charge_in(fields)) is not None:
+        usage["costUsd"] = charge
+    if estimate := as_dollars(first_of(fields, *names.ESTIMATE_NAMES)):
+        usage["estimatedCostUsd"] = estimate
     return cast(Usage, usage)
 
 
@@ -251,8 +254,8 @@ def as_dollars(value: Json) -> float | None:
     return float(value) if type(value) in (int, float) and 0 <= value < _MOST_DOLLARS else None
 
 
-def _cost_in(fields: Record) -> float | None:
-    ours, charged = (as_dollars(fields.get(name)) for name in names.CHARGE_NAMES)
+def _charge_in(fields: Record) -> float | None:
+    ours, charged = as_dollars(fields.get("costUsd")), as_dollars(first_of(fields, *names.CHARGE_NAMES))
     if ours is not None:
         return ours
     if fields.get("is_byok") is True:
@@ -261,9 +264,8 @@ def _cost_in(fields: Record) -> float | None:
         return None if upstream is None else as_dollars(upstream + (charged or 0))
     if charged is not None:
         return charged
-    if ticks := as_count(fields.get("cost_in_usd_ticks")):
-        return ticks / _TICKS_A_DOLLAR
-    return as_dollars(first_of(fields, *names.ESTIMATE_NAMES)) or None
+    ticks = as_count(fields.get("cost_in_usd_ticks"))
+    return as_dollars(ticks / _TICKS_A_DOLLAR) if ticks else None
 
 
 def _inner_calls(usage: Record) -> list[Usage]:

@@ -106,7 +106,7 @@ REASONING_BESIDE = frozenset(
 
 TIER_NAMES = spellings("service_tier service_tier.type traffic_type")
 # As a provider charges it. A 0 here means free.
-CHARGE_NAMES = ("costUsd", "cost")
+CHARGE_NAMES = ("cost", "cost.total_cost")
 # As a library works it out. A 0 here means that it had no price.
-ESTIMATE_NAMES = (*spellings("cost.total cost.total_cost total_cost total_cost_usd response_cost"), "estimated_cost")
+ESTIMATE_NAMES = spellings("estimatedCostUsd cost.total total_cost total_cost_usd response_cost estimated_cost")
 ESTIMATE_NAMES += ("cost_usd", "costUSD")

@@ -2,10 +2,10 @@
 
 import re
 from functools import lru_cache
-from typing import cast
 
 from runreel.messages import usage_names as names
 from runreel.messages.usage import Usage, as_dollars, filled_in, paths_in, read_fields, read_usage
+from runreel.messages.usage_merging import corrected
 from runreel.schema.events import MAX_NAME_LENGTH, EventData
 from runreel.schema.values import Json, Record, as_count, as_dict, as_records, as_str, first_of, unpacked
 
@@ -71,7 +71,7 @@ def usage_in_reply(reply: Json) -> Record:
 def take_from_attributes(attributes: Record, reply: Json = None) -> Usage:
     """What is read is taken out of `attributes`. The provider's own `reply` outranks an instrumentation's copy."""
     usage = _read_attributes(attributes, {})
-    return _corrected(usage, read_usage(usage_in_reply(reply))) if reply else usage
+    return corrected(usage, read_usage(usage_in_reply(reply))) if reply else usage
 
 
 def usage_of(event: EventData) -> Usage:
@@ -119,15 +119,14 @@ def _with_objects(usage: Usage, attributes: Record) -> Usage:
     """Adds what is given as JSON, or in parts."""
     for name in (_LANGFUSE_USAGE, OWN_ATTRIBUTE):
         if stated := read_usage(unpacked(attributes.get(name))):
-            usage = _corrected(usage, stated)
+            usage = corrected(usage, stated)
             del attributes[name]
     for metadata in as_records(list(as_dict(unpacked(attributes.get(_VERCEL_METADATA))).values())):
         usage = _with_metadata(usage, metadata)
     costs = as_dict(unpacked(attributes.get(_LANGFUSE_COST))) or {name: attributes.get(name) for name in _COST_PARTS}
     cost = as_dollars(costs.get("total")) or as_dollars(sum(as_dollars(part) or 0 for part in costs.values()))
-    if cost and "costUsd" not in usage:
-        usage["costUsd"] = cost
     if cost:
+        usage.setdefault("estimatedCostUsd", cost)
         for name in (_LANGFUSE_COST, *_COST_PARTS):
             attributes.pop(name, None)
     return usage
@@ -142,11 +141,4 @@ def _with_metadata(usage: Usage, metadata: Record) -> Usage:
     # On the span of a whole run, the metadata is that of its last call.
     if stated.get("outputTokens", 0) and usage.get("outputTokens", 0) > stated["outputTokens"]:
         return usage
-    return filled_in(_corrected(usage, stated), loose)
-
-
-def _corrected(usage: Usage, truth: Usage) -> Usage:
-    if not truth.get("inputTokens"):
-        return filled_in(usage, truth)
-    others = {name: figure for name, figure in usage.items() if name != "unexplainedTokens"}
-    return filled_in(truth, cast(Usage, others))
+    return filled_in(corrected(usage, stated), loose)

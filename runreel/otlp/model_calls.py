@@ -4,7 +4,8 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from runreel.messages.usage import FIGURES
+from runreel.messages.usage import FIGURES, read_usage
+from runreel.messages.usage_merging import of_layers
 from runreel.otlp.conventions import Role
 from runreel.otlp.meaning import Outcome
 from runreel.otlp.nodes import Node, tokens_in
@@ -43,10 +44,7 @@ class ModelCall:
 
     @property
     def usage(self) -> Record:
-        """An outer span may restate the provider's figures without the cache, or add a cost."""
-        fullest = max(self.spans, key=lambda node: (bool(node.tokens), sum(map(bool, map(node.usage.get, FIGURES)))))
-        others = {name: value for node in self.spans[::-1] for name, value in node.usage.items() if name not in FIGURES}
-        return others | fullest.usage | self.remainder
+        return {**of_layers([read_usage(node.usage) for node in self.spans]), **self.remainder}
 
     @property
     def has_tokens(self) -> bool:
@@ -190,6 +188,9 @@ def _share_out(total: Record, calls: list[ModelCall]) -> None:
     silent = [call for call in calls if not (call.has_tokens or call.has_failed)]
     if silent and (left := _less(total, [call.usage for call in calls])):
         last = max(silent, key=lambda call: call.leader.order)
+        # Another model's tokens get the wrong price there, so the cost stays partial.
+        for call in (call for call in silent if call.model == last.model):
+            call.remainder = {"countedElsewhere": True}
         last.remainder, last.shares_remainder = left, len(silent) > 1
 
 

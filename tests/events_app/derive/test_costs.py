@@ -1,4 +1,5 @@
 import json
+import random
 
 import pytest
 
@@ -7,6 +8,7 @@ from events_app.maintenance.rebuild import rebuild
 from events_app.models import Event, ModelCall, ModelPrice
 from sessions_app.models import Session
 from tests.people import chat, tool
+from tests.runreel.otlp import spans
 
 PRICES = "/admin/events_app/modelprice/"
 TOKENS = {"inputTokens": 10_000, "outputTokens": 1000}
@@ -41,6 +43,41 @@ def test_a_cost_is_partial_while_a_finished_call_has_none(creator):
     assert cost_in(creator) == (0.028, True)
     creator.record(call("gpt-4.1", {"cost": 1}, id="end", callId="c"))
     assert cost_in(creator) == (1.028, False)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_totals_are_those_of_the_calls_however_they_arrive_and_after_a_rebuild(creator, seed):
+    chance = random.Random(seed)
+    usages = (None, TOKENS, ADVISED, {"cost": 0.5}, {"inputTokens": 7}, TOKENS | {"response_cost": 2})
+    for _ in range(6):
+        creator.record(
+            *(
+                call(
+                    chance.choice(("gpt-4.1", "claude-sonnet-4-6", "home-made")),
+                    chance.choice(usages),
+                    callId=str(chance.randrange(8)),
+                    status=chance.choice(("start", "success", "success", "error")),
+                )
+                for _ in range(chance.randint(1, 5))
+            )
+        )
+    listed = creator.read("/api/session/run/model-calls")["modelCalls"]
+    total = pytest.approx(sum(each["costUsd"] or 0 for each in listed)), any(each["costPartial"] for each in listed)
+    assert cost_in(creator) == total
+    rebuild(Session.objects.get())
+    assert cost_in(creator) == total
+
+
+@pytest.mark.parametrize(("first", "is_partial"), [("gpt-4.1", False), ("gpt-5", True)])
+def test_an_agents_total_is_a_whole_cost_for_calls_of_one_model(creator, first, is_partial):
+    calls = [
+        spans.span(
+            at + 2, 1, at * 10 + 1, at * 10 + 9, {"gen_ai.operation.name": "chat", "gen_ai.request.model": model}
+        )
+        for at, model in enumerate((first, "gpt-4.1"))
+    ]
+    spans.post(creator, *calls, spans.span(1, 0, 0, 30, spans.agent("clerk") | spans.usage(10_000, 1000)))
+    assert cost_in(creator, spans.trace_id()) == (0.028, is_partial)
 
 
 def test_a_partial_cost_is_marked_on_every_page(creator):

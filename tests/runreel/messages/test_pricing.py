@@ -107,8 +107,12 @@ def test_a_missing_count_matters_only_if_it_is_charged():
     assert cost_of_usage({"inputTokens": 9}, "text-embedding-3-small", "", TIME, {}).lacks == ""
 
 
-def test_a_reported_cost_outranks_ones_own_price_and_that_the_list():
+def test_a_charge_comes_first_then_ones_own_price_then_the_senders_estimate_then_the_list():
     own = {name: own_price(Decimal(rate), Decimal(0), None, None) for name, rate in (("gpt-5", 1), ("gpt*", 2))}
     assert cost("gpt-5", own=own, costUsd=7.0) == (7, pricing.REPORTED, "")
     assert cost("azure/GPT-5", own=own, cacheReadTokens=500) == (pytest.approx(0.01), pricing.OWN_PRICE, "")
     assert cost("gpt-5-mini", own=own).dollars == pytest.approx(0.02)
+    assert cost("gpt-5", own=own, estimatedCostUsd=3.0) == (pytest.approx(0.01), pricing.OWN_PRICE, "")
+    assert cost("o3", own=own, estimatedCostUsd=3.0) == (3, pricing.SENDERS_ESTIMATE, "")
+    # With no tokens, a price is of no use.
+    assert cost_of_usage({"estimatedCostUsd": 3.0}, "gpt-5", "", TIME, own).dollars == 3

@@ -117,6 +117,8 @@ SPELLINGS = {
     ),
     "OpenRouter, only its fee": (CHAT | {"cost": 0.25, "is_byok": True}, PLAIN),
     "xAI's ticks": (CHAT | {"cost_in_usd_ticks": 25 * 10**8}, PLAIN | {"costUsd": 0.25}),
+    "Perplexity's charge": (CHAT | {"cost": {"request_cost": 0.2, "total_cost": 0.25}}, PLAIN | {"costUsd": 0.25}),
+    "a library's estimate": (CHAT | {"response_cost": 0.25}, PLAIN | {"estimatedCostUsd": 0.25}),
     "a library with no price": (CHAT | {"cost": {"total": 0}}, PLAIN),
     "a cost that cannot be": (CHAT | {"cost": -1, "costUsd": "NaN"}, PLAIN),
     "an unknown tier": (CHAT | {"service_tier": "a secret"}, PLAIN | {"serviceTier": "other"}),

@@ -32,11 +32,11 @@ CONVENTIONS = {
     "reasoning inside": (genai(received=12, reasoning__output_tokens=5), REASONED),
     "Pydantic AI": (
         genai(received=12, details__thoughts_tokens=5) | {"operation.cost": 0.5},
-        REASONED | {"costUsd": 0.5},
+        REASONED | {"estimatedCostUsd": 0.5},
     ),
     "OpenInference": (
         INFERENCE | under("llm", token_count__prompt_details__cache_read=20, cost__prompt=0.5, cost__completion=0.25),
-        CACHED | {"costUsd": 0.75},
+        CACHED | {"estimatedCostUsd": 0.75},
     ),
     "a total that is not explained": (INFERENCE | {"llm.token_count.total": 42}, PLAIN | {"unexplainedTokens": 5}),
     "Vercel": (under("ai.usage", inputTokens=30, outputTokens=7, inputTokenDetails__cacheReadTokens=20), CACHED),
@@ -44,7 +44,7 @@ CONVENTIONS = {
         under(
             "langfuse.observation", usage_details='{"input": 30, "output": 7}', cost_details='{"input":1,"output":2}'
         ),
-        PLAIN | {"costUsd": 3},
+        PLAIN | {"estimatedCostUsd": 3},
     ),
     "a tier": (genai() | {"openai.response.service_tier": "flex"}, PLAIN | {"serviceTier": "flex"}),
 }
