@@ -6,13 +6,15 @@ from pathlib import Path
 from typing import IO
 
 from runreel.errors import InvalidInput, LimitExceeded
+from runreel.formats.packing import COMPRESSED_SUFFIXES, decompressed
 from runreel.formats.reader import Item, Origin, Reader
-from runreel.formats.registry import READERS
+from runreel.formats.registry import PACKINGS, READERS
 from runreel.formats.zipped import Archive
 from runreel.schema import timestamps
 from runreel.schema.values import Json, depth_of, parse
 
 MAX_DOCUMENT_BYTES = 256 * 2**20
+_MAX_UNPACKED_BYTES = 16 * MAX_DOCUMENT_BYTES
 _SAMPLE_RECORDS = 200
 _SAMPLE_BYTES = 4 * 2**20
 _LINES_NAMED = 10
@@ -74,14 +76,10 @@ class LogFile:
 
     def read(self, stream: IO[bytes], growing: bool = False) -> Iterator[Item]:
         """With `growing`, a last line that has no end yet waits for the next call."""
-        stream.seek(0)
-        if stream.read(4) == b"PK\x03\x04":
-            self._archive = Archive(stream)
-            stream, self.is_document = self._archive.lines(), True
         if self.is_document or stream.seek(0, 2) < self._offset:
             self.reader, self._offset, self._line_number, self._bad_lines = None, 0, 0, []
-        stream.seek(self._offset)
         if self.reader:
+            stream.seek(self._offset)
             records = self._lines(stream, growing)
         else:
             records = self._all_records(stream, growing)
@@ -101,12 +99,25 @@ class LogFile:
         return sample
 
     def _all_records(self, stream: IO[bytes], growing: bool) -> Iterator[Json]:
+        self.is_document = True
+        for packing in PACKINGS:
+            if packing.holds(_rewound(stream)):
+                return packing.records(_rewound(stream), self.path)
+        if _rewound(stream).read(4) == b"PK\x03\x04":
+            self._archive = Archive(stream)
+            return self._json_records(self._archive.lines(), growing=False)
+        if unpacked := decompressed(stream, _MAX_UNPACKED_BYTES if self.path else MAX_DOCUMENT_BYTES):
+            return self._json_records(unpacked, growing=False)
+        self.is_document = False
+        return self._json_records(stream, growing)
+
+    def _json_records(self, stream: IO[bytes], growing: bool) -> Iterator[Json]:
         try:
-            document = _as_document(stream, self._check)
+            document = _as_document(_rewound(stream), self._check)
         except _BrokenDocument as error:
             # It may yet be JSON lines whose first is torn.
             document, self._syntax_error = None, str(error)
-        self.is_document = document is not None
+        self.is_document |= document is not None
         stream.seek(0)
         if document is None:
             return self._lines(stream, growing)
@@ -145,8 +156,19 @@ def logs_in(path: Path) -> list[Path]:
     """A file itself, or the files under a folder that may be logs."""
     if not path.is_dir():
         return [path]
-    found = (each for each in path.rglob("*") if each.suffix in _LOG_SUFFIXES and not each.name.endswith(_NOT_LOGS))
-    return sorted(each for each in found if each.is_file())
+    return sorted(each for each in path.rglob("*") if may_be_log(each) and each.is_file())
+
+
+def may_be_log(path: Path) -> bool:
+    """By its name alone."""
+    name = path.stem if path.suffix in COMPRESSED_SUFFIXES else path.name
+    endings = (*_LOG_SUFFIXES, *(ending for packing in PACKINGS for ending in packing.endings))
+    return name.endswith(endings) and not name.endswith(_NOT_LOGS)
+
+
+def _rewound(stream: IO[bytes]) -> IO[bytes]:
+    stream.seek(0)
+    return stream
 
 
 def _parse(data: bytes) -> Json:

@@ -10,6 +10,7 @@ from runreel.formats.mini_swe_agent import MiniSweAgentReader
 from runreel.formats.openhands_v0 import OpenHandsV0Reader
 from runreel.formats.openhands_v1 import OpenHandsV1Reader
 from runreel.formats.otlp import OtlpReader
+from runreel.formats.packing import Packing
 from runreel.formats.reader import Reader
 from runreel.formats.run_log import RunLogReader
 from runreel.formats.runreel_export import ExportReader
@@ -31,3 +32,4 @@ READERS: tuple[type[Reader], ...] = (
     OpenHandsV0Reader,
     ChatMessagesReader,
 )
+PACKINGS: tuple[type[Packing], ...] = ()

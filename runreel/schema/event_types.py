@@ -92,6 +92,7 @@ class EventType(StrEnum):
     SPAN = "span", EventTraits(EVERY_FLAG, "")
     RETRIEVAL = "retrieval", EventTraits(EVERY_FLAG, "")
     WARNING = "warning", EventTraits(EVERY_FLAG, "code content")
+    BRANCH = "branch", EventTraits(NO_FLAG, "after", _("Went back"))
     RETRACTION = "retraction", EventTraits(EVERY_FLAG, "")
     # fmt: on
 

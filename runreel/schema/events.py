@@ -33,6 +33,14 @@ class EventFields(TypedDict, total=False):
     folded: Json
     agentId: Json
     parentActionId: Json
+    # The id of the event from which a `branch` goes on.
+    after: Json
+    # From another session, which counts it.
+    copied: Json
+    # A call that only groups those under it.
+    heading: Json
+    # Not in the model's own conversation.
+    unseen: Json
     # Messages and files
     content: Json
     contents: Json

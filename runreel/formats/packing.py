@@ -1,0 +1,55 @@
+"""Logs that are not JSON text: compressed files, databases, archives and prose."""
+
+import gzip
+import io
+import sys
+import zlib
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, ClassVar, cast
+
+from runreel.errors import InvalidInput, LimitExceeded
+from runreel.schema.values import Json
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+COMPRESSED_SUFFIXES = (".zst", ".gz")
+_PIECE_BYTES = 2**18
+
+
+class Packing(ABC):
+    """Gives such a file's content as JSON records, for a `Reader`. The file is read again whenever it changes."""
+
+    # How the names of these files end, for the search of a folder.
+    endings: ClassVar[tuple[str, ...]]
+
+    @staticmethod
+    @abstractmethod
+    def holds(stream: IO[bytes]) -> bool:
+        """Whether this file, which is open at its start, is one."""
+
+    @staticmethod
+    @abstractmethod
+    def records(stream: IO[bytes], path: Path | None) -> Iterator[Json]:
+        """`path` is None for an upload."""
+
+
+def decompressed(stream: IO[bytes], limit: int) -> IO[bytes] | None:
+    """None if it is not compressed. It is read through once, so that a damaged file is refused before any is used."""
+    stream.seek(0)
+    signature = stream.read(4)
+    stream.seek(0)
+    if not signature.startswith((b"\x28\xb5\x2f\xfd", b"\x1f\x8b")):
+        return None
+    unpacked = gzip.GzipFile(fileobj=stream, mode="rb") if signature[0] == 0x1F else zstd.ZstdFile(stream)
+    try:
+        while unpacked.read(_PIECE_BYTES):
+            if unpacked.tell() > limit:
+                raise LimitExceeded(f"This compressed log may unpack to {limit // 2**20:,} MiB at most.")
+    except (EOFError, OSError, zlib.error, zstd.ZstdError) as error:
+        raise InvalidInput(f"The compressed file cannot be read: {error}") from None
+    return cast(IO[bytes], io.BufferedReader(cast(io.RawIOBase, unpacked), _PIECE_BYTES))
