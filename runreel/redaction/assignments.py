@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from runreel.redaction.code_names import is_code_name, is_declared
 from runreel.redaction.engine import Regex
 from runreel.redaction.masks import Secret
 from runreel.redaction.names import LONGEST_NAME, NAME_ENDING, Name, classify, is_secret, kind_of, scheme_at, secret_in
@@ -85,6 +86,8 @@ def _bare_secret(data: bytes, assignment: _Assignment, unfinished: bool) -> tupl
     start, scheme = scheme_at(data, assignment.value_start)
     alphabet = _alphabet_of(assignment)
     narrow_end = Alphabet.UNQUOTED.run_end(data, start)
+    if not scheme and _refers_to_code(data, assignment, narrow_end):
+        return None, narrow_end
     if data[start : start + 1] in b"=:" or _CALL_OR_INDEX.match(data, start, start + SAMPLE):
         is_code = not (alphabet is Alphabet.SHELL_WORD and looks_random(data[start:narrow_end]))
         if is_code:
@@ -99,6 +102,19 @@ def _bare_secret(data: bytes, assignment: _Assignment, unfinished: bool) -> tupl
     if not is_literal and _is_code_or_prose(value[:SAMPLE], assignment.separator, data, start + len(value)):
         return None, end
     return Secret(start, start + len(value), scheme or kind_of(meaning), alphabet.name if is_open else ""), end
+
+
+def _refers_to_code(data: bytes, assignment: _Assignment, end: int) -> bool:
+    if assignment.is_shell:
+        return False
+    start = assignment.value_start
+    value, after = data[start:end], data[end : end + SAMPLE]
+    name_start = start - len(assignment.separator) - len(assignment.name)
+    if b"=" in assignment.separator and is_declared(data[max(0, name_start - LONGEST_NAME) : name_start], value):
+        return True
+    # A connection string or a URL has its values so: `Password=base64Secret;`.
+    is_setting = assignment.separator == b"=" and not after.startswith((b",", b")", b"("))
+    return not is_setting and is_code_name(value, after)
 
 
 def _alphabet_of(assignment: _Assignment) -> Alphabet:

@@ -1,4 +1,4 @@
-"""Credentials that their surroundings give away: URLs, bearer tokens, curl and XML."""
+"""Credentials that their surroundings give away: URLs, bearer tokens, curl, pipes, SQL and XML."""
 
 import re
 
@@ -34,6 +34,8 @@ def _is_password(data: bytes, start: int, end: int) -> bool:
 _TOKEN = Alphabet.BEARER.value
 _WORD = Alphabet.SHELL_WORD.value
 _ELEMENT = "<(?i:password|passphrase|secret|api_?key)>"
+_READS_PASSWORD = r"(?:sudo (?:-[a-z] )*-[a-z]*S|[^\n\x00|;&]*--password-stdin)"
+_IN_QUOTES = r"""\\*["']([^"'\\\r\n]+)\\*["']"""
 RULES: tuple[Rule, ...] = (
     PatternRule("url-password", f"{_URL_USER}({_URL_PASSWORD}+(?:@{_URL_PASSWORD}+)*)@", _is_filled_in),
     OpeningRule("url-password", f"{_URL_USER}({_URL_PASSWORD}{{3,}})", Alphabet.URL_PASSWORD, _is_not_a_port),
@@ -41,5 +43,8 @@ RULES: tuple[Rule, ...] = (
     OpeningRule("bearer-token", f"{_BEARER}({_TOKEN}{{{EAGER_LENGTH},}})", Alphabet.BEARER, _is_random),
     PatternRule("password", f"{_CURL_USER}({_WORD}{{3,}})", _is_filled_in),
     OpeningRule("password", f"{_CURL_USER}({_WORD}{{3,}})", Alphabet.SHELL_WORD, _is_filled_in),
+    PatternRule("password", rf"(?:echo(?: -n)?|printf) {_IN_QUOTES} ?\| ?{_READS_PASSWORD}", _is_password),
+    PatternRule("password", rf"(?:echo(?: -n)?|printf) ({_WORD}+) ?\| ?{_READS_PASSWORD}", _is_password),
+    PatternRule("password", rf"(?i:identified (?:with \w+ )?by|(?:with|login) password) {_IN_QUOTES}", _is_password),
     PatternRule("password", rf"{_ELEMENT}([^<\r\n]+)</", _is_password),
 )

@@ -3,7 +3,8 @@
 import re
 from collections import Counter
 
-from runreel.redaction import personal, phones
+from runreel.redaction import personal, phones, typed
+from runreel.redaction.commands import COMMANDS
 from runreel.redaction.masks import MASK_START, Secret, masked
 from runreel.redaction.names import LONGEST_NAME, Name, classify, secret_in
 from runreel.redaction.policy import Policy
@@ -67,10 +68,26 @@ class ValueMasker:
             # A patch or a file can come as a list of lines, none of which gives the key away alone.
             lines = mask_stored_chunks(self._scanner, [line + "\n" for line in members], found=self._found)
             members = [line.removesuffix("\n") for line in lines]
+        members = self._without_passwords(members)
         return [self.visit(member, _name_in_list(members, index) or name) for index, member in enumerate(members)]
+
+    def _without_passwords(self, words: list[Json]) -> list[Json]:
+        """A command can come as a list of its words."""
+        if not self._policy.builtin or not any(
+            isinstance(word, str) and word.startswith(("-", "/p:")) for word in words
+        ):
+            return words
+        secrets = COMMANDS.among([word if isinstance(word, str) else "" for word in words])
+        return [
+            mask_text(self._scanner, word, self._found, secrets[at]) if at in secrets else word
+            for at, word in enumerate(words)
+        ]
 
     def _visit_object(self, record: Record, outer_name: str) -> Record:
         label = next((record[field] for field in _NAME_FIELDS if isinstance(record.get(field), str)), outer_name)
+        if isinstance(program := record.get("command"), str) and isinstance(words := record.get("args"), list):
+            record = record | {"args": self._without_passwords([program.rpartition(" ")[2], *words])[1:]}
+        typed_fields = self._typed_password_fields(record)
         result: Record = {}
         repeats: Counter[str] = Counter()
         for key, member in record.items():
@@ -80,8 +97,13 @@ class ValueMasker:
             while new_key != key and (new_key in result or new_key in record):
                 repeats[masked_key] += 1
                 new_key = f"{masked_key} ({repeats[masked_key] + 1})"
-            result[new_key] = self.visit(member, label if key in _VALUE_FIELDS else key)
+            name = label if key in _VALUE_FIELDS else key
+            result[new_key] = self.visit(member, "password" if key in typed_fields else name)
         return result
+
+    def _typed_password_fields(self, record: Record) -> list[str]:
+        fields = [field for field in typed.TYPED_FIELDS if field in record]
+        return fields if fields and self._policy.builtin and typed.types_password(record.items()) else []
 
     def _secret_under(self, name: str, value: str) -> Secret | None:
         if not name or not value:

@@ -46,6 +46,16 @@ _VARIABLE = re.compile(
 )
 _PATH_OR_URL = re.compile(rb"(?:~|\.{0,2})/[a-z_.][a-z0-9_.-]*(?:/|$)|/Users/|[A-Z]:\\|[a-z]+://")
 _ABOUT_A_SECRET = re.compile(rb"(?i)\b(?:password|passphrase)\b.* | .*\b(?:password|passphrase)\b")
+# A package's name can end in `password` or `token`. A date has a longer or a padded number.
+_NUMBER = rb"(?:0|[1-9][0-9]{0,2}|[x*])"
+_RELEASE = rb"v?%b(?:\.%b){1,2}(?:[-.]?(?:alpha|beta|rc|next|canary|dev|pre|post)[0-9a-z.-]{0,20}+)?" % (
+    _NUMBER,
+    _NUMBER,
+)
+_RANGE = rb"(?:[~^]|[<>=~!]=|~>|[<>]) ?(?:%b|%b)" % (_RELEASE, _NUMBER)
+_VERSION = re.compile(
+    rb"(?:(?:%b|%b)(?:[ ,|-]++|\(.*+|$))++|latest|(?:workspace|npm|catalog|link):[@*^~a-z0-9./-]*+" % (_RANGE, _RELEASE)
+)
 _COOKIE = re.compile(rb"[^ =]++=[^ =]")
 _ORDINARY_WORDS = frozenset(
     b"none null nil true false undefined empty unset required optional string str bytes bool boolean text number "
@@ -83,6 +93,8 @@ def kind_of(name: Name) -> str:
 def is_secret(name: Name, value: bytes, *, is_open: bool = False) -> bool:
     sample = value[:SAMPLE]
     if len(sample.strip()) < 3 or is_placeholder(value) or _VARIABLE.fullmatch(sample) or _PATH_OR_URL.match(sample):
+        return False
+    if _VERSION.fullmatch(sample):
         return False
     word = sample.lower().rstrip(b".:!?")
     if word in _ORDINARY_WORDS or (is_open and any(ordinary.startswith(word) for ordinary in _ORDINARY_WORDS)):

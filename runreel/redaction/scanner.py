@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cache
 from itertools import accumulate
 
-from runreel.redaction import credentials, personal, phones
+from runreel.redaction import commands, credentials, personal, phones, typed
 from runreel.redaction.assignments import Assignments
 from runreel.redaction.engine import AnyOf, Regex, RegexSet
 from runreel.redaction.listed import Literals, Phrases, ProjectPattern
@@ -23,7 +23,15 @@ _FEWEST_SCANNED_TOGETHER = 10
 _MOST_SCANNED_TOGETHER = 200
 _COLOUR = re.compile(rb"(?:\x1b\[[0-9;]{0,40}+[mK])++")
 _ANCHOR = re.compile(r"(?<!\[)\^|\\\[\^|\$|\\[Az]")
-_SECRET_RULES: tuple[Rule, ...] = (PrivateKeys(), VendorTokens(), *credentials.RULES, Assignments(), *phones.RULES)
+_SECRET_RULES: tuple[Rule, ...] = (
+    PrivateKeys(),
+    VendorTokens(),
+    *credentials.RULES,
+    commands.COMMANDS,
+    *typed.RULES,
+    Assignments(),
+    *phones.RULES,
+)
 
 
 class _RuleSet:
@@ -45,7 +53,7 @@ def _standard_rules(builtin: bool, with_personal: bool) -> _RuleSet:
     """Shared between policies, so that one project's patterns cost only their own compilation."""
     rules = (*(_SECRET_RULES if builtin else ()), *(personal.RULES if with_personal else ()))
     names = f"(?:{NAME_ENDING}|{phones.PHONE_FIELD}|{personal.SANDBOX_FIELD})\\x00"
-    return _RuleSet(rules, [names])
+    return _RuleSet(rules, [names, commands.SIGN, typed.SIGN] if builtin else [names])
 
 
 def _with_plain_copy(text: bytes) -> bytes:
