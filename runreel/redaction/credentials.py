@@ -35,6 +35,9 @@ _TOKEN = Alphabet.BEARER.value
 _WORD = Alphabet.SHELL_WORD.value
 _ELEMENT = "<(?i:password|passphrase|secret|api_?key)>"
 _READS_PASSWORD = r"(?:sudo (?:-[a-z] )*-[a-z]*S|[^\n\x00|;&]*--password-stdin)"
+_READER = r"\| ?sudo -|-stdin"
+_ECHO = "(?:echo(?: -n)?|printf) "
+_SQL = r"(?i:identified (?:with \w+ )?by|(?:with|login) password) "
 _IN_QUOTES = r"""\\*["']([^"'\\\r\n]+)\\*["']"""
 RULES: tuple[Rule, ...] = (
     PatternRule("url-password", f"{_URL_USER}({_URL_PASSWORD}+(?:@{_URL_PASSWORD}+)*)@", _is_filled_in),
@@ -43,8 +46,8 @@ RULES: tuple[Rule, ...] = (
     OpeningRule("bearer-token", f"{_BEARER}({_TOKEN}{{{EAGER_LENGTH},}})", Alphabet.BEARER, _is_random),
     PatternRule("password", f"{_CURL_USER}({_WORD}{{3,}})", _is_filled_in),
     OpeningRule("password", f"{_CURL_USER}({_WORD}{{3,}})", Alphabet.SHELL_WORD, _is_filled_in),
-    PatternRule("password", rf"(?:echo(?: -n)?|printf) {_IN_QUOTES} ?\| ?{_READS_PASSWORD}", _is_password),
-    PatternRule("password", rf"(?:echo(?: -n)?|printf) ({_WORD}+) ?\| ?{_READS_PASSWORD}", _is_password),
-    PatternRule("password", rf"(?i:identified (?:with \w+ )?by|(?:with|login) password) {_IN_QUOTES}", _is_password),
+    PatternRule("password", rf"{_ECHO}{_IN_QUOTES} ?\| ?{_READS_PASSWORD}", _is_password, trigger=_READER),
+    PatternRule("password", rf"{_ECHO}({_WORD}+) ?\| ?{_READS_PASSWORD}", _is_password, trigger=_READER),
+    PatternRule("password", _SQL + _IN_QUOTES, _is_password, trigger=r"""(?i: by|password) \\*["']"""),
     PatternRule("password", rf"{_ELEMENT}([^<\r\n]+)</", _is_password),
 )

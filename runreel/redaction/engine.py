@@ -67,6 +67,8 @@ class AnyOf(Regex):
     def _compile(self, options: Any) -> Any:
         # With no groups and no order among the patterns, the search stays in RE2's fastest engine.
         options.never_capture = options.longest_match = True
+        # That engine keeps the states that it has met. Real logs overflow the default 8 MB, and then it starts again.
+        options.max_mem = 64 << 20
         return super()._compile(options)
 
 

@@ -12,6 +12,8 @@ from runreel.redaction.shapes import SAMPLE, Alphabet
 _PASSWORD = r"(?i:pass(?:word|wd|phrase|code))|密码|口令|\\u5bc6\\u7801"
 # In a flattened value: a string that may describe a password field.
 SIGN = rf"(?:{_PASSWORD})[^\n\x00]*\x00"
+# Triggers begin at a rare word. One that began at `name=` would slow the search of all text.
+_IN_STRING = rf"""(?:{_PASSWORD})[^\n\x00,{{}}]*["']"""
 TYPED_FIELDS = ("text", "value", "keys", "input")
 # These point at an element. The others name all manner of things, so they must hold little more than the word.
 _POINTING_FIELDS = ("element", "selector", "locator", "target", "field", "xpath", "css", "placeholder", "label")
@@ -64,7 +66,7 @@ class PrintedArguments:
     def __init__(self) -> None:
         names = "|".join((*_POINTING_FIELDS, *_NAMING_FIELDS))
         self._head = Regex(rf"""(?:{names})\\*["']? ?[:=] ?(\\*)["'][^\n\x00,{{}}]*?(?:{_PASSWORD})""")
-        self.triggers: tuple[str, ...] = (self._head.pattern,)
+        self.triggers: tuple[str, ...] = (_IN_STRING,)
 
     def find(self, data: bytes, unfinished: bool) -> Iterator[Secret]:
         position = 0
@@ -111,10 +113,7 @@ class Scripts:
 
     def __init__(self) -> None:
         self._action = Regex(self._ACTION)
-        self.triggers: tuple[str, ...] = (
-            rf"(?:{_PASSWORD})[^\n\x00]*\s*{self._ACTION}",
-            rf"{self._ACTION}[^\n\x00]*(?:{_PASSWORD})",
-        )
+        self.triggers: tuple[str, ...] = (rf"""{self._ACTION}[\\"'`\n]""", r"\.fill\([a-z]+=")
 
     def find(self, data: bytes, unfinished: bool) -> Iterator[Secret]:
         for action in self._action.compiled.finditer(data):
@@ -140,13 +139,19 @@ _QUOTE = r"""\\*["']"""
 _QUOTED = rf"""{_QUOTE}([^"'\\\r\n]+){_QUOTE}"""
 _FIELD = rf"(?:(?i:the|{_WHICH}) |[#.])*(?:{_PASSWORD})(?: (?:field|input|box|textbox))?"
 _LABEL = rf"{_QUOTE}(?:[A-Za-z]+ )*(?:{_PASSWORD})[ :*]*{_QUOTE}"
+
+
+def _in_words(pattern: str, trigger: str) -> Rule:
+    return PatternRule("password", pattern, _is_password, trigger=trigger)
+
+
 RULES: tuple[Rule, ...] = (
     PrintedArguments(),
     Scripts(),
     # An accessibility snapshot shows what a field holds.
-    PatternRule("password", rf"""textbox {_LABEL}(?: \[[a-z0-9=]+\])*: (?:\\*")?([^"\\\r\n]+)""", _is_password),
+    _in_words(rf"""textbox {_LABEL}(?: \[[a-z0-9=]+\])*: (?:\\*")?([^"\\\r\n]+)""", _IN_STRING),
     # An instruction in words, and a tool's report of what it did.
-    PatternRule("password", rf"(?i:typed?|enter(?:ed)?|input) {_QUOTED} in(?:to)? {_FIELD}", _is_password),
-    PatternRule("password", rf"(?i:fill(?:ed)?) (?:in )?{_FIELD} with {_QUOTED}", _is_password),
-    PatternRule("password", rf"""Filled [^\s\x00]*(?:{_PASSWORD})["'\\\]]* with: ([^"\\\r\n]+)""", _is_password),
+    _in_words(rf"(?i:typed?|enter(?:ed)?|input) {_QUOTED} in(?:to)? {_FIELD}", rf"""["'] in(?:to)? {_FIELD}"""),
+    _in_words(rf"(?i:fill(?:ed)?) (?:in )?{_FIELD} with {_QUOTED}", _IN_STRING),
+    _in_words(rf"""Filled [^\s\x00]*(?:{_PASSWORD})["'\\\]]* with: ([^"\\\r\n]+)""", " with: "),
 )
