@@ -16,6 +16,7 @@ urlpatterns = [
     # Routes are tried in order, and these are the busiest.
     path("api/events", recording.Events.as_view()),
     path("v1/traces", otlp.Traces.as_view()),
+    path("v1/logs", otlp.Logs.as_view()),
     path("", RedirectView.as_view(pattern_name="admin:index")),
     path("favicon.ico", RedirectView.as_view(url="/static/icon.svg")),
     path("healthz", health.health),

@@ -1,24 +1,31 @@
 """The OTLP/HTTP receiver."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import nullcontext
+from typing import Generic, TypeVar
 
 from django.conf import settings
 from django.http import HttpResponse, HttpResponseBase, JsonResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
+from google.protobuf.json_format import MessageToDict
 from google.rpc import code_pb2
 from google.rpc.status_pb2 import Status
+from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceResponse
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 from rest_framework.exceptions import UnsupportedMediaType
 from rest_framework.request import Request
 
 from events_app.ingest.parsing import check_count, check_density, room_to_parse
 from events_app.ingest.traces import ingest_spans
+from events_app.ingest.traces.logs import ingest_logs
 from runreel.errors import InvalidInput, LimitExceeded
 from runreel.otlp import protobuf
+from runreel.otlp.logs import protobuf as log_protobuf
+from runreel.otlp.logs.records import LogRecord, records_in
 from runreel.otlp.spans import Span, resources_in, spans_in
-from runreel.schema.values import clean_text, parse
+from runreel.schema.values import Json, clean_text, parse
 from sessions_app.access import access_project
 from sessions_app.api.base import ApiView
 from sessions_app.api.body import read_body
@@ -38,30 +45,49 @@ _RPC_CODES = {
     429: code_pb2.RESOURCE_EXHAUSTED,
     503: code_pb2.UNAVAILABLE,
 }
+_Item = TypeVar("_Item", Span, LogRecord)
+_documented = extend_schema(
+    request=_BODIES, responses={(200, media_type): body for media_type, body in _BODIES.items()}
+)
 
 
-class Traces(ApiView):
-    @extend_schema(request=_BODIES, responses={(200, media_type): body for media_type, body in _BODIES.items()})
-    def post(self, request: Request) -> HttpResponse:
-        """Record OpenTelemetry spans, sent as OTLP/HTTP in protobuf or JSON. Good spans survive bad neighbours."""
+class _Receiver(ApiView, ABC, Generic[_Item]):
+    response_type: type[ExportTraceServiceResponse | ExportLogsServiceResponse]
+
+    @abstractmethod
+    def _from_protobuf(self, body: bytes) -> Iterator[_Item | InvalidInput]: ...
+
+    @abstractmethod
+    def _from_json(self, document: Json) -> Iterator[_Item | InvalidInput]: ...
+
+    @abstractmethod
+    def _ingest(self, project: Project, items: list[_Item]) -> list[InvalidInput]: ...
+
+    def _receive(self, request: Request, rejected_field: str) -> HttpResponse:
         project = access_project(self.caller, request.GET.get("project"))
         body = read_body(request)
         with nullcontext() if self._is_protobuf else room_to_parse(body):
-            return self._record(project, body)
+            faults = self._record(project, body)
+        reply = self.response_type()
+        if faults:
+            setattr(reply.partial_success, rejected_field, len(faults))
+            reply.partial_success.error_message = clean_text(str(faults[0]))
+        if self._is_protobuf:
+            return HttpResponse(reply.SerializeToString(), content_type=protobuf.CONTENT_TYPE)
+        return JsonResponse(MessageToDict(reply))
 
-    def _record(self, project: Project, body: bytes) -> HttpResponse:
-        spans, faults = [], []
+    def _record(self, project: Project, body: bytes) -> list[InvalidInput]:
+        items, faults = [], []
         try:
-            for count, span in enumerate(self._sent_spans(body), 1):
+            for count, item in enumerate(self._sent(body), 1):
                 check_count(count)
-                if isinstance(span, Span):
-                    spans.append(span)
+                if isinstance(item, InvalidInput):
+                    faults.append(item)
                 else:
-                    faults.append(span)
-            faults += ingest_spans(project, self.caller.user, spans)
+                    items.append(item)
+            return faults + self._ingest(project, items)
         except RecursionError:
             raise LimitExceeded("An attribute is nested deeper than the depth limit.") from None
-        return self._reply(len(faults), clean_text(str(faults[0])) if faults else "")
 
     @property
     def _media_type(self) -> str:
@@ -71,28 +97,14 @@ class Traces(ApiView):
     def _is_protobuf(self) -> bool:
         return self._media_type in (protobuf.CONTENT_TYPE, "application/protobuf")
 
-    def _sent_spans(self, body: bytes) -> Iterator[Span | InvalidInput]:
+    def _sent(self, body: bytes) -> Iterator[_Item | InvalidInput]:
         if self._is_protobuf:
-            if len(body) > _SMALL_BODY:
-                check_count(protobuf.count_spans(body, settings.RUNREEL_MAX_EVENTS_PER_REQUEST))
-            return protobuf.spans_in(body)
+            return self._from_protobuf(body)
         if self._media_type != _JSON:
             raise UnsupportedMediaType("", f"Content-Type must be {protobuf.CONTENT_TYPE} or {_JSON}.")
         check_density(body)
         sent = parse(body or b"{}")
-        documents = sent if isinstance(sent, list) else [sent]
-        if any(document != {} and resources_in(document) is None for document in documents):
-            raise InvalidInput("The body must be a JSON object with a list of `resourceSpans`.")
-        return (span for document in documents for span in spans_in(document))
-
-    def _reply(self, rejected: int, reason: str) -> HttpResponse:
-        if not self._is_protobuf:
-            partial = {"rejectedSpans": str(rejected), "errorMessage": reason}
-            return JsonResponse({"partialSuccess": partial} if rejected else {})
-        reply = ExportTraceServiceResponse()
-        if rejected:
-            reply.partial_success.rejected_spans, reply.partial_success.error_message = rejected, reason
-        return HttpResponse(reply.SerializeToString(), content_type=protobuf.CONTENT_TYPE)
+        return (item for document in (sent if isinstance(sent, list) else [sent]) for item in self._from_json(document))
 
     def handle_exception(self, exc: Exception) -> HttpResponseBase:  # type: ignore[override]
         """The usual status and headers, with the body that OTLP asks for."""
@@ -105,3 +117,45 @@ class Traces(ApiView):
         else:
             response.content = JsonResponse({"code": code, "message": message}).content
         return response
+
+
+class Traces(_Receiver[Span]):
+    response_type = ExportTraceServiceResponse
+
+    @_documented
+    def post(self, request: Request) -> HttpResponse:
+        """Record OpenTelemetry spans, sent as OTLP/HTTP in protobuf or JSON. Good spans survive bad neighbours."""
+        return self._receive(request, "rejected_spans")
+
+    def _from_protobuf(self, body: bytes) -> Iterator[Span | InvalidInput]:
+        if len(body) > _SMALL_BODY:
+            check_count(protobuf.count_spans(body, settings.RUNREEL_MAX_EVENTS_PER_REQUEST))
+        return protobuf.spans_in(body)
+
+    def _from_json(self, document: Json) -> Iterator[Span | InvalidInput]:
+        if document != {} and resources_in(document) is None:
+            raise InvalidInput("The body must be a JSON object with a list of `resourceSpans`.")
+        return spans_in(document)
+
+    def _ingest(self, project: Project, items: list[Span]) -> list[InvalidInput]:
+        return ingest_spans(project, self.caller.user, items)
+
+
+class Logs(_Receiver[LogRecord]):
+    response_type = ExportLogsServiceResponse
+
+    @_documented
+    def post(self, request: Request) -> HttpResponse:
+        """Record OpenTelemetry log records, such as GenAI events and Claude Code's telemetry, in protobuf or JSON."""
+        return self._receive(request, "rejected_log_records")
+
+    def _from_protobuf(self, body: bytes) -> Iterator[LogRecord | InvalidInput]:
+        if len(body) > _SMALL_BODY:
+            check_count(log_protobuf.count_records(body, settings.RUNREEL_MAX_EVENTS_PER_REQUEST))
+        return log_protobuf.records_in(body)
+
+    def _from_json(self, document: Json) -> Iterator[LogRecord | InvalidInput]:
+        return records_in(document)
+
+    def _ingest(self, project: Project, items: list[LogRecord]) -> list[InvalidInput]:
+        return ingest_logs(project, self.caller.user, items)

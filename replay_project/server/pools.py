@@ -11,7 +11,7 @@ from django.conf import settings
 from events_app.api.socket import IN_THREAD
 from replay_project.server.workers import Parties, WorkerPool
 
-_RECORDING = re.compile(r"/(api/events|v1/traces|api/sessions)/?")
+_RECORDING = re.compile(r"/(api/events|v1/traces|v1/logs|api/sessions)/?")
 _UPLOAD = re.compile(r"/(api/import|api/session/.+/blobs|admin/.+/upload)/?", re.DOTALL)
 _LINK = re.compile(r"/(?:api/|ws/)?share/([^/]*)")
 _PROBES = ("/healthz", "/readyz", "/metrics")

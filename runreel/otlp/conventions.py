@@ -23,6 +23,8 @@ class Role(StrEnum):
 EXPORT_MARK = "runreel.export"
 # On a span that we made from log records, whose parent is the span that they were written in.
 LOG_RECORDS_MARK = "runreel.log_records"
+# The names of those that hold only a part of a call.
+LOGGED_INPUT, LOGGED_REPLY = "gen_ai.input", "gen_ai.choice"
 
 # The name of its instrumentation.
 GOOGLE_ADK = "gcp.vertex.agent"

@@ -68,11 +68,15 @@ class _Drafter:
         self._owners = Owners(tree, calls, self._tools)
         words = Words(tree, calls, self._owners)
         # A tool can start while the reply that asked for it still streams.
-        self._reply_times = {call: call.leader.end for call in calls}
+        self._reply_times = {call: call.closer.end for call in calls}
+        # An input can be logged when its call ends.
+        self._sent_times = {call.leader: min(call.leader.start, call.closer.start) for call in calls}
         for step in self._tools.steps:
             if step.asked and step.runs:
                 call = step.asked.call
-                self._reply_times[call] = max(call.leader.start, min(self._reply_times[call], step.runs[0].start))
+                self._reply_times[call] = max(
+                    self._sent_times[call.leader], min(self._reply_times[call], step.runs[0].start)
+                )
         self._add_prompts(words)
         for call in calls:
             self._add_call(call)
@@ -99,9 +103,10 @@ class _Drafter:
     def _add_prompts(self, words: Words) -> None:
         for node, prompt, is_folded in words.prompts():
             event_id, chat = f"{node.prefix}:{prompt.id}", {"type": EventType.CHAT, "sender": "user"}
-            self._add(event_id, node, (f"prompt:{prompt.id}",), node.start, chat | present(folded=is_folded or None))
+            at = self._sent_times.get(node, node.start)
+            self._add(event_id, node, (f"prompt:{prompt.id}",), at, chat | present(folded=is_folded or None))
             if prompt.has_template:
-                self._add(f"{event_id}:template", node, (f"template:{prompt.id}",), node.start, chat | {"folded": True})
+                self._add(f"{event_id}:template", node, (f"template:{prompt.id}",), at, chat | {"folded": True})
 
     def _add_call(self, call: ModelCall) -> None:
         at, leader, speaker = self._reply_times[call], call.leader, call.speaker
@@ -112,7 +117,12 @@ class _Drafter:
             model=call.model or None,
             usage=call.usage or None,
         )
-        self._add(call.id, leader, (OWN,), at, fields)
+        if call.closer is leader:
+            self._add(call.id, leader, (OWN,), at, fields)
+        else:
+            opening = {"type": EventType.LLM_CALL, "callId": call.id, "status": "start"}
+            self._add(call.id, leader, (OWN,), self._sent_times[leader], opening)
+            self._add(f"{call.closer.key}:ended", call.closer, (OWN,), at, fields, leader)
         if call.shares_remainder:
             self._add_warning(Flaw.SHARED_USAGE, leader)
         if leader.role != Role.MODEL:
@@ -172,7 +182,7 @@ class _Drafter:
         if told and not (step.runs and step.runs[-1].outcome != Outcome.PAUSED):
             parts = (f"told:{told.number}",) if given else (f"told:{told.number}", f"told-arguments:{told.number}")
             fields = _step(action_id, name, "error" if told.mention.is_error else "success")
-            self._add(_id_of(told, "told"), told.node, parts, max(at, told.node.start), fields)
+            self._add(_id_of(told, "told"), told.node, parts, max(at, self._sent_times[told.node]), fields)
             # It comes before the prompt of the same input.
             self.drafts[-1].order = (*self.drafts[-1].order[:3], told.number - len(told.node.told))
 

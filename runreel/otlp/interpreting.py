@@ -40,6 +40,7 @@ def interpret(span: Span) -> Meaning:
         else:
             events.append(event)
     meaning = Meaning(role_of(span.name, attributes), attributes, events)
+    meaning.flaws += [flaw for flaw in Flaw if flaw in span.flaws] if span.flaws else []
     if span.dropped_attributes:
         meaning.flaws.append(Flaw.DROPPED_ATTRIBUTES)
         meaning.fields["droppedAttributes"] = span.dropped_attributes

@@ -41,6 +41,30 @@ class Flaw(StrEnum):
         "The sender cut long attributes short, so some messages or results are incomplete. "
         "Raise or unset OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT and OTEL_SPAN_ATTRIBUTE_VALUE_LENGTH_LIMIT.",
     )
+    DROPPED_LOG_ATTRIBUTES = (
+        "dropped-log-attributes",
+        "The sender dropped attributes of some log records, so messages or tokens may be missing. "
+        "Raise OTEL_ATTRIBUTE_COUNT_LIMIT and OTEL_LOGRECORD_ATTRIBUTE_COUNT_LIMIT.",
+    )
+    UNKNOWN_RECORD = (
+        "unknown-record",
+        "Some log events are of a kind that Runreel does not know. They are kept as they came, and add nothing to "
+        "steps or totals. Show the folded events to see them.",
+    )
+    NO_CONTENT = (
+        "content-not-logged",
+        "The sender logged messages without their words. Switch on OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT.",
+    )
+    CLAUDE_CODE_DETAILS = (
+        "claude-code-details",
+        "Claude Code left out prompts, replies or the arguments of tools. "
+        "Set OTEL_LOG_USER_PROMPTS=1 and OTEL_LOG_TOOL_DETAILS=1 before it starts.",
+    )
+    CLAUDE_CODE_TELEMETRY = (
+        "claude-code-telemetry",
+        "Claude Code's telemetry has no results of tools, and cuts long arguments. To see or resume the whole run, "
+        "give its log in ~/.claude/projects to `runreel show` or `runreel resume`.",
+    )
     SHARED_USAGE = (
         "shared-usage",
         "Several model calls reported no tokens, so their agent's total is counted on the last of them. "

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from runreel.messages.usage import FIGURES, read_usage
 from runreel.messages.usage_merging import of_layers
-from runreel.otlp.conventions import Role
+from runreel.otlp.conventions import LOGGED_INPUT, LOGGED_REPLY, Role
 from runreel.otlp.meaning import Outcome
 from runreel.otlp.nodes import Node, tokens_in
 from runreel.otlp.tree import Tree
@@ -31,7 +31,15 @@ class ModelCall:
     @cached_property
     def leader(self) -> Node:
         """The span that knows most of the input. Its own event is the call's."""
-        return max(self.spans, key=lambda node: (node.is_settled, node.sent > 0, abs(node.sent), node.has_output))
+        return max(self.spans, key=_knowledge)
+
+    @cached_property
+    def closer(self) -> Node:
+        """The leader, unless that was only logged: a span around it, or its reply, then knows how the call ended."""
+        if not self.leader.is_from_logs:
+            return self.leader
+        spans = (node for node in self.spans if not node.is_from_logs)
+        return next(spans, None) or next((node for node in self.spans if node.name == LOGGED_REPLY), self.leader)
 
     @cached_property
     def speaker(self) -> Node:
@@ -52,7 +60,11 @@ class ModelCall:
 
     @property
     def has_failed(self) -> bool:
-        return Outcome.FAILED in (self.spans[0].outcome, self.leader.outcome)
+        return Outcome.FAILED in (self.spans[0].outcome, self.leader.outcome, self.closer.outcome)
+
+
+def _knowledge(node: Node) -> tuple[bool | int, ...]:
+    return node.is_settled, node.sent > 0, abs(node.sent), node.has_output, not node.is_from_logs
 
 
 def model_calls_in(tree: Tree) -> list[ModelCall]:
@@ -122,11 +134,11 @@ def _call_of_layer(layer: Node, inside: list[ModelCall]) -> ModelCall | None:
 
 
 def _other_half(node: Node, beside: list[ModelCall]) -> ModelCall | None:
-    """A call's input and its reply are logged at different times, and so often come in two requests."""
-    if not (node.is_from_logs and not node.sent):
+    """A call's messages and its reply are logged at different times, and so often come in several requests."""
+    if not (node.is_from_logs and node.name in (LOGGED_INPUT, LOGGED_REPLY)):
         return None
-    halves = (call for call in reversed(beside) if len(call.spans) == 1 and call.spans[0].is_from_logs)
-    return next((call for call in halves if not call.spans[0].has_output), None)
+    latest = next((call for call in reversed(beside) if call.spans[0].is_from_logs), None)
+    return latest if latest and latest.spans[-1].name == LOGGED_INPUT else None
 
 
 def _with_siblings_joined(calls: list[ModelCall]) -> list[ModelCall]:
@@ -147,6 +159,9 @@ def _with_siblings_joined(calls: list[ModelCall]) -> list[ModelCall]:
 def _evidence(one: ModelCall, other: ModelCall) -> int:
     """How sure it is that they are the same call; 0 if they are not."""
     tops = one.spans[-1], other.spans[-1]
+    # A logged call's start is only worked out from its length.
+    if tops[0].response_id == tops[1].response_id != "" and tops[0].is_from_logs != tops[1].is_from_logs:
+        return 3
     if not (tops[0].contains(tops[1]) or tops[1].contains(tops[0])):
         return 0
 

@@ -60,7 +60,7 @@ def read_model(meaning: Meaning, span: Span) -> None:
             name: value for name, value in settings.items() if name not in _NOT_PARAMETERS and value is not None
         }
         or None,
-        inputCut=None if is_whole else True,
+        inputCut=None if is_whole and Flaw.NO_CONTENT not in meaning.flaws else True,
     )
     if "tools" in meaning.fields and (restated := as_dict(decoded(attributes.get("model_request_parameters")))):
         # Pydantic AI lists the tools a second time, in every call.

@@ -126,7 +126,9 @@ class Node(msgspec.Struct, eq=False, omit_defaults=True, rename="camel", kw_only
             } | {"settled": True}
         else:
             span["micros"] = [self.start % 1000, self.end % 1000]
-        event["durationMs"], event["span"] = self.end // 1000 - self.start // 1000, span
+        event["span"] = span
+        if self.end > self.start or not self.is_from_logs:
+            event["durationMs"] = self.end // 1000 - self.start // 1000
 
 
 def tokens_in(usage: Record) -> tuple[int, int] | None:

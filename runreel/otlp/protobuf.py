@@ -17,28 +17,29 @@ CONTENT_TYPE = "application/x-protobuf"
 # Of the wire format: the types whose size is fixed, and the one that gives its length first.
 _FIXED_SIZES, _LENGTH_FIRST = {1: 8, 5: 4}, 2
 _OTHER_FIELDS = 100
+_NOT_TRACES = "The body is not a protobuf ExportTraceServiceRequest."
 
 
 def spans_in(body: bytes) -> Iterator[Span | InvalidInput]:
     try:
         request = ExportTraceServiceRequest.FromString(body)
     except DecodeError:
-        raise InvalidInput("The body is not a protobuf ExportTraceServiceRequest.") from None
+        raise InvalidInput(_NOT_TRACES) from None
     for group in request.resource_spans:
-        resource = _attributes(group.resource.attributes)
+        resource = attributes_in(group.resource.attributes)
         for scope in group.scope_spans:
             for span in scope.spans:
                 yield checked(_span(span, resource, scope.scope.name))
 
 
-def count_spans(body: bytes, limit: int) -> int:
+def count_spans(body: bytes, limit: int, complaint: str = _NOT_TRACES) -> int:
     """Up to just past the limit, without decoding them: two bytes of an empty span become hundreds."""
     try:
         resources = _members(memoryview(body), 1, limit)
         spans = (span for each in resources for scope in _members(each, 2, limit) for span in _members(scope, 2, limit))
         return sum(1 for _ in islice(spans, limit + 1))
     except IndexError:
-        raise InvalidInput("The body is not a protobuf ExportTraceServiceRequest.") from None
+        raise InvalidInput(complaint) from None
 
 
 def _members(message: memoryview, number: int, limit: int) -> Iterator[memoryview]:
@@ -54,7 +55,7 @@ def _members(message: memoryview, number: int, limit: int) -> Iterator[memoryvie
         if tag == number << 3 | _LENGTH_FIRST:
             yield message[position : position + size]
         position += size
-    raise LimitExceeded(f"A request may hold {limit:,} spans, or groups of spans, at most.")
+    raise LimitExceeded(f"A request may hold {limit:,} spans or log records, or groups of them, at most.")
 
 
 def _varint(message: memoryview, position: int) -> tuple[int, int]:
@@ -76,13 +77,13 @@ def _span(span: trace_pb2.Span, resource: Record, scope: str) -> Span:
         end_ns=span.end_time_unix_nano,
         failed=span.status.code == STATUS_ERROR,
         status_message=span.status.message,
-        attributes=_attributes(span.attributes),
+        attributes=attributes_in(span.attributes),
         events=[
-            {"name": event.name, "time": event.time_unix_nano // 10**6, "attributes": _attributes(event.attributes)}
+            {"name": event.name, "time": event.time_unix_nano // 10**6, "attributes": attributes_in(event.attributes)}
             for event in span.events
         ],
         links=[
-            {"traceId": link.trace_id.hex(), "spanId": link.span_id.hex(), "attributes": _attributes(link.attributes)}
+            {"traceId": link.trace_id.hex(), "spanId": link.span_id.hex(), "attributes": attributes_in(link.attributes)}
             for link in span.links
         ],
         resource=resource,
@@ -93,16 +94,16 @@ def _span(span: trace_pb2.Span, resource: Record, scope: str) -> Span:
     )
 
 
-def _attributes(pairs: Iterable[KeyValue]) -> Record:
-    return {pair.key: (value := pair.value).string_value or _value(value) for pair in pairs}
+def attributes_in(pairs: Iterable[KeyValue]) -> Record:
+    return {pair.key: (value := pair.value).string_value or value_in(value) for pair in pairs}
 
 
-def _value(value: AnyValue) -> Json:
+def value_in(value: AnyValue) -> Json:
     kind = value.WhichOneof("value")
     if kind == "array_value":
-        return [_value(member) for member in value.array_value.values]
+        return [value_in(member) for member in value.array_value.values]
     if kind == "kvlist_value":
-        return _attributes(value.kvlist_value.values)
+        return attributes_in(value.kvlist_value.values)
     if kind == "bytes_value":
         return base64.b64encode(value.bytes_value).decode()
     return getattr(value, kind) if kind else None

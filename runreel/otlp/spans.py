@@ -50,6 +50,8 @@ class Span(msgspec.Struct):
     # How many the sender left out.
     dropped_attributes: int = 0
     dropped_events: int = 0
+    # Of one that we made from log records: the codes of what they lack.
+    flaws: list[str] = []
 
     @property
     def start(self) -> int:
@@ -82,22 +84,22 @@ def resources_in(document: Json) -> list[Json] | None:
 
 
 def spans_in(document: Json) -> Iterator[Span | InvalidInput]:
-    for group in _objects(resources_in(document), "resourceSpans"):
-        resource = _attributes(as_dict(group.get("resource")).get("attributes"))
-        for scope in _objects(first_of(group, "scopeSpans", "instrumentationLibrarySpans"), "scopeSpans"):
+    for group in objects_in(resources_in(document), "resourceSpans"):
+        resource = attributes_in(as_dict(group.get("resource")).get("attributes"))
+        for scope in objects_in(first_of(group, "scopeSpans", "instrumentationLibrarySpans"), "scopeSpans"):
             scope_name = as_str(as_dict(first_of(scope, "scope", "instrumentationLibrary")).get("name"))
-            for span in _listed(scope.get("spans"), "spans"):
+            for span in listed_in(scope.get("spans"), "spans"):
                 yield checked(_span(as_dict(span), resource, scope_name))
 
 
-def _listed(value: Json, field: str) -> list[Json]:
+def listed_in(value: Json, field: str) -> list[Json]:
     if not isinstance(value, list | None):
         raise InvalidInput(f"`{field}` must be a list.")
     return value or []
 
 
-def _objects(value: Json, field: str) -> list[Record]:
-    if not all(isinstance(member, dict) for member in _listed(value, field)):
+def objects_in(value: Json, field: str) -> list[Record]:
+    if not all(isinstance(member, dict) for member in listed_in(value, field)):
         raise InvalidInput(f"`{field}` must be a list of objects.")
     return value or []
 
@@ -106,24 +108,24 @@ def _span(span: Record, resource: Record, scope: str) -> Span:
     status = as_dict(span.get("status"))
     code = status.get("code")
     return Span(
-        trace_id=_hex_id(span.get("traceId"), TRACE_ID_DIGITS),
-        id=_hex_id(span.get("spanId"), SPAN_ID_DIGITS),
-        parent_id=_hex_id(span.get("parentSpanId"), SPAN_ID_DIGITS),
+        trace_id=hex_id(span.get("traceId"), TRACE_ID_DIGITS),
+        id=hex_id(span.get("spanId"), SPAN_ID_DIGITS),
+        parent_id=hex_id(span.get("parentSpanId"), SPAN_ID_DIGITS),
         name=as_text(span.get("name")),
-        start_ns=_nanoseconds(span.get("startTimeUnixNano")),
-        end_ns=_nanoseconds(span.get("endTimeUnixNano")),
+        start_ns=nanoseconds(span.get("startTimeUnixNano")),
+        end_ns=nanoseconds(span.get("endTimeUnixNano")),
         failed=as_number(code) == STATUS_ERROR or as_str(code).upper() in ("STATUS_CODE_ERROR", "ERROR"),
         status_message=as_text(status.get("message")),
-        attributes=_attributes(span.get("attributes")),
+        attributes=attributes_in(span.get("attributes")),
         events=[
             {
                 "name": as_text(event.get("name")),
-                "time": _nanoseconds(event.get("timeUnixNano")) // 10**6,
-                "attributes": _attributes(event.get("attributes")),
+                "time": nanoseconds(event.get("timeUnixNano")) // 10**6,
+                "attributes": attributes_in(event.get("attributes")),
             }
             for event in as_records(span.get("events"))
         ],
-        links=[link | {"attributes": _attributes(link.get("attributes"))} for link in as_records(span.get("links"))],
+        links=[link | {"attributes": attributes_in(link.get("attributes"))} for link in as_records(span.get("links"))],
         resource=resource,
         scope=scope,
         flags=as_count(span.get("flags")) or 0,
@@ -132,7 +134,7 @@ def _span(span: Record, resource: Record, scope: str) -> Span:
     )
 
 
-def _hex_id(value: Json, digits: int) -> str:
+def hex_id(value: Json, digits: int) -> str:
     """The spec says hex, whose leading zeros Tempo drops. Protobuf's own JSON writer uses base64."""
     text = as_str(value).strip()
     if _HEX.fullmatch(text):
@@ -147,18 +149,18 @@ def _integer(value: Json) -> Json:
     return int(value) if isinstance(value, str) and _INTEGER.fullmatch(value.strip()) else value
 
 
-def _nanoseconds(value: Json) -> int:
+def nanoseconds(value: Json) -> int:
     number = _integer(value or 0)
     return int(number) if type(number) in (int, float) and 0 <= number < 2**64 else -1
 
 
-def _attributes(pairs: Json) -> Record:
+def attributes_in(pairs: Json) -> Record:
     if isinstance(pairs, dict):
-        return {key: _value(value) for key, value in pairs.items()}
-    return {as_text(pair.get("key")): _value(pair.get("value")) for pair in as_records(pairs)}
+        return {key: value_in(value) for key, value in pairs.items()}
+    return {as_text(pair.get("key")): value_in(pair.get("value")) for pair in as_records(pairs)}
 
 
-def _value(value: Json) -> Json:
+def value_in(value: Json) -> Json:
     if not isinstance(value, dict):
         return value
     for kind, held in value.items():
@@ -169,7 +171,7 @@ def _value(value: Json) -> Json:
         if kind == "intValue":
             return _integer(held)
         if kind == "arrayValue":
-            return [_value(member) for member in as_list(as_dict(held).get("values"))]
+            return [value_in(member) for member in as_list(as_dict(held).get("values"))]
         if kind == "kvlistValue":
-            return _attributes(as_dict(held).get("values"))
+            return attributes_in(as_dict(held).get("values"))
     return value or None

@@ -50,7 +50,8 @@ OF_A_PROJECT = {
 }
 MEMBER_PAGES = ["session/<path:id>", "session/<path:id>/sharing", "session/<path:id>/comments/<int:seq>"]
 # Tested as each kind of person beside what they do.
-ELSEWHERE = ["api/search", "api/stats", "api/compare", "session/<path:id>/findings/<slug:kind>", "v1/traces"]
+ELSEWHERE = ["api/search", "api/stats", "api/compare", "session/<path:id>/findings/<slug:kind>"]
+ELSEWHERE += ["v1/traces", "v1/logs"]
 BY_TOKEN = ["metrics"]
 BY_LINK = ["share/<path:id>", *(f"api/share/<path:id>/{route}" for route in READING)]
 OPEN = {

@@ -26,10 +26,14 @@ Traces = dict[str, list[Arrival]]
 _PIECE_SPANS, _PIECE_TRACES, _PIECE_CHARACTERS = 1000, 40, 4 * 2**20
 
 
+def digest_seed() -> int:
+    return int.from_bytes(salted_hmac("span digest", "", algorithm="sha256").digest()[:8])
+
+
 def ingest_spans(project: Project, user: User | None, spans: list[Span]) -> list[InvalidInput]:
     """Returns an error for each span that was not stored whole."""
     preparer, errors = Preparer(project), []
-    seed = int.from_bytes(salted_hmac("span digest", "", algorithm="sha256").digest()[:8])
+    seed = digest_seed()
     pieces = list(_in_pieces(spans))
     for piece in pieces:
         traces: Traces = defaultdict(list)
