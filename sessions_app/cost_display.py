@@ -14,4 +14,4 @@ def partial_mark(is_partial: object) -> str:
     if not is_partial:
         return ""
     why = gettext("This leaves out a call or a charge whose tokens or price are unknown.")
-    return format_html(' <small><abbr title="{}">{}</abbr></small>', why, gettext("partial"))
+    return format_html(' <small class="partial"><abbr title="{}">{}</abbr></small>', why, gettext("partial"))

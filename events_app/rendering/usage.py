@@ -31,7 +31,7 @@ _LACKS = {
     pricing.NO_MODEL_PRICE: _("A model here has no known price. An admin can set one under Model prices."),
     pricing.NO_TOKENS: _("Some or all of this call's tokens were not reported, so they have no price."),
     pricing.NO_UNIT_PRICE: _("Something that this call used has no known price."),
-    pricing.NO_TIER_PRICE: _("This tier or speed has no known price, so the standard one is used."),
+    pricing.NO_TIER_PRICE: _("This tier, speed or region has no known price, so the standard one is used."),
 }
 
 

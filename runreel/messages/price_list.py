@@ -19,27 +19,42 @@ _BEDROCK_ID = re.compile(r"(?:[a-z-]+\.)?[a-z][a-z0-9]*\.[a-z]")
 # A model that runs on the user's own machine does not cost what its maker charges.
 _LOCAL_HOST = re.compile(r"(?:ollama|(?:hosted_)?vllm|lm_?studio|llama[._-]?cpp|sglang)(?![a-z])")
 _LOCAL_TAG = re.compile(r":(?:latest|[\d.]+b)\b")
+# As Pydantic AI and LangChain name a model. A fine-tuned model's name and an ARN only look so.
+_HOST_AND_COLON = re.compile(r"^(?!ft:|arn:)([a-z_-]+):(?!latest$|free$)(?=[a-z])")
 # The list knows these makers' models by name only in part.
 _LAST_RESORTS = ("openai", "perplexity")
+
+
+class Terms(NamedTuple):
+    """On which a call was served. Each is "" if standard."""
+
+    tier: str
+    speed: str
+    region: str
 
 
 class Listing(NamedTuple):
     # The input size above which each set of prices holds, the largest first.
     by_size: tuple[tuple[int, Prices], ...]
-    # False if these are the standard prices, for want of any for the call's tier or speed.
+    # False if these are the standard prices, for want of any for the call's terms.
     is_exact: bool = True
 
     def prices_for(self, input_tokens: int) -> Prices:
         return next(prices for size, prices in self.by_size if input_tokens > size)
 
 
-def listing_of(model: str, provider: str, time: int, tier: str, speed: str) -> Listing | None:
-    return _listing(model, provider, time // _PERIOD_MS, tier, speed)
+def listing_of(model: str, provider: str, time: int, terms: Terms) -> Listing | None:
+    return _listing(model, provider, time // _PERIOD_MS, terms)
+
+
+def routed(model: str) -> str:
+    """In lower case, with a slash after each host."""
+    return _HOST_AND_COLON.sub(r"\1/", model.strip().lower())
 
 
 @lru_cache(maxsize=1024)
-def _listing(model: str, provider: str, period: int, tier: str, speed: str) -> Listing | None:
-    if (found := _find(model.lower(), provider.lower())) is None:
+def _listing(model: str, provider: str, period: int, terms: Terms) -> Listing | None:
+    if (found := _find(routed(model), provider.lower())) is None:
         return None
     from genai_prices import Usage, calc_price
     from genai_prices.types import StartDateConstraint, TieredPrices, calc_unit_price
@@ -54,7 +69,8 @@ def _listing(model: str, provider: str, period: int, tier: str, speed: str) -> L
     def has_prices(when: datetime) -> bool:
         return all(look_up(when, **{key: value}) != look_up(when) for key, value in context.items())
 
-    context = {"processing" if tier == "batch" else "service_tier": tier, "speed": speed}
+    tier = {"processing" if terms.tier == "batch" else "service_tier": terms.tier}
+    context = tier | {"speed": terms.speed, "inference_geo": terms.region}
     context = {key: value for key, value in context.items() if value}
     # The list dates a tier's price from when it took it in. That holds earlier too, if the standard price was the same.
     constraints = (variant.constraint for variant in listed.model.price_variants or () if context)
@@ -101,4 +117,6 @@ def _names_to_try(model: str, provider: str) -> Iterator[tuple[str, str | None]]
     if _BEDROCK_ID.match(name):
         yield name, "aws"
     if not _LOCAL_TAG.search(name):
+        # Some hosts' own names are paths, as in `accounts/fireworks/models/…`.
+        yield from (("/".join([*route[at:], name]), None) for at in range(len(route)))
         yield from ((name, host) for host in (None, *_LAST_RESORTS))

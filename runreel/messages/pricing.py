@@ -6,7 +6,7 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple, cast
 
-from runreel.messages.price_list import Listing, Prices, listing_of
+from runreel.messages.price_list import Listing, Prices, Terms, listing_of, routed
 from runreel.messages.usage import COUNTS, Usage
 
 # By a model's name in lower case. One that ends in `*` stands for every name that begins so.
@@ -76,7 +76,8 @@ def _estimate(usage: Usage, model: str, provider: str, time: int, own: OwnPrices
         return Cost(None, lacks="" if usage.get("countedElsewhere") else NO_TOKENS)
     listing = _own_listing(model, own)
     source = OWN_PRICE if listing else LIST_PRICE
-    listing = listing or listing_of(model, provider, time, usage.get("serviceTier", ""), usage.get("speed", ""))
+    terms = Terms(usage.get("serviceTier", ""), usage.get("speed", ""), usage.get("region", ""))
+    listing = listing or listing_of(model, provider, time, terms)
     if listing is None:
         return Cost(None, lacks=NO_MODEL_PRICE)
     rates = _rates(listing.prices_for(counts.get("inputTokens", 0)))
@@ -87,7 +88,9 @@ def _estimate(usage: Usage, model: str, provider: str, time: int, own: OwnPrices
 
 def _own_listing(model: str, own: OwnPrices) -> Listing | None:
     """The name in full or without its route; failing that, the longest beginning."""
-    names = (model.lower(), model.lower().rpartition("/")[2])
+    if not own:
+        return None
+    names = (model.lower(), routed(model).rpartition("/")[2])
     stems = (key for key in own if key.endswith("*") and any(name.startswith(key[:-1]) for name in names))
     key = next((name for name in names if name in own), None) or max(stems, key=len, default=None)
     return None if key is None else Listing(((-1, own[key]),))

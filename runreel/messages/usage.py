@@ -44,6 +44,8 @@ class Usage(TypedDict, total=False):
     # One of `_TIERS`, or "other". The standard tier and speed are left out.
     serviceTier: str
     speed: str
+    # "us" if the call was kept to that region, which costs more.
+    region: str
     # For the whole call: as its provider charged it, and as the sender's own library worked it out.
     costUsd: float
     estimatedCostUsd: float
@@ -104,6 +106,8 @@ def read_fields(fields: Record, follows_convention: bool = False, hides_reasonin
         usage["serviceTier"] = tier
     if fields.get("speed") == "fast":
         usage["speed"] = "fast"
+    if first_of(fields, "region", "inference_geo") == "us":
+        usage["region"] = "us"
     if fields.get("countedElsewhere") is True:
         usage["countedElsewhere"] = True
     if (charge := _charge_in(fields)) is not None:

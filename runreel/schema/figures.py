@@ -15,6 +15,8 @@ def format_count(number: Json) -> str:
 def format_dollars(cost: float | None, is_partial: bool = False) -> str:
     if cost is None:
         return "–"
+    # As the API does, so that every page rounds a half cent the same way. Sums also drift to just below 0.
+    cost = round(cost, 6) or 0
     return (f"${cost:,.2f}" if cost >= 0.1 else f"${cost:.4f}") + " (partial)" * is_partial
 
 

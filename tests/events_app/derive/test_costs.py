@@ -90,6 +90,17 @@ def test_a_partial_cost_is_marked_on_every_page(creator):
         assert creator.read("/api/stats")["totals"]["costPartial"] is is_partial
 
 
+def test_a_partial_cost_is_marked_in_links_and_exports_but_not_in_a_clip_that_is_whole(creator):
+    creator.record(tool("success", "a"), call("gpt-4.1"), tool("success", "b"), tool("success", "c"), call("home-made"))
+    link, clip = creator.share(), creator.add_link(firstStep=1, lastStep=2)
+    assert [each.get("replay").json()["session"]["stats"]["costPartial"] for each in (link, clip)] == [True, False]
+    page, trajectory = (
+        creator.get("/api/session/run/export", {"format": form}).getvalue() for form in ("html", "atif")
+    )
+    assert b">partial<" in page
+    assert json.loads(trajectory)["final_metrics"]["extra"] == {"cost_partial": True}
+
+
 def test_usage_keeps_through_links_clips_and_exports(creator, outsider):
     calls = call("claude-sonnet-4-6", ADVISED), call("openai/gpt-oss-120b", provider="groq"), call("x", {"cost": 0.5})
     creator.record(tool("success", "a"), *calls, tool("success", "b"))

@@ -69,6 +69,10 @@ def test_reading_and_pricing_agree_with_the_price_lists_own(provider, flavor, mo
         ("deepseek/deepseek-r1:free", "", "deepseek/deepseek-r1:free", "openrouter"),
         ("grok-4-0709", "openai", "grok-4-0709", "x-ai"),
         ("models/gemini-2.5-flash", "gcp.gemini", "gemini-2.5-flash", "google"),
+        ("google-gla:gemini-2.5-flash", "", "gemini-2.5-flash", "google"),
+        ("bedrock:us.amazon.nova-pro-v1:0", "", "amazon.nova-pro-v1:0", "aws"),
+        ("ft:gpt-4o-mini-2024-07-18:acme::a1", "", "ft:gpt-4o-mini-2024-07-18:acme::a1", "openai"),
+        ("accounts/fireworks/models/deepseek-v3p2", "openai", "accounts/fireworks/models/deepseek-v3p2", "fireworks"),
         ("text-embedding-3-small", "", "text-embedding-3-small", "openai"),
     ],
 )
@@ -78,7 +82,10 @@ def test_a_call_is_priced_by_the_host_that_served_it(model, provider, listed_as,
     assert cost(model, provider).dollars == pytest.approx(float(listed.total_price))
 
 
-@pytest.mark.parametrize(("model", "provider"), [("deepseek-r1:8b", ""), ("deepseek-r1", "ollama"), ("", "openai")])
+@pytest.mark.parametrize(
+    ("model", "provider"),
+    [("deepseek-r1:8b", ""), ("deepseek-r1", "ollama"), ("ollama:deepseek-r1", ""), ("", "openai")],
+)
 def test_a_model_on_ones_own_machine_has_no_list_price(model, provider):
     assert cost(model, provider) == (None, None, pricing.NO_MODEL_PRICE)
 
@@ -93,6 +100,7 @@ def test_a_service_tier_has_its_own_price(tier, factor):
     [
         ("gpt-5", {"serviceTier": "other"}, pricing.NO_TIER_PRICE),
         ("claude-haiku-4-5", {"speed": "fast"}, pricing.NO_TIER_PRICE),
+        ("claude-opus-4-6", {"region": "us"}, pricing.NO_TIER_PRICE),
         ("grok-4", {"webSearches": 2}, pricing.NO_UNIT_PRICE),
         ("gpt-5", {"unexplainedTokens": 9}, pricing.NO_TOKENS),
         ("gpt-5", {"innerCalls": [{"model": "home-made", **TOKENS}]}, pricing.NO_MODEL_PRICE),

@@ -121,6 +121,8 @@ SPELLINGS = {
     "a library's estimate": (CHAT | {"response_cost": 0.25}, PLAIN | {"estimatedCostUsd": 0.25}),
     "a library with no price": (CHAT | {"cost": {"total": 0}}, PLAIN),
     "a cost that cannot be": (CHAT | {"cost": -1, "costUsd": "NaN"}, PLAIN),
+    "kept to a region": (CHAT | {"inference_geo": "us"}, PLAIN | {"region": "us"}),
+    "served anywhere": (CHAT | {"inference_geo": "global"}, PLAIN),
     "an unknown tier": (CHAT | {"service_tier": "a secret"}, PLAIN | {"serviceTier": "other"}),
     "a compaction and a fallback": (
         {
