@@ -12,7 +12,7 @@ from events_app.reading.replay import Replay
 from events_app.reading.rows import every_outline
 from events_app.rendering.moments import Moment
 from runreel import __version__
-from runreel.analysis.calls import ERROR, MODEL, Call, usage_in
+from runreel.analysis.calls import ERROR, MODEL, Call, name_in, usage_in
 from runreel.analysis.text import chat_text
 from runreel.messages import genai
 from runreel.messages.content import text_of
@@ -78,6 +78,8 @@ class _SpanWriter:
         if kind == RowKind.USER:
             self._prompts[lane].append(row)
             self._first_prompt = self._first_prompt or (None if lane else row)
+        elif kind in (MODEL, *TOOL_KINDS) and row.place.row not in self._calls:
+            yield self._uncounted(row)
         elif kind == MODEL:
             self._open[lane] = (row, self._prompts.pop(lane, []), [])
         else:
@@ -136,6 +138,13 @@ class _SpanWriter:
         }
         error = row.call.error[-2000:] if call.status == ERROR else None
         return self._span(call.row, call.lane, f"execute_tool {row.call.name}", *_times_of(call), attributes, error)
+
+    def _uncounted(self, row: FinalRow) -> Record:
+        """Without the GenAI attributes, by which a receiver would count it."""
+        event = row.event
+        attributes = {"input.value": event.get("arguments"), "output.value": row.result or event.get("output")}
+        end = row.position[0]
+        return self._span(row.place.row, row.place.lane, name_in(event) or "call", row.started, end, attributes, None)
 
     def _message(self, row: Moment) -> Record:
         if row.place.kind == RowKind.USER:

@@ -51,7 +51,7 @@ def totals_of(real: Session, pages: Iterable[list[PlacedEvent]]) -> tuple[Sessio
         count += len(page)
         note_events(totals, page, revisions=())
         for event, place in page:
-            if event["type"] in CALL_TYPES:
+            if event["type"] in CALL_TYPES and event.get("copied") is not True:
                 blank = Call(place.row, 0, place.kind, event["seq"], event["timestamp"], lane=place.lane)
                 update_call(by_row.setdefault(place.row, blank), event)
     set_costs(by_row.values())

@@ -10,7 +10,9 @@ from events_app.reading.files import access_blob
 from events_app.reading.model_inputs import StoredPool
 from events_app.reading.replay import Replay
 from events_app.reading.rows import WITHOUT_OUTPUT, every_outline, read_rows
+from events_app.storage.branches import stored_branches
 from events_app.storage.log import REPLAY_ORDER, up_to_position
+from runreel.analysis.branches import Branch
 from runreel.analysis.calls import MODEL
 from runreel.analysis.model_inputs import Pool
 from runreel.analysis.resume import Resumer
@@ -49,6 +51,9 @@ class _StoredRecording:
         outlines = every_outline(self._replay, self._reached)
         wanted = (outline for outline in outlines if outline.lane == self.lane and is_wanted(outline.row))
         return read_rows(self._replay, wanted, whole=True)
+
+    def branches(self) -> Iterable[Branch]:
+        return stored_branches(self._replay.session, self._replay.events())
 
     def calls_before(self, at: Position) -> Iterator[EventData]:
         earlier = self._replay.events().filter(up_to_position(at), kind=MODEL).order_by("-timestamp", "-seq")

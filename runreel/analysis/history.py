@@ -5,6 +5,7 @@ from functools import cached_property
 from itertools import chain
 from typing import Protocol
 
+from runreel.analysis.branches import Branch, Path, branches_in
 from runreel.analysis.calls import MODEL
 from runreel.analysis.conversation import NOT_APPROVED, Conversation
 from runreel.analysis.model_inputs import MOST_MESSAGES, PARAMETERS, InlinePool, Pool, whole_input
@@ -37,6 +38,8 @@ class Recording(Protocol):
     def rows(self, is_wanted: Callable[[int], bool]) -> Iterable[Row]:
         """The main agent's, whole, as they stood at the cut. `is_wanted` is asked about each in turn."""
 
+    def branches(self) -> Iterable[Branch]: ...
+
     def calls_before(self, at: Position) -> Iterable[EventData]:
         """The events of model calls, the latest first."""
 
@@ -47,7 +50,9 @@ class Recording(Protocol):
 class History:
     def __init__(self, recording: Recording) -> None:
         self._recording = recording
-        self.plan: Plan = Survey(recording.pool, recording.lane, recording.cut).plan(recording.every_row())
+        self._path = Path(recording.branches(), recording.lane, recording.cut)
+        rows = map(self._path.set_aside, recording.every_row())
+        self.plan: Plan = Survey(recording.pool, recording.lane, recording.cut).plan(rows)
         self.gaps = self.plan.gaps
 
     @property
@@ -65,7 +70,7 @@ class History:
             call.row: map(read_sent, self._sent_to(call)) for call in plan.later if call.exchange.is_continuation
         }
         conversation = Conversation(plan, self.gaps, dict(continued))
-        rebuilt = conversation.turns(self._recording.rows(self._from_base()))
+        rebuilt = conversation.turns(filter(self._path.holds_row, self._recording.rows(self._from_base())))
         # Taken now, since it settles the system prompt.
         opening = [self._as_next_sent(first)] if (first := next(rebuilt, None)) else []
         sent = turns_in(self._sent_to(plan.base), self.gaps) if plan.base else iter(())
@@ -166,6 +171,9 @@ class RecordingInMemory:
 
     def rows(self, is_wanted: Callable[[int], bool]) -> Iterable[Row]:
         return (row for row in self._reached if row.place.lane == self.lane and is_wanted(row.place.row))
+
+    def branches(self) -> Iterable[Branch]:
+        return branches_in(self._events)
 
     def calls_before(self, at: Position) -> Iterable[EventData]:
         return (event for event, place in reversed(self._events) if place.kind == MODEL and position(event) < at)

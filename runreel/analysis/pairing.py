@@ -20,6 +20,7 @@ from runreel.schema.warnings import is_warning
 CHUNK = "chunk"
 # Some models give every call one id. An event can join only this many of its latest calls, and as many open ones.
 CALLS_AN_ID = 64
+_OF_CALLS = (*CALL_TYPES, EventType.TERMINAL_UPDATE)
 
 
 class Placement(NamedTuple):
@@ -60,6 +61,8 @@ class Pairing:
         lane = self._lane_of(event) if "parentActionId" in event or "agentId" in event else 0
         folded = event.get("folded") is True
         event_type = event["type"]
+        if event.get("copied") is True and event_type in _OF_CALLS:
+            return _place_copy(event, lane, folded)
         if event_type in CALL_TYPES:
             call = self._call_for(event, revised_row)
             status = update_call(call, event)
@@ -155,7 +158,8 @@ class Pairing:
 
     def _lane_of(self, event: EventData) -> int:
         if parent := tool_call_id_hash(event.get("parentActionId")):
-            return self._row_of(parent, event["timestamp"])
+            is_copy = event.get("copied") is True and parent not in self._by_id
+            return short_hash("copy", parent) if is_copy else self._row_of(parent, event["timestamp"])
         return short_hash("agent", event["agentId"]) if event.get("agentId") else 0
 
     def _place_output(self, event: EventData, lane: int, revised_row: int | None) -> Placement:
@@ -192,6 +196,15 @@ def _distance(gap: int) -> tuple[bool, int]:
     return gap < 0, abs(gap)
 
 
+def _place_copy(event: EventData, lane: int, folded: bool) -> Placement:
+    """The session that it came from counts it, so it has no `Call` and no phase. Only an id joins its events."""
+    row = short_hash("copy", call_id_hash(event) or event["id"])
+    if event["type"] == EventType.TERMINAL_UPDATE:
+        return Placement(row, lane, ToolKind.TERMINAL.value, CHUNK, False)
+    is_bare = event["type"] == EventType.LLM_CALL and not first_of(event, "output", "messages")
+    return Placement(row, lane, str(kind_in(event)), "", folded or is_bare)
+
+
 def _place_plain(event: EventData, lane: int, folded: bool) -> Placement:
     event_type, phase = event["type"], ""
     kind: str = traits_of(event_type).row
@@ -206,6 +219,9 @@ def _place_plain(event: EventData, lane: int, folded: bool) -> Placement:
         status = run_status_of(event)
         phase = ERROR if status == "error" else ""
         folded = folded or status == "running" or event.get("noRender") is True
+    elif event_type == EventType.BRANCH and "after" in event:
+        # Without `after`, it is a client's own event of that name.
+        kind, folded = RowKind.BRANCH, False
     elif is_warning(event):
         kind = RowKind.WARNING
     return Placement(row, lane, str(kind), phase, folded)

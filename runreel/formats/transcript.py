@@ -49,6 +49,13 @@ class TranscriptReader(Reader):
         self._reply_has_usage = False
         self._tools: dict[str, EventFields] = {}
         self._record_id, self._place = "start", 0
+        # While true, events are `copied`: another session made them, and counts them.
+        self.is_copying = False
+        # By lane, the id of its latest event; and for `follow`, its latest record.
+        self._tips: dict[str, str] = {}
+        self._last_records: dict[str, str] = {}
+        self._tips_after: dict[str, str | None] = {}
+        self._last_model_call = ""
 
     def move_to(self, record_id: Json, time: Json = None) -> None:
         """Begin a record. One with no time happened when the one before it did."""
@@ -63,6 +70,44 @@ class TranscriptReader(Reader):
         self._place += 1
         given = cast(EventFields, present(**fields))
         return self.event(event_type, f"{self._record_id}:{self._place}", self.time, **self.scope | given)
+
+    def event(
+        self, event_type: EventType | LoggedType, event_id: str, time: Json = None, /, **fields: Unpack[EventFields]
+    ) -> RawEvent:
+        is_revision = event_type == EventType.LLM_CALL and event_id == self._last_model_call
+        if event_type == EventType.LLM_CALL:
+            self._last_model_call = event_id
+        if not is_revision:
+            self._tips[_lane_in(fields)] = event_id
+        if self.is_copying:
+            fields.setdefault("copied", True)
+        return super().event(event_type, event_id, time, **fields)
+
+    @property
+    def tip(self) -> str | None:
+        """The id of this lane's latest event. Keep it to `branch` from here later."""
+        return self._tips.get(_lane_in(self.scope))
+
+    def branch(self, after: str | None, description: str = "") -> Iterator[RawEvent]:
+        """Go on from an earlier `tip`, or with None from the start. What came since is shown as undone."""
+        if after != self.tip:
+            self.reply_id, self.unanswered = None, []
+            yield self.emit(EventType.BRANCH, description=description or None) | {"after": after}
+
+    def follow(self, parent_id: Json, description: str = "") -> Iterator[RawEvent]:
+        """For a log whose records name their parents. Call it after `move_to` for each, even one that gives no event.
+
+        No parent means the start. A parent that was never seen is taken for the record before.
+        """
+        lane, parent = _lane_in(self.scope), as_text(parent_id)
+        last, self._last_records[lane] = self._last_records.get(lane), self._record_id
+        if last is None:
+            # The start is after whatever opens the log.
+            self._tips_after[f"start:{lane}"] = self.tip
+            return
+        self._tips_after[last] = self.tip
+        if (parent := parent or f"start:{lane}") in self._tips_after:
+            yield from self.branch(self._tips_after[parent], description)
 
     def plain(self, kind: Json, data: Json, folded: bool = True) -> RawEvent:
         """A record that has no better form, kept as it came."""
@@ -124,7 +169,8 @@ class TranscriptReader(Reader):
             "tool": kind.value if kind else as_text(name) or "tool",
             "toolName": as_text(name) if kind else None,
         }
-        self._tools[action_id] = tool
+        # Its result is a copy if it is one, whenever that comes.
+        self._tools[action_id] = tool | {"copied": self.is_copying or None}
         self.unanswered.append(action_id)
         given = unpacked(arguments)
         start: EventFields = {"status": "start", "actionId": action_id, "callId": self.reply_id, "arguments": given}
@@ -177,6 +223,10 @@ class TrajectoryReader(TranscriptReader):
             yield from self.read_trajectory(record)
         else:
             self.left_out["record that is not a trajectory"] += 1
+
+
+def _lane_in(fields: EventFields) -> str:
+    return as_text(fields.get("parentActionId") or fields.get("agentId"))
 
 
 def run_id(name: Json, *opening: Json) -> str:

@@ -24,6 +24,7 @@ class RowKind(StrEnum):
     MEDIA = "media"
     NOTE = "note"
     WARNING = "warning"
+    BRANCH = "branch"
 
 
 class EventTraits(NamedTuple):

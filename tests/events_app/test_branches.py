@@ -1,0 +1,77 @@
+"""A log is a tree: what was undone is kept but not resumed, and what was copied is resumed but not counted."""
+
+import json
+import random
+
+import pytest
+
+from events_app.maintenance.rebuild import rebuild
+from runreel import rebuild_messages
+from tests.people import chat, tool
+
+pytestmark = pytest.mark.filterwarnings("ignore:No whole input")
+
+
+def branch(after, **fields):
+    return {"type": "branch", "after": after, **fields}
+
+
+def said(text, sender="user", **fields):
+    return {"type": "chat", "id": text, "sender": sender, "content": text, **fields}
+
+
+def resumed(person, **query):
+    messages = person.read("/api/session/run/messages?" + "&".join(f"{k}={v}" for k, v in query.items()))["messages"]
+    return " ".join(message.get("content") or "" for message in messages).split()
+
+
+def test_each_cut_resumes_the_path_back_from_it_on_a_server_and_in_a_file(creator, tmp_path):
+    chance, events, paths = random.Random(17), [said("m0")], [["m0"]]
+    for number in range(1, 30):
+        if chance.random() < 0.3:
+            target = chance.randrange(number)
+            events.append(branch(events[target]["id"], id=f"b{number}"))
+            paths.append(paths[target])
+        else:
+            events.append(said(f"m{number}"))
+            paths.append([*paths[-1], f"m{number}"])
+    creator.record(*events)
+    log = tmp_path / "run.jsonl"
+    log.write_text("".join(json.dumps({"sessionId": "run", "timestamp": 1.75e12, **each}) + "\n" for each in events))
+    for seq, path in enumerate(paths, 1):
+        assert resumed(creator, upto=seq) == path
+        assert " ".join(message["content"] for message in rebuild_messages(log, seq)).split() == path
+
+
+def test_a_branch_undoes_only_its_own_lane_and_only_if_it_names_a_place(creator):
+    creator.record(said("a"), branch(None), said("b"), branch(None, agentId="child"), said("c"))
+    creator.record(branch("never sent"), {"type": "branch", "name": "main"}, said("d"))
+    assert resumed(creator) == ["b", "c", "d"]
+
+
+def test_an_undone_model_call_is_not_the_input_that_is_resumed(creator):
+    def call(*texts):
+        return {"type": "llmCall", "id": texts[-1], "messages": [{"role": "user", "content": text} for text in texts]}
+
+    creator.record(call("kept"), call("kept", "undone"), branch("kept"), said("next"))
+    assert resumed(creator) == ["kept", "next"]
+    assert resumed(creator, upto=2) == ["kept", "undone"]
+
+
+def test_copies_are_resumed_but_are_no_steps_and_cost_nothing(creator):
+    usage = {"inputTokens": 5, "outputTokens": 2, "costUsd": 1}
+    creator.record(
+        chat("Earlier", copied=True),
+        {"type": "llmCall", "callId": "old", "usage": usage, "copied": True},
+        tool("start", copied=True),
+        tool("error", result="theirs", copied=True),
+        {"type": "llmCall", "callId": "new", "usage": usage},
+        tool("start"),
+        tool("success", result="ours"),
+    )
+    for _ in ("as stored", "rebuilt"):
+        stats = creator.read("/api/session/run")["stats"]
+        names = ("toolCalls", "failedToolCalls", "modelCalls", "inputTokens", "costUsd")
+        assert [stats[name] for name in names] == [1, 0, 1, 5, 1]
+        assert resumed(creator) == ["Earlier", "theirs", "ours"]
+        rebuild(creator.project.sessions.get())
