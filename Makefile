@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 ASSET_SOURCES := build.js $(wildcard static/replay/* static/css/* replay_project/locale/*/*/*.po)
 
-.PHONY: demo test lint format bench wheel constraints assets
+.PHONY: demo test interop lint format bench wheel constraints assets
 
 demo: assets  ## Serve from ./.data, and record a sample run while you watch
 	RUNREEL_DATA_DIR=$${RUNREEL_DATA_DIR:-.data} $(BIN)/runreel demo $(ARGS)
@@ -10,6 +10,13 @@ demo: assets  ## Serve from ./.data, and record a sample run while you watch
 test: assets
 	npm test --silent
 	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+
+interop: assets $(BIN)/uv  ## Real agent frameworks against a scripted model. ARGS="-k agno" runs one.
+	$(BIN)/pytest tests/interop/checks.py --quiet --install $(ARGS)
+	tests/interop/offline $(BIN)/pytest tests/interop/checks.py $(ARGS)
+
+$(BIN)/uv: | .venv/installed
+	$(BIN)/pip install --quiet uv==0.13.15
 
 lint: assets
 	$(BIN)/ruff check
