@@ -41,7 +41,9 @@ class Commands:
     def __init__(self) -> None:
         self._heads = {program: _head_of(program) for program in PROGRAMS}
         self._any_head = AnyOf(self._heads.values())
-        self.triggers: tuple[str, ...] = (rf"""(?:{self._any_head.pattern})(?:[ \t\x00]|\\*["'],)""",)
+        self.triggers: tuple[str, ...] = (
+            rf"""(?:{self._any_head.pattern})(?:[ \t](?:[^\n\x00]*[ \t])?[-\\/]|\\*["'],|\x00)""",
+        )
         self._named = re.compile("|".join(f"({head})(?![\\w.-])" for head in self._heads.values()).encode())
 
     def find(self, data: bytes, unfinished: bool) -> Iterator[Secret]:

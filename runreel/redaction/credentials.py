@@ -35,7 +35,7 @@ _TOKEN = Alphabet.BEARER.value
 _WORD = Alphabet.SHELL_WORD.value
 _ELEMENT = "<(?i:password|passphrase|secret|api_?key)>"
 _READS_PASSWORD = r"(?:sudo (?:-[a-z] )*-[a-z]*S|[^\n\x00|;&]*--password-stdin)"
-_READER = r"\| ?sudo -|-stdin"
+_READER = r"\| ?sudo -|password-stdin"
 _ECHO = "(?:echo(?: -n)?|printf) "
 _SQL = r"(?i:identified (?:with \w+ )?by|(?:with|login) password) "
 _IN_QUOTES = r"""\\*["']([^"'\\\r\n]+)\\*["']"""
@@ -48,6 +48,6 @@ RULES: tuple[Rule, ...] = (
     OpeningRule("password", f"{_CURL_USER}({_WORD}{{3,}})", Alphabet.SHELL_WORD, _is_filled_in),
     PatternRule("password", rf"{_ECHO}{_IN_QUOTES} ?\| ?{_READS_PASSWORD}", _is_password, trigger=_READER),
     PatternRule("password", rf"{_ECHO}({_WORD}+) ?\| ?{_READS_PASSWORD}", _is_password, trigger=_READER),
-    PatternRule("password", _SQL + _IN_QUOTES, _is_password, trigger=r"""(?i: by|password) \\*["']"""),
+    PatternRule("password", _SQL + _IN_QUOTES, _is_password, trigger=r"""(?i:identified [bw]|password \\*["'])"""),
     PatternRule("password", rf"{_ELEMENT}([^<\r\n]+)</", _is_password),
 )

@@ -153,5 +153,7 @@ RULES: tuple[Rule, ...] = (
     # An instruction in words, and a tool's report of what it did.
     _in_words(rf"(?i:typed?|enter(?:ed)?|input) {_QUOTED} in(?:to)? {_FIELD}", rf"""["'] in(?:to)? {_FIELD}"""),
     _in_words(rf"(?i:fill(?:ed)?) (?:in )?{_FIELD} with {_QUOTED}", _IN_STRING),
-    _in_words(rf"""Filled [^\s\x00]*(?:{_PASSWORD})["'\\\]]* with: ([^"\\\r\n]+)""", " with: "),
+    _in_words(
+        rf"""Filled [^\s\x00]*(?:{_PASSWORD})["'\\\]]* with: ([^"\\\r\n]+)""", rf"""(?:{_PASSWORD})["'\\\]]* with: """
+    ),
 )
