@@ -37,7 +37,9 @@ _ELEMENT = "<(?i:password|passphrase|secret|api_?key)>"
 _READS_PASSWORD = r"(?:sudo (?:-[a-z] )*-[a-z]*S|[^\n\x00|;&]*--password-stdin)"
 _READER = r"\| ?sudo -|password-stdin"
 _ECHO = "(?:echo(?: -n)?|printf) "
-_SQL = r"(?i:identified (?:with \w+ )?by|(?:with|login) password) "
+# In lower case, "identified by" is also prose, so there it must follow an account's name.
+_IDENTIFIED = r"""(?:IDENTIFIED|(?:(?i:create|alter) (?i:user) \S+|@\S+) identified)"""
+_SQL = rf"(?:{_IDENTIFIED}(?i: (?:with \w+ )?by)|(?i:(?:with|login) password)) "
 _IN_QUOTES = r"""\\*["']([^"'\\\r\n]+)\\*["']"""
 RULES: tuple[Rule, ...] = (
     PatternRule("url-password", f"{_URL_USER}({_URL_PASSWORD}+(?:@{_URL_PASSWORD}+)*)@", _is_filled_in),
