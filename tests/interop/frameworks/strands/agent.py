@@ -13,6 +13,7 @@ def converter(task: str) -> str:
 
 
 tools = [tool(travel.get_weather), tool(travel.find_train), converter]
-agent = Agent(model, tools=tools, system_prompt=travel.TRAVEL, trace_attributes={"session.id": "trip-1"})
+instructions = travel.TRAVEL
+agent = Agent(model, tools=tools, system_prompt=instructions, trace_attributes={"session.id": "trip-1"})
 for prompt in travel.PROMPTS:
     agent(prompt)
