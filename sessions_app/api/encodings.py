@@ -1,13 +1,13 @@
 """Unpacks a compressed request body a piece at a time, so that its size can be checked as it grows."""
 
 import gzip
-import sys
 import zlib
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import IO
 
 from runreel.errors import InvalidInput
+from runreel.formats.packing import zstd
 
 _PIECE_BYTES = 2**20
 # What a body that does not state its size is taken to grow by. Telemetry repeats itself a great deal.
@@ -60,12 +60,6 @@ def _deflate(sent: IO[bytes]) -> Iterator[bytes]:
 
 
 def _zstd(sent: IO[bytes]) -> Iterator[bytes]:
-    # Few clients send it, so it is loaded when the first does.
-    if sys.version_info >= (3, 14):
-        from compression import zstd
-    else:
-        from backports import zstd
-
     try:
         yield from iter(partial(zstd.ZstdFile(sent).read, _PIECE_BYTES), b"")
     except zstd.ZstdError as error:

@@ -1,18 +1,13 @@
 import gzip
 import json
 import random
-import sys
 import tracemalloc
 import zlib
 
 import pytest
 
+from runreel.formats.packing import zstd
 from tests.people import chat
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 PACKERS = {
     "gzip": ("gzip", gzip.compress),

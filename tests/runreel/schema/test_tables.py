@@ -34,7 +34,8 @@ def test_every_panel_has_a_template():
 
 @pytest.mark.parametrize("flag", sorted(EVERY_FLAG))
 def test_a_flag_hides_exactly_the_rows_that_name_it(creator, flag):
-    types = [each for each in EventType if each != EventType.TOOL_USED]
+    # No reader is given a retraction.
+    types = [each for each in EventType if each not in (EventType.TOOL_USED, EventType.RETRACTION)]
     creator.record(*({"type": each} for each in types), *(tool("success", kind, kind) for kind in ToolKind))
     link = creator.share(**{flag.setting: True})
 
