@@ -1,4 +1,4 @@
-"""The admin's page for prices of one's own. They hold for every project, so only a superuser sets them."""
+"""The admin's page for prices of one's own. They hold for every project, so only a superuser sees them."""
 
 from typing import Any
 
@@ -55,7 +55,10 @@ class ModelPriceAdmin(LocksWhileSaving, MemberAdmin):
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return request.user.is_superuser
 
-    has_add_permission = has_delete_permission = has_change_permission
+    has_view_permission = has_add_permission = has_delete_permission = has_change_permission
+
+    def has_module_permission(self, request: HttpRequest) -> bool:
+        return request.user.is_superuser
 
     def lock(self, request: HttpRequest, object_id: str | None) -> None:
         list(ModelPrice.objects.select_for_update())

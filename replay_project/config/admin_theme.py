@@ -64,7 +64,12 @@ UNFOLD = {
                     _item(_("Projects"), "folder", "admin:sessions_app_project_changelist"),
                     _item(_("API keys"), "key", "admin:sessions_app_apikey_changelist"),
                     _item(_("Users"), "group", "admin:auth_user_changelist", permission=lambda r: r.user.is_superuser),
-                    _item(_("Model prices"), "sell", "admin:events_app_modelprice_changelist"),
+                    _item(
+                        _("Model prices"),
+                        "sell",
+                        "admin:events_app_modelprice_changelist",
+                        permission=lambda r: r.user.is_superuser,
+                    ),
                     _item(_("API reference"), "code", "api-docs"),
                 ],
             },

@@ -10,6 +10,7 @@ from django.test import Client
 from django.urls import URLResolver, get_resolver
 from django.utils import timezone
 
+from events_app.models import ModelPrice
 from sessions_app import projects
 from sessions_app.models import SCOPES, ApiKey, Membership, Session
 from sharing_app.models import ShareLink, SharingChange
@@ -193,7 +194,8 @@ def test_admin_pages_show_only_ones_own_projects(values, creator, teammate, outs
         "/admin/sharing_app/sharingchange/": TITLE,
     }
     owners_only = {f"{session}/scrub/", f"{session}/delete/", "/admin/sessions_app/apikey/"}
-    assert set(admin.site._registry) == {Session, type(creator.project), ApiKey, ShareLink, SharingChange, User}
+    of_projects = {Session, type(creator.project), ApiKey, ShareLink, SharingChange}
+    assert set(admin.site._registry) == {*of_projects, User, ModelPrice}
     for url, shown in pages.items():
         responses = [person.browser.get(url) for person in (creator, teammate, outsider, anonymous)]
         sees = [

@@ -152,7 +152,9 @@ def test_an_admins_price_reaches_stored_sessions_and_new_ones(creator, teammate,
     assert creator.browser.post(PRICES + "add/", price | {"input": "-1"}).status_code == 200
     change("add/", **price)
     assert cost_in(creator) == (1.068, False)
-    assert "$10.00" in teammate.browser.get(PRICES).text
+    assert "$10.00" in creator.browser.get(PRICES).text
+    assert teammate.browser.get(PRICES).status_code == 403
+    assert PRICES not in teammate.browser.get("/admin/").text
     creator.record(call("llama-ours-2"), session="new")
     assert cost_in(creator, "new") == (0.02, False)
     change(f"{ModelPrice.objects.get().pk}/delete/", post="yes")
