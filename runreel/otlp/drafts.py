@@ -222,6 +222,9 @@ class _Drafter:
                 _ENDINGS[outcome],
                 node.end + 1,
             )
+            # Where each call is a trace of its own, one that asks for tools is not the end of a turn.
+            if node.asks and outcome == Outcome.DONE:
+                self.drafts[-1].fields["folded"] = True
 
     def _add_warning(self, flaw: Flaw, node: Node) -> None:
         if flaw not in self._warned:

@@ -128,3 +128,9 @@ def test_a_handoffs_span_is_the_call_that_asked_for_it(creator):
     [step] = creator.steps()
     assert (step["tool"], step["status"]) == ("transfer_to_travel", "success")
     assert not any(event.get("arguments") for event in creator.events())
+
+
+def test_a_turn_of_many_traces_is_seen_to_end_once(creator):
+    post(creator, *runs.with_no_tool_span_and_a_trace_for_each_call())
+    ends = [event for event in creator.events(type="statusUpdate") if event["agentStatus"] == "stopped"]
+    assert [event.get("folded") for event in ends] == [True, None]
