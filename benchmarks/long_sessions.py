@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from itertools import count, islice
 
 from benchmarks.harness import real_text
-from runreel.schema.values import Record
+from runreel.schema.values import Record, encode
 from tests.browser.watching import output, say, tool
 
 MEGABYTE = 10**6
@@ -34,6 +34,24 @@ def coding(size: int) -> Iterator[Record]:
         )
 
     return islice((event for number in count() for event in turn(number)), size)
+
+
+def recorded(size: int) -> Iterator[Record]:
+    """The same agent, whose model calls have their inputs as the recorder writes them."""
+    sent: list[Record] = [{"role": "system", "content": "Make the tests pass."}]
+    calls = length = 0
+    for event in coding(size):
+        if event["type"] == "llmCall":
+            event |= {"callId": f"m{calls + 1}", "messages": sent, "repeats": f"m{calls}", "n_repeated": length}
+            calls, length, sent = calls + 1, length + len(sent), []
+        elif event["type"] == "chat":
+            sent.append({"role": event["sender"], "content": event["content"]})
+        elif event["type"] == "toolUsed" and event["status"] == "start":
+            function = {"name": event["tool"], "arguments": encode(event["arguments"]).decode()}
+            sent.append({"role": "assistant", "tool_calls": [{"id": event["actionId"], "function": function}]})
+        elif event["type"] == "toolUsed":
+            sent.append({"role": "tool", "tool_call_id": event["actionId"], "content": "Done."})
+        yield event
 
 
 def commands(size: int) -> Iterator[Record]:
@@ -91,7 +109,7 @@ def _loop(size: int, detour: int) -> Iterator[Record]:
 
 
 SHAPES: dict[str, Callable[[int], Iterator[Record]]] = {
-    **{shape.__name__: shape for shape in (coding, commands, heavy, stream, deltas, history)},
+    **{shape.__name__: shape for shape in (coding, recorded, commands, heavy, stream, deltas, history)},
     # Two runs of one edit-then-test loop, whose edits differ.
     "loop": lambda size: _loop(size, 1),
     "other-loop": lambda size: _loop(size, -1),

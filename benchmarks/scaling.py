@@ -57,7 +57,7 @@ JOBS = [
     *(Job(name, "coding", 200_000, f"export?format={name}") for name in ("jsonl", "zip")),
     Job("jsonl", "coding", 200_000, "export", "clip"),
     Job("Find", "coding", 200_000, FIND),
-    Job("Resume", "coding", 200_000, "messages"),
+    *(Job("Resume", shape, 200_000, "messages") for shape in ("coding", "recorded")),
     Job("Compare", "loop", 5000, "/api/compare?a=loop-{size}&b=other-loop-{size}"),
     Job("Compact jsonl", "history", 1000, "export?compact=true"),
     *(Job("Last row", "deltas", 20_000, "player/pieces?rows={size}", reader) for reader in ("member", "link")),

@@ -11,7 +11,8 @@ from events_app.api.streaming import streamed_if_long
 from events_app.export.pieces import json_pieces
 from events_app.reading.resuming import resume_session
 from runreel.analysis.resume import CONTINUE, FORMATS, Resumer
-from runreel.schema.values import encode
+from runreel.messages.forms import FORMS
+from runreel.schema.values import Record, encode
 from sessions_app.api.base import base_url
 
 
@@ -39,10 +40,13 @@ class Messages(ReplayView):
     def get(self, request: Request, id: str) -> HttpResponseBase:
         """The messages from which a model can carry on."""
         replay, query = self.replay(), self.valid_query(MessagesQuery)
-        closing = query.get("continue")
-        closing = {"true": CONTINUE, "1": CONTINUE, "false": None, "0": None}.get(str(closing).lower(), closing)
-        resumer = resume_session(replay, query.get("upto"), query["format"], closing, query["retry"])
+        resumer = resume_session(replay, query.get("upto"), query["format"], _closing(query), query["retry"])
         return streamed_if_long(_as_json(resumer), "application/json")
+
+
+def _closing(query: Record) -> str | None:
+    given = query.get("continue")
+    return {"true": CONTINUE, "1": CONTINUE, "false": None, "0": None}.get(str(given).lower(), given)
 
 
 def _as_json(resumer: Resumer) -> Iterator[bytes]:
@@ -56,19 +60,26 @@ class ResumeDialog(ReplayView):
 
     def get(self, request: Request, id: str) -> HttpResponse:
         replay, query = self.replay(), self.valid_query(MessagesQuery)
-        upto, retry = query.get("upto", 0), query["retry"]
-        resumer = resume_session(replay, upto, FORMATS[0], None, retry)
+        upto, retry, adds_message = query.get("upto", 0), query["retry"], bool(_closing(query))
+        resumer = resume_session(replay, upto, FORMATS[0], CONTINUE if adds_message else None, retry)
         total = sum(1 for _ in resumer.messages())
+
+        def url(route: str, **changes: int | str) -> str:
+            return replay.url(route, **{"upto": upto, "retry": int(retry), "continue": int(adds_message)} | changes)
+
         context = {
             "replay": replay,
             "upto": upto,
             "retry": retry,
             "total": total,
             "warnings": resumer.warnings,
+            "ends_with_model": resumer.ends_with_model,
+            "adds_message": adds_message,
+            "closing": CONTINUE,
             "session_url": base_url(request) + replay.session.get_absolute_url(),
-            "openai_url": replay.url("messages", upto=upto, retry=int(retry), format="openai"),
-            "anthropic_url": replay.url("messages", upto=upto, retry=int(retry), format="anthropic"),
+            "downloads": [(form, url("messages", format=form.name)) for form in FORMS.values()],
             "after_url": replay.url("player/resume", upto=upto),
             "before_url": replay.url("player/resume", upto=upto, retry=1),
+            "closing_url": url("player/resume", **{"continue": int(not adds_message)}),
         }
         return render(request, "replay/resume.html", context)

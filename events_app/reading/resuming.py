@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from django.db.models import Q
 from django.http import Http404
 
+from events_app.db.streaming import streamed
 from events_app.reading.files import access_blob
 from events_app.reading.model_inputs import StoredPool
 from events_app.reading.replay import Replay
@@ -17,6 +18,7 @@ from runreel.analysis.calls import MODEL
 from runreel.analysis.model_inputs import Pool
 from runreel.analysis.resume import Resumer
 from runreel.analysis.rows import NEVER, Row
+from runreel.analysis.survey import Middle
 from runreel.schema.blobrefs import parse_ref
 from runreel.schema.events import EventData, Position
 from runreel.schema.values import Json, map_strings
@@ -24,6 +26,7 @@ from runreel.schema.values import Json, map_strings
 # For the files of one message, which is held in memory whole. No API takes a larger request.
 _MOST_FILE_BYTES = 32 * 2**20
 _CALLS_FIRST_READ = 16
+_POSITIONS_A_QUERY = 2000
 
 
 def resume_session(replay: Replay, upto: int | None, format: str, closing: str | None, retry: bool) -> Resumer:
@@ -35,6 +38,7 @@ class _StoredRecording:
     def __init__(self, replay: Replay, upto: int | None) -> None:
         self._replay, self._reached = replay, Q()
         self.pool: Pool = StoredPool(replay)
+        self._has_inputs = replay.session.message_count > 0 and not replay.audience.is_restricted
         self.cut = NEVER
         if upto is not None and upto <= replay.session.last_seq:
             last = replay.events().filter(seq__lte=upto).order_by("-seq").values_list(*REPLAY_ORDER).first()
@@ -42,10 +46,17 @@ class _StoredRecording:
             self._reached = up_to_position(self.cut)
         self.lane = self._main_lane()
 
-    def every_row(self) -> Iterable[Row]:
-        if self._replay.audience.is_restricted or not self._replay.session.message_count:
+    def call_positions(self) -> Iterator[Position]:
+        if self._has_inputs:
+            calls = self._replay.events().filter(self._reached, kind=MODEL, lane=self.lane).order_by(*REPLAY_ORDER)
+            with streamed(calls.values_list(*REPLAY_ORDER), _POSITIONS_A_QUERY) as positions:
+                yield from positions
+
+    def every_row(self, middle: Middle | None) -> Iterable[Row]:
+        if not self._has_inputs:
             return ()
-        return read_rows(self._replay, every_outline(self._replay, WITHOUT_OUTPUT))
+        needed = Q(kind=MODEL) | up_to_position(middle.after) | ~up_to_position(middle.until) if middle else Q()
+        return read_rows(self._replay, every_outline(self._replay, WITHOUT_OUTPUT, needed))
 
     def rows(self, is_wanted: Callable[[int], bool]) -> Iterable[Row]:
         outlines = every_outline(self._replay, self._reached)

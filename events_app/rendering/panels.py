@@ -5,7 +5,7 @@ from itertools import islice
 
 from django.urls import reverse
 
-from events_app.reading.model_inputs import model_input
+from events_app.reading.model_inputs import model_input, setting_of
 from events_app.rendering.canvas import lay_out
 from events_app.rendering.markdown import web_url
 from events_app.rendering.media import attachments_of, blobs_in, media_of, screenshot_of
@@ -17,9 +17,11 @@ from events_app.rendering.surroundings import Surroundings
 from events_app.rendering.usage import usage_figures
 from runreel.analysis.calls import MODEL
 from runreel.analysis.diffs import patch_between
+from runreel.analysis.model_inputs import PARAMETERS, TOOLS
 from runreel.analysis.plans import tasks_in
 from runreel.analysis.text import chat_text, traceback_of
 from runreel.messages.content import text_of
+from runreel.messages.definitions import read_definitions
 from runreel.schema.ansi import without_escape_codes
 from runreel.schema.event_types import EventType, RowKind, traits_of
 from runreel.schema.tool_kinds import TOOL_KINDS, ToolKind
@@ -160,7 +162,11 @@ def _model(panel: Panel) -> tuple[str, Record]:
         if message is not None
     ]
     output = panel.data(_words_if_plain(panel.event.get("output")))
+    tools = setting_of(panel.replay, panel.event, TOOLS)
     return "model", {
+        "tools": panel.data(tools or None),
+        "tool_names": ", ".join(tool.name for tool in read_definitions(tools)),
+        "parameters": panel.data(setting_of(panel.replay, panel.event, PARAMETERS)),
         **usage_figures(panel.event, panel.moment.started),
         "messages": shown,
         "output": output,

@@ -77,7 +77,7 @@ def _summary(moment: Moment) -> str:
     return " · ".join(parts or [text[:160] for text in strings_in(own_fields(moment))[:3]])
 
 
-def _row(replay: Replay, moment: Moment) -> tuple[str, Record]:
+def _row(replay: Replay, moment: Moment, in_player: bool) -> tuple[str, Record]:
     event, kind = moment.event, moment.place.kind
     if kind in _WORDS_TEMPLATES:
         text = reply_text(event) if kind == RowKind.MODEL else chat_text(event)
@@ -85,6 +85,8 @@ def _row(replay: Replay, moment: Moment) -> tuple[str, Record]:
             "text": text[:ROW_TEXT],
             "is_cut": len(text) > ROW_TEXT or (moment.is_cut and kind != RowKind.MODEL),
             "attachments": attachments_of(replay, event.get("attachments")),
+            # A message has no panel to offer this.
+            "resume_url": in_player and replay.url("player/resume", upto=moment.seq),
         }
         return _WORDS_TEMPLATES[kind], context
     if kind in TOOL_KINDS:
@@ -117,5 +119,6 @@ def render_guarded(folder: str, moment: Moment, build: Callable[[], tuple[str, R
         return render_fragment("parts/unreadable", {"moment": moment})
 
 
-def render_row(replay: Replay, moment: Moment) -> str:
-    return render_guarded("rows", moment, lambda: _row(replay, moment))
+def render_row(replay: Replay, moment: Moment, in_player: bool = False) -> str:
+    """`in_player` says that a server and the player's script are there to answer its buttons."""
+    return render_guarded("rows", moment, lambda: _row(replay, moment, in_player))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from runreel.analysis.calls import ERROR, MODEL, RUNNING, WAITING, merge
 from runreel.analysis.input_sketches import mark_of
-from runreel.analysis.replies import asked_in, is_own_step, is_step, reply_in_event
+from runreel.analysis.replies import asked_in, is_own_step, is_step, reply_in_event, with_whole_replies
 from runreel.analysis.rows import NEVER, Row
 from runreel.analysis.survey import Plan, names_in
 from runreel.analysis.text import chat_text, standing_deltas
@@ -25,6 +25,7 @@ NOT_APPROVED = "This call was waiting for approval, and has not been run."
 _MOST_CALLS = 128
 # How many turns may come between a reply and the steps that it asked for.
 _TURNS_HELD = 8
+_GAP_BY_FIELD = {"attachments": "media", "screenshot": "media", "longValues": "cut", "cut": "cut", "hidden": "hidden"}
 
 
 class Conversation:
@@ -47,9 +48,8 @@ class Conversation:
 
         Each turn comes as soon as no later row can change it, so that a long run is never in memory whole.
         """
-        for row in rows:
-            if row.events and not self._is_aside(row):
-                self._take(row)
+        for row in with_whole_replies(row for row in rows if row.events and not self._is_aside(row)):
+            self._take(row)
             if len(self._turns) > _TURNS_HELD:
                 self._settle_opening()
                 yield self._turns.pop(0)
@@ -64,6 +64,8 @@ class Conversation:
 
     def _is_aside(self, row: Row) -> bool:
         plan, first = self._plan, row.events[0]
+        if not (plan.base or plan.side_rows):
+            return False
         if row.place.kind != RowKind.USER:
             return row.place.row in plan.side_rows or not plan.side_names.isdisjoint(names_in(first))
         if plan.side_names.isdisjoint(names_in(first)):
@@ -137,7 +139,8 @@ class Conversation:
                 last.parts.insert(at, Text(text))
 
     def _take_step(self, row: Row) -> None:
-        event, call = merge(row.events), asked_in(row)
+        event = merge(row.events)
+        call = asked_in(row, event)
         self._note_gaps(event)
         call.result = ToolResult(call.id, self._result(event, row), event["status"] in (ERROR, *OPEN))
         if asked := self._take_asked(call):
@@ -164,8 +167,7 @@ class Conversation:
             arguments = arguments_object(call.arguments)
             return call.id == step.id != "", call.name == step.name, arguments == arguments_object(step.arguments) != {}
 
-        best = max(self._asked, key=likeness, default=None)
-        if best is None or not any(likeness(best)):
+        if not self._asked or not any(likeness(best := max(self._asked, key=likeness))):
             return None
         self._asked = [call for call in self._asked if call is not best]
         return best
@@ -176,13 +178,14 @@ class Conversation:
         if event["status"] == RUNNING:
             streamed = self._streamed(row)
             return f"{NO_RESULT}\n\nIts output so far:\n{streamed}" if streamed else NO_RESULT
+        details = ToolDetails(event)
         text = (
             (compact_text if "spanId" in event else as_text)(event.get("result"))
-            or ToolDetails(event).output
+            or details.output
             or self._streamed(row)
             or as_text(first_of(event, "feedback", "detail"))
         )
-        error = ToolDetails(event).error
+        error = details.error
         is_told = error in text or error == as_text(event.get("result"))
         text = "\n".join(filter(None, (text, "" if is_told else error)))
         if row.place.kind == ToolKind.TERMINAL and moves_cursor(text):
@@ -195,8 +198,8 @@ class Conversation:
         return on_screen(row.output)
 
     def _note_gaps(self, event: EventData) -> None:
-        fields = {"media": ("attachments", "screenshot"), "cut": ("longValues", "cut"), "hidden": ("hidden",)}
-        self._gaps.update(gap for gap, names in fields.items() if first_of(event, *names))
+        for gap in {_GAP_BY_FIELD[name] for name in _GAP_BY_FIELD.keys() & event.keys() if first_of(event, name)}:
+            self._gaps[gap] += 1
 
 
 def _words(events: list[EventData]) -> str:

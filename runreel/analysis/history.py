@@ -8,10 +8,10 @@ from typing import Protocol
 from runreel.analysis.branches import Branch, Path, branches_in
 from runreel.analysis.calls import MODEL
 from runreel.analysis.conversation import NOT_APPROVED, Conversation
-from runreel.analysis.model_inputs import MOST_MESSAGES, PARAMETERS, InlinePool, Pool, whole_input
+from runreel.analysis.model_inputs import MOST_MESSAGES, PARAMETERS, SETTINGS, InlinePool, Pool, whole_input
 from runreel.analysis.pairing import PlacedEvent
 from runreel.analysis.rows import NEVER, Row
-from runreel.analysis.survey import Plan, Survey, SurveyedCall
+from runreel.analysis.survey import Middle, Plan, Survey, SurveyedCall, middle_of
 from runreel.analysis.turns import NO_RESULT, Turn, turn_of, turns_in
 from runreel.messages.content import text_of
 from runreel.messages.message import ASSISTANT, SYSTEM, ToolCall
@@ -32,8 +32,11 @@ class Recording(Protocol):
     # The main agent's.
     lane: int
 
-    def every_row(self) -> Iterable[Row]:
-        """For a `Survey`. There need be none if no input can be read."""
+    def call_positions(self) -> Iterable[Position]:
+        """Of the events of the main agent's model calls, up to the cut. There need be none if no input can be read."""
+
+    def every_row(self, middle: Middle | None) -> Iterable[Row]:
+        """For a `Survey`. In the middle it needs only model calls, and if no input can be read, nothing at all."""
 
     def rows(self, is_wanted: Callable[[int], bool]) -> Iterable[Row]:
         """The main agent's, whole, as they stood at the cut. `is_wanted` is asked about each in turn."""
@@ -51,9 +54,15 @@ class History:
     def __init__(self, recording: Recording) -> None:
         self._recording = recording
         self._path = Path(recording.branches(), recording.lane, recording.cut)
-        rows = map(self._path.set_aside, recording.every_row())
-        self.plan: Plan = Survey(recording.pool, recording.lane, recording.cut).plan(rows)
+        self.plan = self._survey(middle_of(recording.call_positions()))
         self.gaps = self.plan.gaps
+
+    def _survey(self, middle: Middle | None) -> Plan:
+        recording = self._recording
+        rows = map(self._path.set_aside, recording.every_row(middle))
+        plan = Survey(recording.pool, recording.lane, recording.cut).plan(rows, middle)
+        is_settled = not middle or (plan.base and plan.base.exchange.at > middle.until)
+        return plan if is_settled else self._survey(None)
 
     @property
     def model(self) -> str:
@@ -66,9 +75,7 @@ class History:
     def turns(self, retry: bool) -> Iterator[Turn]:
         """Any system prompt is first. With `retry`, the model's last reply and its calls are left out."""
         plan = self.plan
-        continued = {
-            call.row: map(read_sent, self._sent_to(call)) for call in plan.later if call.exchange.is_continuation
-        }
+        continued = {call.row: map(read_sent, self._sent_to(call)) for call in plan.later if call.has_new_messages}
         conversation = Conversation(plan, self.gaps, dict(continued))
         rebuilt = conversation.turns(filter(self._path.holds_row, self._recording.rows(self._from_base())))
         # Taken now, since it settles the system prompt.
@@ -86,8 +93,7 @@ class History:
         parent = plan.base.exchange.parent if plan.base else None
         if opening and parent and parent.calls and not has_calls:
             self.gaps["as text"] += len(opening[0].calls)
-        if plan.base and not has_calls:
-            self.gaps["unseen"] = plan.base.steps_before
+        self.gaps["unseen"] = bool(plan.base and plan.base.follows_steps and not has_calls)
         last = None
         for turn in chain(opening, rebuilt):
             if last:
@@ -125,8 +131,8 @@ class History:
     @cached_property
     def _later_prompt(self) -> str:
         """That of a later call whose input is not whole. One that was cut short may have lost some of it."""
-        calls = (call for call in reversed(self.plan.later) if call.exchange.is_continuation or not self.plan.base)
-        numbers = next((call.prompt for call in calls if call.prompt), [])
+        calls = (call for call in reversed(self.plan.later) if call.has_new_messages or not self.plan.base)
+        numbers = next((call.prompt for call in calls if call.prompt), ())
         return "\n\n".join(read_sent(message).text for message in self._messages(numbers))
 
     @property
@@ -155,8 +161,10 @@ def _is_same(sent: ToolCall, own: ToolCall) -> bool:
 class RecordingInMemory:
     def __init__(self, events: Iterable[PlacedEvent], upto: int | None) -> None:
         """`upto` is a seq, and the cut is at that event's place in the replay."""
-        self.pool: Pool = InlinePool()
         self._events = sorted(events, key=lambda placed: position(placed.event))
+        calls = [event for event, place in self._events if place.kind == MODEL]
+        self.pool: Pool = InlinePool(calls)
+        self._has_inputs = any(first_of(call, "messages", *SETTINGS) for call in calls)
         self.cut = NEVER
         if upto is not None and any(event["seq"] >= upto for event, _ in self._events):
             reached = (position(event) for event, _ in self._events if event["seq"] <= upto)
@@ -166,7 +174,13 @@ class RecordingInMemory:
         # A subagent's own log has no other agent in it.
         self.lane = 0 if 0 in lanes else next(iter(lanes), 0)
 
-    def every_row(self) -> Iterable[Row]:
+    def call_positions(self) -> Iterable[Position]:
+        calls = (position(event) for event, place in self._events if place.kind == MODEL and place.lane == self.lane)
+        return (at for at in calls if self._has_inputs and at <= self.cut)
+
+    def every_row(self, middle: Middle | None) -> Iterable[Row]:
+        if not self._has_inputs:
+            return ()
         return self._reached if self.cut == NEVER else self._rows_up_to(NEVER)
 
     def rows(self, is_wanted: Callable[[int], bool]) -> Iterable[Row]:

@@ -1,7 +1,8 @@
 """Enough of each model call's input to tell which conversation it belongs to, at a fixed cost for each call."""
 
 import re
-from collections.abc import Iterable
+from array import array
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -64,15 +65,19 @@ class Ends(NamedTuple):
     """The numbers of an input's first and last messages, with 0 for each that is not known."""
 
     length: int
-    head: list[int]
-    tail: list[int]
+    head: Sequence[int]
+    tail: Sequence[int]
     is_whole: bool
 
-    def at(self, place: int) -> int:
-        if place >= self.length:
-            return 0
-        from_end = place - self.length
-        return self.head[place] if place < len(self.head) else self.tail[from_end] if -from_end <= len(self.tail) else 0
+    def between(self, start: int, end: int) -> Sequence[int]:
+        tail_start = self.length - len(self.tail)
+        if tail_start <= start and end <= self.length:
+            return self.tail[start - tail_start : end - tail_start]
+        known = dict(enumerate(self.head)) | dict(enumerate(self.tail, tail_start) if end > tail_start else ())
+        return [known.get(place, 0) for place in range(start, end)]
+
+
+_UNKNOWN = Ends(0, (), (), is_whole=False)
 
 
 class Sketcher:
@@ -88,18 +93,19 @@ class Sketcher:
         stretches = [(each, self._ends.get(each.call_id)) for each in stretches_of(call, len(own)) if each.length]
         length = sum(stretch.length for stretch, _ in stretches)
 
-        def number_at(place: int) -> int:
-            stretch, earlier = next(each for each in reversed(stretches) if each[0].at <= place)
-            source = stretch.start + place - stretch.at
-            return own[source] if not stretch.call_id else earlier.at(source) if earlier else 0
+        def numbers_in(start: int, end: int) -> "array[int]":
+            found = array("i")
+            for stretch, earlier in stretches:
+                first, last = (min(max(0, at - stretch.at), stretch.length) + stretch.start for at in (start, end))
+                found.extend(own[first:last] if not stretch.call_id else (earlier or _UNKNOWN).between(first, last))
+            return found
 
         is_found = all(
             not stretch.call_id or (earlier and earlier.is_whole and stretch.start + stretch.length <= earlier.length)
             for stretch, earlier in stretches
         )
         is_all = is_found and (as_count(plain(call).get("n_msgs")) or 0) <= length
-        head, tail = range(min(length, _HEAD)), range(max(0, length - _TAIL), length)
-        ends = Ends(length, list(map(number_at, head)), list(map(number_at, tail)), is_all)
+        ends = Ends(length, numbers_in(0, _HEAD), numbers_in(length - _TAIL, length), is_all)
         if length:
             self._ends[as_text(call.get("callId"))] = ends
         return ends

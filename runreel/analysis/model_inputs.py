@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple, Protocol, TypeVar
 
 from runreel.schema.events import EventFields, plain
+from runreel.schema.hashes import short_hash
 from runreel.schema.values import Json, Record, as_count, as_list, as_records, as_text
 
 T = TypeVar("T")
@@ -30,18 +31,20 @@ class Pool(Protocol):
 class InlinePool:
     """For events that hold their inputs, as those of a file do."""
 
-    def __init__(self) -> None:
+    def __init__(self, calls: Iterable[EventFields]) -> None:
         self._messages: list[Json] = []
-        self._numbers: dict[int, range] = {}
+        # By the identity of a call's list, which lasts since the run's events are all in memory.
+        self._numbers: dict[int, list[int]] = {}
+        by_digest: dict[int, int] = {}
+        for messages in filter(None, (as_list(call.get("messages")) for call in calls)):
+            numbers = self._numbers[id(messages)] = []
+            for message in messages:
+                numbers.append(by_digest.setdefault(short_hash(message), len(by_digest) + 1))
+                if numbers[-1] > len(self._messages):
+                    self._messages.append(message)
 
     def numbers(self, call: EventFields) -> Sequence[int]:
-        if not (messages := as_list(call.get("messages"))):
-            return ()
-        # By identity, which lasts since the run's events are all in memory.
-        if id(messages) not in self._numbers:
-            self._numbers[id(messages)] = range(len(self._messages) + 1, len(self._messages) + len(messages) + 1)
-            self._messages += messages
-        return self._numbers[id(messages)]
+        return self._numbers.get(id(call.get("messages")), ())
 
     def read(self, numbers: Iterable[int], whole: bool) -> Iterator[tuple[int, Record]]:
         return ((at, {"message": self._messages[at - 1]}) for at in numbers if 0 < at <= len(self._messages))

@@ -16,7 +16,7 @@ from runreel.messages.forms import FORMS, form_named
 from runreel.messages.message import ASSISTANT, SYSTEM, USER, Media, Message, Part, Text, Thinking, ToolCall, ToolResult
 from runreel.messages.parameters import GEMINI, write_parameters
 from runreel.redaction import masks_in
-from runreel.schema.values import Json, Record, present, strings_in
+from runreel.schema.values import Json, Record, encode, present, strings_in
 
 FORMATS = tuple(FORMS)
 CONTINUE = "Continue from here."
@@ -28,7 +28,6 @@ _MASK = "[REDACTED:"
 _GAPS = {
     "side": "Later model calls taken for side calls, such as for a title, and passed over",
     "unsent": "Later model calls whose input was not recorded whole, so their turns are rebuilt from the steps",
-    "unseen": "Earlier steps that are not among these messages as calls, since the model's last input had none",
     "as text": "Calls given as tool calls, though the model was sent its earlier ones as plain text",
     "arguments": "Calls whose arguments were not recorded",
     "result": "Calls whose result was not recorded",
@@ -89,6 +88,8 @@ class Resumer:
         warnings = [] if self._history.plan.base else [REBUILT]
         if self._gaps["afresh"]:
             warnings.append("The model's last input has none of the earlier turns, so these messages have none either.")
+        elif self._gaps["unseen"]:
+            warnings.append("The model's last input has no tool calls, so the earlier steps are not here as calls.")
         warnings += [f"{words}: {self._gaps[gap]}." for gap, words in _GAPS.items() if self._gaps[gap]]
         for kind, names in (("Tools", self._tools[1]), ("Parameters", self._parameters[1])):
             if names:
@@ -123,7 +124,8 @@ class Resumer:
     def messages(self) -> Iterator[Record]:
         for group in _joinable(self._turns()):
             written = self._form.write_messages(group)
-            self._masks += _masks_among(written)
+            if _MASK.encode() in encode(written):
+                self._masks += _masks_among(written)
             yield from written
 
     def _turns(self) -> Iterator[Turn]:
@@ -157,7 +159,8 @@ class Resumer:
                 kept.append(part)
             elif type(part) is not Text:
                 lost.add("thinking" if type(part) is Thinking else "provider" if part.provider_only else "media")
-        self._gaps.update(lost)
+        for gap in lost:
+            self._gaps[gap] += 1
         turn.parts = kept
         for call in turn.calls:
             self._close(call)
@@ -170,9 +173,9 @@ class Resumer:
         if type(part) is Thinking:
             # A signature holds only for the very words that were signed.
             return role == ASSISTANT and not _masks_among(part.source) and self._form.write_part(part) is not None
-        if (type(part) is ToolCall and role != ASSISTANT) or (type(part) is Media and role == SYSTEM):
-            return False
-        return self._form.write_part(part) is not None
+        if type(part) is ToolCall:
+            return role == ASSISTANT and (not part.provider_only or self._form.write_part(part) is not None)
+        return not (type(part) is Media and role == SYSTEM) and self._form.write_part(part) is not None
 
     def _close(self, call: ToolCall) -> None:
         """Recorded ids are kept where every API would take them, but logs reuse ids and leave them out."""

@@ -1,6 +1,6 @@
 """Tells a run's main conversation from its side calls, such as those for titles, routing, grades and summaries.
 
-docs/debugging.md states the rule.
+docs/resuming.md states the rule.
 """
 
 from collections import defaultdict, deque

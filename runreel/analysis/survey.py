@@ -2,8 +2,10 @@
 
 import re
 from collections import Counter, deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
+from typing import NamedTuple, cast
 
 from runreel.analysis.calls import MODEL, merge
 from runreel.analysis.input_sketches import Ends, Sketcher, mark_of, marks_of
@@ -14,16 +16,18 @@ from runreel.analysis.side_calls import Exchange, main_calls
 from runreel.analysis.text import chat_text
 from runreel.messages.definitions import read_definitions
 from runreel.messages.message import SYSTEM
-from runreel.messages.parameters import CONTINUING_FIELDS, read_parameters, tool_choice_in
+from runreel.messages.parameters import continues_at_provider, read_parameters, tool_choice_in
 from runreel.schema.event_types import RowKind
 from runreel.schema.events import EventData, Position, plain
-from runreel.schema.values import Record, as_text, first_of
+from runreel.schema.values import Record, as_dict, as_text
 
 # What is sent after the cut shows which of the calls before it were side calls.
 _CALLS_AHEAD = 20
+# Of a long run, only the beginning and the stretch before the cut are studied: this many events of model calls.
+_OPENING_EVENTS, _LATEST_EVENTS = 200, 600
 _PROMPTS_KEPT = 8
 _DIGITS = re.compile(r"\d+")
-_NOT_NEEDED = ("output", "tool_calls", "usage", "attributes", "spanEvents", "resource")
+_NOT_NEEDED = ("output", "reply", "tool_calls", "usage", "attributes", "spanEvents", "resource")
 
 
 @dataclass(eq=False, slots=True)
@@ -35,12 +39,17 @@ class SurveyedCall:
     is_whole: bool
     ends: Ends
     # The numbers of its opening system messages.
-    prompt: list[int]
+    prompt: Sequence[int]
     # By name, the events that hold its tools and its parameters.
     settings: dict[str, EventData]
     # Rows of its reply that began before it ended.
     early_rows: list[int] = field(default_factory=list)
-    steps_before: int = 0
+    follows_steps: bool = False
+
+    @property
+    def has_new_messages(self) -> bool:
+        """Whether its input is, uncut, what was added to a conversation that the provider held."""
+        return self.exchange.is_continuation and self.event.get("inputCut") is not True
 
     @property
     def names(self) -> set[str]:
@@ -69,6 +78,20 @@ def names_in(event: EventData) -> set[str]:
     return {f"{name}:{as_text(value)}" for name in ("callId", "spanId") if (value := plain(event).get(name))}
 
 
+class Middle(NamedTuple):
+    """The part of a long run that is not studied: after one position, and up to another."""
+
+    after: Position
+    until: Position
+
+
+def middle_of(calls: Iterable[Position]) -> Middle | None:
+    """`calls` are where the main agent's model calls have their events, in order and up to the cut."""
+    remaining = iter(calls)
+    opening, latest = list(islice(remaining, _OPENING_EVENTS)), deque(remaining, _LATEST_EVENTS)
+    return Middle(opening[-1], latest[0]) if len(latest) == _LATEST_EVENTS else None
+
+
 class Survey:
     def __init__(self, pool: Pool, lane: int, cut: Position) -> None:
         self._pool, self._lane, self._cut = pool, lane, cut
@@ -81,14 +104,16 @@ class Survey:
         self._system_row: set[int] = set()
         # The latest call that asked for a tool.
         self._asker: SurveyedCall | None = None
-        self._has_steps = False
-        self._steps = 0
+        # Whether any step has come, and any that names no model call.
+        self._has_steps = self._has_loose_steps = False
 
-    def plan(self, rows: Iterable[Row]) -> Plan:
-        """`rows` are all of the run's, past the cut too. They need no terminal output and no long values."""
+    def plan(self, rows: Iterable[Row], middle: Middle | None) -> Plan:
+        """`rows` are the run's, past the cut too. They need no terminal output and no long values."""
         ahead = 0
         for row in rows:
-            if row.events and row.place.kind == MODEL:
+            if middle and middle.after < row.first <= middle.until:
+                self._pass_over(row)
+            elif row.events and row.place.kind == MODEL:
                 self._take_call(row)
                 if (ahead := ahead + (row.first > self._cut and row.place.lane == self._lane)) > _CALLS_AHEAD:
                     break
@@ -96,7 +121,7 @@ class Survey:
                 self._take_other(row)
         known = [call.exchange for call in self._calls if call.exchange.latest]
         main = main_calls(known)
-        if self._has_steps and all(
+        if self._has_loose_steps and all(
             each.sounds_aside and not (each.is_kept or each.calls or each.is_prompted) for each in main
         ):
             # The agent's own calls were not recorded with their inputs.
@@ -118,7 +143,7 @@ class Survey:
         if plan.base:
             plan.early_rows |= set(plan.base.early_rows)
             plan.following = plan.following if plan.following and plan.following.is_whole else None
-        plan.gaps["unsent"] = sum(not call.exchange.is_continuation for call in plan.later) if plan.base else 0
+        plan.gaps["unsent"] = sum(not call.has_new_messages for call in plan.later) if plan.base else 0
         return plan
 
     def _reach(self, plan: Plan, call: SurveyedCall) -> None:
@@ -135,6 +160,13 @@ class Survey:
             call.settings if is_other_agent and not exchange.is_continuation else plan.settings | call.settings
         )
         plan.last = call
+
+    def _pass_over(self, row: Row) -> None:
+        """A later call may refer to its input."""
+        if row.events and row.place.kind == MODEL:
+            event = merge(row.events)
+            self._sketcher.ends_of(event)
+            self._settings_of(event)
 
     def _take_call(self, row: Row) -> None:
         whole_event = merge(row.events)
@@ -159,7 +191,7 @@ class Survey:
         is_whole = bool(ends.length) and ends.is_whole and not (is_cut or exchange.is_continuation)
         call_id = as_text(event.get("callId"))
         call = SurveyedCall(row.place.row, event, exchange, is_whole, ends, ends.head[:count], settings)
-        call.early_rows, call.steps_before = self._early_rows.pop(call_id, []), self._steps
+        call.early_rows, call.follows_steps = self._early_rows.pop(call_id, []), self._has_steps
         self._calls.append(call)
         self._by_id[call_id] = call
         self._asker = call if exchange.calls else self._asker
@@ -175,15 +207,14 @@ class Survey:
         exchange.is_tool_forced = bool(choice.name) or (choice.mode == "required" and exchange.tools_offered == 1)
         # No API takes a result whose call it has not seen.
         starts_with_result = exchange.first is not None and exchange.first.has_results
-        exchange.is_continuation = starts_with_result or any(
-            first_of(each, *CONTINUING_FIELDS) for each in (parameters, event)
-        )
+        exchange.is_continuation = starts_with_result or any(map(continues_at_provider, (parameters, plain(event))))
 
     def _settings_of(self, event: EventData) -> dict[str, EventData]:
         found = {}
         for name, holders in self._holders.items():
-            if self._pool.setting(event, name) is not None:
-                found[name] = holders[as_text(event.get("callId"))] = event
+            if name in event or name in as_dict(event.get("settingRanges")):
+                holder = {key: plain(event)[key] for key in (name, "settingRanges") if key in event}
+                found[name] = holders[as_text(event.get("callId"))] = cast(EventData, holder)
             elif (earlier := as_text(plain(event).get(same_as(name)))) and earlier in holders:
                 found[name] = holders[earlier]
         return found
@@ -201,8 +232,8 @@ class Survey:
         elif kind == RowKind.ASSISTANT and (call := self._by_id[call_id] if call_id else latest):
             self._note_reply(call.exchange, chat_text(event))
         elif is_own_step(row):
-            self._has_steps |= not call_id
-            self._steps += 1
+            self._has_steps = True
+            self._has_loose_steps |= not call_id
             is_awaited = self._asker is not None and self._asker.exchange.steps_end is None
             if call := self._by_id[call_id] if call_id else self._asker if is_awaited else latest:
                 self._note_step(call.exchange, row, is_asked=bool(call_id))
@@ -216,6 +247,6 @@ class Survey:
     def _note_step(exchange: Exchange, row: Row, is_asked: bool) -> None:
         # Where the reply was recorded with no call, a step that follows it may be any call's.
         if is_asked or not exchange.reply:
-            exchange.calls |= marks_of([asked_in(row)])
+            exchange.calls |= marks_of([asked_in(row, merge(row.events))])
         exchange.steps_end = max(exchange.steps_end or (0, 0), row.ended or NEVER)
         exchange.has_finished_step |= row.ended is not None

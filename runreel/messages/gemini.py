@@ -49,9 +49,15 @@ def write_messages(messages: Iterable[Message]) -> list[Record]:
     """A request's `contents`. The opening system prompt goes beside these; a later one becomes the user's words."""
     written: list[Record] = []
     last_role = ""
+    unnamed: set[str] = set()
     for message in messages:
         if not (parts := list(filter(None, map(write_part, message.parts)))):
             continue
+        # Gemini pairs by order too, so a call that it made with no id keeps none, and nor does its result.
+        unnamed |= {call.id for call in message.calls if _lacks_id(call)}
+        for fields in (as_dict(first_of(part, "functionCall", "functionResponse")) for part in parts):
+            if fields.get("id") in unnamed:
+                del fields["id"]
         # Of parallel calls, only the first is signed.
         if first_call := next((part for part in parts if "functionCall" in part), None):
             first_call.setdefault("thoughtSignature", NO_SIGNATURE)
@@ -67,12 +73,12 @@ def write_part(part: Part) -> Record | None:
     """None for what the API would refuse."""
     match part:
         case ToolCall(provider_only=False):
-            call = {**_id_of(part, part.id), "name": part.name, "args": arguments_object(part.arguments)}
+            call = {"id": part.id, "name": part.name, "args": arguments_object(part.arguments)}
             return present(functionCall=call, thoughtSignature=signature_of(part) or None)
         case ToolResult(provider_only=False):
             own = as_dict(first_of(part.source, *_RESULT))
             response = as_dict(own.get("response")) or {"error" if part.is_error else "output": part.content}
-            return {"functionResponse": own | {**_id_of(part, part.call_id), "name": part.name, "response": response}}
+            return {"functionResponse": own | {"id": part.call_id, "name": part.name, "response": response}}
         case Part() if not part.source_type and first_of(part.source, *_OWN_FIELDS):
             return part.source
         case Text() if part.text.strip():
@@ -87,7 +93,6 @@ def signature_of(call: ToolCall) -> str:
     return as_str(first_of(call.source, *_SIGNATURE) or first_of(in_openai_form, *_SIGNATURE))
 
 
-def _id_of(part: Part, call_id: str) -> Record:
-    """Gemini pairs by order too, so what it was sent with no id gets none."""
-    own = first_of(part.source, *_CALL, *_RESULT)
-    return {} if own and not first_of(own, "id") else {"id": call_id}
+def _lacks_id(call: ToolCall) -> bool:
+    own = first_of(call.source, *_CALL)
+    return bool(own) and not first_of(own, "id")

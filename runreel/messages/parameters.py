@@ -8,9 +8,9 @@ from runreel.schema.values import Json, Record, as_dict, as_list, as_str, first_
 OPENAI, RESPONSES, ANTHROPIC, GEMINI = "openai", "responses", "anthropic", "gemini"
 SYSTEM_FIELDS = ("system", "instructions", "system_instruction")
 # With one of these, the provider holds the conversation's earlier messages, and the request has only the new ones.
-CONTINUING_FIELDS = ("previous_response_id", "previous_interaction_id", "conversation")
+_CONTINUING_FIELDS = ("previous_response_id", "previous_interaction_id", "conversation")
 # They are given back in another place, or say how a reply travels and not what it is.
-_ELSEWHERE = {*SYSTEM_FIELDS, *CONTINUING_FIELDS, "model", "model_name", "messages", "input", "contents", "tools"}
+_ELSEWHERE = {*SYSTEM_FIELDS, *_CONTINUING_FIELDS, "model", "model_name", "messages", "input", "contents", "tools"}
 _ELSEWHERE |= {"stream", "streaming", "stream_options", "background", "_type", "tool_choice", "tool_config"}
 _NESTS = ("config", "generation_config", "inference_config")
 _CAPITAL = re.compile(r"(?<=[a-z])([A-Z])")
@@ -44,6 +44,11 @@ def read_parameters(given: Json) -> Record:
     for nest in _NESTS:
         fields = read_parameters(fields.pop(nest, None)) | fields if nest in fields else fields
     return fields
+
+
+def continues_at_provider(fields: Record) -> bool:
+    """Whether the provider holds the earlier messages."""
+    return bool(first_of(fields, *_CONTINUING_FIELDS) or first_of(fields.get("thread"), "previous_message_id"))
 
 
 def tool_choice_in(fields: Record) -> ToolChoice:

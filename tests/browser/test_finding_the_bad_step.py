@@ -88,8 +88,19 @@ def test_commenting_on_it_and_resuming_from_it(page, bad_run):
     page.keyboard.press("Escape")
     page.get_by_role("button", name="Resume from here").click()
     with page.expect_download() as download:
-        page.get_by_role("link", name="OpenAI").click()
+        page.get_by_role("link", name="OpenAI Chat").click()
     assert "金额无效" in json.loads(download.value.path().read_text())["messages"][-1]["content"]
+
+
+def test_resuming_from_a_message_offers_to_continue_after_the_assistants_turn(page, run):
+    page.goto(run.post(say("Rain?", "user"), say("Yes.", "assistant"), say("A coat?", "user")).url + "?seq=3")
+    page.locator(".message.assistant").get_by_role("button", name="Resume from this message").click()
+    page.get_by_role("button", name="Add a user message").click()
+    expect(page.locator("#resume-command")).to_contain_text("--upto 2 --continue")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Gemini").click()
+    contents = json.loads(download.value.path().read_text())["messages"]
+    assert [content["parts"][0]["text"] for content in contents] == ["Rain?", "Yes.", "Continue from here."]
 
 
 def test_uploading_a_log(page, run):

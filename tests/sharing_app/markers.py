@@ -66,6 +66,7 @@ class Marked:
             {"type": "explanation", "content": mark("K")},
             {"type": "chatDelta", "targetEventId": "m", "delta": {"content": mark(), "thought": mark("K")}},
             {"type": "llmCall", "messages": [{"role": "tool", "content": mark(ANY)}], "output": blocks},
+            {"type": "llmCall", "tools": [fields("name description", ANY)], "parameters": fields("user", ANY)},
             *(event for name, flags in kinds.items() for event in self.step(name, flags)),
             chunk(mark("T"), "call-Bash"),
             chunk(f"{mark('T')} " + "filler " * 5000 + mark("T"), None),

@@ -3,14 +3,14 @@ import random
 
 import pytest
 
-from runreel import rebuild_messages
+from runreel import rebuild_messages, rebuild_request
 from runreel.analysis.resume import REBUILT, Resumption
 from runreel.runs.functions import resume_lines
 from runreel.runs.reading import read_run
-from tests.running import CORPUS, needs_corpus
-from tests.runreel.runs.rules import check_anthropic, check_openai
+from tests.people import chat, chunk, tool
+from tests.runreel.runs.rules import CHECKS, check_every_cut
 
-pytestmark = pytest.mark.filterwarnings("ignore:No whole input")
+pytestmark = pytest.mark.filterwarnings("ignore:No whole input", "ignore:Replies whose calls have no signature")
 
 
 def write_log(folder, *lines):
@@ -43,20 +43,6 @@ TANGLED = [
     result("a", "no such row [REDACTED:password]", ok=False),
     {"type": "llm_response", "content": "Done."},
 ]
-
-
-def check_every_cut(path):
-    lines = list(read_run(path))
-    for upto in [0, *(line.event["seq"] for line in lines)]:
-        main = {
-            line.place.row
-            for line in lines
-            if line.event["seq"] <= upto and line.event["type"] == "toolUsed" and not line.place.lane
-        }
-        closing = "Go on." if upto % 2 else None
-        calls = check_openai(resume_lines(lines, upto, "openai", closing).messages)
-        assert calls == check_anthropic(resume_lines(lines, upto, "anthropic", closing).messages)
-        assert calls == len(main) or not main
 
 
 def test_parallel_calls_stay_grouped_and_subagents_apart(tmp_path):
@@ -95,13 +81,21 @@ def test_calls_made_one_after_another_are_separate_turns(tmp_path):
     assert [message["content"] for message in rebuild_messages(log)] == ["Compare", None, "1", None, "2"]
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(15))
 def test_every_cut_of_a_generated_run_is_acceptable(tmp_path, seed):
     chooser = random.Random(seed)
     ids, values = (
         ["a", "b", "call_2", "functions.Bash:0", "x" * 50, None],
         [None, "", " ", '{"cut', [1], {"a": 1}, "北京"],
     )
+    sent = [
+        lambda: {"role": chooser.choice(["system", "user", "assistant", "critic"]), "content": chooser.choice(values)},
+        lambda: {"role": "assistant", "tool_calls": [{"id": chooser.choice(ids), "function": {"name": "天气"}}]},
+        lambda: {"role": "tool", "tool_call_id": chooser.choice(ids), "content": chooser.choice(values)},
+        lambda: {"type": "function_call", "call_id": chooser.choice(ids), "arguments": chooser.choice(values)},
+        lambda: {"role": "user", "content": [{"type": "tool_result", "tool_use_id": chooser.choice(ids)}]},
+        lambda: {"role": "model", "parts": [{"functionCall": {"name": "Bash", "args": chooser.choice(values)}}]},
+    ]
     makers = [
         lambda: call(chooser.choice(ids), args=chooser.choice(values), tool=chooser.choice(["Bash", "天气", None])),
         lambda: result(chooser.choice(ids), chooser.choice(values), ok=chooser.random() < 0.8),
@@ -113,19 +107,14 @@ def test_every_cut_of_a_generated_run_is_acceptable(tmp_path, seed):
         lambda: {"type": "llm_response", "content": chooser.choice(values)},
         lambda: {"type": "terminalUpdate", "actionId": chooser.choice(ids), "content": "out"},
         lambda: call("sub", **CHILD),
+        lambda: {"type": "llm_call", "messages": [chooser.choice(sent)() for _ in range(chooser.randrange(6))]},
     ]
+    # Every other run has no model inputs, and is rebuilt from its steps.
+    makers = makers if seed % 2 else makers[:-1]
     check_every_cut(write_log(tmp_path, *(chooser.choice(makers)() for _ in range(40))))
 
 
-@needs_corpus
-@pytest.mark.parametrize(
-    "path", sorted(set(CORPUS.glob("*/*")) - set(CORPUS.glob("asciicast/*"))), ids=lambda path: path.name
-)
-def test_every_cut_of_a_real_run_is_acceptable(path):
-    check_every_cut(path)
-
-
-@pytest.mark.parametrize("form", ["openai", "anthropic"])
+@pytest.mark.parametrize("form", CHECKS)
 def test_the_route_gives_what_the_log_gives(creator, tmp_path, form):
     log = write_log(tmp_path, *TANGLED)
     creator.send("POST", "/api/import", log.read_bytes())
@@ -143,7 +132,7 @@ def test_a_retry_leaves_out_the_reply_that_made_the_call(tmp_path):
     assert resumption.warnings[1:] == ["Other calls of the same reply that are left out too, and may be made again: 1."]
 
 
-@pytest.mark.parametrize("form", ["openai", "anthropic"])
+@pytest.mark.parametrize("form", CHECKS)
 def test_a_resumed_run_keeps_what_it_inherited(tmp_path, form):
     first = [{"type": "run_started", "task": "Compare"}, call("a"), result("a", "1")]
     inherited = rebuild_messages(write_log(tmp_path, *first), format=form)
@@ -151,3 +140,47 @@ def test_a_resumed_run_keeps_what_it_inherited(tmp_path, form):
     rest = [{"type": "llm_response", "call_id": "m", "content": "Next."}, call("b"), result("b", "2")]
     resumed = rebuild_messages(write_log(tmp_path, first[0], asked, *rest), format=form)
     assert resumed == rebuild_messages(write_log(tmp_path, *first, *rest), format=form)
+
+
+def test_a_cut_at_the_last_seq_leaves_out_what_happened_later(creator):
+    events = [chat("Go"), tool("start", "a"), tool("start", "b"), tool("success", "b", result="2")]
+    events.append(tool("success", "a", result="1"))
+    creator.record(*(event | {"timestamp": 1.75e12 + at} for event, at in zip(events, (1, 2, 3, 9, 5), strict=True)))
+    messages = creator.read("/api/session/run/messages", upto=5)["messages"]
+    assert [message["content"][:25] for message in messages[2:]] == ["1", "This call was interrupted"]
+    assert creator.read("/api/session/run/messages")["messages"][-1]["content"] == "2"
+
+
+def test_words_that_were_rolled_back_are_not_resumed(tmp_path):
+    def delta(content, **fields):
+        return {"type": "chatDelta", "targetEventId": "m", "delta": {"content": content}, **fields}
+
+    log = write_log(
+        tmp_path, TANGLED[1], delta("They are "), delta("equal."), delta("One ", rollback=True), delta("wins.")
+    )
+    assert [rebuild_messages(log, upto)[-1]["content"] for upto in (3, 5)] == ["They are equal.", "One wins."]
+
+
+def test_a_progress_bar_is_read_as_the_screen_shows_it(creator):
+    frames = [chunk(f"\rCopying: {percent:3}%") for percent in (2, 50, 100)]
+    creator.record(chat("Copy"), tool("start"), chunk("Found 3\n"), *frames, chunk("\nDone\n"), tool("success"))
+    assert creator.read("/api/session/run/messages")["messages"][-1]["content"] == "Found 3\nCopying: 100%\nDone\n"
+    transcript = creator.share().page(transcript=1).content.decode()
+    assert ("Copying: 100%" in transcript, "50%" in transcript) == (True, False)
+    assert sum("Copying" in event.get("content", "") for event in creator.events()) == 3
+
+
+def test_events_that_were_taken_back_are_not_resumed(creator, tmp_path):
+    said = [chat("Wrong", id="a"), chat("Dropped", "assistant", id="b"), {"type": "retraction", "ids": ["a", "b"]}]
+    log = write_log(tmp_path, *said, chat("Right", id="a"))
+    creator.send("POST", "/api/import", log.read_bytes())
+    expected = [{"role": "user", "content": "Right"}]
+    assert rebuild_messages(log) == creator.read("/api/session/run/messages")["messages"] == expected
+
+
+@pytest.mark.parametrize("form", CHECKS)
+def test_a_last_turn_of_the_assistants_is_warned_of_where_it_is_refused(tmp_path, form):
+    log = write_log(tmp_path, TANGLED[1], TANGLED[-1])
+    warned = [warning for warning in rebuild_request(log, format=form).warnings if "`--continue`" in warning]
+    assert len(warned) == (form in ("anthropic", "gemini"))
+    assert rebuild_request(log, format=form, continue_message=True).warnings == [REBUILT]
