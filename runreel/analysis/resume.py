@@ -38,6 +38,7 @@ _GAPS = {
     "unsigned": "Replies whose calls have no signature of Gemini's, given its stand-in for one",
     "retried": "Other calls of the same reply that are left out too, and may be made again",
     "media": "Messages and results whose images or files are left out",
+    "foreign": "Messages with parts of a kind that this form has no place for, which are left out",
     "cut": "Messages and results that are cut short",
     "missing": "Messages of a model call's input that were not recorded",
     "hidden": "Steps whose content this link hides",
@@ -158,7 +159,7 @@ class Resumer:
             if self._can_send(part, turn.role):
                 kept.append(part)
             elif type(part) is not Text:
-                lost.add("thinking" if type(part) is Thinking else "provider" if part.provider_only else "media")
+                lost.add(_gap_for(part))
         for gap in lost:
             self._gaps[gap] += 1
         turn.parts = kept
@@ -190,6 +191,12 @@ class Resumer:
         if files := result.attachments:
             is_sent = self._form.has_files_in_results and all(self._form.write_part(Media([each])) for each in files)
             self._gaps["media"] += not is_sent
+
+
+def _gap_for(lost: Part) -> str:
+    if type(lost) is Thinking:
+        return "thinking"
+    return "provider" if lost.provider_only else "media" if type(lost) is Media else "foreign"
 
 
 def _acceptable(name: str) -> str:

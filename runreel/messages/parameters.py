@@ -12,6 +12,7 @@ _CONTINUING_FIELDS = ("previous_response_id", "previous_interaction_id", "conver
 # They are given back in another place, or say how a reply travels and not what it is.
 _ELSEWHERE = {*SYSTEM_FIELDS, *_CONTINUING_FIELDS, "model", "model_name", "messages", "input", "contents", "tools"}
 _ELSEWHERE |= {"stream", "streaming", "stream_options", "background", "_type", "tool_choice", "tool_config"}
+_ELSEWHERE |= {"max_retries", "timeout"}
 _NESTS = ("config", "generation_config", "inference_config")
 _CAPITAL = re.compile(r"(?<=[a-z])([A-Z])")
 _LONGEST_REPLY = ("max_tokens", "max_completion_tokens", "max_output_tokens")
@@ -76,7 +77,7 @@ def write_parameters(given: Json, form: str, has_tools: bool) -> tuple[Record, l
             written[name] = value
         elif own := next((each for each in taken if each in synonyms), ""):
             written[own] = [value] if isinstance(value, str) else value
-        elif name not in _ELSEWHERE:
+        elif name not in _ELSEWHERE and value not in ({}, []):
             left_out.append(name)
     if form == GEMINI:
         beside = {name: written.pop(name) for name in _BESIDE_GEMINIS_CONFIG if name in written}

@@ -122,6 +122,13 @@ def test_it_says_so_if_the_model_was_sent_its_steps_as_text(resume):
     assert ["no tool calls" in resumed.warnings[0], "plain text" in resumed.warnings[1]] == [True, True]
 
 
+def test_a_part_that_is_left_out_is_warned_of_and_a_setting_that_says_nothing_is_not(resume):
+    asked = says("user", [{"type": "text", "text": "Rain?"}, {"type": "hologram", "frames": 3}])
+    resumed = resume(model("1", [asked], "No.", parameters={"maxRetries": 2, "metadata": {}}))
+    assert resumed.messages[0] == says("user", "Rain?")
+    assert resumed.warnings == ["Messages with parts of a kind that this form has no place for, which are left out: 1."]
+
+
 def test_a_stored_image_is_given_back_inside_its_message(creator):
     url = data_uri(png((64, 64)))
     shown = says("user", [{"type": "text", "text": "Rain?"}, {"type": "image_url", "image_url": {"url": url}}])
