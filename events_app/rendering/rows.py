@@ -13,7 +13,7 @@ from events_app.rendering.media import attachments_of, media_of
 from events_app.rendering.moments import Moment
 from runreel.analysis.outcomes import run_status_of
 from runreel.analysis.plans import tasks_in
-from runreel.analysis.text import chat_text, reply_text, traceback_of
+from runreel.analysis.text import chat_text, reply_text, score_text, traceback_of
 from runreel.errors import Unavailable
 from runreel.schema.ansi import on_screen
 from runreel.schema.event_types import EventType, RowKind, traits_of
@@ -68,6 +68,8 @@ def _summary(moment: Moment) -> str:
         tasks = tasks_in(event.get("tasks"))
         doing = next((as_text(task["title"]) for task in tasks if task["status"] == "doing"), "")
         return f"{sum(task['status'] == 'done' for task in tasks)}/{len(tasks)} {doing}"
+    if event["type"] == EventType.SCORE:
+        return score_text(event)
     if moment.place.kind == RowKind.CANVAS:
         shapes = event.get("shapes")
         return _("Shapes: %(count)d") % {"count": len(shapes)} if isinstance(shapes, dict | list) else ""

@@ -31,6 +31,11 @@ def streamed_output(events: Iterable[EventData]) -> str:
     return "".join(as_text(chunk.get("content")) for chunk in chunks)
 
 
+def score_text(event: EventData) -> str:
+    judged = f"{as_text(event.get('name'))}: {as_text(event.get('value'))}"
+    return f"{judged} · {comment}" if (comment := as_text(event.get("comment"))) else judged
+
+
 def traceback_of(event: EventData) -> str:
     """Also from a list of lines, as `traceback.format_exception` and Jupyter give."""
     traceback = event.get("traceback")

@@ -10,7 +10,7 @@ from runreel.analysis.outcomes import run_status_of
 from runreel.analysis.pairing import CHUNK
 from runreel.analysis.step_filter import with_context
 from runreel.analysis.summary import RunSummary
-from runreel.analysis.text import chat_text, reply_text, traceback_of
+from runreel.analysis.text import chat_text, reply_text, score_text, traceback_of
 from runreel.analysis.tool_details import ToolDetails
 from runreel.analysis.warnings import with_warning_from
 from runreel.cli.local import url_option
@@ -142,6 +142,8 @@ def _describe(line: Line) -> tuple[str, str, str]:
         )
     if event["type"] in (EventType.CHAT, EventType.EXPLANATION):
         return f"{kind}:", _STYLES.get(kind, "bold"), chat_text(event)
+    if event["type"] == EventType.SCORE:
+        return "score", "magenta", score_text(event)
     return event["type"], "dim", as_text(first_of(event, "content", "title", "fileName", "text", "tasks", "status"))
 
 

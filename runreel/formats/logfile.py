@@ -11,7 +11,7 @@ from runreel.formats.reader import Item, Origin, Reader
 from runreel.formats.registry import PACKINGS, READERS
 from runreel.formats.zipped import Archive
 from runreel.schema import timestamps
-from runreel.schema.values import Json, depth_of, parse
+from runreel.schema.values import Json, depth_of, parse, weight_of
 
 MAX_DOCUMENT_BYTES = 256 * 2**20
 _MAX_UNPACKED_BYTES = 16 * MAX_DOCUMENT_BYTES
@@ -91,10 +91,11 @@ class LogFile:
         yield from self.reader.finish() if self.is_document or not growing else self.reader.pause()
 
     def _sample(self, records: Iterator[Json]) -> list[Json]:
-        sample = []
+        sample, size = [], 0
         for record in records:
             sample.append(record)
-            if len(sample) == _SAMPLE_RECORDS or self._offset > _SAMPLE_BYTES:
+            size = self._offset or size + weight_of(record)
+            if len(sample) == _SAMPLE_RECORDS or size > _SAMPLE_BYTES:
                 break
         return sample
 

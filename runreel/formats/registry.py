@@ -9,12 +9,15 @@ from runreel.formats.manus import ManusReader
 from runreel.formats.mini_swe_agent import MiniSweAgentReader
 from runreel.formats.openhands_v0 import OpenHandsV0Reader
 from runreel.formats.openhands_v1 import OpenHandsV1Reader
-from runreel.formats.otlp import OtlpReader
 from runreel.formats.packing import Packing
 from runreel.formats.reader import Reader
 from runreel.formats.run_log import RunLogReader
 from runreel.formats.runreel_export import ExportReader
 from runreel.formats.swe_agent import SweAgentReader
+from runreel.formats.traces.inspect_ai import EvalZip, InspectReader
+from runreel.formats.traces.jaeger import JaegerReader
+from runreel.formats.traces.langfuse import LangfuseReader
+from runreel.formats.traces.otlp import OtlpReader
 
 # Message lists come last, since most of the others hold one.
 READERS: tuple[type[Reader], ...] = (
@@ -22,6 +25,9 @@ READERS: tuple[type[Reader], ...] = (
     AsciicastReader,
     AtifReader,
     OtlpReader,
+    JaegerReader,
+    LangfuseReader,
+    InspectReader,
     SweAgentReader,
     MiniSweAgentReader,
     CodexReader,
@@ -32,4 +38,4 @@ READERS: tuple[type[Reader], ...] = (
     OpenHandsV0Reader,
     ChatMessagesReader,
 )
-PACKINGS: tuple[type[Packing], ...] = ()
+PACKINGS: tuple[type[Packing], ...] = (EvalZip,)

@@ -1,7 +1,7 @@
-"""Opens a zip that Runreel exported."""
+"""Opens a zip within limits."""
 
 import io
-import zipfile
+import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,6 +9,13 @@ from typing import IO, cast
 
 from runreel import archive
 from runreel.errors import InvalidInput, LimitExceeded
+from runreel.formats.packing import zstd
+
+# Both can read members that are compressed with Zstandard.
+if sys.version_info >= (3, 14):
+    import zipfile
+else:
+    from backports.zstd import zipfile
 
 MAX_MEMBER_BYTES = 256 * 2**20
 _MAX_UNPACKED_BYTES = 16 * MAX_MEMBER_BYTES
@@ -19,10 +26,12 @@ class Archive:
         with _zip_errors():
             self._zip = zipfile.ZipFile(stream)
         self._room = _MAX_UNPACKED_BYTES
+        self._folder = ""
+        self.names: list[str] = self._zip.namelist()
 
     def lines(self) -> IO[bytes]:
         """The log, also if the export was unpacked into a folder and zipped again."""
-        names = [name for name in self._zip.namelist() if name.rpartition("/")[2] == archive.LINES_NAME]
+        names = [name for name in self.names if name.rpartition("/")[2] == archive.LINES_NAME]
         if not names:
             raise InvalidInput(f"The zip has no {archive.LINES_NAME}, so it is not a Runreel export. Unpack it first.")
         self._folder = names[0].removesuffix(archive.LINES_NAME)
@@ -51,5 +60,5 @@ class Archive:
 def _zip_errors() -> Iterator[None]:
     try:
         yield
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError) as error:
+    except (zipfile.BadZipFile, zlib.error, zstd.ZstdError, EOFError, RuntimeError, ValueError, OSError) as error:
         raise InvalidInput(f"The zip cannot be read: {error}") from None

@@ -212,6 +212,7 @@ class _Drafter:
             firsts.setdefault(node.trace_id, node)
         for trace_id, node in firsts.items():
             add(opening_id(trace_id), node, (), "running", node.start + 1 if node.end > node.start else 0)
+            self.drafts[-1].fields["folded"] = True
         paused = {node.trace_id for node in self._tree.nodes if node.outcome == Outcome.PAUSED}
         for node in filter(self._tree.is_root, self._tree.nodes):
             outcome = Outcome.PAUSED if node.outcome == Outcome.DONE and node.trace_id in paused else node.outcome

@@ -92,6 +92,7 @@ class EventType(StrEnum):
     TOOL_REQUESTED = "toolRequested", EventTraits(EVERY_FLAG, "")
     SPAN = "span", EventTraits(EVERY_FLAG, "")
     RETRIEVAL = "retrieval", EventTraits(EVERY_FLAG, "")
+    SCORE = "score", EventTraits(EVERY_FLAG, "", _("Score"))
     WARNING = "warning", EventTraits(EVERY_FLAG, "code content")
     BRANCH = "branch", EventTraits(NO_FLAG, "after", _("Went back"))
     RETRACTION = "retraction", EventTraits(EVERY_FLAG, "")

@@ -94,6 +94,10 @@ class EventFields(TypedDict, total=False):
     shapes: Json
     code: Json
     ids: Json
+    # A score
+    name: Json
+    value: Json
+    comment: Json
     # What a log held that has no better form
     data: Json
     # What Runreel notes about the event itself

@@ -30,7 +30,9 @@ class ToolKind(StrEnum):
     BROWSER = "browser", ToolTraits(NO_FLAG, "browser", """
         webfetch web_fetch web_read fetch_url browse browse_interactive visit_page visit_webpage open_url
         browser_navigate browser_click browser_type browser_scroll browser_go_back browser_get_state
-        browser_get_content browser_list_tabs browser_switch_tab browser_close_tab""")  # fmt: skip
+        browser_get_content browser_list_tabs browser_switch_tab browser_close_tab web_browser_go
+        web_browser_click web_browser_type web_browser_type_submit web_browser_scroll web_browser_back
+        web_browser_forward web_browser_refresh""")  # fmt: skip
     TERMINAL = "terminal", ToolTraits(any_of(HideFlag.TERMINAL), "terminal", """
         bash bashoutput killshell killbash powershell shell sh cmd shell_command local_shell exec_command
         write_stdin execute_bash execute_command run_command run_shell_command run_terminal_cmd bash_command

@@ -3,6 +3,7 @@
 import json
 
 from tests.people import data_uri, png
+from tests.runreel.formats.trace_samples import TRACES
 
 IMAGE = data_uri(png())
 BASE64 = IMAGE.partition(",")[2]
@@ -300,4 +301,5 @@ LOGS = {
     "cast-v2": CAST_V2,
     "cast-v3": CAST_V3,
     "manus": MANUS,
+    **TRACES,
 }

@@ -83,7 +83,7 @@ def test_records_of_any_shape_give_usable_events(name):
 def test_the_server_takes_records_of_any_shape(creator, name):
     for seed in range(8):
         reply = creator.send("POST", "/api/import", encoded(mutated(LOGS[name], seed))).json()
-        assert "sessions" in reply or reply["error"]["code"] == "unknown_format", (seed, reply)
+        assert "sessions" in reply or reply["error"]["code"] in ("unknown_format", "invalid"), (seed, reply)
 
 
 def test_a_broken_document_is_refused_with_the_place_of_its_fault(creator):

@@ -1,28 +1,36 @@
-"""OTLP/JSON traces: one document, a list of them, or one on each line."""
+"""What the readers of traces share: gathering spans, and making sessions of them."""
 
+from abc import abstractmethod
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from runreel.errors import InvalidInput
 from runreel.formats.reader import Item, Origin, Reader
 from runreel.otlp.arrivals import OWN, Arrival, arrival_of
-from runreel.otlp.former_ids import former_ids
 from runreel.otlp.homes import homes_of
+from runreel.otlp.nodes import Node
 from runreel.otlp.revising import Transcript
-from runreel.otlp.spans import Span, resources_in, spans_in
+from runreel.otlp.spans import Span
+from runreel.schema import timestamps
+from runreel.schema.event_types import EventType
 from runreel.schema.events import RawEvent
 from runreel.schema.retractions import retractions
-from runreel.schema.values import Json, as_dict, weight_of
+from runreel.schema.values import Json, Record, as_text, present, weight_of
 
 # These bound the memory that a Collector's long file takes.
 _BYTES_WAITING = 32 * 2**20
 _SPANS_REMEMBERED = 20_000
 
 
-class OtlpReader(Reader):
-    """Spans wait for the rest of their trace, which is often all that says what they mean and where they belong."""
+class Score(NamedTuple):
+    name: str
+    value: Json
+    comment: Json
 
-    name = "OTLP/JSON"
+
+class SpanReader(Reader):
+    """Spans wait for the rest of their trace, which is often all that says what they mean and where they belong."""
 
     def __init__(self, origin: Origin) -> None:
         super().__init__(origin)
@@ -31,16 +39,22 @@ class OtlpReader(Reader):
         # By session, the latest last: its spans, and its events by id.
         self._sessions: dict[str, tuple[Transcript, dict[str, RawEvent]]] = {}
         self._holders: dict[str, str] = {}
+        # By trace: its session's metadata, and how it was judged.
+        self.about: dict[str, Record] = {}
+        self.scores: dict[str, list[Score]] = {}
 
-    @classmethod
-    def recognises(cls, sample: list[Json]) -> bool:
-        groups = (found for record in sample if (found := resources_in(record)))
-        return any(
-            as_dict(group).keys() & {"scopeSpans", "instrumentationLibrarySpans"} for found in groups for group in found
-        )
+    @abstractmethod
+    def spans_of(self, record: Json) -> Iterator[Span | InvalidInput]: ...
+
+    def former_ids(self, nodes: Iterable[Node]) -> Iterable[str]:
+        """Those that an earlier release may have given these spans' events."""
+        return ()
 
     def read(self, record: Json) -> Iterator[Item]:
-        for span in self._spans_of(record):
+        for span in self.spans_of(record):
+            if isinstance(span, InvalidInput):
+                self.left_out["span with no usable id or time"] += 1
+                continue
             self._waiting[span.trace_id][span.id] = arrival_of(span)
             self._weight += 1000 + weight_of([span.attributes, span.events])
         if self._weight > _BYTES_WAITING:
@@ -76,7 +90,8 @@ class OtlpReader(Reader):
             stored: dict[str, RawEvent] = {}
             self._sessions[session_id] = Transcript(session_id, fetch=lambda _: stored, is_settled=True), stored
             self.start_session(session_id)
-            yield self.info(service=arrivals[0].parts[OWN].get("resource", {}).get("service.name"))
+            service = arrivals[0].parts[OWN].get("resource", {}).get("service.name")
+            yield self.info(service=service, **self.about.get(arrivals[0].node.trace_id, {}))
         transcript, stored = self._sessions[session_id] = self._sessions.pop(session_id)
         seen = {node.key for node in transcript.nodes}
         arrivals = [arrival for arrival in arrivals if arrival.node.key not in seen]
@@ -86,21 +101,32 @@ class OtlpReader(Reader):
             if earlier := stored.get(event["id"]):
                 event["revision"] = earlier.get("revision", 0) + 1
             stored[event["id"]] = event
-        outdated = [name for name in dict.fromkeys(former_ids(node for node, _ in arrivals)) if name not in stored]
+        outdated = [name for name in dict.fromkeys(self.former_ids(node for node, _ in arrivals)) if name not in stored]
         if revision.events:
             yield from retractions(session_id, revision.retracted + outdated, revision.events[-1]["timestamp"])
         yield from revision.events
+        ends = {node.trace_id: node.end for node, _ in sorted(arrivals, key=lambda each: each.node.end)}
+        for trace_id, end in ends.items():
+            yield from self._scores_of(trace_id, session_id, end // 1000)
 
-    def _spans_of(self, record: Json) -> list[Span]:
-        if resources_in(record) is None:
-            self.left_out["record with no spans"] += 1
-        spans = []
-        try:
-            for span in spans_in(record):
-                if isinstance(span, InvalidInput):
-                    self.left_out["span with no usable id or time"] += 1
-                else:
-                    spans.append(span)
-        except InvalidInput:
-            self.left_out["malformed list of spans"] += 1
-        return spans
+    def _scores_of(self, trace_id: str, session_id: str, time: int) -> Iterator[RawEvent]:
+        """They are dated at the trace's end, so that one given much later does not lengthen the run."""
+        for number, score in enumerate(self.scores.pop(trace_id, ())):
+            event = {"sessionId": session_id, "type": EventType.SCORE, "id": f"{trace_id}:score:{number}"}
+            yield event | {"timestamp": time} | present(**score._asdict())
+
+
+def span_between(
+    ids: tuple[str, Json, Json], name: Json, times: tuple[Json, Json], attributes: Record, failure: str
+) -> Span | InvalidInput:
+    """From a format with ids and dates of its own. The ids are the trace's, the span's and its parent's."""
+    trace_id, own, parent = map(as_text, ids)
+    try:
+        start = timestamps.to_ms(times[0])
+        end = max(start, timestamps.to_ms(times[1] or start))
+    except InvalidInput as error:
+        return error
+    if not (trace_id and own):
+        return InvalidInput("A span must have an id.")
+    place = trace_id, own, "" if parent == own else parent
+    return Span(*place, as_text(name), start * 10**6, end * 10**6, bool(failure), failure, attributes, [], [], {})
