@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from runreel.errors import InvalidInput
 from runreel.formats.traces.span_reader import SpanReader
-from runreel.otlp.spans import SPAN_ID_DIGITS, TRACE_ID_DIGITS, Span, checked
+from runreel.otlp.spans import SPAN_ID_DIGITS, TRACE_ID_DIGITS, Span, checked, hex_id
 from runreel.schema.values import (
     Json,
     Record,
@@ -53,7 +53,7 @@ def _span(span: Record, resource: Record) -> Span:
         parent_id=_id(parent.get("spanID") or span.get("parentSpanID"), SPAN_ID_DIGITS),
         name=as_text(span.get("operationName")),
         start_ns=start * 1000,
-        end_ns=(start + (as_count(span.get("duration")) or 0)) * 1000,
+        end_ns=start and (start + _microseconds(span.get("duration"))) * 1000,
         failed=marks[0].lower() == "true" or marks[1].upper() == "ERROR",
         status_message=as_text(tags.pop("otel.status_description", None)),
         attributes=tags,
@@ -68,7 +68,7 @@ def _span(span: Record, resource: Record) -> Span:
 
 def _id(value: Json, digits: int) -> str:
     """Jaeger drops leading zeros."""
-    return as_text(value).strip().lower().zfill(digits)
+    return hex_id(as_text(value).strip().zfill(digits), digits)
 
 
 def _event(log: Record) -> Record:

@@ -6,7 +6,18 @@ from runreel.errors import InvalidInput
 from runreel.formats.traces.span_reader import Score, SpanReader, span_between
 from runreel.otlp.spans import Span
 from runreel.schema.events import MAX_NAME_LENGTH
-from runreel.schema.values import Json, Record, as_dict, as_records, as_text, first_of, one_line, present, unpacked
+from runreel.schema.values import (
+    Json,
+    Record,
+    as_count,
+    as_dict,
+    as_records,
+    as_text,
+    first_of,
+    one_line,
+    present,
+    unpacked,
+)
 
 
 class LangfuseReader(SpanReader):
@@ -57,7 +68,7 @@ def _span(observation: Record, trace_id: str, session_id: Json) -> Span | Invali
     resource = as_dict(unpacked(metadata.pop("resourceAttributes", None)))
     scope = as_text(as_dict(unpacked(metadata.pop("scope", None))).get("name"))
     usage = as_dict(first_of(observation, "usageDetails", "usage"))
-    usage = usage if any(type(figure) is int and figure for figure in usage.values()) else {}
+    usage = usage if any(map(as_count, usage.values())) else {}
     kind = as_text(observation.get("type")).lower()
     if kind == "generation" and not (usage or observation.get("model")):
         kind = "chain"
