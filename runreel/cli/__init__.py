@@ -14,6 +14,7 @@ _OWN_COMMANDS = {
     "push": "runreel.cli.push:push",
     "prune": "runreel.cli.prune:prune",
     "resume": "runreel.cli.resume:resume",
+    "run": "runreel.cli.run:run",
     "show": "runreel.cli.show:show",
     "stats": "runreel.cli.stats:stats",
 }

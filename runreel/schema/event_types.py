@@ -93,6 +93,7 @@ class EventType(StrEnum):
     SPAN = "span", EventTraits(EVERY_FLAG, "")
     RETRIEVAL = "retrieval", EventTraits(EVERY_FLAG, "")
     SCORE = "score", EventTraits(EVERY_FLAG, "", _("Score"))
+    API_CALL = "apiCall", EventTraits(EVERY_FLAG, "")
     WARNING = "warning", EventTraits(EVERY_FLAG, "code content")
     BRANCH = "branch", EventTraits(NO_FLAG, "after", _("Went back"))
     RETRACTION = "retraction", EventTraits(EVERY_FLAG, "")

@@ -26,7 +26,11 @@ _BY_DOMAIN = {
 
 
 def provider_of(client: Any) -> str | None:
-    """None for any other host: many servers speak these APIs, at other prices."""
-    classes, host = " ".join(kind.__name__ for kind in type(client).__mro__), f".{client.base_url.host}"
+    classes = " ".join(kind.__name__ for kind in type(client).__mro__)
     by_class = (name for word, name in _BY_CLASS.items() if word in classes)
-    return next(by_class, None) or next((name for end, name in _BY_DOMAIN.items() if host.endswith(f".{end}")), None)
+    return next(by_class, None) or provider_at(client.base_url.host)
+
+
+def provider_at(host: str) -> str | None:
+    """None for any other host: many servers speak these APIs, at other prices."""
+    return next((name for end, name in _BY_DOMAIN.items() if f".{host}".endswith(f".{end}")), None)

@@ -29,8 +29,17 @@ class Traffic:
 class Exchange:
     """One model call. Give its `reply` what arrives, and then `finish`."""
 
-    def __init__(self, traffic: Traffic, reply_type: type[Reply], request: Request, provider: str | None) -> None:
+    def __init__(
+        self,
+        traffic: Traffic,
+        reply_type: type[Reply],
+        request: Request,
+        provider: str | None,
+        fields: Record | None = None,
+    ) -> None:
         self.reply = reply_type()
+        # For both of the call's records.
+        self.fields = dict(fields or {})
         self._traffic, recorder = traffic, traffic.recorder
         self._write, self._agent = recorder.writer(), recorder.agent
         self._began = recorder.narration.now()
@@ -42,7 +51,7 @@ class Exchange:
             tools=without_credentials(request.tools) or None,
             parameters=without_credentials(request.parameters) or None,
         )
-        self._call = recorder.model_call(request.model, request.messages, **fields)
+        self._call = recorder.model_call(request.model, request.messages, **fields | self.fields)
 
     @never_raises
     def _record_input(self, request: Request) -> None:
@@ -63,7 +72,7 @@ class Exchange:
             return
         self._traffic.in_background.pop(reply.id, None)
         call.usage, call.model = reply.usage or None, reply.model or call.model
-        call.fields |= present(
+        call.fields |= self.fields | present(
             provider=self._provider,
             responseId=reply.id or None,
             stop_reason=reply.stop_reason,

@@ -1,0 +1,1 @@
+"""A proxy on loopback that records the model calls of any program."""

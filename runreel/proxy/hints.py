@@ -1,0 +1,20 @@
+"""Why a run may have made no model calls."""
+
+from collections.abc import Sequence
+
+from runreel.proxy.server import Proxy
+
+
+def no_calls_hint(command: Sequence[str], proxy: Proxy) -> str:
+    lines = ["No model call came through the proxy."]
+    if passed := list(proxy.scribe.passed):
+        lines.append(f"These requests came, and are not of a kind that is recorded: {', '.join(passed)}.")
+    lines += [
+        "If the program did call a model, it may be that:",
+        "- its code or settings name a base URL. Have it read OPENAI_BASE_URL, ANTHROPIC_BASE_URL or "
+        "GOOGLE_GEMINI_BASE_URL, and give the real one with --upstream;",
+        "- it ran in a container, under sudo, or in a process that was already running, and never saw those variables;",
+        "- it uses Bedrock, Vertex AI, a Google login or a WebSocket;",
+        "- a script started Codex, opencode or pi. They are pointed here only when they are the command itself.",
+    ]
+    return "\n".join(lines)
