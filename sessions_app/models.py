@@ -112,6 +112,8 @@ class Session(models.Model):
     external_id = models.CharField(max_length=MAX_NAME_LENGTH * 4)
     title = models.CharField(max_length=MAX_TITLE_LENGTH, blank=True)
     title_is_given = models.BooleanField(default=False)
+    # Whether the title that was given is the imported log's own, which a later one may replace.
+    title_is_logged = models.BooleanField(default=False)
     agent_task_mode = models.CharField(max_length=MAX_TITLE_LENGTH, blank=True)
     tags = models.JSONField(default=list, blank=True)
     metadata = models.JSONField(default=dict, blank=True)
@@ -150,6 +152,10 @@ class Session(models.Model):
     # Where redaction stands in each stream of chunks, so that a secret split over two is caught.
     streams = models.JSONField(default=dict)
     retracted_count = models.IntegerField(default=0)
+    has_branches = models.BooleanField(default=False)
+    # Of the readers that last imported it, and the last event that older ones stored.
+    reader_version = models.IntegerField(default=0)
+    reread_seq = models.IntegerField(default=0)
     # Whether it has only spans with no agent, model or tool among them. Lists leave it out unless asked.
     holds_no_work = models.BooleanField(default=False)
     # How often stored events were scrubbed or retracted, so that anything made from them can tell it is out of date.

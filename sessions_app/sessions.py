@@ -64,7 +64,12 @@ def describe(session: Session, given: Record) -> Session:
         changes: Record = {}
         if "title" in fields:
             title = one_line(fields["title"], MAX_TITLE_LENGTH)
-            changes |= {"title": title, "title_is_given": bool(title)}
+            changes |= {"title": title, "title_is_given": bool(title), "title_is_logged": False}
+        elif "logTitle" in fields and (session.title_is_logged or not session.title_is_given):
+            title = one_line(fields["logTitle"], MAX_TITLE_LENGTH)
+            changes |= {"title": title, "title_is_given": True, "title_is_logged": True}
+        if given.get("readerVersion", 0) > session.reader_version:
+            changes |= {"reader_version": given["readerVersion"], "reread_seq": session.last_seq}
         if "agentTaskMode" in fields:
             changes["agent_task_mode"] = fields["agentTaskMode"][:MAX_TITLE_LENGTH]
         if "tags" in fields:

@@ -21,6 +21,16 @@ class SessionFields(serializers.Serializer):
     metadata = serializers.DictField(required=False, help_text="Merged into what is there; null removes a key.")
     pinned = serializers.BooleanField(required=False)
     continues = Continues(required=False, allow_null=True, help_text="The run and seq that this one resumes.")
+    logTitle = serializers.CharField(
+        required=False, write_only=True, help_text="The name that an imported log has. A `title` outranks it."
+    )
+    readerVersion = serializers.IntegerField(
+        required=False,
+        write_only=True,
+        min_value=0,
+        max_value=2**31 - 1,
+        help_text="Sent by an import. After a higher one, events replace the stored ones with their ids.",
+    )
     ended = serializers.BooleanField(required=False, write_only=True, help_text="Marks a running session as stopped.")
 
 

@@ -102,6 +102,7 @@ class StepShape(serializers.Serializer):
     errorMsg = serializers.CharField(allow_null=True)
     traceback = serializers.CharField(allow_null=True)
     providerRan = serializers.BooleanField(help_text="The model's provider ran it, not the agent.")
+    undone = serializers.BooleanField(help_text="The conversation later went back to before it.")
     matched = serializers.BooleanField(help_text="False for a step that is there as context.")
 
 

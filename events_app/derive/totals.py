@@ -18,7 +18,7 @@ from sessions_app.models import Session, Status
 FIELDS = (
     *("status", "status_time", "title_time", "first_time", "last_time", "times_estimated", "last_seq", "canvas_seq"),
     *("client_seq_count", "client_seq_max", "gap_seq", "tool_calls", "failed_tool_calls", "model_calls"),
-    *("input_tokens", "output_tokens", "cost", "partial_costs", "holds_no_work", "warnings"),
+    *("input_tokens", "output_tokens", "cost", "partial_costs", "holds_no_work", "has_branches", "warnings"),
 )
 TITLE_LENGTH = 120
 
@@ -55,6 +55,8 @@ def note_events(session: Session, placed: Sequence[tuple[EventData, Placement]],
             _note_prompt(session, event, event["seq"] in revisions)
         elif placement.kind in (RowKind.CANVAS, RowKind.ARTIFACT):
             session.canvas_seq = event["seq"]
+        elif placement.kind == RowKind.BRANCH:
+            session.has_branches = True
         # A subagent that stops does not stop its session.
         elif placement.kind == RowKind.STATUS and not placement.lane:
             _note_status(session, event)

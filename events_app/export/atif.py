@@ -78,16 +78,20 @@ def _steps(rows: Iterable[FinalRow], subagents: set[int]) -> Iterator[Record]:
         if kind not in (RowKind.USER, RowKind.SYSTEM, RowKind.ASSISTANT, RowKind.THINKING, MODEL, *TOOL_KINDS):
             continue
         ends_step = kind in (RowKind.USER, RowKind.SYSTEM) or (kind == MODEL and "llm_call_count" in step)
+        marks = present(is_copied_context=row.copied or None, extra={"undone": True} if row.undone else None)
+        ends_step |= marks != {name: step[name] for name in ("is_copied_context", "extra") if name in step}
         if step and (ends_step or size > MOST_GATHERED or (kind not in TOOL_KINDS and "tool_calls" in step)):
             yield step
             step, size = {}, 0
         if kind in (RowKind.USER, RowKind.SYSTEM):
-            yield {"timestamp": to_iso(row.started), "source": kind, "message": chat_text(event)}
+            yield {"timestamp": to_iso(row.started), "source": kind, "message": chat_text(event), **marks}
             continue
-        step = step or {"timestamp": to_iso(row.started), "source": "agent", "message": ""}
+        step = step or {"timestamp": to_iso(row.started), "source": "agent", "message": "", **marks}
         size += row.size
         if kind == MODEL:
             _add_model_call(step, event)
+            if row.copied:
+                step.pop("metrics", None)
         elif kind in TOOL_KINDS:
             _add_tool_call(step, row, has_subagent=row.place.row in subagents)
         else:

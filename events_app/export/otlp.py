@@ -26,6 +26,7 @@ from runreel.schema.tool_kinds import TOOL_KINDS
 from runreel.schema.values import Json, Record, as_count, as_text, encode, first_of, present
 
 _KINDS = (RowKind.USER, RowKind.ASSISTANT, RowKind.THINKING, MODEL, *TOOL_KINDS)
+_UNDONE, _COPIED = "runreel.undone", "runreel.copied"
 _INTERNAL, _CLIENT = 1, 3
 _LATEST_NS = 2**63 - 1
 
@@ -62,10 +63,16 @@ class _SpanWriter:
         self._gathered: Counter[int] = Counter()
         self._first_prompt: Moment | None = None
         self._times: list[int] = []
+        # By row, for those that have any and are not written yet.
+        self._marks: dict[int, Record] = {}
 
     def take(self, row: FinalRow) -> Iterator[Record]:
         kind, lane = row.place.kind, row.place.lane
-        if self._gathered[lane] > MOST_GATHERED:
+        if marks := {name: True for name, holds in ((_UNDONE, row.undone), (_COPIED, row.copied)) if holds}:
+            self._marks[row.place.row] = marks
+        # A prompt that was undone must not be taken for the input of the call that follows it.
+        is_other_path = any(self._marks.get(each.place.row, {}) != marks for each in self._prompts.get(lane, [])[-1:])
+        if self._gathered[lane] > MOST_GATHERED or is_other_path:
             yield from self._close(lane)
             yield from map(self._message, self._prompts.pop(lane, []))
         is_waiting = lane in self._open or lane in self._prompts
@@ -77,7 +84,7 @@ class _SpanWriter:
         yield from self._close(lane)
         if kind == RowKind.USER:
             self._prompts[lane].append(row)
-            self._first_prompt = self._first_prompt or (None if lane else row)
+            self._first_prompt = self._first_prompt or (None if lane or row.undone else row)
         elif kind in (MODEL, *TOOL_KINDS) and row.place.row not in self._calls:
             yield self._uncounted(row)
         elif kind == MODEL:
@@ -167,7 +174,7 @@ class _SpanWriter:
             kind=_INTERNAL,
             startTimeUnixNano=_nanoseconds(start),
             endTimeUnixNano=_nanoseconds(end),
-            attributes=_attributes(attributes | session),
+            attributes=_attributes(attributes | session | self._marks.pop(row, {})),
             status={"code": 1} if error is None else {"code": STATUS_ERROR, "message": error},
         )
 

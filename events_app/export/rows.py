@@ -17,6 +17,11 @@ _LEAST_SIZE = 8192
 @dataclass
 class FinalRow(Moment):
     output: str | LongText = ""
+    undone: bool = False
+
+    @property
+    def copied(self) -> bool:
+        return self.event.get("copied") is True
 
     @property
     def result(self) -> str | LongText:
@@ -34,4 +39,4 @@ def final_rows(replay: Replay, wanted: Iterable[Outline], inputs: bool = False) 
     wanted = (outline.without_long_output() for outline in wanted if outline.others)
     for row in read_rows(replay, wanted, whole=True, inputs=inputs):
         moment, output = Moment.of(row), LongText(output_of(replay, row)) if row.is_output_cut else row.output
-        yield FinalRow(moment.place, moment.events, output)
+        yield FinalRow(moment.place, moment.events, output, moment.is_undone(replay))

@@ -7,8 +7,9 @@ from itertools import groupby
 from django.utils import timezone
 
 from events_app.db import lookups, session_rows
-from events_app.derive import retracting, totals
+from events_app.derive import retracting, titles, totals
 from events_app.derive.placing import derive
+from events_app.ingest import rereading
 from events_app.ingest.prepare import Prepared
 from events_app.ingest.streams import ChunkMasker
 from events_app.live import changes
@@ -33,12 +34,14 @@ def store(session: Session, batch: Sequence[Prepared], masker: ChunkMasker | Non
 
     An event that was retracted is a duplicate if it is sent again, unless the sender knows that it `revives` it.
     """
-    count = 0
+    count, rewrites = 0, session.rewrites
     for are_retractions, group in groupby(batch, lambda each: each.event["type"] == EventType.RETRACTION):
         some = list(group)
         count += _retract(session, some, revives) if are_retractions else _append(session, some, masker, revives)
-    if not count:
+    if not count and session.rewrites == rewrites:
         return 0
+    if session.has_branches:
+        _follow_branches(session, {each.event["type"] for each in batch})
     if session.retracted_count:
         retracting.move_comments(session)
     session.updated_at = timezone.now()
@@ -46,6 +49,13 @@ def store(session: Session, batch: Sequence[Prepared], masker: ChunkMasker | Non
     session_rows.save(session, _SAVED_FIELDS)
     changes.announce(session.pk)
     return count
+
+
+def _follow_branches(session: Session, new_types: set[str]) -> None:
+    # Rows that viewers already have may now be undone.
+    session.rewrites += EventType.BRANCH in new_types
+    if new_types & {EventType.BRANCH, EventType.CHAT, EventType.RETRACTION}:
+        titles.retitle(session)
 
 
 def _versions(session: Session, id_hashes: Collection[int]) -> tuple[Versions, Versions]:
@@ -75,8 +85,11 @@ def _retract(session: Session, batch: Sequence[Prepared], revives: bool) -> int:
 
 
 def _append(session: Session, batch: Sequence[Prepared], masker: ChunkMasker | None, revives: bool) -> int:
+    batch, replaced = rereading.make_way(session, batch) if session.reread_seq else (batch, ())
     id_hashes = [event_id_hash(prepared.event["id"]) for prepared in batch]
     earlier, standing = _versions(session, set(id_hashes))
+    if replaced:
+        earlier = [version for version in earlier if version.seq not in replaced]
     if not (fresh := _without_duplicates(batch, id_hashes, standing if revives else earlier)):
         return 0
     for seq, (_, prepared) in enumerate(fresh, session.last_seq + 1):

@@ -5,7 +5,7 @@ from collections import Counter
 from django.db.models import OuterRef, Subquery
 from django.utils import timezone
 
-from events_app.derive import totals
+from events_app.derive import titles, totals
 from events_app.derive.placing import derive
 from events_app.insight import review
 from events_app.live import changes
@@ -30,6 +30,7 @@ def rebuild(session: Session) -> None:
         while _derive_next_page(session, rows_by_id):
             pass
         session.last_seq = last_seq
+        titles.retitle(session)
         # The log does not say that a run went silent, or that its import ended.
         if session.status == Status.RUNNING and status in (Status.STALE, Status.STOPPED):
             session.status = status

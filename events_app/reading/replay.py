@@ -20,10 +20,12 @@ from events_app.reading import clip_totals
 from events_app.reading.audience import MEMBER, Audience
 from events_app.reading.projection import keep_failure, project, project_warnings
 from events_app.storage import long_values, message_pool
+from events_app.storage.branches import Undone
 from events_app.storage.log import (
     REPLAY_ORDER,
     fill_in,
     from_position,
+    not_retracted,
     standing,
     stored_events,
     stored_page,
@@ -115,6 +117,20 @@ class Replay:
     def _in_clip(self) -> Q:
         assert self.audience.clip
         return seq_in_runs(self.audience.clip.runs)
+
+    @cached_property
+    def undone(self) -> Undone:
+        """A clip that ends before a branch knows nothing of it."""
+        return Undone(self.session, self.events())
+
+    def moved(self) -> dict[int, int]:
+        """For addresses with the seq of an event that a second import replaced: the seq of what took its place."""
+        if self.audience.clip or not (self.session.reread_seq and self.session.retracted_count):
+            return {}
+        log = models.Event.objects.filter(session=self.session, seq__lte=self.session.reread_seq)
+        new = dict(self.events().filter(seq__gt=self.session.reread_seq).values_list("id_hash", "seq").order_by("-seq"))
+        gone = log.filter(~not_retracted()).values_list("seq", "id_hash")
+        return {seq: new[id_hash] for seq, id_hash in gone if id_hash in new}
 
     def read(self, events: QuerySet[models.Event], whole: bool = False, inputs: bool = False) -> list[PlacedEvent]:
         """Project a few events. `whole` puts long values back, and `inputs` the messages of model calls."""
@@ -262,6 +278,8 @@ class Replay:
         if not self.audience.clip and (self.session.title_is_given or not self.session.title):
             return self.mask(self.session.title)
         prompts = self.between().filter(kind=RowKind.USER, folded=False)
+        if left := list(islice(self.undone.prompts_left(), _PROMPTS_TRIED)):
+            prompts = prompts.filter(seq__in=left)
         # One at a time, since looking for a second prompt can mean walking the whole session.
         for number in range(_PROMPTS_TRIED):
             if not (found := self.read(prompts[number : number + 1])):

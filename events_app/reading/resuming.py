@@ -31,6 +31,7 @@ _POSITIONS_A_QUERY = 2000
 
 def resume_session(replay: Replay, upto: int | None, format: str, closing: str | None, retry: bool) -> Resumer:
     """`upto` is a seq, and the cut is at that event's place in the replay."""
+    upto = upto and replay.moved().get(upto, upto)
     return Resumer(_StoredRecording(replay, upto), format, closing, retry)
 
 

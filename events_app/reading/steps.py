@@ -19,7 +19,8 @@ def merged_calls(replay: Replay, rows: Iterable[int]) -> Iterator[EventData]:
 
 def describe_steps(replay: Replay, numbered: Sequence[tuple[int, Call]]) -> Iterator[Record]:
     merged = merged_calls(replay, (call.row for _, call in numbered))
-    return (_describe(number, call, event) for (number, call), event in zip(numbered, merged, strict=True))
+    for (number, call), event in zip(numbered, merged, strict=True):
+        yield _describe(number, call, event) | {"undone": replay.undone.holds(call.lane, (call.started, call.seq))}
 
 
 def _describe(number: int, call: Call, event: EventData) -> Record:

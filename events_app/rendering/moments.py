@@ -49,6 +49,9 @@ class Moment:
     def started(self) -> int:
         return self.events[0]["timestamp"]
 
+    def is_undone(self, replay: Replay) -> bool:
+        return replay.undone.holds(self.place.lane, position(self.events[0]))
+
     @property
     def is_shell(self) -> bool:
         return self.place.phase == CHUNK

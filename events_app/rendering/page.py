@@ -7,7 +7,7 @@ from django.utils.translation import gettext
 from events_app.reading.index import whole_index
 from events_app.reading.replay import Replay
 from events_app.rendering.fragments import render_fragment
-from runreel.schema.values import Record
+from runreel.schema.values import Record, present
 from sessions_app.models import Status
 
 
@@ -20,7 +20,8 @@ def render_warnings(summary: Record) -> str:
 
 
 def player_index(replay: Replay) -> Record:
-    return {"index": whole_index(replay), "lastSeq": replay.session.last_seq, "version": replay.version}
+    index = {"index": whole_index(replay), "lastSeq": replay.session.last_seq, "version": replay.version}
+    return index | present(moved={str(old): new for old, new in replay.moved().items()} or None)
 
 
 def name_without_title(replay: Replay) -> str:

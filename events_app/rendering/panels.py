@@ -221,6 +221,7 @@ def _template_and_values(panel: Panel) -> tuple[str, Record]:
 def render_panel(around: Surroundings, moment: Moment, whole: bool = False, is_lazy: bool = False) -> str:
     replay = around.replay
     actions = {
+        "is_undone": moment.is_undone(replay),
         "comments": around.comments_on(moment.place.row),
         "comment_url": replay.audience.is_member and reverse("comments", args=[replay.session.pk, moment.seq]),
         "resume_url": replay.route and replay.url("player/resume", upto=moment.seq),

@@ -26,6 +26,7 @@ logger = logging.getLogger(__name__)
 ROW_TEXT = 6000
 _ENVELOPE = {"id", "sessionId", "seq", "type", "timestamp", "sender", "clientSeq", "folded", "hidden", "cut"}
 _ENVELOPE |= {"agentId", "parentActionId", "sourceTimestamp", "timeEstimated", "longValues", "spanId", "traceId"}
+_ENVELOPE |= {"copied"}
 _WORDS_TEMPLATES: dict[str, str] = {
     RowKind.USER: "message",
     RowKind.ASSISTANT: "message",
@@ -99,7 +100,7 @@ def _row(replay: Replay, moment: Moment, in_player: bool) -> tuple[str, Record]:
         name, traceback = str(_STATUS_NAMES.get(state, state)), traceback_of(event)
         context = {"traceback": traceback[-ROW_TEXT:], "is_cut": len(traceback) > ROW_TEXT or moment.is_cut}
         return "status", {"state": state, "state_name": name, "detail": detail, **context}
-    if kind in (RowKind.LIVE, RowKind.WARNING):
+    if kind in (RowKind.LIVE, RowKind.WARNING, RowKind.BRANCH):
         return kind, {}
     return "note", {"thumbnail": media_of(replay, event) if kind in (RowKind.ARTIFACT, RowKind.FILE) else None}
 
@@ -123,4 +124,8 @@ def render_guarded(folder: str, moment: Moment, build: Callable[[], tuple[str, R
 
 def render_row(replay: Replay, moment: Moment, in_player: bool = False) -> str:
     """`in_player` says that a server and the player's script are there to answer its buttons."""
-    return render_guarded("rows", moment, lambda: _row(replay, moment, in_player))
+    html = render_guarded("rows", moment, lambda: _row(replay, moment, in_player))
+    is_undone = moment.is_undone(replay)
+    if moment.place.kind != RowKind.LIVE and (is_undone or moment.events[-1].get("copied") is True):
+        return render_fragment("parts/standing", {"event": moment.events[-1], "is_undone": is_undone}) + html
+    return html

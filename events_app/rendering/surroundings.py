@@ -17,7 +17,7 @@ from events_app.reading.rows import WITHOUT_OUTPUT
 from events_app.rendering.media import Media, screenshot_of
 from events_app.rendering.moments import Moment, moments
 from events_app.storage.log import REPLAY_ORDER
-from runreel.analysis.calls import Call
+from runreel.analysis.calls import ERROR, WAITING, Call
 from runreel.analysis.tool_details import short_path
 from runreel.schema.events import Position
 from runreel.schema.tool_kinds import ToolKind
@@ -81,7 +81,8 @@ class Surroundings:
         call = moment.call
         if moment.place.kind != ToolKind.TEXT_EDITOR:
             return Glance(moment.place.row, moment.seq, call.url, screenshot_of(self.replay, call))
-        edited = one_line(short_path(call.path), 200) if call.patch or call.edits else ""
+        is_change = (call.patch or call.edits) and moment.status not in (ERROR, WAITING)
+        edited = one_line(short_path(call.path), 200) if is_change else ""
         return Glance(moment.place.row, moment.seq, edited=edited)
 
     def _up_to(self, until: Position) -> QuerySet[models.Event]:

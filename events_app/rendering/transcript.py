@@ -32,6 +32,7 @@ WITHOUT_PANEL = (
     RowKind.STATUS,
     RowKind.LIVE,
     RowKind.WARNING,
+    RowKind.BRANCH,
 )
 
 

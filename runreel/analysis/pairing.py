@@ -61,7 +61,7 @@ class Pairing:
         lane = self._lane_of(event) if "parentActionId" in event or "agentId" in event else 0
         folded = event.get("folded") is True
         event_type = event["type"]
-        if event.get("copied") is True and event_type in _OF_CALLS:
+        if event_type in _OF_CALLS and self._is_copy(event, revised_row):
             return _place_copy(event, lane, folded)
         if event_type in CALL_TYPES:
             call = self._call_for(event, revised_row)
@@ -83,6 +83,12 @@ class Pairing:
             self._by_id[call.id_hash].remove(call)
             if not self._by_id[call.id_hash]:
                 del self._by_id[call.id_hash], self._uses[call.id_hash]
+
+    def _is_copy(self, event: EventData, revised_row: int | None) -> bool:
+        """A revision cannot change that, or a call would be counted in two sessions, or in none."""
+        if revised_row is None:
+            return event.get("copied") is True
+        return revised_row == _row_of_copy(event)
 
     def _remember(self, call: Call) -> None:
         self.calls[call.row] = call
@@ -196,9 +202,13 @@ def _distance(gap: int) -> tuple[bool, int]:
     return gap < 0, abs(gap)
 
 
+def _row_of_copy(event: EventData) -> int:
+    return short_hash("copy", call_id_hash(event) or event["id"])
+
+
 def _place_copy(event: EventData, lane: int, folded: bool) -> Placement:
     """The session that it came from counts it, so it has no `Call` and no phase. Only an id joins its events."""
-    row = short_hash("copy", call_id_hash(event) or event["id"])
+    row = _row_of_copy(event)
     if event["type"] == EventType.TERMINAL_UPDATE:
         return Placement(row, lane, ToolKind.TERMINAL.value, CHUNK, False)
     is_bare = event["type"] == EventType.LLM_CALL and not first_of(event, "output", "messages")

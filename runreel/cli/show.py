@@ -96,7 +96,7 @@ def _tells_something(line: Line) -> bool:
         EventType.CHAT_DELTA,
         EventType.LIVE_STATUS,
     )
-    is_model_start = line.place.kind == MODEL and line.place.phase == RUNNING
+    is_model_start = line.place.kind == MODEL and (line.place.phase == RUNNING or line.call is None)
     return not (is_plumbing or is_model_start or line.place.phase == CHUNK or line.place.kind == RowKind.WARNING)
 
 
@@ -104,6 +104,8 @@ def _render(line: Line) -> Text:
     event = line.event
     prefix = f"{event['seq']:>5} {to_iso(event['timestamp'])[11:19]} {'│ ' if line.place.lane else ''}"
     label, style, summary = _describe(line)
+    if event.get("copied") is True:
+        label, style = f"(copied) {label}", "dim"
     text = Text.assemble((prefix, "dim"), (_short(label), style), " ", _short(summary))
     details = {}
     if line.place.phase == ERROR and line.call:
@@ -133,6 +135,12 @@ def _describe(line: Line) -> tuple[str, str, str]:
         if line.place.phase == RUNNING:
             return f"→ {call.name}", "cyan", merged.summary
         return f"✓ {call.name}", "green", took + (merged.output or as_text(merged.event.get("result")))
+    if event["type"] == EventType.TOOL_USED:
+        copy = ToolDetails(event)
+        return copy.name, "dim", copy.summary or copy.output
+    if kind == RowKind.BRANCH:
+        place = f"seq {line.after_seq}" if line.after_seq else "an earlier point" if event["after"] else "the start"
+        return "← went back", "yellow", f"to {place}; what came since is undone. {as_text(event.get('description'))}"
     if kind == RowKind.STATUS:
         style = "bold red" if line.place.phase == ERROR else _STYLES[kind]
         return (

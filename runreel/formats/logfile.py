@@ -164,6 +164,9 @@ def may_be_log(path: Path) -> bool:
     """By its name alone."""
     name = path.stem if path.suffix in COMPRESSED_SUFFIXES else path.name
     endings = (*_LOG_SUFFIXES, *(ending for packing in PACKINGS for ending in packing.endings))
+    if name == "journal.jsonl" and path.parent.parent.name == "workflows":
+        # Claude Code's list of a workflow's agents, whose own logs are beside it.
+        return False
     return name.endswith(endings) and not name.endswith(_NOT_LOGS)
 
 

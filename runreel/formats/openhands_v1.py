@@ -6,6 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from runreel.errors import InvalidInput
+from runreel.formats import acp
 from runreel.formats.openhands import OpenHandsReader, exit_code_in, total_usage
 from runreel.messages.attachments import attachments_in, image_url
 from runreel.messages.content import text_of
@@ -13,7 +14,7 @@ from runreel.messages.openai_chat import thinking_in
 from runreel.messages.tools import read_call
 from runreel.messages.usage import counts_in, read_usage
 from runreel.schema.event_types import EventType
-from runreel.schema.events import RawEvent
+from runreel.schema.events import EventFields, RawEvent
 from runreel.schema.values import Json, Record, as_dict, as_records, as_str, as_text, first_of, parse
 
 _REFUSALS = ("AgentErrorEvent", "UserRejectObservation")
@@ -22,6 +23,11 @@ _OTHER_KINDS = ("UserRejectObservation", "Condensation", "CondensationRequest")
 
 class OpenHandsV1Reader(OpenHandsReader):
     name = "OpenHands V1"
+
+    def start_session(self, session_id: str) -> None:
+        super().start_session(session_id)
+        # By call, the id of its outcome's event; "" while it has none.
+        self._acp_results: dict[str, str] = {}
 
     @staticmethod
     def is_event(record: Record) -> bool:
@@ -39,6 +45,8 @@ class OpenHandsV1Reader(OpenHandsReader):
             yield from self._action(event)
         elif kind == "ObservationEvent":
             yield self._observation(event, as_dict(event.get("observation")))
+        elif kind == "ACPToolCallEvent":
+            yield from self._acp_call(event)
         elif kind in _REFUSALS:
             reason = as_text(first_of(event, "error", "rejection_reason"))
             yield self.result(event.get("tool_call_id"), reason, True, event.get("tool_name"))
@@ -90,6 +98,23 @@ class OpenHandsV1Reader(OpenHandsReader):
             screenshot=image_url(observation.get("screenshot_data")),
             attachments=attachments_in(content),
         )
+
+    def _acp_call(self, event: Record) -> Iterator[RawEvent]:
+        """Each event says all that is known of the call so far."""
+        call_id, state = as_text(first_of(event, "tool_call_id", "id")), event.get("status")
+        failed = state == "failed" or event.get("is_error") is True
+        fields: EventFields = {**acp.call_fields(event), "actionId": call_id}
+        if not failed and state in ("pending", "in_progress"):
+            # A second start would be another call, and a file read alone cannot tell whether it is the first.
+            fields["status"] = "running" if self.folder or call_id in self._acp_results else "start"
+            self._acp_results.setdefault(call_id, "")
+            yield self.emit(EventType.TOOL_USED, **fields)
+            return
+        fields |= {"status": "error" if failed else "success", **acp.outcome_fields(event)}
+        result = self.emit(EventType.TOOL_USED, **fields)
+        # A later outcome revises the first.
+        result["id"] = self._acp_results[call_id] = self._acp_results.get(call_id) or result["id"]
+        yield result
 
     def _state_update(self, state: Record) -> Iterator[RawEvent]:
         totals: Counter[str] = Counter()

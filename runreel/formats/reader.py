@@ -15,6 +15,8 @@ from runreel.schema.event_types import EventType
 from runreel.schema.events import EventFields, RawEvent
 from runreel.schema.values import Json, Record, present
 
+# Raise it with a release whose readers make other events of the same log, so that a second import corrects the first.
+VERSION = 2
 # The pace at which a log that has no times is played.
 _INVENTED_GAP_MS = 700
 _UNKNOWN_TYPES_NOTED = 6
@@ -106,7 +108,14 @@ class Reader(ABC):
         self.session_id, self._last_time = session_id, None
 
     def info(self, **metadata: Json) -> SessionInfo:
-        return SessionInfo(self.session_id, {"metadata": present(format=self.name, **metadata)})
+        return SessionInfo(
+            self.session_id, {"metadata": present(format=self.name, **metadata), "readerVersion": VERSION}
+        )
+
+    def named(self, title: str) -> Iterator[SessionInfo]:
+        """For a name that the user gave the session in the agent. A title set in Runreel outranks it."""
+        if title.strip():
+            yield SessionInfo(self.session_id, {"logTitle": title})
 
     def event(
         self, event_type: EventType | LoggedType, event_id: str, time: Json = None, /, **fields: Unpack[EventFields]

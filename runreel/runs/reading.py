@@ -17,7 +17,7 @@ from runreel.formats.logfile import LogFile
 from runreel.formats.losses import losses_of
 from runreel.formats.normalising import Normaliser
 from runreel.recording.log import default_folder, log_path
-from runreel.schema.event_types import EventType
+from runreel.schema.event_types import EventType, RowKind
 from runreel.schema.events import EventData, plain
 from runreel.schema.statuses import OPEN
 from runreel.schema.values import Record, as_count, as_list, as_text
@@ -26,6 +26,7 @@ _PLAYER_URL = re.compile(r"(https?://.+?)/session/([^?#]+)")
 _FOLLOW_SECONDS = 0.3
 # A finished call can still be revised for this long.
 _FINISHED_CALLS_KEPT = 200
+_SEQS_KEPT = 5000
 
 Warn = Callable[[str], None]
 
@@ -39,6 +40,8 @@ class Line:
     # For an event of a tool or model call: the call, and its events so far.
     call: Call | None
     call_events: list[EventData]
+    # For a branch: the seq of the event that it goes on from, if that is recent enough to be known.
+    after_seq: int | None = None
 
     @property
     def merged(self) -> EventData:
@@ -153,8 +156,12 @@ def _paired(source: Iterator[tuple[Record, EventData]]) -> Iterator[Line]:
     events_by_row: dict[int, list[EventData]] = {}
     rows_by_id: dict[str, int] = {}
     finished: OrderedDict[int, Call] = OrderedDict()
+    seqs: OrderedDict[str, int] = OrderedDict()
     for record, event in source:
         event["id"] = as_text(event.get("id")) or str(event["seq"])
+        seqs.setdefault(event["id"], event["seq"])
+        if len(seqs) > _SEQS_KEPT:
+            seqs.popitem(last=False)
         place = pairing.place(event, rows_by_id.get(event["id"]))
         call = pairing.calls.get(place.row)
         if call and place.phase != CHUNK:
@@ -164,7 +171,8 @@ def _paired(source: Iterator[tuple[Record, EventData]]) -> Iterator[Line]:
                 finished.pop(place.row, None)
             else:
                 finished[place.row] = call
-        yield Line(record, event, place, call, events_by_row.get(place.row, []))
+        after_seq = seqs.get(as_text(event.get("after"))) if place.kind == RowKind.BRANCH else None
+        yield Line(record, event, place, call, events_by_row.get(place.row, []), after_seq)
         if len(finished) > _FINISHED_CALLS_KEPT:
             row, oldest = finished.popitem(last=False)
             pairing.forget(oldest)

@@ -69,7 +69,7 @@ export class Player {
       await new Promise((retry) => setTimeout(retry, RETRY_MS));
     }
     this.engine.load(loaded.index);
-    if (query.has("seq")) this.jumpToSeq(Number(query.get("seq")));
+    if (query.has("seq")) this.jumpToSeq(loaded.moved?.[Number(query.get("seq"))] ?? Number(query.get("seq")));
     if (query.get("replay") === "1") this.engine.play();
     this.#watch(loaded);
   }

@@ -25,7 +25,7 @@
 
 export const LONGEST_WAIT = 3000;
 const COLUMNS = /** @type {const} */ (["timestamp", "seq", "row", "lane", "kind", "phase", "folded"]);
-const WITHOUT_PANEL = new Set(["user", "assistant", "system", "thinking", "status", "live", "warning"]);
+const WITHOUT_PANEL = new Set(["user", "assistant", "system", "thinking", "status", "live", "warning", "branch"]);
 
 /**
  * How many leading items pass a test that holds for a prefix of the list.

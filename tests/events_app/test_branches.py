@@ -75,3 +75,39 @@ def test_copies_are_resumed_but_are_no_steps_and_cost_nothing(creator):
         assert [stats[name] for name in names] == [1, 0, 1, 5, 1]
         assert resumed(creator) == ["Earlier", "theirs", "ours"]
         rebuild(creator.project.sessions.get())
+
+
+def went_back(person):
+    child = {"agentId": "child", "parentActionId": "a"}
+    person.record(said("Wrong"), tool("start", name="subagent"), tool("success", "b", **child), tool("success"))
+    person.record(branch(None, description="Private reason"), said("Right"), tool("success", "c"))
+
+
+def test_undone_steps_count_and_say_so_everywhere_and_give_no_title(creator):
+    went_back(creator)
+    for _ in ("as stored", "rebuilt"):
+        session = creator.read("/api/session/run")
+        assert (session["title"], session["stats"]["toolCalls"]) == ("Right", 3)
+        assert [step["undone"] for step in creator.steps()] == [True, True, False]
+        rebuild(creator.project.sessions.get())
+    rows = creator.read("/api/session/run/player/pieces", rows="1,3,4,5,6,7", panels="")["rows"]
+    assert [seq for seq, html in rows.items() if "Undone" in html] == ["1", "3", "4"]
+    for name, mark in [("atif", b'"undone":true'), ("otlp", b"runreel.undone")]:
+        assert b"".join(creator.get("/api/session/run/export", {"format": name})).count(mark) >= 3
+
+
+def test_a_link_follows_branches_and_a_clip_only_its_own(creator):
+    went_back(creator)
+    link = creator.share(hideTerminal=True)
+    assert link.get("messages").json()["messages"][0]["content"] == "Right"
+    assert link.get("replay").json()["session"]["title"] == "Right"
+    assert b"Private reason" not in link.get("replay").content
+    clip = creator.add_link(firstStep=1, lastStep=2)
+    assert [step["undone"] for step in clip.get("steps").json()["steps"]] == [False, False]
+
+
+def test_a_viewer_is_told_that_earlier_rows_have_changed(creator):
+    creator.record(said("a"), said("b"))
+    version = creator.read("/api/session/run/player/index")["version"]
+    creator.record(branch("a"))
+    assert creator.read("/api/session/run/player/index")["version"] != version

@@ -1,3 +1,5 @@
+import json
+
 from events_app.ingest.destination import ProjectDestination
 from runreel.cli.import_logs import Importer, Progress
 from tests.runreel.formats.samples import OPENHANDS_V0, OPENHANDS_V1, V1_STATS, Replayed, encoded, imported
@@ -58,3 +60,19 @@ def test_v1_as_a_folder_is_one_session(creator, tmp_path):
     importer = Importer(ProjectDestination(creator.project, creator.user, ""), [tmp_path], follow=False)
     importer.import_changed(Progress(disable=True))
     assert_is_the_v1_run(Replayed(creator, "conversation"))
+
+
+def test_the_events_of_one_call_over_acp_are_one_step(creator):
+    def word(call, status, **fields):
+        return {"kind": "ACPToolCallEvent", "source": "agent", "tool_call_id": call, "status": status, **fields}
+
+    diff = {"type": "diff", "path": "a.ini", "oldText": "x = 1", "newText": "x = 2"}
+    events = [
+        word("a", "pending", tool_kind="execute", title="Terminal", raw_input={}),
+        word("a", "in_progress", tool_kind="execute", title="make"),
+        word("a", "failed", tool_kind="execute", title="make", raw_output="no rule"),
+        *[word("b", "completed", tool_kind="edit", title="Edit", content=[diff], raw_output=text) for text in "12"],
+    ]
+    session = creator.send("POST", "/api/import", json.dumps(events).encode()).json()["sessions"][0]["id"]
+    steps = [(step["tool"], step["status"], step["summary"], step["result"]) for step in creator.steps(session)]
+    assert steps == [("terminal", "error", "make", "no rule"), ("text_editor", "success", "a.ini", "2")]
