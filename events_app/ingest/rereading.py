@@ -46,7 +46,7 @@ def make_way(session: Session, batch: Sequence[Prepared]) -> tuple[list[Prepared
         id_hash: [each for each in versions if each.stands and each.seq <= session.reread_seq]
         for id_hash, versions in stored.items()
     }
-    outdated = _changed(sent, old) | _overtaken(batch, old)
+    outdated = _changed(sent, old) | _overtaken(batch, old, _time_left_off_at(session))
     kept = _with_scrubbed_text(session, outdated, sent)
     gone = {seq for seq, id_hash in outdated.items() if id_hash not in kept}
     if gone:
@@ -91,9 +91,15 @@ def _changed(sent: dict[int, list[Prepared]], old: dict[int, list[_Version]]) ->
     }
 
 
-def _overtaken(batch: Sequence[Prepared], old: dict[int, list[_Version]]) -> dict[int, int]:
+def _time_left_off_at(session: Session) -> int | None:
+    """Of the last new event, since a batch can end within a millisecond. Each import begins at the first time."""
+    last = Event.objects.filter(session=session, seq=session.last_seq, seq__gt=session.reread_seq)
+    return last.filter(timestamp__gt=session.first_time or 0).values_list("timestamp", flat=True).first()
+
+
+def _overtaken(batch: Sequence[Prepared], old: dict[int, list[_Version]], time: int | None) -> dict[int, int]:
     """Events of one millisecond are ordered by seq, so those that follow a new one there are stored anew too."""
-    found, time = {}, None
+    found = {}
     for prepared in batch:
         id_hash = event_id_hash(prepared.event["id"])
         same = next((each for each in old.get(id_hash, ()) if each.digest == prepared.digest), None)
