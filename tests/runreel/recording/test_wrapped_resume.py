@@ -7,7 +7,7 @@ from google import genai
 
 from runreel import rebuild_messages
 from runreel.runs.functions import rebuild_request
-from tests.runreel.recording.scripted import SIGNATURE, THOUGHT, claude, completion, gemini
+from tests.runreel.recording.scripted import SIGNATURE, THOUGHT, claude, completion, gemini, response, said
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*assistant", "ignore:Blocks of thinking")
 TURNS = [("user", "Rain?"), ("assistant", "Yes."), ("user", "A coat?"), ("assistant", "Bring one.")]
@@ -29,6 +29,14 @@ def test_chat_completions(recorder, script, streams):
     assert resumed(recorder) == TURNS
     request = rebuild_request(recorder.path)
     assert (request.tools, request.parameters) == (tools, {"temperature": 0.2})
+
+
+def test_responses_that_the_provider_holds(recorder, script):
+    script.replies = [response(said(words)) for words in ANSWERS]
+    client = recorder.wrap(openai.OpenAI(base_url=script.url, api_key="made-up"))
+    first = client.responses.create(model="m", input=PROMPTS[0])
+    client.responses.create(model="m", input=PROMPTS[1], previous_response_id=first.id)
+    assert resumed(recorder) == TURNS
 
 
 def test_anthropic_with_thinking_and_no_system_prompt(recorder, script):
