@@ -107,6 +107,8 @@ def _overtaken(batch: Sequence[Prepared], old: dict[int, list[_Version]], time: 
             time = None if "exportedSeq" in prepared.event else prepared.event["timestamp"]
         elif same.timestamp == time:
             found[same.seq] = id_hash
+        else:
+            time = None
     return found
 
 

@@ -89,7 +89,11 @@ export class Player {
   /** @param {number} seq */
   jumpToSeq = (seq) => {
     const position = this.engine.recording.positionsBySeq[seq];
-    if (position !== undefined) this.jumpTo(position);
+    if (position === undefined) return;
+    const row = this.engine.recording.rowAt(position);
+    // A turn ends with a folded status, and a link to there should not unfold everything.
+    const isFoldedStatus = row?.kind === "status" && !this.engine.shows(row);
+    this.jumpTo(isFoldedStatus && position > 0 ? position - 1 : position);
   };
 
   /** After a comment was added or deleted. */

@@ -1,3 +1,4 @@
+import io
 import json
 from pathlib import Path
 
@@ -184,6 +185,13 @@ def test_a_second_import_corrects_what_version_1_made(creator, tmp_path, monkeyp
     assert [comment["seq"] for comment in creator.read("/api/session/run/comments")["comments"]] == [now["seq"]]
     assert [each["actionId"] for each in clip.get("steps").json()["steps"]] == [step["actionId"]]
     assert creator.read("/api/session/run/player/index")["moved"][str(step["seq"])] == now["seq"]
+
+
+def test_a_third_import_moves_nothing(creator):
+    log = Log().ask("go").reply("done")
+    events = [item for item in LogFile().read(io.BytesIO(log.data)) if isinstance(item, dict)]
+    creator.send("POST", "/api/events", [event for event in events if event["type"] != "statusUpdate"])
+    assert [creator.send("POST", "/api/import", log.data).json()["accepted"] for _ in range(2)] == [1, 0]
 
 
 def test_a_second_import_does_not_bring_back_what_was_scrubbed(creator, tmp_path):
