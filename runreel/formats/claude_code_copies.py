@@ -1,6 +1,7 @@
 """Finds the lines that a Claude Code fork or side question copied, where nothing but their ids shows it."""
 
 import os
+import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -15,6 +16,7 @@ from runreel.schema.values import Json, Record, as_dict, as_records, as_str, as_
 
 # The first reply is among these, so a copy is found even if its lines were given new uuids.
 _OPENING_LINES = 4
+_COARSEST_SECONDS = 2
 
 
 def mark_of(line: Record) -> int:
@@ -88,17 +90,21 @@ class _Folder:
         self._path = path
         self.sessions: dict[Path, Json] = {}
         self.by_opening: dict[int, set[Path]] = defaultdict(set)
-        self._settled: set[str] = set()
+        self._listed = 0.0
+        # Those that have no reply yet.
+        self._unsettled: set[str] = set()
         self._sizes: dict[str, int] = {}
 
     def refresh(self) -> None:
         with suppress(OSError):
-            for name in set(os.listdir(self._path)) - self._settled:  # noqa: PTH208 (much the quickest)
-                if not name.endswith(".jsonl") or name.startswith("agent-"):
-                    self._settled.add(name)
-                    continue
-                with suppress(OSError):
-                    self._look_at(self._path / name)
+            # A folder's time can be too coarse to show a file that is added right after a listing.
+            if self._path.stat().st_mtime > self._listed - _COARSEST_SECONDS:
+                self._listed = time.time()
+                new = set(os.listdir(self._path)) - self._sizes.keys()  # noqa: PTH208 (much the quickest)
+                self._unsettled |= {name for name in new if name.endswith(".jsonl") and not name.startswith("agent-")}
+        for name in list(self._unsettled):
+            with suppress(OSError):
+                self._look_at(self._path / name)
 
     def _look_at(self, path: Path) -> None:
         if (size := path.stat().st_size) == self._sizes.get(path.name):
@@ -108,7 +114,7 @@ class _Folder:
             self.sessions[path] = line.get("sessionId")
             self.by_opening[mark_of(line)].add(path)
             if line.get("type") == "assistant":
-                self._settled.add(path.name)
+                self._unsettled.discard(path.name)
 
 
 @lru_cache(maxsize=8)
