@@ -1,12 +1,13 @@
 """Each agent that is run: its folder in frameworks/, its part in the story, and what its spans cannot say."""
 
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from tests.interop.story import TASK
 
 FRAMEWORKS = Path(__file__).parent / "frameworks"
-ASK_CONVERTER = ("converter", {"task": TASK})
+MODES = ("streamed", "whole")
 
 
 @dataclass(frozen=True)
@@ -17,7 +18,8 @@ class Agent:
     settings: dict = field(default_factory=dict)
     # Only for what is in no span. What Runreel fails to read is a failing test.
     exports_failures: bool = True
-    exports_cache: bool = True
+    exports_tools: bool = True
+    lacks_cache_in: tuple = ()
 
     @property
     def name(self):
@@ -33,35 +35,28 @@ class Agent:
         return dict(line.split("=", 1) for line in path.read_text().splitlines()) if path.exists() else {}
 
 
+SUBAGENT = {"subagent": ("converter", {"task": TASK})}
+TRANSFER = {"handoff": ("transfer_to_travel", {})}
+CAPTURE = "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT"
+official = partial(Agent, "openai-official", exports_failures=False, exports_tools=False, lacks_cache_in=MODES)
+
 AGENTS = [
-    Agent("langgraph-openinference", story={"subagent": ASK_CONVERTER}),
+    Agent("langgraph-openinference", story=SUBAGENT),
     Agent("langgraph-openinference", "approval"),
-    Agent("langgraph-openllmetry", story={"subagent": ASK_CONVERTER}),
-    Agent("openai-agents", story={"handoff": ("transfer_to_travel", {})}),
-    Agent("openai-agents", "chat", story={"handoff": ("transfer_to_travel", {})}),
-    Agent("pydantic-ai", story={"subagent": ASK_CONVERTER}),
-    Agent("smolagents", story={"subagent": ASK_CONVERTER, "answer_tool": "final_answer"}),
-    Agent("vercel-ai-6", story={"subagent": ASK_CONVERTER}),
-    Agent("vercel-ai-7", story={"subagent": ASK_CONVERTER}),
-    Agent("strands", story={"subagent": ASK_CONVERTER}),
+    Agent("langgraph-openllmetry", story=SUBAGENT),
+    Agent("openai-agents", story=TRANSFER),
+    Agent("openai-agents", "chat", story=TRANSFER, exports_tools=False, lacks_cache_in=("whole",)),
+    Agent("pydantic-ai", story=SUBAGENT),
+    Agent("smolagents", story=SUBAGENT | {"answer_tool": "final_answer"}, lacks_cache_in=("streamed",)),
+    Agent("vercel-ai-6", story=SUBAGENT),
+    Agent("vercel-ai-7", story=SUBAGENT),
+    Agent("strands", story=SUBAGENT, exports_tools=False),
     Agent("llamaindex", story={"handoff": ("handoff", {"to_agent": "travel", "reason": "A question about a trip."})}),
-    Agent("autogen", story={"subagent": ASK_CONVERTER}),
-    Agent("agno", story={"subagent": ASK_CONVERTER}),
+    Agent("autogen", story=SUBAGENT, exports_tools=False, lacks_cache_in=MODES),
+    Agent("agno", story=SUBAGENT),
     Agent("google-adk", story={"handoff": ("transfer_to_agent", {"agent_name": "travel"})}),
     Agent("openai-openinference", exports_failures=False),
-    Agent("openai-official", exports_failures=False, exports_cache=False),
-    Agent(
-        "openai-official",
-        "logs",
-        settings={"OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT": "event_only"},
-        exports_failures=False,
-        exports_cache=False,
-    ),
-    Agent(
-        "openai-official",
-        "message-logs",
-        settings={"OTEL_SEMCONV_STABILITY_OPT_IN": "", "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT": "true"},
-        exports_failures=False,
-        exports_cache=False,
-    ),
+    official(),
+    official("logs", settings={CAPTURE: "event_only"}),
+    official("message-logs", settings={CAPTURE: "true", "OTEL_SEMCONV_STABILITY_OPT_IN": ""}),
 ]

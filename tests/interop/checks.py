@@ -4,6 +4,7 @@
 """
 
 import json
+import re
 from collections import Counter
 
 import pytest
@@ -78,7 +79,9 @@ def test_tokens_are_those_billed(run, session):
 
 
 def test_cached_tokens_are_kept(run, events):
-    if not run.agent.exports_cache:
+    if not run.exports_cache:
+        # The catalogue's excuse must still hold.
+        assert not any(re.search(rb"(?i)cached_?(input_?)?tokens|cache_?read", export.body) for export in run.exports)
         pytest.skip("this instrumentation exports no cached tokens")
     usages = {event["callId"]: event["usage"] for event in of_type(events, "llmCall") if event.get("usage")}
     shown = [sum(usage.get(kind) or 0 for usage in usages.values()) for kind in ("cacheReadTokens", "cacheWriteTokens")]
@@ -86,7 +89,7 @@ def test_cached_tokens_are_kept(run, events):
 
 
 def test_the_cost_is_the_list_price(run, session):
-    assert session["stats"]["costUsd"] == pytest.approx(run.truth.cost(run.agent.exports_cache), abs=1e-6)
+    assert session["stats"]["costUsd"] == pytest.approx(run.truth.cost(run.exports_cache), abs=1e-6)
     assert not session["stats"]["costPartial"]
 
 
@@ -97,9 +100,9 @@ def test_the_steps_are_the_calls_that_the_model_made(run, session, events):
 
 
 def test_a_result_is_out_of_its_envelope(events):
-    [converted] = [step.get("result") for step in steps(events) if name_of(step) == "to_fahrenheit"]
+    results = [step.get("result") for step in steps(events) if name_of(step) == "to_fahrenheit"]
     # Google ADK wraps a string itself, for the model too.
-    assert converted in ("64.4 F", {"result": "64.4 F"})
+    assert results in (["64.4 F"], [{"result": "64.4 F"}])
 
 
 def test_no_step_is_left_open(events):
@@ -115,8 +118,10 @@ def test_only_the_tool_that_raised_has_failed(run, session, events):
 
 
 def test_only_a_subagents_steps_are_nested(run, events):
-    nested = [name_of(step) for step in steps(events) if step.get("parentActionId")]
-    assert nested == [call.name for call in run.truth.subagent_calls]
+    names = {step["actionId"]: name_of(step) for step in steps(events)}
+    nested = [step for step in steps(events) if step.get("parentActionId")]
+    shown = [(names.get(step["parentActionId"]), name_of(step)) for step in nested]
+    assert shown == [("converter", call.name) for call in run.truth.subagent_calls]
 
 
 def test_each_prompt_and_answer_is_said_once(run, events):
@@ -138,3 +143,18 @@ def test_resume_begins_with_what_the_model_was_last_sent(run, session):
     sent = outline(run.truth.last_sent)
     assert outline(resumed)[: len(sent)] == sent
     assert run.truth.answers[-1] in json.dumps(resumed[len(sent) :])
+
+
+def test_a_retry_resumes_what_the_model_was_sent_before_the_call(run, session, events):
+    [failing] = [exchange for exchange in run.truth.log if any(call.raises for call in exchange.reply.calls)]
+    [step] = [step for step in steps(events) if name_of(step) == failing.reply.calls[0].name]
+    resumed = get(run, f"/api/session/{session['id']}/messages", format="openai", upto=step["seq"], retry="true")
+    assert outline(resumed["messages"]) == outline(failing.request.messages)
+
+
+def test_resume_gives_the_tools_that_the_model_was_offered(run, session):
+    if not run.agent.exports_tools:
+        assert not any(re.search(rb"tool\.definitions|llm\.tools\.", export.body) for export in run.exports)
+        pytest.skip("this instrumentation exports no tool definitions")
+    tools = get(run, f"/api/session/{session['id']}/messages", format="openai").get("tools", [])
+    assert sorted(tool["function"]["name"] for tool in tools) == sorted(run.truth.main[-1].request.tools)

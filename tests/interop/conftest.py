@@ -1,10 +1,10 @@
 import pytest
 
 from tests.interop import environments
-from tests.interop.catalogue import AGENTS
+from tests.interop.catalogue import AGENTS, MODES
 from tests.interop.runs import run_agent
 
-RUNS = {f"{agent.name}-{mode}": (agent, mode) for agent in AGENTS for mode in ("streamed", "whole")}
+RUNS = {f"{agent.name}-{mode}": (agent, mode) for agent in AGENTS for mode in MODES}
 
 
 def pytest_addoption(parser):

@@ -44,9 +44,13 @@ class Relay:
 @dataclass
 class Run:
     agent: Agent
-    name: str
+    mode: str
     truth: Truth
     exports: list[Export]
+
+    @property
+    def exports_cache(self):
+        return self.mode not in self.agent.lacks_cache_in
 
 
 def run_agent(agent, mode, server, key, workplace):
@@ -73,4 +77,4 @@ def run_agent(agent, mode, server, key, workplace):
     assert {exchange.request.streamed for exchange in model.log} == {mode == "streamed"}, f"not all calls were {mode}"
     assert all(exchange.request.wants_usage for exchange in model.log), "the agent did not ask for its streams' usage"
     assert relay.exports, f"nothing was exported\n{output}"
-    return Run(agent, f"{agent.name}-{mode}", Truth(model.log, story.PROMPTS), relay.exports)
+    return Run(agent, mode, Truth(model.log, story.PROMPTS), relay.exports)

@@ -37,6 +37,8 @@ class Request:
     tools: list[str]
     streamed: bool
     wants_usage: bool = True
+    # What the API repeats in its reply. Some instrumentations read it only there.
+    echoed: dict = field(default_factory=dict)
 
 
 @dataclass
@@ -56,7 +58,10 @@ class Exchange:
 
 
 def text_of(content):
-    return "".join(part.get("text", "") for part in content) if isinstance(content, list) else content or ""
+    """Several blocks of text are paragraphs."""
+    if isinstance(content, list):
+        return "\n\n".join(part["text"] for part in content if part.get("text"))
+    return content or ""
 
 
 def tool_call(call_id, name, arguments):

@@ -28,7 +28,8 @@ def read(path, body):
             case other:
                 raise ValueError(f"the scripted model cannot read an item of type {other}")
     tools = [tool.get("name", tool["type"]) for tool in body.get("tools") or []]
-    return Request(body["model"], messages, tools, bool(body.get("stream")))
+    echoed = {"instructions": body.get("instructions"), "tools": body.get("tools") or []}
+    return Request(body["model"], messages, tools, bool(body.get("stream")), echoed=echoed)
 
 
 def items_of(reply):
@@ -54,7 +55,7 @@ def whole(request, reply, usage):
         "status": "completed",
         "parallel_tool_calls": True,
         "tool_choice": "auto",
-        "tools": [],
+        **request.echoed,
         "output": [item | {"status": "completed"} for item in items_of(reply)],
         "usage": {
             "input_tokens": usage.input,

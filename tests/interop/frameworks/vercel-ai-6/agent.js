@@ -12,6 +12,8 @@ const experimental_telemetry = { isEnabled: true, metadata: { sessionId: "trip-1
 async function run(options) {
   const request = { model: openai.chat("gpt-4.1"), stopWhen: stepCountIs(5), experimental_telemetry, ...options };
   const result = STREAMED ? streamText(request) : await generateText(request);
+  // A stream's span ends only once it has been read to its end.
+  if (STREAMED) await result.consumeStream();
   return { text: await result.text, messages: (await result.response).messages };
 }
 
