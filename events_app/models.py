@@ -95,6 +95,7 @@ class StoredCall(SessionPart):
 class Step(StoredCall):
     """One tool call."""
 
+    heading = models.BooleanField(default=False)
     paused = models.BigIntegerField(null=True)
     resumed = models.BigIntegerField(null=True)
     input_digest = models.BigIntegerField()

@@ -33,7 +33,8 @@ def move_links(source: Session, target: Session, positions: dict[int, Position],
 
 def _make_clip(link: ShareLink, target: Session, shown: list[Position]) -> None:
     seqs = {seq for _, seq in shown}
-    steps = [number for number, call in enumerate(calls.load(Step, target), 1) if call.seq in seqs]
+    counted = (call for call in calls.load(Step, target) if not call.heading)
+    steps = [number for number, call in enumerate(counted, 1) if call.seq in seqs]
     link.session, link.is_main, link.clip = target, False, clips.clip_of(set(shown))._asdict()
     link.first_step, link.last_step = min(steps, default=None), max(steps, default=None)
     link.save()

@@ -25,6 +25,7 @@ TITLE_LENGTH = 120
 
 def count_calls(session: Session, counted: Iterable[Call], sign: int = 1) -> None:
     steps, model_calls = calls.by_table(counted).values()
+    steps = [step for step in steps if not step.heading]
     session.tool_calls += sign * len(steps)
     session.failed_tool_calls += sign * sum(step.status == ERROR for step in steps)
     session.model_calls += sign * len(model_calls)

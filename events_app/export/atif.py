@@ -7,6 +7,7 @@ from events_app.export.rows import MOST_GATHERED, FinalRow, final_rows
 from events_app.reading.replay import Replay
 from events_app.reading.rows import WITHOUT_OUTPUT, every_outline, outlines
 from runreel.analysis.calls import ERROR, MODEL
+from runreel.analysis.headings import agent_lane
 from runreel.analysis.text import chat_text
 from runreel.messages.content import text_of
 from runreel.messages.message import arguments_object
@@ -29,7 +30,9 @@ def _rows_by_lane(replay: Replay) -> dict[int, list[int]]:
     """A lane whose call was not recorded counts as the main agent's."""
     lanes = {outline.row: outline.lane for outline in every_outline(replay, WITHOUT_OUTPUT)}
     by_lane: dict[int, list[int]] = {0: []}
-    for row, lane in lanes.items():
+    headings = replay.headings()
+    for row, own_lane in lanes.items():
+        lane = agent_lane(own_lane, headings)
         by_lane.setdefault(lane if lane in lanes else 0, []).append(row)
     return by_lane
 
@@ -92,6 +95,10 @@ def _steps(rows: Iterable[FinalRow], subagents: set[int]) -> Iterator[Record]:
             _add_model_call(step, event)
             if row.copied:
                 step.pop("metrics", None)
+        elif event.get("heading") is True:
+            # The format has no call that groups others, and a reader would count this one beside them.
+            heading = present(name=row.call.name, arguments=event.get("arguments"), result=row.result or None)
+            step.setdefault("extra", {}).setdefault("headings", []).append(heading)
         elif kind in TOOL_KINDS:
             _add_tool_call(step, row, has_subagent=row.place.row in subagents)
         else:

@@ -11,6 +11,7 @@ from prometheus_client import Counter
 
 from events_app.db import session_rows
 from events_app.db.health import noting_the_outcome
+from events_app.ingest import strays
 from events_app.ingest.prepare import Prepared, Preparer
 from events_app.ingest.store import store
 from events_app.ingest.streams import ChunkMasker
@@ -99,7 +100,13 @@ def commit(project: Project, user: User | None, batches: Batches, redactor: Reda
         with noting_the_outcome(), short_transaction() if len(pieces) > 1 else write_transaction():
             for name, batch in piece.items():
                 stored[name] = locked_or_new(project, user, name)
-                receipt.count(batch, store(stored[name], batch, masker))
+                receipt.count(
+                    batch, 0 if strays.has_absorbed(stored[name], name) else store(stored[name], batch, masker)
+                )
+    for name, batch in batches.items():
+        for event in (each.event for each in batch if each.event["type"] == EventType.RETRACTION):
+            if isinstance(stray := event.get("absorbs"), str):
+                strays.absorb(project, name, stray)
     receipt.sessions = [stored[name] for name in batches]
     receipt.report()
 

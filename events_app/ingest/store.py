@@ -11,11 +11,13 @@ from events_app.derive import retracting, titles, totals
 from events_app.derive.placing import derive
 from events_app.ingest import rereading
 from events_app.ingest.prepare import Prepared
+from events_app.ingest.provisional import has_fuller_record, provisional_seqs
 from events_app.ingest.streams import ChunkMasker
 from events_app.live import changes
 from events_app.storage import log
 from runreel.analysis.pairing import Placement
 from runreel.schema.event_types import EventType, RowKind
+from runreel.schema.events import EventData
 from runreel.schema.hashes import event_id_hash
 from runreel.schema.retractions import retracted_by
 from runreel.schema.values import as_count
@@ -73,8 +75,8 @@ def _retract(session: Session, batch: Sequence[Prepared], revives: bool) -> int:
     seqs: set[int] = set()
     new = []
     for id_hash, prepared in _without_duplicates(batch, id_hashes, [] if revives else _versions(session, id_hashes)[0]):
-        if found := _versions(session, set(map(event_id_hash, retracted_by(prepared.event))))[1]:
-            seqs.update(version.seq for version in found)
+        if found := _taken_back(session, prepared.event):
+            seqs.update(found)
             prepared.event["seq"] = session.last_seq = session.last_seq + 1
             new.append(log.NewEvent(prepared.event, id_hash, prepared.digest, prepared.files, prepared.form))
     if new:
@@ -84,7 +86,18 @@ def _retract(session: Session, batch: Sequence[Prepared], revives: bool) -> int:
     return len(new)
 
 
+def _taken_back(session: Session, retraction: EventData) -> set[int]:
+    if retraction.get("provisional") is True:
+        return provisional_seqs(session)
+    seqs = {version.seq for version in _versions(session, set(map(event_id_hash, retracted_by(retraction))))[1]}
+    if seqs and (since := as_count(retraction.get("since"))) is not None:
+        return set(log.standing(session).filter(seq__in=seqs, timestamp__gte=since).values_list("seq", flat=True))
+    return seqs
+
+
 def _append(session: Session, batch: Sequence[Prepared], masker: ChunkMasker | None, revives: bool) -> int:
+    if session.last_seq and any("provisional" in each.event for each in batch) and has_fuller_record(session):
+        batch = [each for each in batch if each.event.get("provisional") is not True]
     batch, replaced = rereading.make_way(session, batch) if session.reread_seq else (batch, ())
     id_hashes = [event_id_hash(prepared.event["id"]) for prepared in batch]
     earlier, standing = _versions(session, set(id_hashes))

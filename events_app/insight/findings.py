@@ -15,7 +15,8 @@ from sessions_app.models import Status
 def findings_of(replay: Replay, steps: Sequence[Call] | None = None) -> list[Finding]:
     session, is_clip = replay.session, replay.audience.clip is not None
     is_over = session.status not in (Status.RUNNING, Status.WAITING) and not is_clip
-    found = step_findings(replay.steps() if steps is None else steps, is_over)
+    steps = replay.steps() if steps is None else steps
+    found = step_findings(steps, is_over, replay.headings() if any(step.lane for step in steps) else {})
     if replay.audience.is_member:
         found += gap_findings(session.gaps)
     if session.status == Status.STALE and not is_clip:

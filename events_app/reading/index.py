@@ -6,14 +6,18 @@ from events_app.db.json_columns import json_columns
 from events_app.reading.replay import Replay
 from events_app.storage.log import REPLAY_ORDER
 from runreel.analysis.pairing import Placement
-from runreel.schema.values import Record
+from runreel.schema.tool_kinds import TOOL_KINDS
+from runreel.schema.values import Record, encode
 
 _COLUMNS = (*REPLAY_ORDER, *Placement._fields)
 _LIVE_ENTRIES = 5000
 
 
 def whole_index(replay: Replay) -> dict[str, msgspec.Raw]:
-    return json_columns(replay.between(), _COLUMNS)
+    columns = json_columns(replay.between(), _COLUMNS)
+    if headings := list(replay.headings()):
+        columns["headings"] = msgspec.Raw(encode(headings))
+    return columns
 
 
 def index_after(replay: Replay, cursor: int) -> tuple[Record, int]:
@@ -22,4 +26,7 @@ def index_after(replay: Replay, cursor: int) -> tuple[Record, int]:
     if cursor < replay.session.last_seq:
         rows = list(replay.events().filter(seq__gt=cursor).order_by("seq").values_list(*_COLUMNS)[:_LIVE_ENTRIES])
     columns = {name: [row[at] for row in rows] for at, name in enumerate(_COLUMNS)}
+    calls = {row for row, kind in zip(columns["row"], columns["kind"], strict=True) if kind in TOOL_KINDS}
+    if headings := calls and list(replay.headings(calls)):
+        columns["headings"] = headings
     return columns, rows[-1][1] if len(rows) == _LIVE_ENTRIES else replay.session.last_seq

@@ -17,7 +17,8 @@ from runreel.schema.values import Json, Record, as_dict, as_str, first_of, prese
 
 # What a hidden event keeps: what it is, when, and how it ended.
 _OUTLINE = """id sessionId seq type timestamp sender agentId parentActionId actionId callId shellId targetEventId
-    tool toolName status agentStatus durationMs exitCode model folded timeEstimated providerRan copied""".split()  # noqa: SIM905
+    tool toolName status agentStatus durationMs exitCode model folded timeEstimated providerRan copied
+    heading unseen""".split()  # noqa: SIM905
 
 
 _IMAGE_FIELDS = {"screenshot", "screenshots", "image", "images", "image_url", "imageUrl", "previewSrc", "thumbnail"}

@@ -1,6 +1,6 @@
 """The one way out: a session as one audience sees it. Nothing else reads an event's payload for a viewer."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from copy import deepcopy
 from functools import cached_property
 from itertools import chain, islice, pairwise
@@ -229,19 +229,30 @@ class Replay:
         return self.redactor.value(message) if self.redactor else message
 
     def steps(self, part: slice = _ALL) -> list[Call]:
-        """The tool calls, in replay order."""
+        """The tool calls, in replay order, less those that are only headings."""
         return self._calls(models.Step, part)
+
+    def headings(self, among: Collection[int] | None = None) -> dict[int, int]:
+        """The lanes of the calls that only group others, by row."""
+        if self.audience.clip:
+            return {call.row: call.lane for call in self._calls_of_clip() if call.heading}
+        headings = models.Step.objects.filter(session=self.session, heading=True)
+        return dict((headings if among is None else headings.filter(row__in=among)).values_list("row", "lane"))
+
+    def _calls_of_clip(self) -> list[Call]:
+        return clip_totals.CALLS.get((self.session.id, self.version), lambda: self._clip[1])
 
     def model_calls(self, part: slice = _ALL) -> list[Call]:
         return self._calls(models.ModelCall, part)
 
     def _calls(self, table: Table, part: slice) -> list[Call]:
         if self.audience.clip:
-            of_clip = clip_totals.CALLS.get((self.session.id, self.version), lambda: self._clip[1])
+            of_clip = (call for call in self._calls_of_clip() if not call.heading)
             found = [call for call in of_clip if (call.kind == MODEL) == (table is models.ModelCall)][part]
         else:
             names = [name for name in Call.__struct_fields__ if hasattr(table, name)]
-            stored = table.objects.filter(session=self.session).order_by("started", "seq").values_list(*names)
+            counted = Q(heading=False) if table is models.Step else Q()
+            stored = table.objects.filter(counted, session=self.session).order_by("started", "seq").values_list(*names)
             with streamed(stored[part], _EVENTS_A_PAGE) as rows:
                 found = [Call(**dict(zip(names, row, strict=True))) for row in rows]
         if self.redactor is None:

@@ -45,6 +45,17 @@ def _terminal(panel: Panel) -> tuple[str, Record]:
     }
 
 
+def _script(panel: Panel) -> tuple[str, Record]:
+    call = panel.call
+    return "script", {
+        "source": call.command
+        and panel.listing(call.command, f"script.{as_str(panel.event.get('language')) or 'txt'}"),
+        "result": panel.data(call.output or call.error or panel.event.get("result")),
+        "media": attachments_of(panel.replay, panel.event.get("attachments")),
+        "failure": None,
+    }
+
+
 def _browser(panel: Panel) -> tuple[str, Record]:
     recent = panel.around.recent(panel.moment)
     shots = [(glance.seq, glance.screenshot) for glance in recent if glance.screenshot]
@@ -206,6 +217,7 @@ _BUILDERS: dict[str, Callable[[Panel], tuple[str, Record]]] = {
     "message": _message,
     "model": _model,
     "plan": _plan,
+    "script": _script,
     "search": _search,
     "subagent": _subagent,
     "terminal": _terminal,

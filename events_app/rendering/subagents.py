@@ -41,7 +41,7 @@ def children_of(around: Surroundings, moment: Moment) -> list[Child]:
             child.answer = chat_text(event)[:_MOST_TEXT]
         elif place.row not in counted:
             counted.add(place.row)
-            child.steps += event["type"] == EventType.TOOL_USED
+            child.steps += around.steps_under.get(place.row, event["type"] == EventType.TOOL_USED)
             call = around.model_calls.get(place.row) if event["type"] == EventType.LLM_CALL else None
             child.cost_partial |= bool(call and call.cost_partial)
             if call and call.cost is not None:

@@ -1,7 +1,7 @@
 """What a panel shows of the rest of its session."""
 
 from bisect import bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
@@ -51,6 +51,13 @@ class Surroundings:
     def model_calls(self) -> dict[int, Call]:
         """By row."""
         return {call.row: call for call in self.replay.model_calls()}
+
+    @cached_property
+    def steps_under(self) -> dict[int, int]:
+        """How many steps each heading stands for, by its row."""
+        headings = self.replay.headings()
+        counts = Counter(step.lane for step in self.replay.steps()) if headings else Counter()
+        return {row: counts[row] for row in headings}
 
     def comments_on(self, row: int) -> list[Record]:
         return comments.visible(self.replay, row)

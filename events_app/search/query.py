@@ -51,7 +51,9 @@ def search(caller: Caller, query: Record) -> tuple[list[Hit], int | None]:
 
     found = Event.objects.filter(_within_dates("timestamp", query), not_retracted(), session__in=sessions.values("pk"))
     if steps:
-        found = found.filter(Exists(Step.objects.filter(steps, session=OuterRef("session"), row=OuterRef("row"))))
+        found = found.filter(
+            Exists(Step.objects.filter(steps, heading=False, session=OuterRef("session"), row=OuterRef("row")))
+        )
     prefixes = set(filter(is_lone_character, words))
     hits, before = _read_hits(found, words, prefixes, terms, query)
     # Whole words are much quicker, so beginnings of words are tried only when those find nothing on any page.
@@ -128,6 +130,7 @@ def _matching_steps(sessions: QuerySet[Session], conditions: Q, query: Record) -
     steps = Step.objects.filter(
         conditions,
         _within_dates("started", query),
+        heading=False,
         session__in=sessions.values("pk"),
         pk__lt=query.get("before", 2**62),
     )

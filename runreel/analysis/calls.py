@@ -37,6 +37,8 @@ class Call(msgspec.Struct):
     name: str = ""
     status: str = RUNNING
     has_start: bool = False
+    # Of a tool call that only groups others, and so is no step.
+    heading: bool = False
     lane: int = 0
     end_seq: int | None = None
     ended: int | None = None
@@ -79,6 +81,8 @@ def update_call(call: Call, event: EventData) -> str:
         call.name = name
     if call.kind == ToolKind.OTHER:
         call.kind = str(kind_of(event.get("tool")))
+    if call.kind != MODEL and "heading" in event:
+        call.heading = event["heading"] is True
     if call.kind != MODEL and (given := first_of(event, "arguments", "url", "message")) is not None:
         call.input_digest = short_hash(given)
 
@@ -89,12 +93,17 @@ def update_call(call: Call, event: EventData) -> str:
             call.output_digest = short_hash(status, first_of(event, "result", "errorMsg", "content", "detail"))
     if call.kind == MODEL:
         call.provider = provider_of(event) or call.provider
-        if (status != RUNNING or call.ended is None) and (usage := usage_of(event)):
+        if (status != RUNNING or call.ended is None) and (usage := usage_of(event)) and not _lags(call, event, usage):
             _set_usage(call, updated(usage_in(call), usage))
     began = None if event.get("timeEstimated") is True else _work_began(call)
     measured = None if call.ended is None or began is None else call.ended - began
     call.duration_ms = measured if call.reported_ms is None else call.reported_ms
     return status
+
+
+def _lags(call: Call, event: EventData, usage: Usage) -> bool:
+    """A provisional call's usage is a running total, of which an earlier one can arrive later."""
+    return event.get("provisional") is True and usage.get("inputTokens", 0) < (call.input_tokens or 0)
 
 
 def _pause(call: Call, time: int) -> None:

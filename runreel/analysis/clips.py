@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from runreel.analysis.headings import NO_HEADINGS, Headings, agent_lane
 from runreel.schema.events import Position
 from runreel.schema.tool_kinds import TOOL_KINDS
 
@@ -30,10 +31,16 @@ class Clip(NamedTuple):
     runs: tuple[tuple[int, int], ...]
 
 
-def events_of(steps: Sequence[Step], first: int, last: int, events: Sequence[Placed]) -> list[Position]:
+def events_of(
+    steps: Sequence[Step], first: int, last: int, events: Sequence[Placed], headings: Headings = NO_HEADINGS
+) -> list[Position]:
     """Steps `first` to `last`, counted from 1, with their subagents' work and the messages between them."""
+    under = {step.row: step.lane for step in steps if step.lane in headings}
+    steps = [step._replace(lane=agent_lane(step.lane, headings)) for step in steps]
     chosen = steps[first - 1 : last]
     rows = _with_descendants({step.row for step in chosen}, steps)
+    # A heading tells of all its steps, so it comes only with all of them.
+    rows |= set(under.values()) - {heading for row, heading in under.items() if row not in rows}
     lanes = {step.lane for step in chosen}
     # What is said after the last step ends, or the next begins, is about later steps, even if a chosen one runs on.
     ends = [max(event.position for event in events if event.row == chosen[-1].row)]

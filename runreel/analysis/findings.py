@@ -9,6 +9,7 @@ from operator import itemgetter
 
 from runreel.analysis.calls import ERROR, RUNNING, Call
 from runreel.analysis.gaps import Gaps
+from runreel.analysis.headings import NO_HEADINGS, Headings, agent_lane
 from runreel.schema.figures import format_duration
 from runreel.schema.statuses import OPEN
 from runreel.schema.tool_kinds import kind_of
@@ -33,10 +34,10 @@ class Finding:
     step: int = 0
 
 
-def step_findings(steps: Sequence[Call], is_over: bool) -> list[Finding]:
+def step_findings(steps: Sequence[Call], is_over: bool, headings: Headings = NO_HEADINGS) -> list[Finding]:
     """`steps` are tool calls in replay order. A call that is still running counts only once the run is over."""
     found = [(FAILURE, step, f"{step.name} failed") for step in steps if step.status == ERROR]
-    found += [*_loops(steps), *_slow(steps)]
+    found += [*_loops(steps, headings), *_slow(steps)]
     found += [(UNANSWERED, step, f"{step.name} never returned") for step in steps if is_over and step.status == RUNNING]
     numbers = {step.row: number for number, step in enumerate(steps, 1)}
     findings = (
@@ -55,12 +56,12 @@ def gap_findings(gaps: Gaps) -> list[Finding]:
     return [Finding(GAP, gaps.seq, f"Events missing from the recording: {gaps.missing}")] if gaps.missing else []
 
 
-def _loops(steps: Sequence[Call]) -> Iterator[tuple[str, Call, str]]:
+def _loops(steps: Sequence[Call], headings: Headings) -> Iterator[tuple[str, Call, str]]:
     """The same calls with the same results, again and again. Polling whose result changes is no loop."""
     lanes = defaultdict(list)
     for step in steps:
         if step.status not in OPEN:
-            lanes[step.lane].append(step)
+            lanes[agent_lane(step.lane, headings)].append(step)
     for calls in lanes.values():
         marks = [(call.name, call.input_digest, call.output_digest, call.streamed_sum) for call in calls]
         at = 0

@@ -59,7 +59,7 @@ class History:
 
     def _survey(self, middle: Middle | None) -> Plan:
         recording = self._recording
-        rows = map(self._path.set_aside, recording.every_row(middle))
+        rows = map(self._path.set_aside, map(Row.as_seen, recording.every_row(middle)))
         plan = Survey(recording.pool, recording.lane, recording.cut).plan(rows, middle)
         is_settled = not middle or (plan.base and plan.base.exchange.at > middle.until)
         return plan if is_settled else self._survey(None)
@@ -77,7 +77,8 @@ class History:
         plan = self.plan
         continued = {call.row: map(read_sent, self._sent_to(call)) for call in plan.later if call.has_new_messages}
         conversation = Conversation(plan, self.gaps, dict(continued))
-        rebuilt = conversation.turns(filter(self._path.holds_row, self._recording.rows(self._from_base())))
+        rows = map(Row.as_seen, self._recording.rows(self._from_base()))
+        rebuilt = conversation.turns(filter(self._path.holds_row, rows))
         # Taken now, since it settles the system prompt.
         opening = [self._as_next_sent(first)] if (first := next(rebuilt, None)) else []
         sent = turns_in(self._sent_to(plan.base), self.gaps) if plan.base else iter(())

@@ -31,6 +31,7 @@ _PRINTED_MCP = ("meta=", "content=[", "CallToolResult(", "{'content': ", "{'meta
 _PRINTED_ERROR_FLAG = re.compile(r"(?:isError|is_error)(?:=|': )True(?:,? '?\w+(?:=|': )[\w']+)*[)}]?\Z")
 _PRINTED_PROCESS = re.compile(r"CompletedProcess\(args=.*?, returncode=(-?[0-9]{1,9})[,)]")
 _CODEX_HEADERS = ("Command: ", "Chunk ID: ", "Exit code: ", "Wall time: ")
+_CODEX_SCRIPT_HEADERS = ("Script completed\n", "Script failed\n", "Script terminated\n")
 _CODEX_EXIT = re.compile(r"^(?:Exit code:|Process exited with code) (-?[0-9]{1,9})$", re.MULTILINE)
 _RETURN_CODE = re.compile(r"<returncode>(-?[0-9]{1,9})</returncode>\s*(?:<output>\n?)?")
 
@@ -118,7 +119,7 @@ def unwrap_output(text: str) -> Unwrapped:
     """A command's own output and exit code, out of the report that Codex or mini-swe-agent gives the model."""
     if match := _RETURN_CODE.match(text):
         return Unwrapped(text[match.end() :].removesuffix("</output>"), int(match[1]))
-    if text.startswith(_CODEX_HEADERS):
+    if text.startswith(_CODEX_HEADERS + _CODEX_SCRIPT_HEADERS):
         header, divider, output = text.partition("\nOutput:")
         if divider:
             codes = _CODEX_EXIT.findall(header)

@@ -1,6 +1,7 @@
 """Gathers the events of one step or one message, in memory that does not grow with their number."""
 
 from collections import OrderedDict
+from copy import copy
 
 from runreel.analysis.outcomes import status_of
 from runreel.analysis.pairing import CHUNK, Placement
@@ -49,6 +50,14 @@ class Row:
             latest = self.events[-_EVENTS_LOOKED_BACK:]
             self.events[-_EVENTS_LOOKED_BACK:] = [earlier for earlier in latest if not _replaces(event, earlier)]
         self.events.append(event)
+
+    def as_seen(self) -> "Row":
+        """Without the events that the model never saw, which may leave it none."""
+        if not any(event.get("unseen") is True for event in self.events):
+            return self
+        seen = copy(self)
+        seen.events = [event for event in self.events if event.get("unseen") is not True]
+        return seen
 
     def _make_room_for(self, delta: EventData) -> None:
         """Past the limit, a mark stands for all but the latest delta."""

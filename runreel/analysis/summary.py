@@ -21,4 +21,6 @@ class RunSummary:
             self._gaps = self._gaps.after(event)
 
     def findings(self) -> list[Finding]:
-        return step_findings(list(self._steps.values()), is_over=True) + gap_findings(self._gaps)
+        steps = [call for call in self._steps.values() if not call.heading]
+        headings = {call.row: call.lane for call in self._steps.values() if call.heading}
+        return step_findings(steps, True, headings) + gap_findings(self._gaps)

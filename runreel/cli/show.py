@@ -97,7 +97,17 @@ def _tells_something(line: Line) -> bool:
         EventType.LIVE_STATUS,
     )
     is_model_start = line.place.kind == MODEL and (line.place.phase == RUNNING or line.call is None)
+    if "heading" in line.event and _repeats(line):
+        return False
     return not (is_plumbing or is_model_start or line.place.phase == CHUNK or line.place.kind == RowKind.WARNING)
+
+
+def _repeats(line: Line) -> bool:
+    """Whether it only says that its call has become a heading."""
+    earlier = [(event.get("status"), event["timestamp"]) for event in line.call_events[:-1]]
+    return bool(earlier) and (
+        line.place.phase == RUNNING or (line.event.get("status"), line.event["timestamp"]) in earlier
+    )
 
 
 def _render(line: Line) -> Text:

@@ -18,6 +18,7 @@ else:
     from backports import zstd
 
 COMPRESSED_SUFFIXES = (".zst", ".gz")
+DAMAGE = (EOFError, OSError, zlib.error, zstd.ZstdError)
 _PIECE_BYTES = 2**18
 
 
@@ -38,18 +39,24 @@ class Packing(ABC):
         """`path` is None for an upload."""
 
 
-def decompressed(stream: IO[bytes], limit: int) -> IO[bytes] | None:
-    """None if it is not compressed. It is read through once, so that a damaged file is refused before any is used."""
+def unpacking(stream: IO[bytes]) -> IO[bytes] | None:
+    """None if it is not compressed. Reading a damaged one raises one of `DAMAGE`."""
     stream.seek(0)
     signature = stream.read(4)
     stream.seek(0)
     if not signature.startswith((b"\x28\xb5\x2f\xfd", b"\x1f\x8b")):
         return None
-    unpacked = gzip.GzipFile(fileobj=stream, mode="rb") if signature[0] == 0x1F else zstd.ZstdFile(stream)
+    return cast(IO[bytes], gzip.GzipFile(fileobj=stream, mode="rb") if signature[0] == 0x1F else zstd.ZstdFile(stream))
+
+
+def decompressed(stream: IO[bytes], limit: int) -> IO[bytes] | None:
+    """None if it is not compressed. It is read through once, so that a damaged file is refused before any is used."""
+    if (unpacked := unpacking(stream)) is None:
+        return None
     try:
         while unpacked.read(_PIECE_BYTES):
             if unpacked.tell() > limit:
                 raise LimitExceeded(f"This compressed log may unpack to {limit // 2**20:,} MiB at most.")
-    except (EOFError, OSError, zlib.error, zstd.ZstdError) as error:
+    except DAMAGE as error:
         raise InvalidInput(f"The compressed file cannot be read: {error}") from None
     return cast(IO[bytes], io.BufferedReader(cast(io.RawIOBase, unpacked), _PIECE_BYTES))

@@ -5,13 +5,18 @@ from contextlib import suppress
 from pathlib import Path
 
 from runreel.errors import InvalidInput
+from runreel.formats.packing import DAMAGE, unpacking
 from runreel.schema.values import Record, as_dict, parse
+
+# A small compressed file can hold a line of any length.
+_LONGEST_LINE = 64 * 2**20
 
 
 def lines_with(path: Path, marker: bytes) -> Iterator[Record]:
     """A torn line or an unreadable file is reported when that file is itself read."""
-    with suppress(OSError), path.open("rb") as stream:
-        for line in stream:
+    with suppress(*DAMAGE), path.open("rb") as file:
+        stream = unpacking(file) or file
+        while line := stream.readline(_LONGEST_LINE):
             if marker in line:
                 with suppress(InvalidInput):
                     yield as_dict(parse(line))

@@ -18,7 +18,7 @@ from runreel.schema.values import Json, Record, present
 # Raise it with a release whose readers make other events of the same log, so that a second import corrects the first.
 VERSION = 2
 # The pace at which a log that has no times is played.
-_INVENTED_GAP_MS = 700
+INVENTED_GAP_MS = 700
 _UNKNOWN_TYPES_NOTED = 6
 
 # A log's own name for a type of record, which its event keeps.
@@ -133,7 +133,7 @@ class Reader(ABC):
             stated, event["sourceTimestamp"] = None, time
         if stated is None:
             event["timeEstimated"] = True
-            timestamp = self.origin.modified if self._last_time is None else self._last_time + _INVENTED_GAP_MS
+            timestamp = self.origin.modified if self._last_time is None else self._last_time + INVENTED_GAP_MS
         else:
             timestamp = max(stated, self._last_time or 0)
             if timestamp != stated:

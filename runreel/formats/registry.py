@@ -4,7 +4,8 @@ from runreel.formats.asciicast import AsciicastReader
 from runreel.formats.atif import AtifReader
 from runreel.formats.chat_messages import ChatMessagesReader
 from runreel.formats.claude_code import ClaudeCodeReader
-from runreel.formats.codex import CodexReader
+from runreel.formats.codex.exec_json import CodexExecReader
+from runreel.formats.codex.rollout import CodexReader
 from runreel.formats.manus import ManusReader
 from runreel.formats.mini_swe_agent import MiniSweAgentReader
 from runreel.formats.openhands_v0 import OpenHandsV0Reader
@@ -30,6 +31,7 @@ READERS: tuple[type[Reader], ...] = (
     InspectReader,
     SweAgentReader,
     MiniSweAgentReader,
+    CodexExecReader,
     CodexReader,
     ClaudeCodeReader,
     ManusReader,

@@ -29,6 +29,8 @@ class LineFilter:
             return False
         if (self.failed and line.place.phase != ERROR) or (self.waiting and line.place.phase != WAITING):
             return False
+        if self.failed and line.call and line.call.heading:
+            return False
         if self.tool is None and self.min_ms is None:
             return True
         # A duration belongs to the line that reports it.

@@ -20,6 +20,8 @@ def run_stats(runs: Iterable[tuple[Iterable[Line], Spending | None]]) -> Record:
     for lines, stated in runs:
         spending.add(stated or Spending())
         for call in _settled_calls(lines):
+            if call.heading:
+                continue
             if call.kind != MODEL:
                 counts[call.name].update(calls=1, failures=call.status == ERROR)
                 if call.duration_ms is not None:

@@ -41,6 +41,8 @@ class EventFields(TypedDict, total=False):
     heading: Json
     # Not in the model's own conversation.
     unseen: Json
+    # Stands in for a fuller record of the same run.
+    provisional: Json
     # Messages and files
     content: Json
     contents: Json
@@ -68,6 +70,7 @@ class EventFields(TypedDict, total=False):
     result: Json
     exitCode: Json
     command: Json
+    language: Json
     path: Json
     diff: Json
     searchResults: Json
@@ -94,6 +97,8 @@ class EventFields(TypedDict, total=False):
     shapes: Json
     code: Json
     ids: Json
+    since: Json
+    absorbs: Json
     # A score
     name: Json
     value: Json

@@ -49,6 +49,7 @@ class ToolKind(StrEnum):
     MEDIA_VIEWER = "media_viewer", ToolTraits(any_of(HideFlag.FILES, HideFlag.IMAGES), names="view_image")
     WEBDEV = "webdev", ToolTraits(any_of(HideFlag.TERMINAL, HideFlag.FILES))
     COMPUTER_USE = "computer_use", ToolTraits(any_of(HideFlag.TERMINAL, HideFlag.FILES), "browser", "computer")
+    SCRIPT = "script", ToolTraits(any_of(HideFlag.TERMINAL, HideFlag.FILES), "script")
     MAP_REDUCE = "map_reduce", ToolTraits(NO_FLAG, "subagent", waits=True)
     SLIDES = "slides", ToolTraits(any_of(HideFlag.FILES))
     GMAIL = "gmail", ToolTraits(NO_FLAG)

@@ -9,6 +9,7 @@
  * @property {string[]} kind
  * @property {string[]} phase
  * @property {(boolean | number)[]} folded
+ * @property {number[]} [headings] The rows among these that only group other steps.
  *
  * @typedef {object} Row
  * @property {number} id
@@ -58,6 +59,8 @@ export class Recording {
   /** @type {(number | undefined)[]} */
   positionsBySeq = [];
   stepCount = 0;
+  /** @type {Set<number>} */
+  headings = new Set();
 
   get length() {
     return this.events.seq.length;
@@ -80,6 +83,7 @@ export class Recording {
     const compare = (a, b) => events.timestamp[a] - events.timestamp[b] || events.seq[a] - events.seq[b];
     let isReordered = false;
     for (let at = Math.max(1, known); at < this.length; at++) isReordered ||= compare(at - 1, at) > 0;
+    isReordered = this.#noteHeadings(columns) || isReordered;
     if (isReordered) {
       const order = events.seq.map((_, at) => at).sort(compare);
       for (const name of COLUMNS) Object.assign(events, { [name]: order.map((at) => events[name][at]) });
@@ -87,6 +91,21 @@ export class Recording {
     }
     for (let at = isReordered ? 0 : known; at < this.length; at++) this.#place(at);
     return isReordered;
+  }
+
+  /**
+   * @param {IndexColumns} columns
+   * @returns {boolean} Whether a row that was placed has become a heading or a step, which renumbers those after it.
+   */
+  #noteHeadings({ row: ids, phase, headings }) {
+    const now = new Set(headings);
+    let hasChanged = false;
+    ids.forEach((id, at) => {
+      if (!phase[at] || now.has(id) === this.headings.has(id)) return;
+      if (!this.headings.delete(id)) this.headings.add(id);
+      hasChanged ||= this.rowsById.has(id);
+    });
+    return hasChanged;
   }
 
   /** @param {number} at */
@@ -124,7 +143,8 @@ export class Recording {
     if (phase[at] === "chunk") return;
     if (kind[at] !== "other") row.kind = kind[at];
     if (phase[at] !== "running" || !row.status || row.status === "waiting") row.status = phase[at];
-    if (phase[at] && !row.number && row.kind !== "model" && row.kind !== "status") row.number = ++this.stepCount;
+    if (this.headings.has(row.id)) row.status = "";
+    else if (phase[at] && !row.number && row.kind !== "model" && row.kind !== "status") row.number = ++this.stepCount;
   }
 
   /** @param {number} at */

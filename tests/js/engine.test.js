@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { ReplayEngine } from "../../static/replay/engine.js";
+import { Recording } from "../../static/replay/recording.js";
 
 class FakeTimer {
   time = 0;
@@ -156,4 +157,16 @@ test("another index keeps the playhead on its event, or on the nearest before it
   engine.follow();
   engine.replace(columns([0, 100, 200, 300, 400]));
   assert.equal(seq(), 5);
+});
+
+test("a step that becomes a heading gives up its number, and gets it back", () => {
+  const recording = new Recording();
+  const step = (timestamp, row, phase) => ({ timestamp, row, phase, kind: "terminal" });
+  const numbers = () => recording.rows.map((row) => row.number);
+  recording.add(columns([step(1, 10, "running")]));
+  assert.deepEqual(numbers(), [1]);
+  recording.add({ ...columns([step(1, 10, "running"), step(2, 11, "success")], 2), headings: [10] });
+  assert.deepEqual(numbers(), [0, 1]);
+  recording.add(columns([step(3, 10, "error")], 4));
+  assert.deepEqual(numbers(), [1, 2]);
 });
