@@ -1,3 +1,4 @@
+import shlex
 from collections.abc import Iterator
 
 from django.http import HttpResponse, HttpResponseBase
@@ -76,7 +77,7 @@ class ResumeDialog(ReplayView):
             "ends_with_model": resumer.ends_with_model,
             "adds_message": adds_message,
             "closing": CONTINUE,
-            "session_url": base_url(request) + replay.session.get_absolute_url(),
+            "run_argument": shlex.quote(base_url(request) + replay.session.get_absolute_url()),
             "downloads": [(form, url("messages", format=form.name)) for form in FORMS.values()],
             "after_url": replay.url("player/resume", upto=upto),
             "before_url": replay.url("player/resume", upto=upto, retry=1),

@@ -18,7 +18,7 @@ from runreel.schema.values import Json, Record, as_dict, as_str, first_of, prese
 # What a hidden event keeps: what it is, when, and how it ended.
 _OUTLINE = """id sessionId seq type timestamp sender agentId parentActionId actionId callId shellId targetEventId
     tool toolName status agentStatus durationMs exitCode model folded timeEstimated providerRan copied
-    heading unseen""".split()  # noqa: SIM905
+    heading unseen reused""".split()  # noqa: SIM905
 
 
 _IMAGE_FIELDS = {"screenshot", "screenshots", "image", "images", "image_url", "imageUrl", "previewSrc", "thumbnail"}
@@ -35,6 +35,7 @@ def project(event: EventData, kind: str, audience: Audience) -> EventData:
     """The fields that an outsider may have. `kind` is the stored kind of the event's row. Secrets are masked after."""
     is_cut = bool(event.pop(long_values.FIELD, None))
     event.pop("snapshot", None)
+    event.pop("workingFolder", None)
     if audience.is_restricted and _is_hidden(event, kind, audience):
         return _outline(event) | {"hidden": True}
     # Model inputs repeat everything, under `messages` or under a name that only their sender knows.

@@ -20,6 +20,7 @@ from runreel.schema.statuses import OPEN
 from runreel.schema.tool_kinds import ToolKind
 from runreel.schema.values import Json, as_text, first_of
 
+NO_OUTPUT = "(no output)"
 NOT_APPROVED = "This call was waiting for approval, and has not been run."
 # OpenAI's limit on the calls in one message.
 _MOST_CALLS = 128
@@ -50,6 +51,8 @@ class Conversation:
         """
         for row in with_whole_replies(row for row in rows if row.events and not self._is_aside(row)):
             self._take(row)
+            if self._turns and not self._turns[-1].began:
+                self._turns[-1].began = row.first
             if len(self._turns) > _TURNS_HELD:
                 self._settle_opening()
                 yield self._turns.pop(0)
@@ -191,7 +194,7 @@ class Conversation:
         if row.place.kind == ToolKind.TERMINAL and moves_cursor(text):
             text = on_screen(text)
         self._gaps["result"] += not text and "result" not in event
-        return text if text.strip() else "(no output)"
+        return text if text.strip() else NO_OUTPUT
 
     def _streamed(self, row: Row) -> str:
         self._gaps["cut"] += row.is_output_cut

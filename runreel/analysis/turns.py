@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import msgspec
 
 from runreel.messages.message import ASSISTANT, TOOL, USER, Message, Part, Text, Thinking, ToolCall, ToolResult
 from runreel.messages.sent import is_item, read_sent
+from runreel.schema.events import Position
 from runreel.schema.values import Json
 
 NO_RESULT = "This call was interrupted, and its result was not recorded. It may or may not have taken effect."
@@ -21,6 +22,8 @@ class Turn:
     role: str
     # A call holds its own `result`, once it has one.
     parts: list[Part]
+    # Of the row that began it, if it was rebuilt from rows.
+    began: Position | None = field(default=None, compare=False)
 
     @property
     def calls(self) -> list[ToolCall]:

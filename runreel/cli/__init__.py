@@ -13,6 +13,7 @@ _OWN_COMMANDS = {
     "import": "runreel.cli.import_logs:import_logs",
     "push": "runreel.cli.push:push",
     "prune": "runreel.cli.prune:prune",
+    "rerun": "runreel.cli.rerun:rerun",
     "resume": "runreel.cli.resume:resume",
     "run": "runreel.cli.run:run",
     "show": "runreel.cli.show:show",

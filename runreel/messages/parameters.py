@@ -8,9 +8,9 @@ from runreel.schema.values import Json, Record, as_dict, as_list, as_str, first_
 OPENAI, RESPONSES, ANTHROPIC, GEMINI = "openai", "responses", "anthropic", "gemini"
 SYSTEM_FIELDS = ("system", "instructions", "system_instruction")
 # With one of these, the provider holds the conversation's earlier messages, and the request has only the new ones.
-_CONTINUING_FIELDS = ("previous_response_id", "previous_interaction_id", "conversation")
+CONTINUING_FIELDS = ("previous_response_id", "previous_interaction_id", "conversation")
 # They are given back in another place, or say how a reply travels and not what it is.
-_ELSEWHERE = {*SYSTEM_FIELDS, *_CONTINUING_FIELDS, "model", "model_name", "messages", "input", "contents", "tools"}
+_ELSEWHERE = {*SYSTEM_FIELDS, *CONTINUING_FIELDS, "model", "model_name", "messages", "input", "contents", "tools"}
 _ELSEWHERE |= {"stream", "streaming", "stream_options", "background", "_type", "tool_choice", "tool_config"}
 _ELSEWHERE |= {"max_retries", "timeout"}
 _NESTS = ("config", "generation_config", "inference_config")
@@ -49,7 +49,7 @@ def read_parameters(given: Json) -> Record:
 
 def continues_at_provider(fields: Record) -> bool:
     """Whether the provider holds the earlier messages."""
-    return bool(first_of(fields, *_CONTINUING_FIELDS) or first_of(fields.get("thread"), "previous_message_id"))
+    return bool(first_of(fields, *CONTINUING_FIELDS) or first_of(fields.get("thread"), "previous_message_id"))
 
 
 def tool_choice_in(fields: Record) -> ToolChoice:

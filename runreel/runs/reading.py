@@ -16,11 +16,12 @@ from runreel.errors import InvalidInput
 from runreel.formats.logfile import LogFile
 from runreel.formats.losses import losses_of
 from runreel.formats.normalising import Normaliser
+from runreel.formats.reader import SessionInfo
 from runreel.recording.log import default_folder, log_path
 from runreel.schema.event_types import EventType, RowKind
 from runreel.schema.events import EventData, plain
 from runreel.schema.statuses import OPEN
-from runreel.schema.values import Record, as_count, as_list, as_text
+from runreel.schema.values import Record, as_count, as_dict, as_list, as_text
 
 _PLAYER_URL = re.compile(r"(https?://.+?)/session/([^?#]+)")
 _FOLLOW_SECONDS = 0.3
@@ -29,6 +30,7 @@ _FINISHED_CALLS_KEPT = 200
 _SEQS_KEPT = 5000
 
 Warn = Callable[[str], None]
+Describe = Callable[[Record], None]
 
 
 @dataclass
@@ -60,7 +62,19 @@ def read_run(run: Any, url: str | None = None, follow: bool = False, warn: Warn 
     return _paired(_from_file(_logs_named(name)[0], follow, warn))
 
 
-def read_standing(log: Any, warn: Warn) -> Iterator[Line]:
+def read_whole(run: Any, url: str | None, warn: Warn) -> tuple[list[Line], Record]:
+    """All that stands of a run, from a log or a server, and what is said of its session."""
+    described: Record = {}
+    if found := server_session(name_of(run), url):
+        return list(_paired(_from_server(*found, False, described.update))), described
+
+    def describe(fields: Record) -> None:
+        described.update(fields, metadata=as_dict(described.get("metadata")) | as_dict(fields.get("metadata")))
+
+    return list(read_standing(run, warn, describe)), described
+
+
+def read_standing(log: Any, warn: Warn, describe: Describe = lambda _: None) -> Iterator[Line]:
     """A whole log, without the events that it takes back. It is held in memory."""
     read: list[tuple[Record, EventData]] = []
     # By id, how many events had come when it was last taken back.
@@ -69,7 +83,7 @@ def read_standing(log: Any, warn: Warn) -> Iterator[Line]:
     def retract(ids: list[str]) -> None:
         retracted.update(dict.fromkeys(ids, len(read)))
 
-    for each in _from_file(_logs_named(name_of(log))[0], False, warn, retract):
+    for each in _from_file(_logs_named(name_of(log))[0], False, warn, retract, describe):
         read.append(each)
     return _paired(each for at, each in enumerate(read) if at >= retracted.get(as_text(each[1].get("id")), 0))
 
@@ -100,7 +114,11 @@ def server_session(name: str, url: str | None) -> tuple[str, str] | None:
 
 
 def _from_file(
-    path: Path, follow: bool, warn: Warn, retract: Callable[[list[str]], None] = lambda _: None
+    path: Path,
+    follow: bool,
+    warn: Warn,
+    retract: Callable[[list[str]], None] = lambda _: None,
+    describe: Describe = lambda _: None,
 ) -> Iterator[tuple[Record, EventData]]:
     log, normalise = LogFile(path), Normaliser()
     count, session = 0, None
@@ -108,6 +126,8 @@ def _from_file(
     while True:
         with log.open() as stream:
             for item in log.read(stream, growing=follow):
+                if isinstance(item, SessionInfo) and session in (None, item.session_id):
+                    describe(item.fields)
                 if not isinstance(item, dict):
                     continue
                 if item.get("type") == EventType.RETRACTION:
@@ -135,13 +155,16 @@ def _from_file(
         warn(f"The file holds {len(others) + 1} runs, and only the first was read. Import it to see them all.")
 
 
-def _from_server(url: str, session: str, follow: bool) -> Iterator[tuple[Record, EventData]]:
+def _from_server(
+    url: str, session: str, follow: bool, describe: Describe = lambda _: None
+) -> Iterator[tuple[Record, EventData]]:
     from runreel.recording.client import Client, session_path
 
     client = Client(url, attempts=20 if follow else 2)
     query = {"whole": "true"}
     while True:
         page = client.request("GET", session_path(session, "replay"), params=query)
+        describe(page["session"])
         for event in page["events"]:
             query["cursor"] = f"{event['timestamp']}_{event['seq'] + 1}"
             yield event, event

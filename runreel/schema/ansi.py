@@ -3,7 +3,11 @@
 import re
 from array import array
 
+from runreel.schema.values import clean_text
+
 ESCAPE_CODE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x00\x07\x1b]{0,2000}(?:\x07|\x1b\\)|[()][0-9A-B]|[=>78])")
+# Control characters but tab and newline, and the marks that reorder text on screen.
+ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 # In the result of `screen_order`: a gap that the cursor jumped over.
 BLANK = -1
 
@@ -13,6 +17,12 @@ _CONTROL = re.compile(rf"\r?\n|[\x00\r\x08]|\x1b\[([0-9]{{0,6}})[0-9;]{{0,14}}([
 
 def without_escape_codes(text: str) -> str:
     return ESCAPE_CODE.sub("", text) if "\x1b" in text else text
+
+
+def printable(text: str) -> str:
+    """Text that cannot act on a terminal: colours are dropped, and other control codes are spelt out."""
+    plain = without_escape_codes(clean_text(text)).replace("\r\n", "\n")
+    return ACTIVE.sub(lambda control: control[0].encode("unicode_escape").decode(), plain)
 
 
 def moves_cursor(text: str) -> bool:

@@ -89,6 +89,10 @@ class EventFields(TypedDict, total=False):
     tools: Json
     parameters: Json
     inputCut: Json
+    # Where the program ran, so that a rerun elsewhere can move its paths.
+    workingFolder: Json
+    # A rerun answered it from a recording.
+    reused: Json
     # The run's state
     agentStatus: AgentStatus
     noRender: Json

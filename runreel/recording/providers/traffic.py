@@ -1,6 +1,8 @@
 """Records model calls from their requests and replies, whatever carried them."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
 from typing import TypeGuard
 
 from runreel.messages.message import ASSISTANT, Media, Message, Part, Text, Thinking, ToolCall, ToolResult
@@ -24,6 +26,15 @@ class Traffic:
         self.prompts = Prompts(recorder.narration)
         # By the id of their reply: the calls that go on at the provider.
         self.in_background: dict[str, Exchange] = {}
+        self._folder: str | None = None
+
+    def new_folder(self) -> str | None:
+        """The working folder, unless an earlier call has given it. A rerun elsewhere moves the paths that are in it."""
+        with suppress(OSError):
+            if (folder := str(Path.cwd())) != self._folder:
+                self._folder = folder
+                return folder
+        return None
 
 
 class Exchange:
@@ -48,6 +59,7 @@ class Exchange:
         fields = present(
             api=reply_type.api,
             provider=provider,
+            workingFolder=traffic.new_folder(),
             tools=without_credentials(request.tools) or None,
             parameters=without_credentials(request.parameters) or None,
         )
