@@ -17,11 +17,11 @@ class LocalInstallation:
         installation.settle_heap()
 
     def destination(self, project: str, user: str | None) -> "Destination":
-        from events_app.ingest.destination import ProjectDestination
+        from replay_project.commands.local_destination import LocalDestination
         from sessions_app import projects
 
         owner = installation.user_named(user)
-        return ProjectDestination(projects.join_or_create(project, owner), owner, installation.address())
+        return LocalDestination(projects.join_or_create(project, owner), owner, installation.address())
 
     def prune(self, dry_run: bool) -> list[str]:
         from sessions_app import retention

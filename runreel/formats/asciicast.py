@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import ClassVar, Unpack
 
 from runreel.errors import InvalidInput
-from runreel.formats.reader import Item, Origin, Reader, SessionInfo, content_id
+from runreel.formats.reader import Item, LoggedType, Origin, Reader, SessionInfo, content_id
 from runreel.schema import timestamps
 from runreel.schema.event_types import EventType
 from runreel.schema.events import AgentStatus, EventFields, RawEvent
@@ -41,6 +41,10 @@ class AsciicastReader(Reader):
             "width" in header or "cols" in as_dict(header.get("term"))
         )
 
+    @classmethod
+    def can_begin(cls, sample: list[Json]) -> bool:
+        return len(sample) > 1
+
     def read(self, record: Json) -> Iterator[Item]:
         self._line_count += 1
         if record is self._header:
@@ -67,11 +71,13 @@ class AsciicastReader(Reader):
         elif code == "x":
             status: AgentStatus = "stopped" if data == "0" else "error"
             yield self._emit(EventType.STATUS_UPDATE, agentStatus=status, description=f"Exit status {data}")
-        else:
+        elif code == "i":
             # Typed input can hold passwords. What the terminal echoed is in the output.
-            self.left_out["typed input" if code == "i" else "line with an unknown code"] += 1
+            self.left_out["typed input"] += 1
+        else:
+            yield self._emit(LoggedType(f"asciicast {one_line(as_text(code), 20)}".strip()), data=data, folded=True)
 
-    def _emit(self, event_type: EventType, **fields: Unpack[EventFields]) -> RawEvent:
+    def _emit(self, event_type: EventType | LoggedType, **fields: Unpack[EventFields]) -> RawEvent:
         offset = round(self._seconds * 1000)
         # With no start in the header the pace is true and the date is not, so it must not make an event look new.
         source: EventFields = {"sourceTimestamp": None if self._start else offset}

@@ -34,6 +34,10 @@ class ChatMessagesReader(MessageReader):
     def recognises(cls, sample: list[Json]) -> bool:
         return any(_is_message(record) or _messages_in(record) for record in sample)
 
+    @classmethod
+    def can_begin(cls, sample: list[Json]) -> bool:
+        return not all(_is_message(record) and role_of(as_dict(record)) == SYSTEM for record in sample)
+
     def read(self, record: Json) -> Iterator[Item]:
         if not _is_message(record) and (messages := _messages_in(record)):
             yield from self._conversation(as_dict(record), messages)

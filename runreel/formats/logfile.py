@@ -9,6 +9,7 @@ from runreel.errors import InvalidInput, LimitExceeded
 from runreel.formats.packing import COMPRESSED_SUFFIXES, decompressed
 from runreel.formats.reader import Item, Origin, Reader
 from runreel.formats.registry import PACKINGS, READERS
+from runreel.formats.side_files import is_side_file
 from runreel.formats.zipped import Archive
 from runreel.schema import timestamps
 from runreel.schema.values import Json, depth_of, parse, weight_of
@@ -21,8 +22,7 @@ _LINES_NAMED = 10
 _BLANK = b" \t\r\n\xef\xbb\xbf"
 # Readers recurse. Ingestion has a lower limit of its own, which it names.
 _DEEPEST = 250
-# What agents keep beside their logs.
-_NOT_LOGS = ("base_state.json", ".meta.json", "sessions-index.json")
+_MARK_BYTES = 256
 _LOG_SUFFIXES = (".jsonl", ".ndjson", ".json", ".traj", ".cast", ".log")
 
 
@@ -31,10 +31,14 @@ class UnknownFormat(InvalidInput):
 
     def __init__(self, cause: str) -> None:
         super().__init__(f"{cause} Runreel reads UTF-8 logs in these formats: {', '.join(r.name for r in READERS)}.")
+        self.cause = cause
 
 
 class _BrokenDocument(Exception):
-    pass
+    def __init__(self, cause: InvalidInput, first_line: bytes) -> None:
+        super().__init__(cause)
+        # Over many lines, so that one of them alone must not be taken for a record.
+        self.is_spread = first_line.rstrip().endswith((b"{", b"["))
 
 
 class LogFile:
@@ -52,6 +56,9 @@ class LogFile:
         self.is_document = False
         self._bad_lines: list[int] = []
         self._syntax_error = ""
+        # The bytes around what has been read, which tell a file that grew from one that was written anew.
+        self._marks = b""
+        self._is_mid_line = self._has_torn_end = False
 
     @property
     def damage(self) -> list[str]:
@@ -70,25 +77,45 @@ class LogFile:
             notes.append(f"Left out, as they show nothing of the run: {counts}.")
         return notes
 
+    @property
+    def holds_back(self) -> bool:
+        """After a `growing` read: whether a read that is not could give more."""
+        kind = type(self.reader) if self.reader else Reader
+        only_finishes = kind.finish is not Reader.finish and kind.pause is Reader.pause
+        return not self.is_document and (self._has_torn_end or only_finishes)
+
     def open(self) -> IO[bytes]:
         assert self.path is not None
         return self.path.open("rb", buffering=2**18)
 
     def read(self, stream: IO[bytes], growing: bool = False) -> Iterator[Item]:
-        """With `growing`, a last line that has no end yet waits for the next call."""
-        if self.is_document or stream.seek(0, 2) < self._offset:
-            self.reader, self._offset, self._line_number, self._bad_lines = None, 0, 0, []
+        """With `growing`, a last line that is not whole yet waits for the next call."""
+        if self.is_document or self._marks_in(stream) != self._marks:
+            self._start_again()
         if self.reader:
             stream.seek(self._offset)
             records = self._lines(stream, growing)
         else:
             records = self._all_records(stream, growing)
             sample = self._sample(records)
-            self.reader = self._choose_reader(sample)
+            self.reader = self._choose_reader(sample, growing and not self.is_document)
             records = itertools.chain(sample, records)
         for self.record in records:
             yield from self.reader.read(self.record)
+        self._marks = b"" if self.is_document else self._marks_in(stream)
         yield from self.reader.finish() if self.is_document or not growing else self.reader.pause()
+
+    def _start_again(self) -> None:
+        self.reader, self._offset, self._line_number, self._bad_lines = None, 0, 0, []
+        self._marks, self._syntax_error, self._is_mid_line = b"", "", False
+
+    def _marks_in(self, stream: IO[bytes]) -> bytes:
+        size = min(self._offset, _MARK_BYTES)
+        start = _rewound(stream).read(size)
+        stream.seek(self._offset - size)
+        marks = start + stream.read(size)
+        stream.seek(self._offset)
+        return marks
 
     def _sample(self, records: Iterator[Json]) -> list[Json]:
         sample, size = [], 0
@@ -116,6 +143,8 @@ class LogFile:
         try:
             document = _as_document(_rewound(stream), self._check)
         except _BrokenDocument as error:
+            if growing and error.is_spread:
+                raise UnknownFormat(str(error)) from None
             # It may yet be JSON lines whose first is torn.
             document, self._syntax_error = None, str(error)
         self.is_document |= document is not None
@@ -125,11 +154,14 @@ class LogFile:
         return iter(document if isinstance(document, list) else [document])
 
     def _lines(self, stream: IO[bytes], growing: bool) -> Iterator[Json]:
+        self._has_torn_end = False
         for line in stream:
-            if growing and not line.endswith(b"\n"):
+            if growing and not line.endswith(b"\n") and not _is_whole(line):
+                self._has_torn_end = True
                 return
             self._offset += len(line)
-            self._line_number += 1
+            self._line_number += not self._is_mid_line
+            self._is_mid_line = not line.endswith(b"\n")
             if line.lstrip(_BLANK)[:1] in (b"", b"#"):
                 continue
             self._check(line)
@@ -138,13 +170,13 @@ class LogFile:
             except InvalidInput:
                 self._bad_lines.append(self._line_number)
 
-    def _choose_reader(self, sample: list[Json]) -> Reader:
+    def _choose_reader(self, sample: list[Json], growing: bool) -> Reader:
         reader = next((reader for reader in READERS if sample and reader.recognises(sample)), None)
-        if reader is None:
+        if reader is None or (growing and not reader.can_begin(sample)):
             cause = "The file is in no known format." if sample else "The file holds no records."
             if self._bad_lines:
                 cause = self._syntax_error or f"Line {self._bad_lines[0]} is not readable UTF-8 JSON."
-            self._offset, self._line_number, self._bad_lines = 0, 0, []
+            self._start_again()
             raise UnknownFormat(cause)
         modified = self.path.stat().st_mtime_ns // 10**6 if self.path else timestamps.now_ms()
         origin = Origin(self.path, modified, sample)
@@ -164,10 +196,15 @@ def may_be_log(path: Path) -> bool:
     """By its name alone."""
     name = path.stem if path.suffix in COMPRESSED_SUFFIXES else path.name
     endings = (*_LOG_SUFFIXES, *(ending for packing in PACKINGS for ending in packing.endings))
-    if name == "journal.jsonl" and path.parent.parent.name == "workflows":
-        # Claude Code's list of a workflow's agents, whose own logs are beside it.
+    return name.endswith(endings) and not is_side_file(path)
+
+
+def _is_whole(line: bytes) -> bool:
+    """A log that is one line, such as a compact document, may never get a line's end."""
+    try:
+        return line.rstrip().endswith(b"}") and isinstance(parse(line), dict)
+    except InvalidInput:
         return False
-    return name.endswith(endings) and not name.endswith(_NOT_LOGS)
 
 
 def _rewound(stream: IO[bytes]) -> IO[bytes]:
@@ -202,4 +239,4 @@ def _as_document(stream: IO[bytes], check: Callable[[bytes], None]) -> Json:
     try:
         return _parse(document)
     except InvalidInput as error:
-        raise _BrokenDocument(error) from None
+        raise _BrokenDocument(error, first) from None

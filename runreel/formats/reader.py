@@ -88,6 +88,11 @@ class Reader(ABC):
     def recognises(cls, sample: list[Json]) -> bool:
         """Whether a file that begins with these records is in this format."""
 
+    @classmethod
+    def can_begin(cls, sample: list[Json]) -> bool:
+        """Whether a log that is still growing has said enough to tell its run from others."""
+        return True
+
     @abstractmethod
     def read(self, record: Json) -> Iterator[Item]: ...
 

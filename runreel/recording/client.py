@@ -24,6 +24,11 @@ class Refused(RunreelError):
         super().__init__(message)
         self.status, self.reply = status, reply
 
+    @property
+    def is_about_content(self) -> bool:
+        """Any other refusal would meet every request."""
+        return self.status == 413 or (self.status in (400, 409, 415, 422) and bool(self.reply))
+
 
 class Client:
     def __init__(self, url: str | None = None, key: str | None = None, attempts: int = 5, timeout: float = 120) -> None:

@@ -1,8 +1,5 @@
-from rich.progress import Progress
-
-from events_app.ingest.destination import ProjectDestination
 from runreel.analysis.tool_details import ToolDetails
-from runreel.cli.import_logs import Importer
+from tests.runreel.formats.importing import import_paths
 from tests.runreel.formats.samples import (
     CODEX,
     PATCH,
@@ -74,10 +71,9 @@ def test_a_subagents_rollout_goes_under_the_call_that_started_it(creator, tmp_pa
     for name, log in logs.items():
         (path := tmp_path / "sessions/2026/05" / name).parent.mkdir(parents=True)
         path.write_bytes(encoded(log))
-    importer = Importer(ProjectDestination(creator.project, creator.user, ""), [tmp_path], follow=False)
-    importer.import_changed(Progress(disable=True))
+    import_paths(creator, tmp_path)
 
     run = Replayed(creator, "main")
-    assert (importer.announced, run.tokens) == ({"main"}, [1, 100, 5])
+    assert (creator.project.sessions.count(), run.tokens) == (1, [1, 100, 5])
     owners = [(event["content"], event.get("agentId"), event.get("parentActionId")) for event in run.of("chat")]
     assert owners == [("Delegate", None, None), ("Eleven", "Ada", "spawn")]

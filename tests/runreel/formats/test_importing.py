@@ -4,10 +4,9 @@ import json
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from events_app.ingest.destination import ProjectDestination
-from runreel.cli.import_logs import Importer, Progress
 from runreel.formats.logfile import LogFile
 from tests.running import CORPUS, needs_corpus
+from tests.runreel.formats.importing import import_paths
 
 TRANSCRIPTS = [
     "v1.0.108-inline-sidechains",
@@ -118,8 +117,7 @@ def test_a_subagent_is_counted_once_under_its_call(creator, tmp_path, layout, na
     for name, records in LAYOUTS[layout].items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_bytes(jsonl(records))
-    importer = Importer(ProjectDestination(creator.project, creator.user, ""), [tmp_path / named], follow=False)
-    importer.import_changed(Progress(disable=True))
+    import_paths(creator, tmp_path / named)
 
     steps = [(step["toolName"], step["status"], step["parentActionId"]) for step in creator.steps()]
     assert steps == [("Task", "success", None), ("Bash", "error", "task")]

@@ -1,7 +1,6 @@
 import json
 
-from events_app.ingest.destination import ProjectDestination
-from runreel.cli.import_logs import Importer, Progress
+from tests.runreel.formats.importing import import_paths
 from tests.runreel.formats.samples import OPENHANDS_V0, OPENHANDS_V1, V1_STATS, Replayed, encoded, imported
 
 
@@ -57,8 +56,7 @@ def test_v1_as_a_folder_is_one_session(creator, tmp_path):
     (events.parent / "base_state.json").write_bytes(encoded({"stats": V1_STATS}))
     for number, event in enumerate(OPENHANDS_V1):
         (events / f"event-{number:05}-{event['id']}.json").write_bytes(encoded(event))
-    importer = Importer(ProjectDestination(creator.project, creator.user, ""), [tmp_path], follow=False)
-    importer.import_changed(Progress(disable=True))
+    import_paths(creator, tmp_path)
     assert_is_the_v1_run(Replayed(creator, "conversation"))
 
 

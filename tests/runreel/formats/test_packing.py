@@ -9,7 +9,8 @@ from runreel.formats.logfile import LogFile, logs_in
 from runreel.formats.packing import decompressed, zstd
 
 LINES = b"".join(
-    json.dumps({"run": "r", "seq": n, "type": "run_started", "task": "t"}).encode() + b"\n" for n in (1, 2)
+    json.dumps({"run": "r", "seq": n, "ts": "2025-03-04T10:00:00Z", "type": "run_started"}).encode() + b"\n"
+    for n in (1, 2)
 )
 WAYS = {".gz": gzip.compress, ".zst": zstd.compress}
 

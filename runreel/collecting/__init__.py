@@ -1,0 +1,1 @@
+"""`runreel import`: finding logs, choosing among them, and following them as they grow."""
