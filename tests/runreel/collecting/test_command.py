@@ -115,7 +115,7 @@ def test_a_folder_import_names_what_it_skips_and_only_counts_side_files(creator,
     for name, text in files.items():
         (tmp_path / name).write_text(text)
     (tmp_path / "cut.jsonl.gz").write_bytes(b"\x1f\x8b")
-    said = "\n".join(import_paths(creator, tmp_path))
+    said = "\n".join(import_paths(creator, tmp_path).said)
     for expected in ("logs: notes.txt", "other.json: skipped", "cut.json: skipped. Not valid JSON", "gz: The compr"):
         assert expected in said
     assert "1 side file" in said

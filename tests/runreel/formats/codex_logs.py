@@ -1,9 +1,5 @@
 """Made-up Codex logs, in the shapes that version 0.177 writes."""
 
-from rich.progress import Progress
-
-from events_app.ingest.destination import ProjectDestination
-from runreel.cli.import_logs import Importer
 from runreel.formats.packing import zstd
 from runreel.schema.timestamps import to_ms
 from tests.runreel.formats.samples import encoded, item, rollout, screen, time, token_count
@@ -148,9 +144,3 @@ def write(folder, logs):
     for name, log in logs.items():
         (path := folder / name).parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(zstd.compress(encoded(log)) if name.endswith(".zst") else encoded(log))
-
-
-def import_paths(person, *paths):
-    importer = Importer(ProjectDestination(person.project, person.user, ""), paths, follow=False)
-    importer.import_changed(Progress(disable=True))
-    return importer

@@ -4,7 +4,8 @@ import os
 
 import pytest
 
-from tests.runreel.formats.codex_logs import CODE_MODE, CODE_MODE_STEPS, import_paths, write
+from tests.runreel.formats.codex_logs import CODE_MODE, CODE_MODE_STEPS, write
+from tests.runreel.formats.importing import import_paths
 from tests.runreel.formats.samples import Replayed, imported, upload
 
 OPENING = ({"type": "thread.started", "thread_id": "main"}, {"type": "turn.started"})

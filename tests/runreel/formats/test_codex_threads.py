@@ -14,7 +14,6 @@ from tests.runreel.formats.codex_logs import (
     MAIN,
     REVERTED,
     completed,
-    import_paths,
     meta,
     numbered,
     output,
@@ -23,6 +22,7 @@ from tests.runreel.formats.codex_logs import (
     turn,
     write,
 )
+from tests.runreel.formats.importing import import_paths
 from tests.runreel.formats.samples import Replayed, encoded, imported, screen, time, upload
 
 PARENT_FILE, FORK_FILE, CHILD_FILE = FAMILY
