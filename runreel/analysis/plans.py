@@ -15,7 +15,7 @@ class Task(TypedDict):
 
 def task_of(fields: Json) -> Task:
     status = _STATUSES.get(as_str(first_of(fields, "status")), "todo")
-    return {"title": first_of(fields, "title", "content", "step", "subject"), "status": status}
+    return {"title": first_of(fields, "title", "content", "step", "subject", "description"), "status": status}
 
 
 def tasks_in(listed: Json) -> list[Task]:

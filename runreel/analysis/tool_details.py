@@ -1,5 +1,6 @@
 """Finds the command, path, output and so on in a tool call, under the names that different agents give them."""
 
+import re
 import shlex
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,6 +13,7 @@ from runreel.schema.values import (
     Json,
     Record,
     as_dict,
+    as_list,
     as_records,
     as_str,
     as_text,
@@ -21,6 +23,13 @@ from runreel.schema.values import (
 )
 
 _SUMMARY_LENGTH = 160
+_PATHS = ("absolute_path", "dir_path", "target_file", "target_directory", "target_notebook")
+_OLD = ("old_string", "old_str", "oldContent", "old_content", "old_text", "oldString", "oldText", "old", "before")
+_NEW = ("new_string", "new_str", "newContent", "new_content", "new_text", "newString", "newText", "new", "after")
+# Aider's, Cline's and Roo Code's marks around a block that replaces one text with another.
+_SEARCH = re.compile(r"^(?:<{3,}|-{3,}) SEARCH>?\r?\n(?::\w+_line:.*\n){0,2}(?:-{7}\n)?", re.MULTILINE)
+_DIVIDER = re.compile(r"^={7}\r?$\n?", re.MULTILINE)
+_REPLACE = re.compile(r"^(?:>{3,}|\+{3,}) REPLACE", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -60,6 +69,8 @@ class ToolDetails:
     @property
     def command(self) -> str:
         command = self.find("command", "cmd", "keystrokes", "code", "script", "chars")
+        if command is None and (several := as_list(first_of(self.arguments, "commands"))):
+            return "\n".join(as_text(first_of(each, "command") or each) for each in several)
         if isinstance(command, list) and all(isinstance(word, str) for word in command):
             return command[2] if len(command) == 3 and command[1] in ("-c", "-lc") else shlex.join(command)
         return as_text(command) or as_str(self.arguments)
@@ -92,8 +103,10 @@ class ToolDetails:
 
     @property
     def path(self) -> str:
-        if path := as_str(self.find("file_path", "path", "filePath", "notebook_path", "filename", "file")):
+        if path := as_str(self.find("file_path", "path", "filePath", "notebook_path", "filename", "file", *_PATHS)):
             return path
+        if files := as_records(first_of(self.arguments, "files")):
+            return as_str(files[0].get("path"))
         headers = (line for line in self.patch.splitlines() if line.startswith(("*** ", "+++ ")))
         names = (
             line[4:].partition(" File: ")[2] if line[0] == "*" else line[4:].removeprefix("b/") for line in headers
@@ -102,12 +115,16 @@ class ToolDetails:
 
     @property
     def patch(self) -> str:
-        patch = as_str(self.find("diff", "patch")) or as_str(first_of(self.arguments, "input") or self.arguments)
+        patch = as_str(self.find("diff", "patch", "patchText")) or as_str(
+            first_of(self.arguments, "input") or self.arguments
+        )
         return patch if patch.lstrip().startswith(("*** ", "--- ", "diff ", "@@", "Index: ")) else ""
 
     @property
     def edits(self) -> list[Edit]:
         """What the call replaced with what. A new file is an edit of nothing."""
+        if blocks := _replacements(as_str(first_of(self.arguments, "diff"))):
+            return blocks
         sources = as_records(as_dict(self.arguments).get("edits"))
         sources = sources or [
             self.detail,
@@ -115,13 +132,11 @@ class ToolDetails:
             as_dict(self.arguments),
             plain(self.event),
         ]
-        old_names = ("old_string", "old_str", "oldContent", "old_content", "old_text", "old", "before")
-        new_names = ("new_string", "new_str", "newContent", "new_content", "new_text", "new", "after", "content")
-        pairs = [(first_of(source, *old_names), first_of(source, *new_names)) for source in sources]
+        pairs = [(first_of(source, *_OLD), first_of(source, *_NEW, "content")) for source in sources]
         edits = [Edit(as_text(old), as_text(new)) for old, new in pairs if old is not None]
         if edits:
             return edits if "edits" in as_dict(self.arguments) else edits[:1]
-        written = first_of(self.arguments, "file_text", *new_names)
+        written = first_of(self.arguments, "file_text", *_NEW, "content", "contents")
         if written is None and self.detail.get("action") in ("write", "update"):
             written = self.detail.get("content")
         return [] if written is None else [Edit("", as_text(written))]
@@ -132,7 +147,7 @@ class ToolDetails:
 
     @property
     def query(self) -> str:
-        query = self.find("query", "queries", "q", "pattern")
+        query = self.find("query", "queries", "q", "pattern", "search_term", "glob_pattern", "regex")
         return " · ".join(map(as_text, query)) if isinstance(query, list) else as_text(query)
 
     @property
@@ -156,6 +171,11 @@ class ToolDetails:
             plain = {name: value for name, value in self.arguments.items() if not isinstance(value, dict | list)}
             text = ", ".join(f"{name}: {as_text(value)[:_SUMMARY_LENGTH]}" for name, value in plain.items())
         return one_line(text or as_str(self.arguments), _SUMMARY_LENGTH)
+
+
+def _replacements(text: str) -> list[Edit]:
+    halves = (_DIVIDER.split(_REPLACE.split(block, 1)[0], 1) for block in _SEARCH.split(text)[1:])
+    return [Edit(*pair) for pair in halves if len(pair) == 2]
 
 
 def short_path(path: str) -> str:

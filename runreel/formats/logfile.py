@@ -1,6 +1,8 @@
 """Reads a log file of any known format, whole or as it grows."""
 
+import io
 import itertools
+import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO
@@ -12,7 +14,7 @@ from runreel.formats.registry import PACKINGS, READERS
 from runreel.formats.side_files import is_side_file
 from runreel.formats.zipped import Archive
 from runreel.schema import timestamps
-from runreel.schema.values import Json, depth_of, parse, weight_of
+from runreel.schema.values import Json, Record, depth_of, parse, weight_of
 
 MAX_DOCUMENT_BYTES = 256 * 2**20
 _MAX_UNPACKED_BYTES = 16 * MAX_DOCUMENT_BYTES
@@ -20,6 +22,8 @@ _SAMPLE_RECORDS = 200
 _SAMPLE_BYTES = 4 * 2**20
 _LINES_NAMED = 10
 _BLANK = b" \t\r\n\xef\xbb\xbf"
+# What `opencode export` says before its document.
+_PREAMBLE = re.compile(rb"(?:\xef\xbb\xbf)?\s*Exporting session: \w*\s*")
 # Readers recurse. Ingestion has a lower limit of its own, which it names.
 _DEEPEST = 250
 _MARK_BYTES = 256
@@ -30,7 +34,8 @@ class UnknownFormat(InvalidInput):
     code = "unknown_format"
 
     def __init__(self, cause: str) -> None:
-        super().__init__(f"{cause} Runreel reads UTF-8 logs in these formats: {', '.join(r.name for r in READERS)}.")
+        names = ", ".join(dict.fromkeys(reader.name for reader in READERS))
+        super().__init__(f"{cause} Runreel reads UTF-8 logs in these formats: {names}.")
         self.cause = cause
 
 
@@ -51,6 +56,7 @@ class LogFile:
         # The record that the latest item came from.
         self.record: Json = None
         self._archive: Archive | None = None
+        self._versions: Record = {}
         self._offset = 0
         self._line_number = 0
         self.is_document = False
@@ -130,7 +136,10 @@ class LogFile:
         self.is_document = True
         for packing in PACKINGS:
             if packing.holds(_rewound(stream)):
-                return packing.records(_rewound(stream), self.path)
+                return packing.changed_records(_rewound(stream), self.path, self._versions)
+        if preamble := _PREAMBLE.match(_rewound(stream).read(200)):
+            stream.seek(preamble.end())
+            return self._json_records(io.BytesIO(stream.read(MAX_DOCUMENT_BYTES + 1)), growing=False)
         if _rewound(stream).read(4) == b"PK\x03\x04":
             self._archive = Archive(stream)
             return self._json_records(self._archive.lines(), growing=False)

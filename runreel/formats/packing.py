@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO, ClassVar, cast
 
 from runreel.errors import InvalidInput, LimitExceeded
-from runreel.schema.values import Json
+from runreel.schema.values import Json, Record
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -37,6 +37,11 @@ class Packing(ABC):
     @abstractmethod
     def records(stream: IO[bytes], path: Path | None) -> Iterator[Json]:
         """`path` is None for an upload."""
+
+    @classmethod
+    def changed_records(cls, stream: IO[bytes], path: Path | None, versions: Record) -> Iterator[Json]:
+        """A file of many runs may note in `versions` what it has given, and leave that out when it is read again."""
+        return cls.records(stream, path)
 
 
 def unpacking(stream: IO[bytes]) -> IO[bytes] | None:

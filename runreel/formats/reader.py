@@ -67,6 +67,8 @@ class Reader(ABC):
     reports_status: ClassVar[bool] = False
     # Whether each record is already an event, so that the debugger can show it as it was written.
     passes_lines_on: ClassVar[bool] = False
+    # Whether the log's times give the true order, as in a database, and not the order of its records.
+    trusts_times: ClassVar[bool] = False
 
     # The log's types of record that are kept as they came by choice, and so are no cause for a warning.
     plain_records: ClassVar[tuple[str, ...]] = ()
@@ -140,7 +142,7 @@ class Reader(ABC):
             event["timeEstimated"] = True
             timestamp = self.origin.modified if self._last_time is None else self._last_time + INVENTED_GAP_MS
         else:
-            timestamp = max(stated, self._last_time or 0)
+            timestamp = stated if self.trusts_times else max(stated, self._last_time or 0)
             if timestamp != stated:
                 event["sourceTimestamp"] = stated
         event["timestamp"] = self._last_time = timestamp

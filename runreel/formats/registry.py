@@ -1,5 +1,16 @@
 """The known formats, in the order in which a file is tested against them."""
 
+from runreel.formats.agents.aider import AiderReader
+from runreel.formats.agents.aider_history import AiderHistory
+from runreel.formats.agents.cline import ClineReader
+from runreel.formats.agents.cline_tasks import ClineTaskReader
+from runreel.formats.agents.copilot import CopilotReader
+from runreel.formats.agents.cursor import CursorReader
+from runreel.formats.agents.gemini_cli import GeminiCliReader
+from runreel.formats.agents.gemini_cli_output import GeminiCliOutputReader
+from runreel.formats.agents.opencode import OpencodeOutputReader, OpencodeReader
+from runreel.formats.agents.opencode_database import OpencodeDatabase
+from runreel.formats.agents.pi import PiReader
 from runreel.formats.asciicast import AsciicastReader
 from runreel.formats.atif import AtifReader
 from runreel.formats.chat_messages import ChatMessagesReader
@@ -34,10 +45,20 @@ READERS: tuple[type[Reader], ...] = (
     CodexExecReader,
     CodexReader,
     ClaudeCodeReader,
+    GeminiCliReader,
+    GeminiCliOutputReader,
+    OpencodeReader,
+    OpencodeOutputReader,
+    PiReader,
+    CopilotReader,
+    CursorReader,
+    ClineReader,
+    ClineTaskReader,
+    AiderReader,
     ManusReader,
     RunLogReader,
     OpenHandsV1Reader,
     OpenHandsV0Reader,
     ChatMessagesReader,
 )
-PACKINGS: tuple[type[Packing], ...] = (EvalZip,)
+PACKINGS: tuple[type[Packing], ...] = (EvalZip, OpencodeDatabase, AiderHistory)

@@ -1,0 +1,1 @@
+"""Coding agents whose logs map straight onto prompts, replies and calls."""
