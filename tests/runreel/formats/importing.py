@@ -9,7 +9,7 @@ from runreel.collecting.sources import Source
 
 
 def import_paths(person, *paths, since=None, excludes=()):
-    """As `runreel import` does. Gives the lines that it would print, and the names of the sessions."""
+    """As `runreel import` does. Gives the lines that it would print, the sessions' names, and whether it failed."""
     said = []
     report = Report(lambda line, is_problem: said.append(line))
     chooser = Chooser([Source(path.resolve()) for path in paths], Selection(since, excludes), report)
@@ -17,4 +17,4 @@ def import_paths(person, *paths, since=None, excludes=()):
     if since or excludes:
         chooser.survey(logs)
     Importer(ProjectDestination(person.project, person.user, ""), chooser, report).import_all(logs)
-    return SimpleNamespace(said=said, announced=set(report.links))
+    return SimpleNamespace(said=said, announced=set(report.links), has_failed=report.has_failed)
