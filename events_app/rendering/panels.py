@@ -50,7 +50,7 @@ def _script(panel: Panel) -> tuple[str, Record]:
     return "script", {
         "source": call.command
         and panel.listing(call.command, f"script.{as_str(panel.event.get('language')) or 'txt'}"),
-        "result": panel.data(call.output or call.error or panel.event.get("result")),
+        "result": panel.data(call.output.lstrip("\n") or call.error or panel.event.get("result")),
         "media": attachments_of(panel.replay, panel.event.get("attachments")),
         "failure": None,
     }

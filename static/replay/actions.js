@@ -19,7 +19,7 @@ function namedActions(player) {
   const isTurn = (row) =>
     row.kind === "user" &&
     timeline.includes(row) &&
-    (row.lane === timeline.lane || !engine.recording.rowsById.has(row.lane));
+    (engine.recording.agentLaneOf(row) === timeline.lane || !engine.recording.rowsById.has(row.lane));
   /** @param {1 | -1} direction */
   const toFailure = (direction) => {
     const failures = engine.recording.rows

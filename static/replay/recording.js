@@ -164,6 +164,14 @@ export class Recording {
     return timestamp[last] - timestamp[first] || 0;
   }
 
+  /**
+   * The lane of the agent whose work a row is, which for a step under a heading is the heading's.
+   * @param {Row} row
+   */
+  agentLaneOf({ lane }) {
+    return this.headings.has(lane) ? (this.rowsById.get(lane)?.lane ?? 0) : lane;
+  }
+
   /** @param {number} at */
   rowAt(at) {
     return this.rowsById.get(this.events.row[at]);

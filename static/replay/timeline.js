@@ -37,7 +37,9 @@ export class Timeline {
   }
 
   /** @param {Row} row */
-  includes = (row) => this.#engine.shows(row) && (!this.lane || row.lane === this.lane || row.id === this.lane);
+  includes = (row) =>
+    this.#engine.shows(row) &&
+    (!this.lane || this.#engine.recording.agentLaneOf(row) === this.lane || row.id === this.lane);
 
   blank() {
     for (const row of this.#rows.slice(this.#list.start, this.#list.end)) {

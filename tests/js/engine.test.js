@@ -165,8 +165,9 @@ test("a step that becomes a heading gives up its number, and gets it back", () =
   const numbers = () => recording.rows.map((row) => row.number);
   recording.add(columns([step(1, 10, "running")]));
   assert.deepEqual(numbers(), [1]);
-  recording.add({ ...columns([step(1, 10, "running"), step(2, 11, "success")], 2), headings: [10] });
+  recording.add({ ...columns([step(1, 10, "running"), { ...step(2, 11, "success"), lane: 10 }], 2), headings: [10] });
   assert.deepEqual(numbers(), [0, 1]);
+  assert.equal(recording.agentLaneOf(recording.rows[1]), 0);
   recording.add(columns([step(3, 10, "error")], 4));
   assert.deepEqual(numbers(), [1, 2]);
 });

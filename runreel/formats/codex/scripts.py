@@ -10,15 +10,14 @@ from runreel.analysis.outcomes import status_of
 from runreel.analysis.results import unwrap_output
 from runreel.schema.events import EventData, RawEvent
 from runreel.schema.statuses import ERROR, RUNNING, SUCCESS
-from runreel.schema.values import as_dict, as_str, as_text, first_of, one_line, present, unpacked
+from runreel.schema.values import as_dict, as_str, as_text, first_of, present, unpacked
 
 _YIELDED = re.compile(r"Script running with cell ID (\S+)")
 _FAILED = ("Script failed", "aborted")
 # What `exec_command` returns, if the script prints that whole.
 _PRINTED_EXIT = re.compile(r'"wall_time_seconds": ?[0-9.e-]{1,30},\s*"exit_code": ?(-?[1-9][0-9]{0,8})')
-_SUBJECTS = re.compile(
-    r"""\bcmd"?: ?(?:"((?:[^"\\\n]|\\.){1,200})|['`]([^'`\n]{1,200}))|\*\*\* \w{3,6} File: ([^\\\n]{1,200})"""
-)
+_SUBJECTS = re.compile(r"""\bcmd"?: ?(?:"((?:[^"\\\n]|\\.)+)|['`]([^'`\n]+))|\*\*\* \w{3,6} File: ([^\\\n]+)""")
+_SUBJECTS_NAMED = 8
 _TOOLS = re.compile(r"\btools\.(\w{1,80})")
 # A command can outlive its script, and is only recorded when it ends.
 _SCRIPTS_KEPT = 500
@@ -129,9 +128,9 @@ class Scripts:
 
 
 def gist_of(source: str) -> str | None:
-    """The commands and files that a script spells out or, failing that, its tools."""
+    """The commands and files that a script spells out or, failing that, its tools. Each whole, lest a secret be cut."""
     subjects = [_unescaped(found[1]) if found[1] else found[2] or found[3] for found in _SUBJECTS.finditer(source)]
-    return one_line(" · ".join(dict.fromkeys(subjects or _TOOLS.findall(source))), 160) or None
+    return " · ".join(list(dict.fromkeys(subjects or _TOOLS.findall(source)))[:_SUBJECTS_NAMED]) or None
 
 
 def _unescaped(literal: str) -> str:

@@ -112,6 +112,13 @@ def test_a_link_that_hides_commands_or_files_hides_scripts(creator, flag):
     assert shown["session"]["stats"]["toolCalls"] == 4
 
 
+def test_a_scripts_summary_names_its_commands_and_holds_no_part_of_a_secret(creator):
+    command = f"echo {'x ' * 70} ghp_{'aB3d' * 9}"
+    upload(creator, numbered(meta(), script("a", f'await tools.exec_command({{cmd: "{command}"}})')))
+    assert creator.steps("main")[0]["summary"].startswith("echo x x")
+    assert "aB3d" not in json.dumps(creator.events("main"))
+
+
 def test_a_clip_has_a_heading_only_with_all_its_steps(creator):
     upload(creator, CODE_MODE)
     for last, calls in ((2, {"a", "exec-1", "exec-2"}), (3, {"a", "exec-1", "b", "exec-2", "exec-3"})):
