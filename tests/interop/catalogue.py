@@ -19,6 +19,7 @@ class Agent:
     # Only for what is in no span. What Runreel fails to read is a failing test.
     exports_failures: bool = True
     exports_tools: bool = True
+    lacks_tools: tuple = ()
     lacks_cache_in: tuple = ()
 
     @property
@@ -47,7 +48,12 @@ AGENTS = [
     Agent("openai-agents", story=TRANSFER),
     Agent("openai-agents", "chat", story=TRANSFER, exports_tools=False, lacks_cache_in=("whole",)),
     Agent("pydantic-ai", story=SUBAGENT),
-    Agent("smolagents", story=SUBAGENT | {"answer_tool": "final_answer"}, lacks_cache_in=("streamed",)),
+    Agent(
+        "smolagents",
+        story=SUBAGENT | {"answer_tool": "final_answer"},
+        lacks_tools=("converter",),
+        lacks_cache_in=("streamed",),
+    ),
     Agent("vercel-ai-6", story=SUBAGENT),
     Agent("vercel-ai-7", story=SUBAGENT),
     Agent("strands", story=SUBAGENT, exports_tools=False),

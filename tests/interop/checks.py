@@ -157,4 +157,5 @@ def test_resume_gives_the_tools_that_the_model_was_offered(run, session):
         assert not any(re.search(rb"tool\.definitions|llm\.tools\.", export.body) for export in run.exports)
         pytest.skip("this instrumentation exports no tool definitions")
     tools = get(run, f"/api/session/{session['id']}/messages", format="openai").get("tools", [])
-    assert sorted(tool["function"]["name"] for tool in tools) == sorted(run.truth.main[-1].request.tools)
+    shown = [tool["function"]["name"] for tool in tools]
+    assert sorted([*shown, *run.agent.lacks_tools]) == sorted(run.truth.main[-1].request.tools)
