@@ -21,7 +21,7 @@ from runreel.messages.message import (
     ToolResult,
 )
 from runreel.messages.openai_responses import items_in
-from runreel.messages.prompts import INJECTED
+from runreel.messages.prompts import is_injected
 from runreel.messages.reading import read_message, role_of
 from runreel.schema.events import RawEvent
 from runreel.schema.values import Record, as_dict, as_str
@@ -62,8 +62,7 @@ class MessageReader(TranscriptReader):
         yield from self.prompt("\n\n".join(filter(None, typed)), message.attachments)
 
     def is_injected(self, text: str) -> bool:
-        # A harness may put the user's words after its own tag, in the same block.
-        return text.startswith(INJECTED) and (text.endswith(">") or not text.startswith("<"))
+        return is_injected(text)
 
     def _part(self, part: Part) -> Iterator[RawEvent]:
         match part:

@@ -17,8 +17,14 @@ INJECTED = (
     "<environment_details>",
     "<user_instructions>",
     "<system-reminder>",
+    "<session_context>",
     "# AGENTS.md instructions",
 )
+
+
+def is_injected(text: str) -> bool:
+    # A harness may put the user's words after its own tag, in the same block.
+    return text.startswith(INJECTED) and (text.endswith(">") or not text.startswith("<"))
 
 
 def split_task(prompt: str) -> tuple[str, str]:

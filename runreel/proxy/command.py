@@ -1,6 +1,7 @@
 """Running a command as if nothing stood between it and the shell."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -29,14 +30,21 @@ class CannotStart(RunreelError):
         self.exit_code = 127 if is_missing else 126
 
 
+def require_program(program: str) -> None:
+    if not (shutil.which(program) or (os.sep in program and Path(program).exists())):
+        raise CannotStart(program, FileNotFoundError())
+
+
 def run_command(command: Sequence[str], proxy: Proxy) -> int:
     """Its exit code, or minus the number of the signal that ended it."""
     interval = sys.getswitchinterval()
     with tempfile.TemporaryDirectory(prefix="runreel-") as folder:
-        launch = pointed(Launch(list(command), proxy.environ | proxy.environment), proxy, Path(folder))
-        sys.setswitchinterval(_SWITCH_SECONDS)
         try:
+            launch = pointed(command, proxy, Path(folder))
+            sys.setswitchinterval(_SWITCH_SECONDS)
             return _run(launch)
+        except OSError as error:
+            raise CannotStart(command[0], error) from None
         finally:
             sys.setswitchinterval(interval)
 
@@ -53,11 +61,8 @@ def _run(launch: Launch) -> int:
             child.send_signal(number)
 
     with _handling(pass_on):
-        try:
-            # It keeps the process group, the terminal, and any file that the shell opened for it.
-            child = subprocess.Popen(launch.command, env=launch.environment, close_fds=False)
-        except OSError as error:
-            raise CannotStart(launch.command[0], error) from None
+        # It keeps the process group, the terminal, and any file that the shell opened for it.
+        child = subprocess.Popen(launch.command, env=launch.environment, close_fds=False)
         for number in early:
             child.send_signal(number)
         return child.wait()

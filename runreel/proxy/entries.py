@@ -1,6 +1,7 @@
 """One call on its way into the log. All of this runs in the scribe's thread."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
 from runreel.errors import InvalidInput
 from runreel.messages.usage_sources import usage_in_reply
@@ -9,6 +10,7 @@ from runreel.proxy.keys import Keys
 from runreel.proxy.lookups import Lookups
 from runreel.proxy.responding import Call
 from runreel.proxy.routes import Kind
+from runreel.proxy.threads import Threads, is_side_call
 from runreel.recording.base_recorder import BaseRecorder
 from runreel.recording.calls import ModelRun
 from runreel.recording.providers.provider_names import provider_at
@@ -27,14 +29,22 @@ class TrafficRecorder(BaseRecorder):
     def __init__(self, recorder: BaseRecorder) -> None:
         super().__init__()
         self.keys = Keys()
-        self.lane: Record = {}
+        self._lane: Record = {}
         self._recorder = recorder
 
     def learn_keys(self, call: Call) -> None:
         self.keys.learn(call)
 
+    @contextmanager
+    def within(self, lane: Record) -> Iterator[None]:
+        self._lane = lane
+        try:
+            yield
+        finally:
+            self._lane = {}
+
     def _subagent(self) -> Record:
-        return self.lane
+        return self._lane
 
     def _write(self, event_type: str, /, **fields: object) -> Record | None:
         return self._recorder.record(event_type, **map_strings(fields, self.keys.hide))
@@ -45,7 +55,8 @@ class Ledger:
 
     def __init__(self, recorder: BaseRecorder) -> None:
         self.recorder = TrafficRecorder(recorder)
-        self.traffic = Traffic(self.recorder)
+        self.traffic = Traffic(self.recorder, is_only_witness=True)
+        self.threads = Threads(self.traffic.steps)
         self.lookups = Lookups(self.recorder)
 
 
@@ -53,6 +64,7 @@ class Entry:
     def __init__(self, ledger: Ledger, call: Call, host: str) -> None:
         self._ledger, self._call, self._host = ledger, call, host
         self._fields: Record = {}
+        self._lane: Record = {}
         self._exchange: Exchange | None = None
         self._embedding: ModelRun | None = None
         self._status = 0
@@ -67,7 +79,10 @@ class Entry:
         if call.problem:
             self._warn(f"A request was passed on, but its input is not recorded. {call.problem}")
         if call.route.kind == Kind.MODEL and call.route.reply_type:
-            self._exchange = Exchange(ledger.traffic, call.route.reply_type, request, provider, fields)
+            self._lane = ledger.threads.lane_of(call)
+            with ledger.recorder.within(self._lane):
+                kind, is_aside = call.route.reply_type, is_side_call(call)
+                self._exchange = Exchange(ledger.traffic, kind, request, provider, fields, is_aside)
         elif call.route.kind == Kind.EMBEDDINGS:
             about = present(operation="embeddings", provider=provider) | fields
             self._embedding = ledger.recorder.model_call(request.model, **about)
@@ -122,6 +137,7 @@ class Entry:
                 exchange.reply.take_whole(as_dict(body))
             exchange.fields |= failure
             exchange.finish(error, is_cut_short)
+            self._ledger.threads.note_reply(exchange.reply.id, exchange.calls, self._lane)
         elif self._call.route.kind != Kind.MODEL:
             if self._embedding:
                 self._embedding.usage = present(**usage_in_reply(as_dict(body))) or None
@@ -150,4 +166,4 @@ class Entry:
         return 200 <= self._status < 300
 
     def _warn(self, problem: str) -> None:
-        self._ledger.recorder.record(EventType.WARNING, code="unreadable_traffic", content=problem)
+        self._ledger.recorder.record(EventType.WARNING, code="unreadable-traffic", content=problem)

@@ -1,6 +1,7 @@
 """Why a run may have made no model calls."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from runreel.proxy.server import Proxy
 
@@ -9,6 +10,8 @@ def no_calls_hint(command: Sequence[str], proxy: Proxy) -> str:
     lines = ["No model call came through the proxy."]
     if passed := list(proxy.scribe.passed):
         lines.append(f"These requests came, and are not of a kind that is recorded: {', '.join(passed)}.")
+    if Path(command[0]).name in ("docker", "podman", "sudo", "ssh", "kubectl"):
+        return f"{lines[0]} {command[0]} does not pass the proxy's address on. Put `runreel run` inside its command."
     lines += [
         "If the program did call a model, it may be that:",
         "- its code or settings name a base URL. Have it read OPENAI_BASE_URL, ANTHROPIC_BASE_URL or "

@@ -30,8 +30,3 @@ class Keys:
         for key in sorted((key for key in self._known if key in text), key=len, reverse=True):
             text = text.replace(key, mask("api-key"))
         return text
-
-    def unfinished(self, text: str) -> int:
-        """How many characters at the end of a stream so far may be the start of a key."""
-        starts = (at for key in self._known for at in range(1, min(len(key), len(text) + 1)) if text.endswith(key[:at]))
-        return max(starts, default=0)

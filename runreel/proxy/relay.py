@@ -55,7 +55,7 @@ class Relay:
         with suppress(_HungUp):
             if hook := self.hooks.get(secret):
                 await passage.serve(Serve(await asyncio.to_thread(hook, await passage.whole_body())))
-            elif not (upstream and (target := upstream.target(path, query)) and _may_use(upstream, scope)):
+            elif not (upstream and (target := upstream.target(path, query, headers)) and _may_use(upstream, scope)):
                 await passage.serve(refusal(call, "This is not an address that Runreel's proxy gave out.", 403))
             elif headers.get("upgrade", "").lower() == "websocket":
                 # On this status Codex changes to HTTP at once.

@@ -7,6 +7,7 @@ import secrets
 import socket
 import threading
 from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
 from typing import Self
 
 import anyio.lowlevel
@@ -16,7 +17,7 @@ from runreel.errors import Unavailable
 from runreel.proxy.outbound import Outbound, no_proxy_variables
 from runreel.proxy.relay import BrokenReply, Relay
 from runreel.proxy.responding import Responder
-from runreel.proxy.routes import Kind
+from runreel.proxy.routes import VENDORS, Kind
 from runreel.proxy.scribe import Scribe
 from runreel.proxy.upstreams import Upstreams
 from runreel.recording.base_recorder import BaseRecorder
@@ -38,7 +39,7 @@ class Proxy:
         environ: Mapping[str, str] = os.environ,
         offline: bool = False,
     ) -> None:
-        self.environ = dict(environ)
+        self.environ, self._is_offline = dict(environ), offline
         # asyncio turns off Nagle's delay only if the protocol is named.
         self._socket = socket.socket(socket.AF_INET, socket.SOCK_STREAM, socket.IPPROTO_TCP)
         try:
@@ -47,8 +48,7 @@ class Proxy:
             self._origin = f"http://127.0.0.1:{self._socket.getsockname()[1]}"
             self.upstreams = Upstreams(self._origin, upstreams, self.environ)
             self.environment = self.upstreams.variables() | no_proxy_variables(self.environ)
-            if not offline:
-                self.upstreams.check_dotenv()
+            self.check_dotenv(Path(".env"), *VENDORS)
         except BaseException:
             self._socket.close()
             raise
@@ -61,6 +61,10 @@ class Proxy:
     @property
     def calls(self) -> int:
         return self.scribe.counts[Kind.MODEL] + self.scribe.counts[Kind.EMBEDDINGS]
+
+    def check_dotenv(self, path: Path, *vendors: str) -> None:
+        if not self._is_offline:
+            self.upstreams.check_dotenv(path, vendors)
 
     def hook(self, answer: Callable[[bytes], bytes]) -> str:
         """A secret URL at which an agent's extension can ask something."""

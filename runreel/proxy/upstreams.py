@@ -1,6 +1,5 @@
 """Where calls are forwarded. Each upstream has a secret prefix on the proxy, and no request can name another."""
 
-import os
 import re
 import secrets
 from collections.abc import Iterable, Mapping
@@ -36,16 +35,21 @@ class Upstream(NamedTuple):
     is_exposed: bool = False
     # Whether `/messages` means `/v1/messages`: Vercel's AI SDK takes ANTHROPIC_BASE_URL to end in `/v1`.
     adds_version: bool = False
+    # Where a request goes in its place, if it comes with a ChatGPT login.
+    for_login: str = ""
 
     @property
     def base_path(self) -> str:
         return self.url.raw_path.partition(b"?")[0].decode().rstrip("/")
 
-    def target(self, raw_path: str, query: str) -> httpx.URL | None:
+    def target(self, raw_path: str, query: str, headers: Mapping[str, str]) -> httpx.URL | None:
         """None for a path that is not below the upstream's own."""
         base = self.base_path
         if not f"{raw_path}/".startswith(f"{base}/") or ".." in re.split(r"[/\\;]", unquote(raw_path)):
             return None
+        if self.for_login and "chatgpt-account-id" in headers:
+            other = Upstream(httpx.URL(self.for_login), self.vendor)
+            return other.target(other.base_path + raw_path[len(base) :], query, headers)
         if self.adds_version and raw_path[len(base) :].startswith(("/messages", "/models")):
             raw_path = f"{base}/v1{raw_path[len(base) :]}"
         query = "&".join(filter(None, (self.url.query.decode(), query)))
@@ -68,9 +72,11 @@ class Upstreams:
     def is_local(self, url: str) -> bool:
         return url.startswith(f"{self._origin}/")
 
-    def local_url(self, url: str, vendor: str, *, is_exposed: bool = False, adds_version: bool = False) -> str:
+    def local_url(
+        self, url: str, vendor: str, *, is_exposed: bool = False, adds_version: bool = False, for_login: str = ""
+    ) -> str:
         """The base URL that stands for this upstream. It ends in the same path, which some clients look at."""
-        upstream = Upstream(_checked(url), vendor, is_exposed, adds_version)
+        upstream = Upstream(_checked(url), vendor, is_exposed, adds_version, for_login)
         known = (secret for secret, other in list(self._by_secret.items()) if other == upstream)
         secret = next(known, None) or secrets.token_hex(16)
         self._by_secret[secret] = upstream
@@ -94,20 +100,20 @@ class Upstreams:
                 found[name] = self.local_url(_named(earlier, name), vendor)
         return found
 
-    def check_dotenv(self, folder: str | os.PathLike[str] = ".") -> None:
+    def check_dotenv(self, path: Path, vendors: Iterable[str]) -> None:
         """The proxy's variables would hide these, and the key meant for that server would go to the vendor."""
         try:
-            text = Path(folder, ".env").read_text("utf-8-sig", "replace")
+            text = path.read_text("utf-8-sig", "replace")
         except OSError:
             return
         for name, value in _DOTENV_LINE.findall(text):
-            vendor = next((vendor for vendor, names in VARIABLES.items() if name in names), "")
-            if vendor and vendor not in self.given and not self._earlier(vendor):  # noqa: SIM102
-                if value.rstrip("/") != DEFAULTS[vendor]:
-                    raise InvalidInput(
-                        f".env sets {name}, and the proxy's own value would hide it. "
-                        f"Say where those calls should go: export {name}, or pass --upstream {vendor}=URL."
-                    )
+            vendor = next((each for each in vendors if name in VARIABLES[each]), "")
+            is_settled = not vendor or vendor in self.given or self._earlier(vendor)
+            if not is_settled and value.rstrip("/") != DEFAULTS[vendor]:
+                raise InvalidInput(
+                    f"{path} sets {name}, and the proxy's own value would hide it. "
+                    f"Say where those calls should go: export {name}, or pass --upstream {vendor}=URL."
+                )
 
     def _earlier(self, vendor: str) -> str:
         return next(filter(None, (self._environ.get(name, "").strip() for name in VARIABLES[vendor])), "")

@@ -57,7 +57,7 @@ class ToolKind(StrEnum):
     TASK_SCHEDULED = "task_scheduled", ToolTraits(NO_FLAG)
     NEED_ACCEPT = "need_accept", ToolTraits(NO_FLAG, "approval", """
         askuserquestion exitplanmode request_user_input""", waits=True)  # fmt: skip
-    SUBAGENT = "subagent", ToolTraits(NO_FLAG, "subagent", "task agent spawn_agent delegate", waits=True)
+    SUBAGENT = "subagent", ToolTraits(NO_FLAG, "subagent", "task agent spawn_agent invoke_agent delegate", waits=True)
     PLAN = "plan", ToolTraits(NO_FLAG, "plan", """
         todowrite todoread taskcreate taskupdate tasklist taskget update_plan task_tracker""")  # fmt: skip
     OTHER = "other", ToolTraits(EVERY_FLAG)

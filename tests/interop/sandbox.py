@@ -22,6 +22,7 @@ def run(command, workplace, model_url, variables):
         "OPENAI_BASE_URL": f"{model_url}/v1",
         "ANTHROPIC_API_KEY": "fake",
         "ANTHROPIC_BASE_URL": model_url,
+        "GOOGLE_GEMINI_BASE_URL": model_url,
     }
     return subprocess.run(
         command,

@@ -20,6 +20,11 @@ class Request(NamedTuple):
     tools: list[Json]
     parameters: Record
 
+    @property
+    def offers_tools(self) -> bool:
+        """Codex can declare them in an item of its input."""
+        return bool(self.tools) or any(as_dict(each).get("type") == "additional_tools" for each in self.messages)
+
 
 class Pieces(list[str]):
     """A string that is still streaming. Adding to a `str` each time would copy all of it."""

@@ -3,7 +3,8 @@
 from collections import defaultdict, deque
 from dataclasses import dataclass, field
 
-from runreel.messages.message import SYSTEM, USER, Message
+from runreel.messages.message import SYSTEM, USER, Message, Text
+from runreel.messages.prompts import is_injected
 from runreel.messages.reading import role_of
 from runreel.messages.replies import Request
 from runreel.recording.narration import Narration
@@ -19,6 +20,9 @@ _PROMPTS_REMEMBERED = 256
 class _Agent:
     # Of its first call's system prompt, tools and model.
     setup: int | None = None
+    has_tools: bool = False
+    # Digests of the prompts of calls with no tools, while there was no other kind.
+    before_tools: deque[int] = field(default_factory=lambda: deque(maxlen=_PROMPTS_REMEMBERED))
     last_reply: int = 0
     # Digests of the prompts since then, which are sent again if a request fails.
     unanswered: deque[int] = field(default_factory=lambda: deque(maxlen=_PROMPTS_REMEMBERED))
@@ -39,16 +43,25 @@ class Prompts:
         system = [message for message in as_records(request.messages[:1]) if role_of(message) == SYSTEM]
         setup, earlier = short_hash(system, request.tools, request.model), _earlier_turns(request)
         is_first = state.setup is None
-        state.setup = setup if is_first else state.setup
+        # A call for a title or a route can come before the agent's own first.
+        takes_over = request.offers_tools and not state.has_tools
+        if is_first or takes_over:
+            state.setup, state.has_tools = setup, request.offers_tools
         if not (newest.follows_reply or earlier or setup == state.setup):
             return []
         found = []
-        for message in newest.messages:
+        for message in map(_as_typed, newest.messages):
             place = short_hash(len(request.messages), earlier, message.text, message.attachments)
             if message.role == USER and (message.text.strip() or message.attachments) and place not in state.unanswered:
                 state.unanswered.append(place)
-                if not self._was_recorded(message.text.strip(), agent, is_first):
+                is_repeated = takes_over and not newest.follows_reply and short_hash(message.text) in state.before_tools
+                if not (
+                    self._was_recorded(message.text.strip(), agent, is_first or (takes_over and bool(agent)))
+                    or is_repeated
+                ):
                     found.append(message)
+                if not state.has_tools:
+                    state.before_tools.append(short_hash(message.text))
         return [] if newest.follows_reply and self._reports_steps(newest, agent) else found
 
     def _was_recorded(self, text: str, agent: str, is_first: bool) -> bool:
@@ -65,6 +78,12 @@ class Prompts:
         since = self._agents[agent].last_reply
         has_stepped = any(step.order > since and step.agent == agent for step in list(self._narration.steps))
         return has_stepped and not any(message.results for message in newest.messages)
+
+
+def _as_typed(message: Message) -> Message:
+    """Without what a harness adds in the user's name, which stays in the call's input."""
+    parts = [part for part in message.parts if not (isinstance(part, Text) and is_injected(part.text.strip()))]
+    return Message(message.role, parts)
 
 
 def _earlier_turns(request: Request) -> Json:

@@ -8,11 +8,14 @@ from typing import NamedTuple
 from runreel.messages.message import Message, ToolCall, ToolResult
 from runreel.recording.calls import Write
 from runreel.recording.narration import Narration, Note
+from runreel.recording.providers.reports import outcome_of
 from runreel.recording.providers.requests import Newest
 from runreel.schema.event_types import EventType
-from runreel.schema.values import Record, as_dict, present
+from runreel.schema.values import Record, present
 
 _MOST_AWAITED = 1000
+# A subagent of Gemini CLI ends with this call, so no request brings its result.
+_HAND_IN = "complete_task"
 
 
 class Asked(NamedTuple):
@@ -24,6 +27,7 @@ class Asked(NamedTuple):
     since: int
     # When it was asked for, if it was the only one.
     alone_since: float | None
+    is_started: bool = False
 
 
 # Ways in which a step that the program recorded can be that of a call, the surest first.
@@ -65,6 +69,15 @@ class Steps:
         for call_id in list(self._awaited)[:-_MOST_AWAITED]:
             self._awaited.pop(call_id, None)
 
+    def start(self, calls: list[ToolCall]) -> None:
+        """Write their starts now, for live viewers, and since a run can die before any result is sent."""
+        for asked in filter(None, (self._awaited.get(call.id) for call in calls)):
+            asked.write("tool_call", **_step_of(asked, is_estimated=True), args=asked.call.arguments)
+            self._awaited[asked.call.id] = asked._replace(is_started=True)
+
+    def is_running(self, call_id: str) -> bool:
+        return call_id in self._awaited and self._awaited[call_id].is_started
+
     def take_results(self, newest: Newest) -> None:
         """A call's result is in the next request."""
         calls = list(newest.calls)
@@ -72,9 +85,16 @@ class Steps:
         answered = [(asked, result) for result in results if (asked := self._take_asked(result, calls))]
         unrecorded = self._unrecorded([asked for asked, _ in answered])
         for asked, result in answered:
+            self._end_hand_in(asked.call.id)
             if asked in unrecorded:
                 took = None if asked.alone_since is None else time.perf_counter() - asked.alone_since
                 _write_step(asked, result, took, is_estimated=True)
+
+    def _end_hand_in(self, agent: str) -> None:
+        for call_id, asked in list(self._awaited.items()):
+            if (asked.agent, asked.call.name) == (agent, _HAND_IN):
+                self._awaited.pop(call_id, None)
+                _write_step(asked, ToolResult(call_id, None), None, is_estimated=True)
 
     def take_timed(self, result: ToolResult, seconds: float, since: int) -> None:
         """Of a call that an SDK has just run. One that ran while its reply streamed waits for the next request."""
@@ -82,10 +102,11 @@ class Steps:
             _write_step(asked, result, seconds, is_estimated=False)
 
     def _take_asked(self, result: ToolResult, calls: list[ToolCall]) -> Asked | None:
-        if result.call_id:
+        if result.call_id in self._awaited:
             return self._awaited.pop(result.call_id, None)
-        # Gemini's calls may have no id. Their results come in their order.
-        if call := next((call for call in calls if call.name == result.name), None):
+        # Gemini's calls may have no id, or one that the agent made up. Their results come in their order.
+        named = (call for call in calls if call.name == result.name and result.call_id in ("", call.id))
+        if call := next(named, None):
             calls.remove(call)
             for call_id, asked in reversed(list(self._awaited.items())):
                 if (asked.call.name, asked.call.arguments) == (call.name, call.arguments or {}):
@@ -109,11 +130,14 @@ class Steps:
         return calls
 
 
-def _write_step(asked: Asked, result: ToolResult, seconds: float | None, is_estimated: bool) -> None:
+def _step_of(asked: Asked, is_estimated: bool) -> Record:
     call = asked.call
-    step = present(tool=call.name, call_id=call.id, callId=asked.model_call_id, timeEstimated=is_estimated or None)
-    # Gemini has no flag: a response holds either a result or an error.
-    error = as_dict(result.content).get("error") if result.name and not result.flags_errors else None
+    return present(tool=call.name, call_id=call.id, callId=asked.model_call_id, timeEstimated=is_estimated or None)
+
+
+def _write_step(asked: Asked, result: ToolResult, seconds: float | None, is_estimated: bool) -> None:
+    step = _step_of(asked, is_estimated)
+    if not asked.is_started:
+        asked.write("tool_call", **step, args=asked.call.arguments)
     took = None if seconds is None else round(seconds * 1000)
-    asked.write("tool_call", **step, args=call.arguments)
-    asked.write("tool_result", **step, ok=not (result.is_error or error), **present(ms=took, result=result.content))
+    asked.write("tool_result", **step, **present(ms=took), **outcome_of(asked.call, result))

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TypeGuard
 
 from runreel.messages.message import ASSISTANT, Media, Message, Part, Text, Thinking, ToolCall, ToolResult
+from runreel.messages.parameters import tool_choice_in
 from runreel.messages.replies import Reply, Request
 from runreel.messages.replies.kept import kept_reply
 from runreel.recording.base_recorder import BaseRecorder
@@ -20,8 +21,9 @@ from runreel.schema.values import Record, present
 class Traffic:
     """One for a recorder, since a conversation can move from one of its clients to another."""
 
-    def __init__(self, recorder: BaseRecorder) -> None:
-        self.recorder = recorder
+    def __init__(self, recorder: BaseRecorder, is_only_witness: bool = False) -> None:
+        """`is_only_witness` says that the program records nothing itself, so a step need not wait for its result."""
+        self.recorder, self.is_only_witness = recorder, is_only_witness
         self.steps = Steps(recorder.narration)
         self.prompts = Prompts(recorder.narration)
         # By the id of their reply: the calls that go on at the provider.
@@ -47,7 +49,10 @@ class Exchange:
         request: Request,
         provider: str | None,
         fields: Record | None = None,
+        is_aside: bool = False,
     ) -> None:
+        """`is_aside` says that it is known to be a side call, whose input is not the user's."""
+        self.calls: list[ToolCall] = []
         self.reply = reply_type()
         # For both of the call's records.
         self.fields = dict(fields or {})
@@ -55,7 +60,12 @@ class Exchange:
         self._write, self._agent = recorder.writer(), recorder.agent
         self._began = recorder.narration.now()
         self._provider = provider
-        self._record_input(request)
+        # A call that is forced is how a program asks for an answer in JSON, and may never be run.
+        choice = tool_choice_in(request.parameters)
+        self._starts_steps = traffic.is_only_witness and not (choice.name or choice.mode == "required")
+        self._is_aside = is_aside
+        if not is_aside:
+            self._record_input(request)
         fields = present(
             api=reply_type.api,
             provider=provider,
@@ -91,9 +101,11 @@ class Exchange:
             incomplete=(is_cut_short and not reply.stop_reason) or None,
         )
         self._record_reply()
-        if not (error := error or reply.error):
+        if not (error := error or reply.error) and not self._is_aside:
             self._traffic.prompts.note_reply(self._agent)
         call.finish(error)
+        if self._starts_steps and not error and (reply.stop_reason or not is_cut_short):
+            self._traffic.steps.start(self.calls)
 
     @never_raises
     def _record_reply(self) -> None:
@@ -101,7 +113,7 @@ class Exchange:
         unnamed = [part for part in message.parts if isinstance(part, ToolCall) and not part.id]
         for at, part in enumerate(unnamed):
             part.id = f"{call.call_id}_{at}"
-        call.content = message.text
+        call.content, self.calls = message.text, message.calls
         call.tool_calls = [{"id": each.id, "name": each.name or None, "args": each.arguments} for each in message.calls]
         events = [event | {"callId": call.call_id} for event in self._events_of(message)]
         if any(event["type"] == EventType.CHAT for event in events):

@@ -12,9 +12,11 @@ def new_id(prefix):
 @dataclass
 class Call:
     name: str
-    arguments: dict
+    # Text for a free-form tool of the Responses API.
+    arguments: dict | str
     raises: bool = False
     id: str = field(default_factory=lambda: new_id("call"))
+    namespace: str | None = None
 
     @property
     def json(self):

@@ -1,5 +1,6 @@
 """OpenAI's Responses API, for a client that sends its whole history."""
 
+import json
 import time
 
 from tests.interop.model.exchange import Request, named_event, new_id, pieces, text_of, tool_call
@@ -13,23 +14,28 @@ def read(path, body):
         raise ValueError("the scripted model keeps no responses, so it cannot follow previous_response_id")
     messages = [{"role": "system", "content": body["instructions"]}] if body.get("instructions") else []
     items = [{"role": "user", "content": body["input"]}] if isinstance(body["input"], str) else body["input"]
+    tools = list(body.get("tools") or [])
     for item in items:
         match item.get("type", "message"):
             case "message":
                 messages.append({"role": item["role"], "content": text_of(item["content"])})
-            case "function_call":
+            case "additional_tools":
+                tools += item["tools"]
+            case "agent_message":
+                messages.append({"role": "user", "content": json.dumps(item["content"])})
+            case "function_call" | "custom_tool_call":
                 # One reply's words and calls are separate items here.
                 if messages[-1]["role"] != "assistant":
                     messages.append({"role": "assistant", "content": None})
-                call = tool_call(item["call_id"], item["name"], item["arguments"])
+                call = tool_call(item["call_id"], item["name"], item.get("arguments", item.get("input")))
                 messages[-1].setdefault("tool_calls", []).append(call)
-            case "function_call_output":
+            case "function_call_output" | "custom_tool_call_output":
                 messages.append({"role": "tool", "tool_call_id": item["call_id"], "content": text_of(item["output"])})
             case other:
                 raise ValueError(f"the scripted model cannot read an item of type {other}")
-    tools = [tool.get("name", tool["type"]) for tool in body.get("tools") or []]
+    names = [tool.get("name", tool["type"]) for group in tools for tool in group.get("tools", [group])]
     echoed = {"instructions": body.get("instructions"), "tools": body.get("tools") or []}
-    return Request(body["model"], messages, tools, bool(body.get("stream")), echoed=echoed)
+    return Request(body["model"], messages, names, bool(body.get("stream")), echoed=echoed)
 
 
 def items_of(reply):
@@ -37,13 +43,12 @@ def items_of(reply):
         content = [{"type": "output_text", "text": reply.words, "annotations": []}]
         yield {"type": "message", "id": new_id("msg"), "role": "assistant", "content": content}
     for call in reply.calls:
-        yield {
-            "type": "function_call",
-            "id": new_id("fc"),
-            "call_id": call.id,
-            "name": call.name,
-            "arguments": call.json,
-        }
+        item = {"id": new_id("fc"), "call_id": call.id, "name": call.name}
+        item |= {"namespace": call.namespace} if call.namespace else {}
+        if isinstance(call.arguments, str):
+            yield {"type": "custom_tool_call", **item, "input": call.arguments}
+        else:
+            yield {"type": "function_call", **item, "arguments": call.json}
 
 
 def whole(request, reply, usage):
@@ -70,7 +75,7 @@ def whole(request, reply, usage):
 def changes(response):
     yield "created", {"response": response | {"status": "in_progress", "output": [], "usage": None}}
     for index, item in enumerate(response["output"]):
-        empty = {"content": []} if item["type"] == "message" else {"arguments": ""}
+        empty = {"content": []} if item["type"] == "message" else {"input" if "input" in item else "arguments": ""}
         yield "output_item.added", {"output_index": index, "item": item | empty | {"status": "in_progress"}}
         place = {"output_index": index, "item_id": item["id"]}
         if item["type"] == "message":
@@ -81,6 +86,9 @@ def changes(response):
                 yield "output_text.delta", place | {"delta": piece, "logprobs": []}
             yield "output_text.done", place | {"text": part["text"], "logprobs": []}
             yield "content_part.done", place | {"part": part}
+        elif "input" in item:
+            for piece in pieces(item["input"]):
+                yield "custom_tool_call_input.delta", place | {"delta": piece}
         else:
             for piece in pieces(item["arguments"]):
                 yield "function_call_arguments.delta", place | {"delta": piece}

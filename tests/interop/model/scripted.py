@@ -5,11 +5,11 @@ import re
 import threading
 from urllib.parse import urlsplit
 
-from tests.interop.model import anthropic_messages, chat_completions, responses
+from tests.interop.model import anthropic_messages, chat_completions, gemini, responses
 from tests.interop.model.exchange import Exchange, Usage
 
 # Each has PATH, WRITES_CACHE, `read`, `whole` and `stream`.
-APIS = [chat_completions, responses, anthropic_messages]
+APIS = [chat_completions, responses, anthropic_messages, gemini]
 
 
 class ScriptedModel:
