@@ -75,11 +75,11 @@ def test_a_subagent_is_found_compressed_and_archived_from_its_parent_alone(creat
     assert [step["parentActionId"] for step in creator.steps(MAIN)] == [None, None, "spawn"]
 
 
-def test_a_damaged_rollout_is_named(creator, tmp_path, capsys):
+def test_a_damaged_rollout_is_named(creator, tmp_path):
     write(tmp_path, {"rollout-1.jsonl.zst": CODE_MODE})
     (path := tmp_path / "rollout-1.jsonl.zst").write_bytes(path.read_bytes()[:-9])
-    assert import_paths(creator, tmp_path).has_failed
-    assert "rollout-1.jsonl.zst: The compressed file cannot be read" in capsys.readouterr().err
+    done = import_paths(creator, tmp_path)
+    assert done.has_failed and "rollout-1.jsonl.zst: The compressed file cannot be read" in done.said[0]
 
 
 SPAWNED = completed("CollabAgentToolCall", "exec-1", tool="spawn_agent", receiver_thread_ids=["child"])
