@@ -7,13 +7,13 @@ from functools import cached_property, partial
 from events_app.reading.replay import Replay
 from events_app.reading.rows import outlines, output_of, read_rows
 from events_app.reading.steps import describe_steps
-from runreel.analysis.alignment import ARGUMENTS, RESULT, SAME, Pair, align
+from runreel.analysis.alignment import ARGUMENTS, RESULT, SAME, SAME_UNTIL, Pair, align
 from runreel.analysis.calls import merge
 from runreel.analysis.diffs import first_patch
 from runreel.analysis.rows import Row
 from runreel.analysis.step_text import argument_lines, outcome_lines
 from runreel.errors import LimitExceeded
-from runreel.schema.values import Record
+from runreel.schema.values import Record, as_count
 
 MOST_STEPS = 10_000
 _FIGURES = ("durationMs", "toolCalls", "failedToolCalls", "inputTokens", "outputTokens", "costUsd")
@@ -35,10 +35,18 @@ class Comparison:
 
     @cached_property
     def first_difference(self) -> int | None:
-        known = next((at for at, pair in enumerate(self.pairs) if pair.difference not in (SAME, None)), None)
-        in_doubt = [at for at, pair in enumerate(self.pairs[:known]) if pair.difference is None]
+        untold = [(at, pair) for at, pair in enumerate(self.pairs) if not self._was_repeated(pair)]
+        known = next((at for at, pair in untold if pair.difference not in (SAME, None)), None)
+        in_doubt = [at for at, pair in untold if pair.difference is None and (known is None or at < known)]
         rows = self._rows([self.pairs[at] for at in in_doubt])
         return next((at for at, both in zip(in_doubt, rows, strict=True) if self._patch(None, *both)), known)
+
+    def _was_repeated(self, pair: Pair) -> bool:
+        """A rerun's steps have other paths and timings, and that is not where it parts from its recording."""
+        for step, old, new in ((pair.a, self.a.session, self.b.session), (pair.b, self.b.session, self.a.session)):
+            if step and all(pair) and new.continues_name in (old.external_id, str(old.pk)):
+                return (step.end_seq or step.seq) <= (as_count(new.metadata.get(SAME_UNTIL)) or 0)
+        return False
 
     def figures(self) -> dict[str, Record]:
         a, b = ((summary := replay.summary()) | summary["stats"] for replay in (self.a, self.b))

@@ -7,6 +7,8 @@ from runreel.analysis.calls import ERROR, Call
 from runreel.analysis.diffs import changes
 
 SAME, RESULT, ARGUMENTS, ONLY_A, ONLY_B = "same", "result", "arguments", "onlyA", "onlyB"
+# In a rerun's metadata: the seq of the run that it continues, before which their steps differ only in noise.
+SAME_UNTIL = "sameUntilSeq"
 
 
 class Pair(NamedTuple):

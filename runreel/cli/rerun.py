@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from runreel.analysis.alignment import SAME_UNTIL
 from runreel.cli.local import url_option
 from runreel.cli.run import upstream_option
 from runreel.cli.terminal import printable, warn
@@ -80,6 +81,7 @@ def rerun(
         with Proxy(recorder, answerer, upstreams, environ, offline=upto is None) as proxy:
             code = run_command(command, proxy)
         found = answerer.describe()
+        recorder.describe(metadata={SAME_UNTIL: answerer.same_until})
         if found and upto is None and code == 0:
             recorder.fail(f"The run differs from its recording.\n{found}")
         else:

@@ -40,6 +40,9 @@ class Answerer:
         self._change_over, self._new_ids, self._keys = ChangeOver(), NewIds(), Keys()
         self._change_over.has_drifted = bool(recording.folders.moves)
         self._count = 0
+        # The recording's steps that ended before this seq went the same way again, but for noise.
+        self.same_until = 0
+        self._has_parted = False
         self._lock = threading.Lock()
 
     @property
@@ -90,6 +93,9 @@ class Answerer:
             return self._miss(call, found)
         recorded = found.call
         self._change_over.has_drifted |= bool(found.differences) or list(recorded.asked.noise) != list(now.noise)
+        self._has_parted |= bool(self.report.live_calls) or any(each.is_of_result for each in found.differences)
+        if not self._has_parted:
+            self.same_until = max(self.same_until, recorded.seq)
         if not self._is_reusable(recorded):
             return self._go_live(call)
         self.report.note_differences(recorded, found.differences)

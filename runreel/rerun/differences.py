@@ -13,6 +13,7 @@ from runreel.redaction.masks import between_masks
 from runreel.rerun.calls import RecordedCall, Source
 from runreel.rerun.requests import CALLED, FAILED, FILE, RESULT, SAID, SETTING, TOOL, Asked
 
+_RESULT = "the result"
 _MOST_LINES = 6
 _WIDTH = 150
 _LEAD = 40
@@ -22,6 +23,10 @@ class Difference(NamedTuple):
     subject: str
     recorded: str
     now: str
+
+    @property
+    def is_of_result(self) -> bool:
+        return self.subject.startswith(_RESULT)
 
     def lines(self) -> list[str]:
         """A short diff."""
@@ -132,12 +137,12 @@ def _results(asked: Asked, with_failures: bool) -> list[tuple[str, str]]:
 
 def _in_results(old: list[tuple[str, str]], new: list[tuple[str, str]], is_exact: bool) -> Iterator[Difference]:
     if len(old) != len(new):
-        yield from _in_order("the tools' results", [text for _, text in old], [text for _, text in new], is_exact)
+        yield from _in_order(f"{_RESULT}s of the tools", [text for _, text in old], [text for _, text in new], is_exact)
         return
     for (name, before), (_, after) in zip(old, new, strict=True):
         is_unknown = not is_exact and (before.startswith((NO_RESULT, NOT_APPROVED)) or before == NO_OUTPUT)
         if not (is_unknown or _is_same(before, after, is_exact)):
-            yield Difference(f"the result of {name or 'a tool'}", before, after)
+            yield Difference(f"{_RESULT} of {name or 'a tool'}", before, after)
 
 
 def _in_settings(then: Asked, now: Asked) -> Iterator[Difference]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from runreel.analysis.calls import MODEL, Call, merge
 from runreel.analysis.conversation import Conversation
+from runreel.analysis.replies import is_step
 from runreel.analysis.rows import Row
 from runreel.analysis.survey import Plan, names_in
 from runreel.analysis.turns import Turn
@@ -20,28 +21,31 @@ def rebuilt_calls(
 ) -> Iterator[RecordedCall]:
     """`rows` are one agent's. `inputs` and `figures` are by a model call's row."""
     so_far: list[Entry] = []
-    for group in _by_reply(rows):
-        model = group[0] if group[0].place.kind == MODEL else None
+    for group in _by_reply([seen for row in rows if (seen := row.as_seen()).events]):
+        calls = []
         for turn in Conversation(Plan(), Counter(), {}).turns(group):
             if turn.role != ASSISTANT:
                 so_far += reader.of_parts(USER, turn.parts)
                 continue
-            call = _call_of(turn, group[0], so_far)
-            if model:
-                event = merge(model.events)
-                call.seq, call.model = model.first[1], as_text(event.get("model"))
-                call.call_id, call.figures = as_text(event.get("callId")), figures.get(model.place.row)
-                if call.replied == model.first:
-                    call.replied = model.ended or model.first
-                if asked := inputs.get(model.place.row):
-                    asked.has_tools = asked.has_tools or call.asked.has_tools
-                    call.asked, call.source = asked, Source.MESSAGES
-            if any(_is_reply_cut(row) for row in group):
-                call.flaw = "was cut short when it was stored"
-            model = None
-            yield call
+            calls.append(call := _call_of(turn, group[0], so_far))
+            call.flaw = "was cut short when it was stored" if any(map(_is_reply_cut, group)) else ""
             so_far += reader.of_reply(call.reply)
             so_far += reader.of_parts(TOOL, [each.result for each in turn.calls if each.result])
+        if calls and (model := next((row for row in group if row.place.kind == MODEL), None)):
+            row = model.place.row
+            _add_model_call(calls[0 if model is group[0] else -1], model, inputs.get(row), figures.get(row))
+        yield from calls
+
+
+def _add_model_call(call: RecordedCall, model: Row, asked: Asked | None, figures: Call | None) -> None:
+    event = merge(model.events)
+    call.seq, call.model = min(model.first, call.replied)[1], as_text(event.get("model"))
+    call.call_id, call.figures = as_text(event.get("callId")), figures
+    if call.replied == model.first:
+        call.replied = model.ended or model.first
+    if asked:
+        asked.has_tools = asked.has_tools or call.asked.has_tools
+        call.asked, call.source = asked, Source.MESSAGES
 
 
 def _call_of(turn: Turn, first: Row, so_far: list[Entry]) -> RecordedCall:
@@ -58,16 +62,24 @@ def _is_reply_cut(row: Row) -> bool:
     )
 
 
+def _has_input(row: Row) -> bool:
+    return row.place.kind == MODEL and any(event.get("messages") for event in row.events)
+
+
 def _by_reply(rows: list[Row]) -> Iterator[list[Row]]:
     """Each model call with the words and steps that came of it. Calls can overlap, so a row may name its own."""
     groups: dict[int, list[Row]] = defaultdict(list)
     by_name: dict[str, int] = {}
     latest = 0
+    # Some logs tell of a model call only after what came of it, when its tokens are counted.
+    first = next((row for row in rows if row.place.kind in (MODEL, RowKind.ASSISTANT) or is_step(row)), None)
+    is_told_after = first is not None and first.place.kind != MODEL and not any(map(_has_input, rows))
     for at, row in enumerate(rows):
         names = {name for event in row.events for name in names_in(event)}
         if row.place.kind == MODEL:
-            by_name |= dict.fromkeys(names, latest := at)
-            groups[at].append(row)
+            groups[own := latest if is_told_after else at].append(row)
+            by_name |= dict.fromkeys(names, own)
+            latest = at + is_told_after
         elif row.place.kind == RowKind.USER:
             groups[at].append(row)
             latest = at + 1

@@ -11,6 +11,8 @@ import pytest
 from click.testing import CliRunner
 
 from runreel.cli import main
+from runreel.rerun.noise import Noise
+from runreel.rerun.recorded import Recording
 from tests.runreel.recording.logs import REPOSITORY
 from tests.runreel.rerun.agents import says
 
@@ -127,3 +129,15 @@ def test_a_marked_test_is_recorded_and_then_needs_no_model(script, tmp_path):
     assert "1 failed, 3 passed" in again.stdout, again.stdout
     assert "+ Name a file in" in again.stdout
     assert len(script.requests) == 2
+
+
+def test_compare_opens_where_a_rerun_parts_and_not_at_noise(server, script):
+    environment = {"RUNREEL_URL": server.url, "RUNREEL_API_KEY": server.key}
+    change_agent('"damaged"}', '"damaged", "seen": "2026-01-01"}')
+    script.replies[:] = (call.body for call in Recording(RUN, Noise()).calls)
+    assert CliRunner().invoke(main, ["run", "--id", "parting-a", *AGENT], env=environment).exit_code == 0
+    change_agent("2026-01-01", "2027-02-02")
+    change_agent("Refunded.", "Declined.")
+    assert rerun("parting-a", "--id", "parting-b", *AGENT, env=environment).exit_code == 1
+    compared = server.api.get("/api/compare", params={"a": "parting-a", "b": "parting-b"}).json()
+    assert compared["firstDifference"] == 1

@@ -83,3 +83,17 @@ def test_a_run_of_steps_alone_has_its_paths_moved_once_its_folder_is_named(runs,
         "second/a.txt",
         "second/b.txt",
     ]
+
+
+def test_tokens_that_a_log_counts_after_a_reply_are_that_replys_and_unseen_steps_are_no_calls(runs):
+    with EventRecorder() as recorder:
+        recorder.start("Write a greeting.")
+        step = {"tool": "write", "status": "success", "arguments": ARGUMENTS, "result": "Written."}
+        recorder.record("toolUsed", actionId="outer", **step)
+        recorder.record("toolUsed", actionId="inner", parentActionId="outer", unseen=True, **step)
+        recorder.record("llmCall", callId="one", status="success", usage={"inputTokens": 10, "outputTokens": 1})
+        recorder.message("Done.")
+        recorder.record("llmCall", callId="two", status="success", usage={"inputTokens": 20, "outputTokens": 2})
+    rerun = runs.rerun(Agent("chat", result="Written."), run=recorder.path)
+    assert (rerun.result, rerun.report) == ("Done.", "")
+    assert "saved 30 tokens in, 3 out" in rerun.savings
