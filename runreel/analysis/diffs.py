@@ -21,7 +21,7 @@ class Change(NamedTuple):
 
 def changes(old: Iterable[Hashable], new: Iterable[Hashable]) -> list[Change]:
     """What lies outside a longest common subsequence."""
-    # Only the server compares, and the recorder's own wheel goes without this library.
+    # Most commands never compare, and need not load it.
     from rapidfuzz.distance import Indel
 
     # The library would compare hashes.

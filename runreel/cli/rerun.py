@@ -64,7 +64,7 @@ def rerun(
     from runreel.proxy.command import CannotStart, exit_like, record_outcome, run_command
     from runreel.proxy.hints import no_calls_hint
     from runreel.proxy.server import Proxy
-    from runreel.recording.recorder import EventRecorder
+    from runreel.recording.recorder import RERUN_AS, RERUN_OF, EventRecorder
     from runreel.rerun.answering import Answerer
     from runreel.rerun.noise import Noise
     from runreel.rerun.recorded import Recording
@@ -77,6 +77,7 @@ def rerun(
     environ = os.environ | (answerer.missing_keys(os.environ) if upto is None else {})
     continues = recording.session_id, min(recording.last_seq, recording.last_seq if upto is None else upto)
     recorder = EventRecorder(session_id, url, title=title, tags=tags or None, continues=continues, folder=folder)
+    environ |= {RERUN_OF: recording.session_id, RERUN_AS: recorder.session_id}
     try:
         with Proxy(recorder, answerer, upstreams, environ, offline=upto is None) as proxy:
             code = run_command(command, proxy)

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from runreel.recording.uploader import Uploader
 
 ModelClient = TypeVar("ModelClient")
+# What `runreel rerun` tells its command: the ids of the recording and of the new run.
+RERUN_OF, RERUN_AS = "RUNREEL_RERUN_OF", "RUNREEL_RERUN_AS"
 
 
 class EventRecorder(BaseRecorder):
@@ -114,6 +116,9 @@ class EventRecorder(BaseRecorder):
 
 def _usable_id(session_id: object) -> str:
     name = "" if session_id is None else clean_text(str(session_id))
+    if name and name == os.environ.get(RERUN_OF):
+        # The program records itself under the id that is being rerun, and would add to that recording.
+        name = f"{os.environ.get(RERUN_AS)}-own"
     if len(name) > MAX_NAME_LENGTH:
         warn_once("long id", f"A session id was shortened to the limit of {MAX_NAME_LENGTH} characters.")
         return f"{name[: MAX_NAME_LENGTH - 17]}-{hashlib.blake2b(name.encode(), digest_size=8).hexdigest()}"

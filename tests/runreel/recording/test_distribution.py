@@ -37,6 +37,10 @@ def test_the_thin_wheel_records_and_pushes_with_no_django(tmp_path, server):
     run(programs / "python", "-c", AGENT)
     run(programs / "runreel", "push", RUNREEL_URL=server.url, RUNREEL_API_KEY=server.key)
     assert [event["content"] for event in stored(server, "thin")] == ["Recorded with no web stack"]
+    example = REPOSITORY / "examples" / "refund"
+    rerun = ("rerun", example / "runs" / "refund.jsonl", "--", programs / "python", example / "agent.py")
+    assert "$35 back" in run(programs / "runreel", *rerun)
+    run(programs / "python", "-c", "from runreel.analysis.diffs import changes; assert changes('a', 'b')")
     commands = run(programs / "runreel", "--help")
     assert "\n  push " in commands
     assert "\n  serve " not in commands

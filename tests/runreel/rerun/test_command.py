@@ -141,3 +141,12 @@ def test_compare_opens_where_a_rerun_parts_and_not_at_noise(server, script):
     assert rerun("parting-a", "--id", "parting-b", *AGENT, env=environment).exit_code == 1
     compared = server.api.get("/api/compare", params={"a": "parting-a", "b": "parting-b"}).json()
     assert compared["firstDifference"] == 1
+
+
+def test_a_program_that_records_itself_does_not_add_to_the_recording(tmp_path):
+    (logs := tmp_path / "logs").mkdir()
+    shutil.copy(RUN, logs)
+    program = "import agent, runreel; runreel.EventRecorder('refund').message('Hello')"
+    rerun("refund", "--id", "again", "--", sys.executable, "-c", program)
+    assert (logs / "refund.jsonl").read_text() == Path(RUN).read_text()
+    assert "Hello" in (logs / "again-own.jsonl").read_text()
