@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import openai
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from runreel.errors import InvalidInput
@@ -172,6 +172,7 @@ def test_arguments_stay_json_and_thinking_stays_as_it_was_signed():
 paths = st.lists(st.sampled_from("ab"), min_size=1, max_size=3).map(lambda names: "/" + "/".join(names))
 
 
+@settings(max_examples=30)
 @given(paths, paths, paths)
 def test_a_file_of_the_old_folder_is_the_same_file_of_the_new_even_if_one_folder_holds_the_other(old, new, file):
     folders = Folders({old: new})

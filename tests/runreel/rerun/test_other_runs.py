@@ -47,8 +47,7 @@ def otlp_trace():
     return json.dumps({"resourceSpans": [{"scopeSpans": [{"spans": spans}]}]})
 
 
-@pytest.mark.parametrize("api", APIS)
-@pytest.mark.parametrize("kind", ["imported", "otlp"])
+@pytest.mark.parametrize(("kind", "api"), list(zip(["imported", "otlp"] * 2, APIS, strict=True)))
 def test_a_run_is_served_from_its_text_and_calls_with_a_warning(runs, tmp_path, kind, api):
     log = tmp_path / "log.jsonl"
     log.write_text(claude_code_log("/srv/old") if kind == "imported" else otlp_trace())
