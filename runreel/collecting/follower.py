@@ -125,7 +125,8 @@ class Follower:
         if reading.job.log.is_document or reading.left_out:
             self._rest(log, began)
         # Of the logs that are there at the start, few will change.
-        elif self._report.is_following or log.is_named:
+        is_wanted = self._report.is_following or log.is_named
+        if is_wanted and reading.job.log.reads_only_changes and not reading.left_out:
             self._readings[log.path] = log, reading, time.monotonic()
             if len(self._readings) > _MOST_READERS:
                 self._readings.popitem(last=False)

@@ -3,6 +3,7 @@
 import json
 
 from tests.people import data_uri, png
+from tests.runreel.formats.agent_logs import AGENT_LOGS
 from tests.runreel.formats.trace_samples import TRACES
 
 IMAGE = data_uri(png())
@@ -302,4 +303,5 @@ LOGS = {
     "cast-v3": CAST_V3,
     "manus": MANUS,
     **TRACES,
+    **AGENT_LOGS,
 }
