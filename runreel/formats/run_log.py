@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from runreel.errors import InvalidInput
 from runreel.formats.reader import Item, Origin, Reader, SessionInfo, content_id
 from runreel.schema import runlog, timestamps
-from runreel.schema.values import Json, as_dict, as_str, as_text, first_of
+from runreel.schema.values import Json, Record, as_records, as_str, as_text, first_of
 
 
 class RunLogReader(Reader):
@@ -20,11 +20,9 @@ class RunLogReader(Reader):
 
     @classmethod
     def recognises(cls, sample: list[Json]) -> bool:
-        lines = map(as_dict, sample)
-        return any(
-            as_str(line.get("type")) in runlog.TYPES or ("type" in line and first_of(line, "run", "sessionId"))
-            for line in lines
-        )
+        lines = as_records(sample)
+        # Claude Code's lines, and those of agents modelled on it, have a `type` and a `sessionId` too.
+        return any(map(_is_own, lines)) and not any("parentUuid" in line and "run" not in line for line in lines)
 
     def read(self, record: Json) -> Iterator[Item]:
         if not isinstance(record, dict):
@@ -60,3 +58,11 @@ class RunLogReader(Reader):
             if "run" in record and time < (last or 0):
                 record.update(timestamp=last, sourceTimestamp=time)
         self._last_times[self.session_id] = max(time, last or 0)
+
+
+def _is_own(line: Record) -> bool:
+    if "type" in line and first_of(line, "run", "sessionId"):
+        return True
+    # Many agents have lines of these two types, with other fields.
+    is_common = line.get("type") in ("tool_call", "tool_result")
+    return as_str(line.get("type")) in runlog.TYPES and (not is_common or "tool" in line or "args" in line)

@@ -280,9 +280,48 @@ CLINE_SCREEN = [
     *(cline_request(index + 2, index) for index in (-1, 1, 3)),
 ]
 
+_AIDER = """
+# aider chat started at 2025-06-15 15:00:00
+
+> Aider v0.86.0
+
+# aider chat started at 2025-06-15 15:06:40
+
+> Aider v0.86.0
+> Main model: gpt-4o with diff edit format
+
+#### /add fares
+
+#### Mend the fare
+#### for adults
+
+Looking
+
+timetable
+```
+{start}
+noon
+{divider}
+one
+{end}
+```
+
+ferry/fares
+```
+{start}
+3
+{divider}
+5
+{end}
+```
+
+> Tokens: 1.2k sent, 1.0k cache hit, 66 received. Cost: $0.01 message, $0.01 session.
+> Applied edit to ferry/fares
+> Running make check
+"""
 AIDER = "\n".join(
     f"{line}  " if line.startswith((">", "####")) and "REPLACE" not in line else line
-    for line in ["", "# aider chat started at 2025-06-15 15:00:00", "", "> Aider v0.86.0", "", "# aider chat started at 2025-06-15 15:06:40", "", "> Aider v0.86.0", "> Main model: gpt-4o with diff edit format", "", "#### /add fares", "", "#### Mend the fare", "#### for adults", "", "Looking", "", "timetable", "```", "<<<<<<< SEARCH", "noon", "=======", "one", ">>>>>>> REPLACE", "```", "", "ferry/fares", "```", "<<<<<<< SEARCH", "3", "=======", "5", ">>>>>>> REPLACE", "```", "", "> Tokens: 1.2k sent, 1.0k cache hit, 66 received. Cost: $0.01 message, $0.01 session.", "> Applied edit to ferry/fares", "> Running make check", ""]
+    for line in _AIDER.format(start="<<<<<<< SEARCH", divider="=======", end=">>>>>>> REPLACE").split("\n")
 )
 
 AGENT_LOGS = {
