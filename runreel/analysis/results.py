@@ -33,6 +33,11 @@ _PRINTED_PROCESS = re.compile(r"CompletedProcess\(args=.*?, returncode=(-?[0-9]{
 _CODEX_HEADERS = ("Command: ", "Chunk ID: ", "Exit code: ", "Wall time: ")
 _CODEX_SCRIPT_HEADERS = ("Script completed\n", "Script failed\n", "Script terminated\n")
 _CODEX_EXIT = re.compile(r"^(?:Exit code:|Process exited with code) (-?[0-9]{1,9})$", re.MULTILINE)
+_GEMINI_OPENINGS = ("<untrusted_context>\nOutput: ", "Output: ", "Command: ")
+_GEMINI_ENDING = re.compile(
+    r"(?:\nError: \(none\))?(?:\nExit Code: (?:(-?[0-9]{1,9})|\(none\)))?(?:\nSignal: .*)?(?:\nBackground PIDs: .*)?"
+    r"\nProcess Group PGID: \S+\s*(?:</untrusted_context>\s*)?\Z"
+)
 _RETURN_CODE = re.compile(r"<returncode>(-?[0-9]{1,9})</returncode>\s*(?:<output>\n?)?")
 
 
@@ -116,7 +121,10 @@ def _first_exit_code(reports: list[Record]) -> int | float | None:
 
 
 def unwrap_output(text: str) -> Unwrapped:
-    """A command's own output and exit code, out of the report that Codex or mini-swe-agent gives the model."""
+    """A command's own output and exit code, out of the report that an agent gives its model."""
+    if text.startswith(_GEMINI_OPENINGS) and (ending := _GEMINI_ENDING.search(text, max(0, len(text) - 400))):
+        output = text[: ending.start()].partition("Output: ")[2]
+        return Unwrapped(output, int(ending[1]) if ending[1] else None)
     if match := _RETURN_CODE.match(text):
         return Unwrapped(text[match.end() :].removesuffix("</output>"), int(match[1]))
     if text.startswith(_CODEX_HEADERS + _CODEX_SCRIPT_HEADERS):

@@ -55,7 +55,9 @@ class ClaudeCodeReader(Reader):
 
     @classmethod
     def recognises(cls, sample: list[Json]) -> bool:
-        return any(map(_is_message, sample))
+        # Qwen Code has the same lines around Gemini's messages.
+        lines = list(filter(_is_message, sample))
+        return bool(lines) and not any("parts" in as_dict(line.get("message")) for line in lines)
 
     def companions(self) -> list[Path]:
         is_main = self.origin.path and not self._first.get("isSidechain")

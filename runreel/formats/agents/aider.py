@@ -46,10 +46,8 @@ class AiderReader(AgentReader):
             return
         self.start_session(run_id("aider", started, opening, blocks[len(opening)][1]))
         path = self.origin.path
-        yield self.info(
-            version=next((line.removeprefix("Aider v") for line in opening if line.startswith("Aider v")), None),
-            cwd=str(path.resolve().parent) if path and (path.parent / ".git").exists() else None,
-        )
+        repository = str(path.resolve().parent) if path and (path.parent / ".git").exists() else None
+        yield self.info(version=_after("Aider v", opening), cwd=_after("Cur working dir: ", opening) or repository)
         reply, before = "", ""
         self.time = started
         for number, ((author, text), (_, following)) in enumerate(pairwise([*blocks, ("", "")])):
@@ -99,6 +97,10 @@ class AiderReader(AgentReader):
         """The model asked for it in its own words, so it is no call in a resumed conversation."""
         yield from self.call(None, name, arguments, kind, unseen=True)
         yield self.result(None, result, unseen=True)
+
+
+def _after(label: str, lines: list[str]) -> str | None:
+    return next((line.removeprefix(label) for line in lines if line.startswith(label)), None)
 
 
 def _usage_in(line: str) -> Record:

@@ -28,6 +28,7 @@ _EXIT_CODE = re.compile(
     r"\n\[?Exit Code: (-?[0-9]{1,9})\]?(?:\n(?:Signal: |Background PIDs: |Process Group PGID: |</untrusted_).*)*\s*\Z"
 )
 _WORKSPACE = re.compile(r"\*\*Workspace Directories:\*\*\n +- (.+)|working in the directory: (.+)")
+_THOUGHT = ("subject", "description")
 _SUMMARY = "<state_snapshot>"
 
 
@@ -200,8 +201,7 @@ class GeminiCliReader(AgentReader):
         self.reply_id = seen.reply_id or self.reply_id
         for number, thought in enumerate(thoughts[seen.thoughts :], seen.thoughts):
             self.move_to(f"{record_id}:thought-{number}")
-            subject = as_str(thought.get("subject"))
-            yield from self.think(f"{subject and f'**{subject}**'}\n\n{as_text(thought.get('description'))}")
+            yield from self.think(": ".join(filter(None, (as_text(thought.get(name)) for name in _THOUGHT))))
         self.move_to(record_id)
         if text != seen.text:
             yield from self.say("assistant", text)

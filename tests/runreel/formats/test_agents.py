@@ -46,6 +46,7 @@ def test_each_agent_tells_the_same_story(creator, name):
         "fares",
         [("3", "5")],
     )
+    assert "PGID" not in command.output
     assert resumed(creator, run) == [text for _, text in STORY]
 
 

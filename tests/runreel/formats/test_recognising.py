@@ -6,7 +6,7 @@ import pytest
 
 from runreel.errors import InvalidInput
 from runreel.formats.chat_messages import ChatMessagesReader
-from runreel.formats.logfile import LogFile, logs_in
+from runreel.formats.logfile import LogFile, UnknownFormat, logs_in
 from runreel.formats.registry import READERS
 from tests.running import SAMPLES, needs_corpus
 from tests.runreel.formats.samples import LOGS, encoded
@@ -22,6 +22,18 @@ def claims(log, stream):
 @pytest.mark.parametrize("name", LOGS)
 def test_one_reader_claims_each_sample(name):
     assert len(claims(LogFile(), io.BytesIO(encoded(LOGS[name])))) == 1
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        {"type": "user", "uuid": "a", "parentUuid": None, "sessionId": "s", "message": {"parts": [{"text": "Hello"}]}},
+        {"type": "tool_call", "subtype": "started", "call_id": "a", "session_id": "s"},
+    ],
+)
+def test_an_unknown_agent_whose_lines_look_familiar_is_refused(line):
+    with pytest.raises(UnknownFormat):
+        list(LogFile().read(io.BytesIO(encoded((line, line)))))
 
 
 @needs_corpus
