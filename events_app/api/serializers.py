@@ -57,6 +57,9 @@ class BlobReceipt(serializers.Serializer):
 class ReplayQuery(serializers.Serializer):
     startEventId = serializers.CharField(required=False, trim_whitespace=False)
     endEventId = serializers.CharField(required=False, trim_whitespace=False)
+    afterSeq = serializers.IntegerField(
+        min_value=0, max_value=2**31 - 1, required=False, help_text="Only what arrived after this `lastSeq`."
+    )
     limit = serializers.IntegerField(min_value=1, max_value=5000, default=1000)
     type = serializers.CharField(required=False, max_length=2000, help_text="One type, or several with commas.")
     whole = serializers.BooleanField(default=False, help_text="Put long values back from their blobs.")

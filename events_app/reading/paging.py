@@ -19,6 +19,8 @@ _FRAME_EVENTS = 500
 
 def replay_page(replay: Replay, query: Record) -> tuple[list[msgspec.Raw], Position | None]:
     """A page in replay order, and the position at which the next begins, if there is one."""
+    if query.get("afterSeq", -1) >= replay.session.last_seq:
+        return [], None
     starts, end = [], None
     if "startEventId" in query:
         starts.append(min(_positions_of(replay, query, "startEventId")))
@@ -28,6 +30,8 @@ def replay_page(replay: Replay, query: Record) -> tuple[list[msgspec.Raw], Posit
         timestamp, seq = map(int, query["cursor"].split("_"))
         starts.append((timestamp, seq))
     events = replay.between(max(starts, default=None), end)
+    if "afterSeq" in query:
+        events = events.filter(seq__gt=query["afterSeq"])
     if "type" in query:
         events = events.filter(type__in=query["type"].split(","))
     entries, has_more = replay.read_page(events, query["limit"], whole=query["whole"], inputs=True, room=REPLY_BYTES)

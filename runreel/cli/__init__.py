@@ -33,6 +33,12 @@ class _LazyGroup(click.Group):
         source = self._sources().get(cmd_name)
         return source.load() if source else None
 
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        from runreel.cli.terminal import allow_any_text
+
+        allow_any_text()
+        return super().main(*arguments, **options)
+
     def invoke(self, ctx: click.Context) -> Any:
         from runreel.cli.terminal import printable
 

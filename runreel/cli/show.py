@@ -16,7 +16,8 @@ from runreel.analysis.warnings import with_warning_from
 from runreel.cli.local import url_option
 from runreel.cli.terminal import print_json, printable, warn
 from runreel.runs.functions import LineFilter
-from runreel.runs.reading import Line, read_run
+from runreel.runs.reading import Line, watch_run
+from runreel.runs.repeats import each_once
 from runreel.runs.spending import Spending, describe_spending, spending_on_server
 from runreel.schema.event_types import EventType, RowKind
 from runreel.schema.figures import format_count, format_duration
@@ -26,6 +27,9 @@ from runreel.schema.values import Record, as_text, first_of, one_line
 _SUMMARY_LENGTH = 300
 _DETAIL_LINES = 12
 _STYLES = {"user": "bold blue", "thinking": "dim italic", "system": "dim", "status": "magenta"}
+
+# None is a pause in a run that is followed.
+Lines = Iterator[Line | None]
 
 
 @click.command()
@@ -43,15 +47,16 @@ def show(run: str, context: int, follow: bool, as_json: bool, url: str | None, *
     """Show a run's timeline. RUN is a log file, a run id, or a server's session."""
     wanted = LineFilter(**conditions)
     console = Console(highlight=False, soft_wrap=True)
-    lines = read_run(run, url, follow, warn)
+    read = watch_run(run, url, follow, warn)
     # Findings need every step, so only the unfiltered timeline keeps them.
     summary = RunSummary() if wanted == LineFilter() and not as_json else None
     if summary:
-        lines = _noted_in(summary, lines)
+        read = _noted_in(summary, read)
     warnings: list[Record] = []
-    lines = _with_warnings_in(warnings, lines, are_due_now=follow)
+    read = _with_warnings_in(warnings, read, are_due_now=follow)
     if not (as_json or wanted.etype):
-        lines = filter(_tells_something, lines)
+        read = (line for line in read if line is None or _tells_something(line))
+    lines = each_once(read, _contents if as_json else _gist)
     count = 0
     for line, is_match in with_context(lines, wanted.matches, context):
         count += 1
@@ -76,16 +81,17 @@ def show(run: str, context: int, follow: bool, as_json: bool, url: str | None, *
         click.echo("No failures." if wanted == LineFilter(failed=True) else "Nothing matches.", err=True)
 
 
-def _noted_in(summary: RunSummary, lines: Iterator[Line]) -> Iterator[Line]:
+def _noted_in(summary: RunSummary, lines: Lines) -> Lines:
     for line in lines:
-        summary.take(line.event, line.call)
+        if line:
+            summary.take(line.event, line.call)
         yield line
 
 
-def _with_warnings_in(warnings: list[Record], lines: Iterator[Line], are_due_now: bool) -> Iterator[Line]:
+def _with_warnings_in(warnings: list[Record], lines: Lines, are_due_now: bool) -> Lines:
     for line in lines:
         yield line
-        if (latest := with_warning_from(line.event, warnings)) is not warnings:
+        if line and (latest := with_warning_from(line.event, warnings)) is not warnings:
             for new in (warning for warning in latest if are_due_now and warning not in warnings):
                 warn(new["message"])
             warnings[:] = latest
@@ -108,6 +114,15 @@ def _repeats(line: Line) -> bool:
     return bool(earlier) and (
         line.place.phase == RUNNING or (line.event.get("status"), line.event["timestamp"]) in earlier
     )
+
+
+def _gist(line: Line) -> object:
+    """A model call whose figures have grown is no news."""
+    return reply_text(line.merged) if line.place.kind == MODEL else _describe(line)
+
+
+def _contents(line: Line) -> object:
+    return line.event | {"seq": 0, "timestamp": 0}
 
 
 def _render(line: Line) -> Text:

@@ -65,7 +65,7 @@ class Follower:
         for path, (log, reading, read_at) in list(self._readings.items()):
             if log.is_named:
                 self.notice(self._chooser.companions(log, reading.job.log))
-            if now > read_at + _READER_KEPT_SECONDS:
+            if now > read_at + _READER_KEPT_SECONDS and not reading.job.log.gives_changes:
                 del self._readings[path]
         self._resting = {path: until for path, until in self._resting.items() if until > now}
         if now < self._retry_at:
@@ -116,17 +116,18 @@ class Follower:
         if self._was_lost(reading, touched, reading.job.accepted - accepted):
             self._journal.forget(log.path)
             self.waiting[log.path] = log
-        elif not _is_quiet(version):
+        elif reading.job.log.gives_changes or not _is_quiet(version):
             self._keep(log, reading, version, began)
 
     def _keep(self, log: Found, reading: Reading, version: Version, began: float) -> None:
         if self._report.is_following:
             self._poll(log, version)
-        if reading.job.log.is_document or reading.left_out:
+        file = reading.job.log
+        starts_again = file.is_document or bool(reading.left_out)
+        if starts_again:
             self._rest(log, began)
         # Of the logs that are there at the start, few will change.
-        is_wanted = self._report.is_following or log.is_named
-        if is_wanted and reading.job.log.reads_only_changes and not reading.left_out:
+        if file.gives_changes or (not starts_again and (self._report.is_following or log.is_named)):
             self._readings[log.path] = log, reading, time.monotonic()
             if len(self._readings) > _MOST_READERS:
                 self._readings.popitem(last=False)
@@ -156,7 +157,9 @@ class Follower:
             if turn := reading.turns.get(name):
                 active = min(version.modified, time.time())
                 # A database changes with any one of its sessions.
-                self.endings.note(name, turn, min(active, turn.time) if len(reading.turns) > 1 else active)
+                self.endings.note(
+                    name, turn, min(active, turn.time) if len(reading.turns) > 1 or log.gives_changes else active
+                )
 
     def _was_lost(self, reading: Reading, touched: list[str], accepted: int) -> bool:
         """Whether the destination lacks what it was sent before, as when a session was deleted and its run goes on."""

@@ -2,15 +2,21 @@
 
 from array import array
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import chain, islice
+from typing import IO
 
-from runreel.collecting.choosing import Chooser, Found, size_of
+from runreel.collecting.branches import with_branches
+from runreel.collecting.choosing import Chooser, Found
 from runreel.collecting.journal import Journal, Seen, unsent
 from runreel.collecting.report import Report
 from runreel.collecting.sources import Version, version_of
+from runreel.collecting.surveying import glances_at
 from runreel.collecting.turns import Turn, noting_turns
 from runreel.errors import InvalidInput
 from runreel.formats.logfile import LogFile
+from runreel.formats.reader import Item
 from runreel.recording.client import Refused
 from runreel.runs.importing import Destination, Import
 
@@ -22,6 +28,7 @@ class Reading:
     job: Import
     turns: dict[str, Turn] = field(default_factory=dict)
     left_out: set[str] = field(default_factory=set)
+    folders: dict[str, str] = field(default_factory=dict)
 
 
 class Importer:
@@ -56,22 +63,43 @@ class Importer:
         if not earlier:
             reading.left_out, is_all_left_out = self.chooser.decide(log)
         if is_all_left_out:
-            self.report.advance(size_of(log))
+            self.report.advance(version.size)
         else:
-            sent = self.journal.sent(log.path) if self.journal and not earlier else Counter()
-            self._send(reading, version, growing, sent, digests)
+            with reading.job.log.open() as stream:
+                self._send(reading.job, self._items(log, reading, stream, growing, digests), stream, version.size)
         if self.journal:
-            selection, left_out = self.chooser.selection, reading.left_out
-            choice = selection.key if left_out or selection.excluded & reading.turns.keys() else ""
+            selection = self.chooser.selection
+            excluded = tuple(selection.excluded & (reading.left_out | reading.turns.keys()))
+            choice = selection.key if reading.left_out or excluded else ""
             is_whole = not (growing and reading.job.log.holds_back)
-            excluded = tuple(left_out & selection.excluded)
             self.journal.record(log.path, Seen(version, is_whole, choice, excluded), digests)
         return reading
 
-    def _send(
-        self, reading: Reading, version: Version, growing: bool, sent: Counter[int], digests: "array[int]"
-    ) -> None:
-        job, selection = reading.job, self.chooser.selection
+    def _items(
+        self, log: Found, reading: Reading, stream: IO[bytes], growing: bool, digests: "array[int]"
+    ) -> Iterable[Item]:
+        file, selection = reading.job.log, self.chooser.selection
+        reader = file.reader
+        items: Iterable[Item] = file.read(stream, growing)
+        items = chain(list(islice(items, 1)), items)
+        is_from_start = file.reader is not reader
+        if is_from_start:
+            reading.turns, reading.folders = {}, {}
+        if is_from_start and reader and not selection.is_all:
+            # It was written anew, or is a database that gives only the sessions that changed.
+            selection.note(log.path, glances := glances_at(items := list(items)))
+            reading.left_out = (reading.left_out - glances.keys()) | selection.left_out(glances)
+        if log.source.agent:
+            items = with_branches(items, reading.folders)
+        if self.journal:
+            items = noting_turns(items, reading.turns)
+        if not selection.is_all:
+            items = selection.sift(items, reading.left_out)
+        if self.journal:
+            items = unsent(items, self.journal.sent(log.path) if is_from_start else Counter(), digests)
+        return items
+
+    def _send(self, job: Import, items: Iterable[Item], stream: IO[bytes], size: int) -> None:
         accepted, done = job.accepted, 0
 
         def advance(to: int) -> None:
@@ -80,15 +108,11 @@ class Importer:
             done = to
 
         try:
-            with job.log.open() as stream:
-                items = job.log.read(stream, growing)
-                items = noting_turns(items, reading.turns) if self.journal else items
-                items = items if selection.is_all else selection.sift(items, reading.left_out)
-                job.take(unsent(items, sent, digests) if self.journal else items, lambda: advance(stream.tell()))
+            job.take(items, lambda: advance(stream.tell()))
         except Refused as refusal:
             if not refusal.is_about_content:
                 raise
             raise InvalidInput(str(refusal)) from None
         finally:
-            advance(version.size)
+            advance(size)
             self.report.counts["events"] += job.accepted - accepted

@@ -1,5 +1,7 @@
 """What sessions a log holds, told without sending anything."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import cast
@@ -36,20 +38,24 @@ class Glance:
 
 
 def survey(log: LogFile) -> dict[str, Glance]:
-    glances: dict[str, Glance] = {}
     with log.open() as stream:
-        for item in log.read(stream):
-            name = session_of(item)
-            glance = glances.get(name) or glances.setdefault(name, Glance())
-            if isinstance(item, dict):
-                glance.take(item)
-            glance.folder = glance.folder or folder_of(item)
+        glances = glances_at(log.read(stream))
     assert log.reader
     # A subagent's own log does not describe the session, but says where it worked.
     stated = next(filter(None, map(_folder_in, log.reader.origin.sample)), "") if len(glances) == 1 else ""
     for glance in glances.values():
         glance.agent, glance.folder = log.reader.name, glance.folder or stated
     return glances
+
+
+def glances_at(items: Iterable[Item]) -> dict[str, Glance]:
+    glances: dict[str, Glance] = defaultdict(Glance)
+    for item in items:
+        glance = glances[session_of(item)]
+        if isinstance(item, dict):
+            glance.take(item)
+        glance.folder = glance.folder or folder_of(item)
+    return dict(glances)
 
 
 def session_of(item: Item) -> str:

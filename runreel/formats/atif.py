@@ -48,6 +48,7 @@ class AtifReader(TrajectoryReader):
                 self.model = step.get("model_name") or as_dict(trajectory.get("agent")).get("model_name")
                 yield from self._words(step, previous)
                 yield from self._calls(step, record_id, embedded)
+                yield from self._unknown_in(step, record_id)
                 previous = step
         for number, unclaimed in enumerate(embedded):
             yield from self._subagent(unclaimed, f"{prefix}subagent-{number}", None)
@@ -68,6 +69,22 @@ class AtifReader(TrajectoryReader):
             if step.get("reasoning_content") != previous.get("reasoning_content"):
                 yield from self.think(as_text(step.get("reasoning_content")))
             yield from self.say("assistant", "" if is_filler else text, attachments)
+
+    def _unknown_in(self, step: Record, record_id: str) -> Iterator[RawEvent]:
+        self.move_to(f"{record_id}:unknown")
+        if not step.keys() & {"message", "tool_calls", "observation", "reasoning_content", "metrics"}:
+            yield self.plain(first_of(step, "type", "source") or "step", step)
+        results = as_records(as_dict(step.get("observation")).get("results"))
+        for content in (step.get("message"), *(result.get("content") for result in results)):
+            for part in as_records(content):
+                if not (text_of([part]) or attachments_in([part]) or part.get("type") in ("text", "image")):
+                    yield self.plain(part.get("type") or "part", part)
+        for result in results:
+            if result and not result.keys() & {"content", "source_call_id", "subagent_trajectory_ref"}:
+                yield self.plain(result.get("type") or "result", result)
+        for call in as_records(step.get("tool_calls")):
+            if not call.get("function_name"):
+                yield self.plain(call.get("type") or "call", call)
 
     def _calls(self, step: Record, record_id: str, embedded: list[Record]) -> Iterator[RawEvent]:
         self.unanswered = []

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from runreel.formats.foreign import is_foreign, unread_fields
 from runreel.formats.messages import MessageReader
 from runreel.formats.reader import Item, Origin, content_id
 from runreel.formats.transcript import run_id
@@ -15,6 +16,7 @@ from runreel.schema.values import Json, Record, as_dict, as_records, as_str, fir
 
 _LISTS = ("messages", "traj", "input", "conversation", "history", "trajectory")
 _LABELS = ("instance_id", "task_id", "trial", "custom_id")
+_RECORDS_JUDGED = 2000
 
 
 class ChatMessagesReader(MessageReader):
@@ -32,7 +34,10 @@ class ChatMessagesReader(MessageReader):
 
     @classmethod
     def recognises(cls, sample: list[Json]) -> bool:
-        return any(_is_message(record) or _messages_in(record) for record in sample)
+        lists = [[record] if _is_message(record) else _messages_in(record) for record in sample]
+        # What holds no message counts too, since it may be most of the log.
+        records = [each for record, found in zip(sample, lists, strict=True) for each in found or [record]]
+        return any(lists) and not is_foreign(as_records(records[:_RECORDS_JUDGED]))
 
     @classmethod
     def can_begin(cls, sample: list[Json]) -> bool:
@@ -111,6 +116,8 @@ class ChatMessagesReader(MessageReader):
             yield self.reply(usage_in_reply(response), response.get("model"))
         self._is_replying = is_from_model(message)
         yield from self.message(message)
+        for name in unread_fields(message):
+            yield self.plain(name, message[name])
 
 
 def _is_message(record: Json) -> bool:

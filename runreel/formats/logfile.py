@@ -84,6 +84,11 @@ class LogFile:
         return notes
 
     @property
+    def gives_changes(self) -> bool:
+        """Whether it is a database, of which each `read` gives only the sessions that changed, whole."""
+        return bool(self._versions)
+
+    @property
     def holds_back(self) -> bool:
         """After a `growing` read: whether a read that is not could give more."""
         kind = type(self.reader) if self.reader else Reader

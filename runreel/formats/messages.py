@@ -76,6 +76,8 @@ class MessageReader(TranscriptReader):
                 self.passed_over["encrypted reasoning"] += 1
             case ToolCall():
                 yield from self.call(part.id, part.name, part.arguments)
+                if not part.name and part.source:
+                    yield self.plain(part.source_type or "call", part.source)
                 if ran := part.result:
                     yield self.result(self.unanswered[-1], ran.content, bool(ran.is_error), attachments=ran.attachments)
             case ToolResult():
@@ -84,7 +86,7 @@ class MessageReader(TranscriptReader):
                 yield from self._as_it_came(part)
 
     def _as_it_came(self, part: Part) -> Iterator[RawEvent]:
-        if "text" not in part.source:
+        if part.source.get("text") or "text" not in part.source:
             yield self.plain(part.source_type, part.source, folded=False)
 
     def tool_result(self, result: ToolResult) -> RawEvent:

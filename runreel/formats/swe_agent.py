@@ -8,11 +8,22 @@ from collections.abc import Iterator
 from runreel.formats.reader import Item
 from runreel.formats.transcript import TrajectoryReader, run_id
 from runreel.messages.content import text_of
-from runreel.messages.message import SYSTEM, USER
+from runreel.messages.message import ASSISTANT, SYSTEM, TOOL, USER
 from runreel.messages.tools import read_call
 from runreel.schema.events import EventFields, RawEvent
 from runreel.schema.tool_kinds import ToolKind
-from runreel.schema.values import Record, as_dict, as_list, as_number, as_records, as_str, as_text, first_of, unpacked
+from runreel.schema.values import (
+    Json,
+    Record,
+    as_dict,
+    as_list,
+    as_number,
+    as_records,
+    as_str,
+    as_text,
+    first_of,
+    unpacked,
+)
 
 _EDITOR_COMMANDS = ("open", "goto", "scroll_up", "scroll_down", "create", "edit", "insert", "str_replace_editor")
 _REJECTIONS = ("Your proposed edit has introduced new syntax error", "Your edit was not applied")
@@ -41,14 +52,21 @@ class SweAgentReader(TrajectoryReader):
         yield self.info(version=info.get("swe_agent_version"), environment=record.get("environment"))
         yield from self._prompts(history)
         asked = [message for message in history if message.get("tool_calls") and not message.get("is_demo")]
-        totals = _totals(info)
+        totals, last = _totals(info), next(filter(_is_step, reversed(steps)), None)
         for number, step in enumerate(steps):
             self.move_to(number)
-            if isinstance(step, dict):
-                yield self.reply(totals if step is steps[-1] or not totals else {"countedElsewhere": True})
+            if _is_step(step):
+                yield self.reply(totals if step is last or not totals else {"countedElsewhere": True})
                 yield from self._step(step, _take_call(asked, step))
+            elif isinstance(step, dict):
+                yield self.plain(step.get("type") or "step", step)
             else:
                 self.left_out["step that is not an object"] += 1
+        # The rest of the history repeats the steps.
+        self.move_to("history")
+        for message in history:
+            if message.get("role") not in (SYSTEM, USER, ASSISTANT, TOOL):
+                yield self.plain(first_of(message, "role", "type") or "message", message)
         outcome = as_str(info.get("exit_status"))
         yield from self.conclude(info.get("submission"), outcome, failed=not outcome.startswith("submitted"))
 
@@ -61,7 +79,7 @@ class SweAgentReader(TrajectoryReader):
                 yield from self.say("system", text)
             elif message.get("role") == USER:
                 yield from self.prompt(text)
-            else:
+            elif message.get("role") in (ASSISTANT, TOOL):
                 return
 
     def _step(self, step: Record, call: Record) -> Iterator[RawEvent]:
@@ -102,6 +120,10 @@ class SweAgentReader(TrajectoryReader):
             new = as_str(first_of(arguments, "replace", "text", "replacement_text")).splitlines()
         lines = list(difflib.unified_diff(old, new, n=len(old), lineterm=""))[3:]
         return {"path": path if path != "n/a" else None, "diff": "\n".join([header, *lines]) if lines else None}
+
+
+def _is_step(step: Json) -> bool:
+    return bool(as_dict(step).keys() & {"action", "observation", "response", "thought"})
 
 
 def _take_call(asked: list[Record], step: Record) -> Record:

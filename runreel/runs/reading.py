@@ -4,8 +4,9 @@ import os
 import re
 import time
 from collections import OrderedDict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -16,12 +17,12 @@ from runreel.errors import InvalidInput
 from runreel.formats.logfile import LogFile
 from runreel.formats.losses import losses_of
 from runreel.formats.normalising import Normaliser
-from runreel.formats.reader import SessionInfo
+from runreel.formats.reader import Item, SessionInfo
 from runreel.recording.log import default_folder, log_path
 from runreel.schema.event_types import EventType, RowKind
 from runreel.schema.events import EventData, plain
 from runreel.schema.statuses import OPEN
-from runreel.schema.values import Record, as_count, as_dict, as_list, as_text
+from runreel.schema.values import Record, as_count, as_dict, as_list, as_text, first_of
 
 _PLAYER_URL = re.compile(r"(https?://.+?)/session/([^?#]+)")
 _FOLLOW_SECONDS = 0.3
@@ -30,6 +31,10 @@ _FINISHED_CALLS_KEPT = 200
 _SEQS_KEPT = 5000
 
 Warn = Callable[[str], None]
+# Each as the log has it and as an event. None is a pause in a run that is followed.
+Events = Iterator[tuple[Record, EventData] | None]
+# By session and id: how many items had come when it was last taken back.
+Retracted = dict[tuple[str, str], int]
 Describe = Callable[[Record], None]
 
 
@@ -54,12 +59,21 @@ class Line:
         return self.call is not None and self.place.phase not in (*OPEN, CHUNK)
 
 
-def read_run(run: Any, url: str | None = None, follow: bool = False, warn: Warn = lambda _: None) -> Iterator[Line]:
+def read_run(run: Any, url: str | None = None, warn: Warn = lambda _: None) -> Iterator[Line]:
     """`run` is a log's path, an `EventLog`, the id of a run in `replay_logs`, or a server's session, by id or link."""
     name = name_of(run)
     if found := server_session(name, url):
-        return _paired(_from_server(*found, follow))
-    return _paired(_from_file(_logs_named(name)[0], follow, warn))
+        return _paired(_from_server(*found, False))
+    return _paired(_from_file(_logs_named(name)[0], False, warn))
+
+
+def watch_run(run: Any, url: str | None, follow: bool, warn: Warn) -> Iterator[Line | None]:
+    """As `read_run`, without what the log takes back. With `follow`, None says that there is no more for now."""
+    name = name_of(run)
+    if found := server_session(name, url):
+        return _paired_with_pauses(_from_server(*found, follow))
+    path = _logs_named(name)[0]
+    return _paired_with_pauses(_from_file(path, follow, warn, retracted=_retractions_in_file(path, follow)))
 
 
 def read_whole(run: Any, url: str | None, warn: Warn) -> tuple[list[Line], Record]:
@@ -76,16 +90,8 @@ def read_whole(run: Any, url: str | None, warn: Warn) -> tuple[list[Line], Recor
 
 def read_standing(log: Any, warn: Warn, describe: Describe = lambda _: None) -> Iterator[Line]:
     """A whole log, without the events that it takes back. It is held in memory."""
-    read: list[tuple[Record, EventData]] = []
-    # By id, how many events had come when it was last taken back.
-    retracted: dict[str, int] = {}
-
-    def retract(ids: list[str]) -> None:
-        retracted.update(dict.fromkeys(ids, len(read)))
-
-    for each in _from_file(_logs_named(name_of(log))[0], False, warn, retract, describe):
-        read.append(each)
-    return _paired(each for at, each in enumerate(read) if at >= retracted.get(as_text(each[1].get("id")), 0))
+    path = _logs_named(name_of(log))[0]
+    return _paired(iter(list(_from_file(path, False, warn, _retractions_in_file(path, False), describe))))
 
 
 def name_of(run: Any) -> str:
@@ -113,26 +119,48 @@ def server_session(name: str, url: str | None) -> tuple[str, str] | None:
     return url, name
 
 
+def _retractions_in_file(path: Path, growing: bool) -> Retracted:
+    log = LogFile(path)
+    with log.open() as stream:
+        items = log.read(stream, growing)
+        first = list(islice(items, 1))
+        # A plain run log can be huge, and a search for the word is far quicker than a reading.
+        if log.reader and log.reader.passes_lines_on and not log.is_document:
+            with log.open() as again:
+                if not any(b"retraction" in line for line in again):
+                    return {}
+        return _retractions_in(chain(first, items))
+
+
+def _retractions_in(items: Iterable[Item]) -> Retracted:
+    retracted: Retracted = {}
+    for at, item in enumerate(items):
+        if isinstance(item, dict) and item.get("type") == EventType.RETRACTION:
+            session = as_text(first_of(item, "sessionId", "run"))
+            retracted.update({(session, as_text(each)): at for each in as_list(item.get("ids"))})
+    return retracted
+
+
 def _from_file(
     path: Path,
     follow: bool,
     warn: Warn,
-    retract: Callable[[list[str]], None] = lambda _: None,
+    retracted: Retracted | None = None,
     describe: Describe = lambda _: None,
-) -> Iterator[tuple[Record, EventData]]:
+) -> Events:
     log, normalise = LogFile(path), Normaliser()
     count, session = 0, None
     others: set[str] = set()
     while True:
         with log.open() as stream:
-            for item in log.read(stream, growing=follow):
+            items: Iterable[Item] = log.read(stream, growing=follow)
+            if log.reader:
+                # What has been given cannot be taken back, but what came with its retraction can.
+                retracted = _retractions_in(items := list(items))
+            for at, item in enumerate(items):
                 if isinstance(item, SessionInfo) and session in (None, item.session_id):
                     describe(item.fields)
-                if not isinstance(item, dict):
-                    continue
-                if item.get("type") == EventType.RETRACTION:
-                    # Most readers ignore it, since what was printed cannot be taken back.
-                    retract(list(map(as_text, as_list(item.get("ids")))))
+                if not isinstance(item, dict) or item.get("type") == EventType.RETRACTION:
                     continue
                 try:
                     event, _ = normalise(item)
@@ -145,9 +173,12 @@ def _from_file(
                     continue
                 count += 1
                 event["seq"] = as_count(event.get("clientSeq")) or count
+                if retracted and at < retracted.get((session, as_text(event.get("id"))), 0):
+                    continue
                 yield (log.record if log.reader and log.reader.passes_lines_on else plain(event)), event
         if not follow or log.is_document:
             break
+        yield None
         time.sleep(_FOLLOW_SECONDS)
     for _, text in losses_of(log, session or ""):
         warn(text)
@@ -155,32 +186,44 @@ def _from_file(
         warn(f"The file holds {len(others) + 1} runs, and only the first was read. Import it to see them all.")
 
 
-def _from_server(
-    url: str, session: str, follow: bool, describe: Describe = lambda _: None
-) -> Iterator[tuple[Record, EventData]]:
+def _from_server(url: str, session: str, follow: bool, describe: Describe = lambda _: None) -> Events:
     from runreel.recording.client import Client, session_path
 
     client = Client(url, attempts=20 if follow else 2)
-    query = {"whole": "true"}
+    query: Record = {"whole": "true"}
+    # A late event may belong before the cursor, so each round takes all that had arrived when it began.
+    arrived = None
     while True:
         page = client.request("GET", session_path(session, "replay"), params=query)
         describe(page["session"])
+        arrived = page["lastSeq"] if arrived is None else arrived
         for event in page["events"]:
             query["cursor"] = f"{event['timestamp']}_{event['seq'] + 1}"
-            yield event, event
+            if not follow or event["seq"] <= arrived:
+                yield event, event
         if not page["hasMore"]:
             if not follow:
                 return
+            query, arrived = {"whole": "true", "afterSeq": arrived}, None
+            yield None
             time.sleep(_FOLLOW_SECONDS)
 
 
-def _paired(source: Iterator[tuple[Record, EventData]]) -> Iterator[Line]:
+def _paired(source: Events) -> Iterator[Line]:
+    return filter(None, _paired_with_pauses(source))
+
+
+def _paired_with_pauses(source: Events) -> Iterator[Line | None]:
     pairing = Pairing()
     events_by_row: dict[int, list[EventData]] = {}
     rows_by_id: dict[str, int] = {}
     finished: OrderedDict[int, Call] = OrderedDict()
     seqs: OrderedDict[str, int] = OrderedDict()
-    for record, event in source:
+    for each in source:
+        if each is None:
+            yield None
+            continue
+        record, event = each
         event["id"] = as_text(event.get("id")) or str(event["seq"])
         seqs.setdefault(event["id"], event["seq"])
         if len(seqs) > _SEQS_KEPT:

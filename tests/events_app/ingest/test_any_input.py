@@ -43,7 +43,7 @@ ATOMS = [
     *("data:image/png;base64,AAAA", "data:;base64,é", "http://[", "javascript:x", "blob:image/png;sha256," + "0" * 64),
 ]
 QUERIES = {
-    "/api/session/run/replay": "limit cursor type startEventId",
+    "/api/session/run/replay": "limit cursor type startEventId afterSeq",
     "/api/session/run/steps": "tool minMs context offset",
     "/api/session/run/player/pieces": "rows panels",
     "/api/session/run/player/panel": "at",

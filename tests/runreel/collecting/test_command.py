@@ -9,6 +9,7 @@ from click.testing import CliRunner
 
 from runreel.cli import import_listing, main
 from runreel.collecting.agents import known_sources
+from runreel.collecting.branches import branch_at
 from tests.running import eventually
 from tests.runreel.collecting.homes import DAY, append, line, turn
 from tests.runreel.formats.importing import import_paths
@@ -145,3 +146,11 @@ def test_standard_input_may_be_one_document_and_is_kept_if_it_cannot_be_sent(hom
     monkeypatch.setattr("tempfile.tempdir", str(home))
     assert "being kept in" in run("-", input=document, exit_code=1)
     assert [kept.read_text() for kept in home.glob("runreel-input-*")] == [document]
+
+
+def test_a_branch_that_the_agent_did_not_record_is_the_one_checked_out_at_the_time(tmp_path):
+    entries = ["100 +0000\tclone: from x", "200 +0100\tcheckout: moving from main to fix", "300 +0000\tcommit: a > 1"]
+    (tmp_path / ".git/logs").mkdir(parents=True)
+    (tmp_path / ".git/logs/HEAD").write_text("".join(f"0 1 A <a@example.com> {entry}\n" for entry in entries))
+    (tmp_path / ".git/HEAD").write_text("ref: refs/heads/fix\n")
+    assert [branch_at(tmp_path / "src", time) for time in (50, 150, 250, 350)] == [None, "main", "fix", "fix"]
