@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from runreel.collecting.surveying import folder_of, session_of
+from runreel.collecting.surveying import folder_of, session_of, states_time
 from runreel.formats.reader import Item, SessionInfo
 from runreel.schema.values import as_dict, as_number
 
@@ -22,7 +22,7 @@ def with_branches(items: Iterable[Item], folders: dict[str, str]) -> Iterator[It
                 folders[name] = ""
             elif folder := folder_of(item):
                 folders.setdefault(name, folder)
-        elif isinstance(item, dict) and folders.get(name) and not item.get("timeEstimated"):
+        elif isinstance(item, dict) and folders.get(name) and states_time(item):
             folder, folders[name] = folders[name], ""
             if branch := branch_at(Path(folder), (as_number(item.get("timestamp")) or 0) / 1000):
                 yield SessionInfo(name, {"metadata": {"branch": branch}})

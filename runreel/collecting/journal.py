@@ -14,6 +14,7 @@ import xxhash
 
 from runreel import __version__
 from runreel.collecting.sources import Version
+from runreel.collecting.surveying import states_time
 from runreel.formats.reader import BlobData, Item, SessionInfo
 from runreel.schema.values import Json, dump_ascii
 
@@ -113,5 +114,4 @@ def _digest_of(item: Item) -> int:
         return xxhash.xxh3_64_intdigest(dump_ascii(item.session_id) + item.data)
     if isinstance(item, SessionInfo):
         return xxhash.xxh3_64_intdigest(dump_ascii([item.session_id, item.fields]))
-    # An invented time comes from the file's, which changes as it grows.
-    return xxhash.xxh3_64_intdigest(dump_ascii(item | {"timestamp": 0} if item.get("timeEstimated") else item))
+    return xxhash.xxh3_64_intdigest(dump_ascii(item if states_time(item) else item | {"timestamp": 0}))

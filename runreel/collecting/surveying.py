@@ -29,7 +29,7 @@ class Glance:
     time: int | None = None
 
     def take(self, event: RawEvent) -> None:
-        if not event.get("timeEstimated"):
+        if states_time(event):
             with suppress(InvalidInput):
                 self.time = max(self.time or 0, timestamps.to_ms(first_of(event, "timestamp", "ts")))
         is_prompt = event.get("type") == EventType.CHAT and event.get("sender") == "user"
@@ -56,6 +56,11 @@ def glances_at(items: Iterable[Item]) -> dict[str, Glance]:
             glance.take(item)
         glance.folder = glance.folder or folder_of(item)
     return dict(glances)
+
+
+def states_time(event: RawEvent) -> bool:
+    """Any other time comes from the file's, which changes as it grows or is copied."""
+    return not event.get("timeEstimated") and event.get("type") != EventType.RETRACTION
 
 
 def session_of(item: Item) -> str:

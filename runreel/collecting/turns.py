@@ -38,6 +38,8 @@ class Turn:
         return AFTER_ANSWER_SECONDS if self.is_answered and not self.is_declared else AFTER_SILENCE_SECONDS
 
     def take(self, event: RawEvent) -> None:
+        if event.get("type") == EventType.RETRACTION:
+            return
         self.time = max(self.time, (as_number(event.get("timestamp")) or 0) / 1000)
         is_main = not first_of(event, "agentId", "parentActionId")
         kind = event.get("type")

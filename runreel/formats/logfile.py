@@ -95,11 +95,6 @@ class LogFile:
         only_finishes = kind.finish is not Reader.finish and kind.pause is Reader.pause
         return not self.is_document and (self._has_torn_end or only_finishes)
 
-    @property
-    def reads_only_changes(self) -> bool:
-        """Whether the next `read` goes on from this one, and does not give everything again."""
-        return not self.is_document or bool(self._versions)
-
     def open(self) -> IO[bytes]:
         assert self.path is not None
         return self.path.open("rb", buffering=2**18)

@@ -33,8 +33,8 @@ _SEQS_KEPT = 5000
 Warn = Callable[[str], None]
 # Each as the log has it and as an event. None is a pause in a run that is followed.
 Events = Iterator[tuple[Record, EventData] | None]
-# By session and id: how many items had come when it was last taken back.
-Retracted = dict[tuple[str, str], int]
+# By session and id: how many items had come when it was last taken back, and from what time on.
+Retracted = dict[tuple[str, str], tuple[int, int]]
 Describe = Callable[[Record], None]
 
 
@@ -137,7 +137,8 @@ def _retractions_in(items: Iterable[Item]) -> Retracted:
     for at, item in enumerate(items):
         if isinstance(item, dict) and item.get("type") == EventType.RETRACTION:
             session = as_text(first_of(item, "sessionId", "run"))
-            retracted.update({(session, as_text(each)): at for each in as_list(item.get("ids"))})
+            reach = at, as_count(item.get("since")) or 0
+            retracted.update({(session, as_text(each)): reach for each in as_list(item.get("ids"))})
     return retracted
 
 
@@ -173,7 +174,8 @@ def _from_file(
                     continue
                 count += 1
                 event["seq"] = as_count(event.get("clientSeq")) or count
-                if retracted and at < retracted.get((session, as_text(event.get("id"))), 0):
+                end, since = retracted.get((session, as_text(event.get("id"))), (0, 0)) if retracted else (0, 0)
+                if at < end and event["timestamp"] >= since:
                     continue
                 yield (log.record if log.reader and log.reader.passes_lines_on else plain(event)), event
         if not follow or log.is_document:
