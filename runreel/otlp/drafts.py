@@ -185,6 +185,11 @@ class _Drafter:
             self._add(_id_of(told, "told"), told.node, parts, max(at, self._sent_times[told.node]), fields)
             # It comes before the prompt of the same input.
             self.drafts[-1].order = (*self.drafts[-1].order[:3], told.number - len(told.node.told))
+        elif asked and (agent := step.agent):
+            answer = (f"reply:{len(agent.replies) - 1}",) if agent.replies else ()
+            fields = _step(action_id, name, agent.outcome.value) | self._owners.of(asked.node)
+            order = agent.end, agent.end + 1, agent.key, 0
+            self.drafts.append(Draft(f"{agent.key}:ran", agent, answer, fields, order))
 
     def _is_watched(self, run: Node) -> bool:
         return run.key in self._tree.children or run.end - run.start >= _WATCHED

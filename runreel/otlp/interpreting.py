@@ -94,7 +94,7 @@ def _question_in(pause: str) -> str:
 def _read_wrapper(meaning: Meaning, span: Span) -> None:
     """An agent or a chain mostly repeats what its children say, and they may say it better, so its attributes stay."""
     attributes = meaning.attributes
-    meaning.name = as_text(first_of(attributes, *_AGENT_NAMES)) or span.name
+    meaning.name = as_text(first_of(attributes, *_AGENT_NAMES)) or span.name.removesuffix(".run")
     if meaning.role == Role.AGENT:
         meaning.usage = take_usage(dict(attributes))
         meaning.model = as_text(first_of(attributes, *MODEL_NAMES))

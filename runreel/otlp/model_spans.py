@@ -1,6 +1,7 @@
 """Reads a model call's span: what was sent, what came back, and what it used."""
 
 import json
+import re
 
 from runreel.messages.message import ASSISTANT, SYSTEM, USER, Message, Text
 from runreel.messages.telemetry import decoded, read_messages
@@ -20,12 +21,13 @@ _LISTED_OUTPUTS = (
     "gcp.vertex.agent.llm_response",
 )
 _PROVIDERS = ("gen_ai.provider.name", "llm.provider", "gen_ai.system", "llm.system", "ai.model.provider")
+_CACHED_IN_REPR = re.compile(r"\bcached_tokens=([0-9]{1,12})\b")
 _SETTINGS = ("gen_ai.request.", "ai.settings.")
 # In a request, or in a reply that repeats it, these are not the model's parameters.
 _NOT_PARAMETERS = {
     *("model", "model_name", "messages", "input", "contents", "system", "instructions", "system_instruction"),
     *("tools", "functions", "id", "created_at", "_type"),
-    *("http_options", "headers", "extra_headers", "default_headers", "api_key"),
+    *("http_options", "headers", "extra_headers", "default_headers", "api_key", "base_url", "include_usage"),
 }
 
 
@@ -37,6 +39,11 @@ def read_model(meaning: Meaning, span: Span) -> None:
         if is_cut_json(value := attributes.get(name))
     ]
     request, response = (_whole(first_of(attributes, *names)) for names in (INPUTS, OUTPUTS))
+    if len(as_list(response)) == 1 and first_of(response[0], "object") == "response":
+        response = response[0]
+    # smolagents has the provider's own figures only in the repr of its reply.
+    if cached := _CACHED_IN_REPR.search(as_str(first_of(response, "raw")).rpartition("usage=")[2]):
+        attributes.setdefault("gen_ai.usage.cache_read.input_tokens", int(cached[1]))
     google_response = decoded(attributes.get("gcp.vertex.agent.llm_response"))
     meaning.usage = take_usage(attributes, response or google_response)
     meaning.model = as_text(take(attributes, *MODEL_NAMES) or first_of(response, "model") or first_of(request, "model"))

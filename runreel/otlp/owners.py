@@ -1,6 +1,7 @@
 """Whose work a span is: the main agent's, or a subagent's."""
 
 from functools import cached_property
+from itertools import pairwise
 
 from runreel.otlp.conventions import Role
 from runreel.otlp.model_calls import ModelCall
@@ -25,7 +26,9 @@ class Owners:
 
     def _find(self, node: Node) -> Record:
         agent = node if node.role == Role.AGENT else None
-        for above in self._tree.ancestors(node):
+        for below, above in pairwise([node, *self._tree.ancestors(node)]):
+            if step := self._tools.by_agent.get(below):
+                return {"agentId": below.agent, "parentActionId": step.id}
             if (step := self._tools.by_span.get(above)) and step is not self._tools.by_span.get(node):
                 return {"agentId": agent.agent if agent else step.name, "parentActionId": step.id}
             if above.role != Role.AGENT:

@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
 from runreel.otlp.conventions import Role
@@ -36,6 +38,8 @@ class Step:
     told: Seen | None = None
     # More than one if it paused, and ran again.
     runs: list[Node] = field(default_factory=list)
+    # An agent that was called as a tool, where no tool's span says so.
+    agent: Node | None = None
 
     @property
     def mention(self) -> Mention:
@@ -59,7 +63,8 @@ class Step:
 
     def has_room_for(self, run: Node) -> bool:
         """Whether it is waiting to be run at that time."""
-        if self.runs and not (self.runs[-1].outcome == Outcome.PAUSED and self.runs[-1].end <= run.start):
+        runs = sorted([*self.runs, run], key=attrgetter("order"))
+        if not all(one.outcome == Outcome.PAUSED and one.end <= other.start for one, other in pairwise(runs)):
             return False
         is_asked_yet = not self.asked or self.asked.node.start <= run.start + _SLACK
         return is_asked_yet and (not self.told or run.start <= self.told.node.start + _SLACK)
@@ -89,6 +94,18 @@ class ToolCalls:
             if run.outcome == Outcome.PAUSED:
                 self._paused.append(self.by_span[run])
         self.by_span |= {twin: self.by_span[run] for twin, run in self._twins.items()}
+        self.by_agent: dict[Node, Step] = {}
+        for node in tree.nodes:
+            if node.agent and (step := self._step_named_for(node)):
+                step.agent, self.by_agent[node] = node, step
+
+    def _step_named_for(self, agent: Node) -> Step | None:
+        above = self._tree.ancestors(agent)
+        for step in reversed(_near(self._by_lane[self._lane_of(agent)], agent)):
+            is_free = step.name == agent.agent and not (step.runs or step.agent) and step.has_room_for(agent)
+            if is_free and step.asked and self._tree.parent_of(step.asked.call.spans[-1]) in above:
+                return step
+        return None
 
     def _twin_spans(self) -> dict[Node, Node]:
         """Each span that records the same call as another, and the one that stands for both."""
@@ -153,7 +170,7 @@ class ToolCalls:
             if free := [step for step in find(run, run.ran) if step.has_room_for(run)]:
                 given = run.ran.arguments
                 step = max(free, key=lambda s: (s.mention.arguments == given, -abs(_time_of(s) - run.start)))
-                step.runs.append(run)
+                insort(step.runs, run, key=attrgetter("order"))
                 self.by_span[run] = step
             else:
                 left.append(run)

@@ -1,12 +1,14 @@
 """Reads a tool's span, and takes its arguments and result out of the frameworks' envelopes."""
 
+import re
+
 from runreel.messages import langchain
 from runreel.messages.telemetry import decoded
 from runreel.otlp.conventions import GOOGLE_ADK, INPUTS, OUTPUTS, ROLE_NAMES, take
 from runreel.otlp.meaning import Flaw, Meaning, Outcome
 from runreel.otlp.messages import is_cut_json
 from runreel.otlp.spans import Span
-from runreel.schema.values import Json, Record, as_dict, as_text, first_of
+from runreel.schema.values import Json, Record, as_dict, as_str, as_text, first_of
 
 _NAMES = ("gen_ai.tool.name", "tool.name", "ai.toolCall.name", "traceloop.entity.name")
 _IDS = (
@@ -16,6 +18,8 @@ _IDS = (
     "ai.toolCall.id",
     "traceloop.association.properties.lc_tool_call_id",
 )
+# The repr of an object that the framework passes to a tool beside the model's arguments.
+_INJECTED = re.compile(r"<[\w.]+ object at 0x[0-9a-fA-F]+>")
 _BLOCK_KINDS = {"type", "block_type"}
 _ARGUMENTS = (
     *("gen_ai.tool.call.arguments", "gcp.vertex.agent.tool_call_args", "tool_arguments"),
@@ -86,7 +90,7 @@ def _arguments_in(given: Json) -> Json:
         return first_of(fields, "inputs", "input_str")
     # Decorators record a Python call.
     if fields.get("args", []) == [] and isinstance(fields.get("kwargs"), dict):
-        return fields["kwargs"]
+        return {name: value for name, value in fields["kwargs"].items() if not _INJECTED.fullmatch(as_str(value))}
     return given
 
 

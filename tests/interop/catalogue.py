@@ -19,6 +19,8 @@ class Agent:
     # Only for what is in no span. What Runreel fails to read is a failing test.
     exports_failures: bool = True
     exports_tools: bool = True
+    # Whether a model's recorded input has the words that an earlier reply said beside its calls.
+    exports_words_beside_calls: bool = True
     lacks_tools: tuple = ()
     lacks_cache_in: tuple = ()
 
@@ -64,5 +66,9 @@ AGENTS = [
     Agent("openai-openinference", exports_failures=False),
     official(),
     official("logs", settings={CAPTURE: "event_only"}),
-    official("message-logs", settings={CAPTURE: "true", "OTEL_SEMCONV_STABILITY_OPT_IN": ""}),
+    official(
+        "message-logs",
+        settings={CAPTURE: "true", "OTEL_SEMCONV_STABILITY_OPT_IN": ""},
+        exports_words_beside_calls=False,
+    ),
 ]

@@ -138,9 +138,23 @@ def test_the_models_other_words_are_shown_once(run, events):
     assert {words: shown[words] for words in run.truth.other_words} == Counter(run.truth.other_words)
 
 
+def as_resumed(run, sent):
+    """Some APIs refuse an empty message, so resume leaves it out and joins its neighbours."""
+    kept, follows_a_gap = [], False
+    for role, words, calls, answers in outline(sent):
+        if is_gap := role == "assistant" and not (words or calls):
+            pass
+        elif follows_a_gap and kept[-1][0] == role:
+            kept[-1] = (role, f"{kept[-1][1]}\n{words}", calls, answers)
+        else:
+            kept.append((role, "" if calls and not run.agent.exports_words_beside_calls else words, calls, answers))
+        follows_a_gap = is_gap
+    return kept
+
+
 def test_resume_begins_with_what_the_model_was_last_sent(run, session):
     resumed = get(run, f"/api/session/{session['id']}/messages", format="openai")["messages"]
-    sent = outline(run.truth.last_sent)
+    sent = as_resumed(run, run.truth.last_sent)
     assert outline(resumed)[: len(sent)] == sent
     assert run.truth.answers[-1] in json.dumps(resumed[len(sent) :])
 
@@ -149,7 +163,7 @@ def test_a_retry_resumes_what_the_model_was_sent_before_the_call(run, session, e
     [failing] = [exchange for exchange in run.truth.log if any(call.raises for call in exchange.reply.calls)]
     [step] = [step for step in steps(events) if name_of(step) == failing.reply.calls[0].name]
     resumed = get(run, f"/api/session/{session['id']}/messages", format="openai", upto=step["seq"], retry="true")
-    assert outline(resumed["messages"]) == outline(failing.request.messages)
+    assert outline(resumed["messages"]) == as_resumed(run, failing.request.messages)
 
 
 def test_resume_gives_the_tools_that_the_model_was_offered(run, session):

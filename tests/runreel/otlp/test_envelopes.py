@@ -8,7 +8,7 @@ from runreel.otlp.arrivals import arrival_of
 from runreel.otlp.revising import Transcript
 from runreel.otlp.spans import spans_in
 from tests.runreel.otlp.runs import PROMPT, REQUEST
-from tests.runreel.otlp.spans import answered, document, model, span, tool
+from tests.runreel.otlp.spans import agent, answered, document, model, span, tool
 
 ARGUMENTS = {"city": "Oslo"}
 NAMED = {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": "weather"}
@@ -126,3 +126,42 @@ def test_of_two_spans_for_a_tool_the_step_is_the_one_that_failed():
     ]
     start, end = events_of(*spans)
     assert (start["arguments"], end["status"], end["errorMsg"]) == (ARGUMENTS, "error", "down")
+
+
+def test_a_tool_that_pauses_and_runs_again_is_one_step_though_only_its_end_has_the_id():
+    raised = [{"name": "exception", "attributes": {"exception.type": "langgraph.errors.GraphInterrupt"}}]
+    spans = [
+        span(1, 9, 0, 5, model([PROMPT], REQUEST)),
+        span(2, 9, 6, 9, NAMED | {"input.value": ARGUMENTS}, events=raised),
+        span(3, 9, 20, 30, tool("weather", "c1", city="Oslo")),
+    ]
+    steps = [(event["actionId"], event["status"]) for event in events_of(*spans)]
+    assert steps == [("c1", "start"), ("c1", "waiting"), ("c1", "success")]
+
+
+def test_an_agent_that_is_called_as_a_tool_is_that_step():
+    inner = {"openinference.span.kind": "AGENT", "output.value": "wet"}
+    spans = [
+        span(9, 0, 0, 50, agent("main")),
+        span(1, 9, 0, 5, model([PROMPT], REQUEST)),
+        span(2, 9, 6, 30, inner, "weather.run"),
+        span(3, 2, 7, 8, tool("lookup", "c2")),
+    ]
+    _, lookup, end = events_of(*spans)
+    assert (lookup["agentId"], lookup["parentActionId"]) == ("weather", "c1")
+    assert (end["actionId"], end["status"], end["content"], end.get("agentId")) == ("c1", "success", "wet", None)
+
+
+def test_what_a_framework_passes_to_a_tool_is_no_argument():
+    given = {"kwargs": ARGUMENTS | {"ctx": "<workflows.Context object at 0x7f21>"}}
+    assert events_of(span(1, 0, 0, 5, NAMED | {"input.value": given}))[0]["arguments"] == ARGUMENTS
+
+
+def test_a_reply_and_its_cache_are_found_in_the_raw_output():
+    words = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "Rain."}]}
+    used = {"input_tokens": 9, "input_tokens_details": {"cached_tokens": 4}, "output_tokens": 1}
+    in_repr = {"role": "assistant", "content": "Rain.", "raw": "Chat(usage=Usage(Details(cached_tokens=4)))"}
+    for raw in ([{"object": "response", "output": [words], "usage": used}], in_repr):
+        call = span(1, 0, 0, 5, {"openinference.span.kind": "LLM", "llm.token_count.prompt": 9, "output.value": raw})
+        assert [event["content"] for event in events_of(call, wanted="chat")] == ["Rain."]
+        assert events_of(call, wanted="llmCall")[0]["usage"]["cacheReadTokens"] == 4
