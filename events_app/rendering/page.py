@@ -7,6 +7,7 @@ from django.utils.translation import gettext
 from events_app.reading.index import whole_index
 from events_app.reading.replay import Replay
 from events_app.rendering.fragments import render_fragment
+from runreel.schema.tool_kinds import TOOL_KINDS
 from runreel.schema.values import Record, present
 from sessions_app.models import Status
 
@@ -46,4 +47,5 @@ def player_context(replay: Replay) -> Record:
         "facts": mark_safe(render_facts(summary)),
         "warnings": mark_safe(render_warnings(summary)),
         "config": config,
+        "tool_names": {name: gettext(kind.traits.label) for name, kind in TOOL_KINDS.items() if kind.traits.label},
     }

@@ -35,7 +35,7 @@ function namedActions(player) {
 
   /** @type {Record<string, (button?: HTMLElement) => unknown>} */
   const actions = {
-    toggle: () => (engine.playing ? engine.pause() : engine.play()),
+    toggle: () => engine.toggle(),
     previous: () => engine.step(-1, timeline.includes),
     next: () => engine.step(1, timeline.includes),
     previousTurn: () => engine.step(-1, isTurn),
@@ -52,14 +52,18 @@ function namedActions(player) {
     help: () => showLoaded(async () => element("#help").innerHTML),
     copyLink: (button) => button && copyLink(player, button),
     openInTab: (link) => {
-      link?.setAttribute("href", player.addressOn().href);
+      link?.setAttribute("href", player.address.linkTo().href);
       if (engine.playing) engine.pause();
     },
     leaveStep: () => {
       element("#stage").classList.remove("step-in-front");
       element("#timeline").focus({ preventScroll: true });
+      player.address.update();
     },
-    leaveLane: () => enterLane(player, 0),
+    leaveLane: () => {
+      player.address.remember();
+      enterLane(player, 0);
+    },
   };
   return actions;
 }
@@ -71,8 +75,10 @@ function namedActions(player) {
  */
 function copyLink(player, button) {
   const excuse = document.querySelector("#no-link");
-  if (excuse) showDialog(excuse.innerHTML);
-  else copy(player.addressOn(element("#stage").dataset.shareUrl).href, button);
+  if (excuse) return showDialog(excuse.innerHTML);
+  // A row's own button names its event; the panel's stands for the playhead.
+  const position = player.engine.recording.positionsBySeq[Number(button.dataset.of)];
+  copy(player.address.linkTo(element("#stage").dataset.shareUrl, position).href, button);
 }
 
 /**
@@ -93,9 +99,13 @@ export function enableActions(player) {
   enableCanvasGestures();
 
   onClick("action", (name, button) => actions[name](button));
-  onClick("seek", (seq) => player.jumpToSeq(Number(seq)));
+  onClick("seek", (seq) => {
+    player.address.remember();
+    player.jumpToSeq(Number(seq));
+  });
   onClick("lane", (lane, button) => {
     const horizon = engine.position;
+    player.address.remember();
     player.jumpToSeq(Number(button.dataset.from));
     player.timeline.horizon = horizon;
     enterLane(player, Number(lane));

@@ -30,6 +30,8 @@ export class ReplayEngine {
   playing = false;
   /** Whether the playhead moves on to events as they arrive. */
   following = true;
+  /** Whether the run is still going. */
+  live = false;
   speed = 1;
   realTime = false;
   showFolded = false;
@@ -47,6 +49,11 @@ export class ReplayEngine {
 
   get end() {
     return this.recording.length - 1;
+  }
+
+  /** Whether the screen goes on by itself, and so can be paused. */
+  get moving() {
+    return this.playing || (this.following && this.live);
   }
 
   /** @param {(change: Change) => void} listener */
@@ -85,6 +92,13 @@ export class ReplayEngine {
     this.#emit("reorder");
   }
 
+  /** Pause, or go on. A live run that was paused at its end goes on from there, not from its start. */
+  toggle() {
+    if (this.moving) this.pause();
+    else if (this.live && this.position === this.end) this.follow();
+    else this.play();
+  }
+
   play() {
     if (this.end < 0) return;
     if (this.position === this.end) this.seekTo(0);
@@ -115,7 +129,7 @@ export class ReplayEngine {
     this.#emit("seek");
   }
 
-  /** @param {{speed?: number, realTime?: boolean, showFolded?: boolean}} options */
+  /** @param {{speed?: number, realTime?: boolean, showFolded?: boolean, live?: boolean}} options */
   configure(options) {
     Object.assign(this, options);
     if (this.playing) this.#restart();
@@ -139,6 +153,16 @@ export class ReplayEngine {
       }
     }
     return false;
+  }
+
+  /**
+   * The last position, up to this one, at which something on show happened; else the first.
+   * @param {number} position
+   */
+  shownAt(position) {
+    let at = position;
+    while (at > 0 && at < this.end && this.recording.events.folded[at] && !this.showFolded) at--;
+    return at;
   }
 
   #restart() {

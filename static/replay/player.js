@@ -1,20 +1,25 @@
 /** Keeps the screen in step with the clock. */
 
+import { Address } from "./address.js";
+import { showControls, showTimers } from "./controls.js";
 import { closeUnlessForm, reloadDialog } from "./dialog.js";
-import { clockTime, element } from "./dom.js";
+import { element } from "./dom.js";
 import { ReplayEngine } from "./engine.js";
 import { Find } from "./find.js";
 import { Loader } from "./loader.js";
 import { Notes } from "./notes.js";
 import { Panel } from "./panel.js";
+import { clearProblem, showNotice, showProblem } from "./problems.js";
 import { distrustPendingReads } from "./requests.js";
 import { Scrubber } from "./scrubber.js";
 import { AccessEnded } from "./source.js";
 import { StepList } from "./step-list.js";
 import { Timeline } from "./timeline.js";
+import { unfoldsAt } from "./view.js";
 import { showWarnings } from "./warnings.js";
 
 const RETRY_MS = 2000;
+const LIVE_STATUSES = ["running", "waiting"];
 
 export class Player {
   engine = new ReplayEngine();
@@ -22,7 +27,6 @@ export class Player {
   #connection = "open";
   #pending = { draw: false, recentre: false, reindex: false };
   #isDrawing = false;
-  #addressTimer = 0;
   #hasDrawn = false;
   /** Changes on the server whenever text that was read before may now read differently. */
   #version = "";
@@ -31,7 +35,6 @@ export class Player {
   #stopWatching = () => {};
   #status;
   #loader;
-  #steps;
   #scrubber;
 
   /**
@@ -42,58 +45,56 @@ export class Player {
     const { engine } = this;
     this.source = source;
     this.#status = status;
+    engine.live = LIVE_STATUSES.includes(status);
+    this.address = new Address(this);
     this.#loader = new Loader(source);
     this.timeline = new Timeline(engine, this.#loader, this.redraw);
     this.panel = new Panel(engine, this.#loader, source);
     this.find = new Find(engine.recording, source, this);
-    this.#steps = new StepList(engine, this.#loader, this);
+    this.steps = new StepList(engine, this.#loader, this);
     this.#scrubber = new Scrubber(engine, this.#loader, (position) => {
       this.timeline.horizon = -1;
-      engine.seekTo(position);
+      engine.seekTo(engine.shownAt(position));
     });
     this.notes = new Notes(source, (notes) => {
       this.#scrubber.notes = notes;
       this.#scrubber.drawMarks();
-      this.#steps.markSlow(notes.slowRows);
+      this.steps.markSlow(notes.slowRows);
     });
     engine.onChange((change) => this.#changed(change));
-    setInterval(() => this.#showTimers(), 500);
+    setInterval(() => showTimers(engine), 500);
   }
 
   /** Load the session, and go where the address says. */
   async start() {
-    const query = new URLSearchParams(location.search);
     let loaded;
-    while (!(loaded = await this.source.index().catch(this.report))) {
+    while (!(loaded = await this.source.index().catch(this.#failed))) {
       if (this.#connection === "ended") return;
       await new Promise((retry) => setTimeout(retry, RETRY_MS));
     }
     this.engine.load(loaded.index);
-    if (query.has("seq")) this.jumpToSeq(loaded.moved?.[Number(query.get("seq"))] ?? Number(query.get("seq")));
-    if (query.get("replay") === "1") this.engine.play();
+    this.address.moved = loaded.moved ?? {};
+    this.address.start();
     this.#watch(loaded);
   }
 
   /** @param {number} position */
   jumpTo = (position) => {
-    const row = this.engine.recording.rowAt(position);
-    this.timeline.horizon = -1;
-    if (row && !this.timeline.includes(row)) {
-      this.timeline.lane = 0;
-      this.engine.configure({ showFolded: this.engine.showFolded || row.folded });
+    const { engine, timeline } = this;
+    const row = engine.recording.rowAt(position);
+    timeline.horizon = -1;
+    if (row && !timeline.includes(row)) {
+      if (!timeline.isInLane(row)) timeline.lane = 0;
+      engine.configure({ showFolded: engine.showFolded || unfoldsAt(engine.recording, position) });
     }
-    this.engine.pause();
-    this.engine.seekTo(position);
+    engine.pause();
+    engine.seekTo(position);
   };
 
   /** @param {number} seq */
   jumpToSeq = (seq) => {
     const position = this.engine.recording.positionsBySeq[seq];
-    if (position === undefined) return;
-    const row = this.engine.recording.rowAt(position);
-    // A turn ends with a folded status, and a link to there should not unfold everything.
-    const isFoldedStatus = row?.kind === "status" && !this.engine.shows(row);
-    this.jumpTo(isFoldedStatus && position > 0 ? position - 1 : position);
+    if (position !== undefined) this.jumpTo(position);
   };
 
   /** After a comment was added or deleted. */
@@ -103,28 +104,28 @@ export class Player {
     this.redraw();
   }
 
-  /**
-   * A link to this moment.
-   * @param {string} page
-   */
-  addressOn(page = location.href) {
-    const url = new URL(page);
-    url.searchParams.delete("replay");
-    url.searchParams.set("seq", String(this.engine.recording.events.seq[this.engine.position] ?? 0));
-    return url;
-  }
-
   redraw = () => {
     this.#pending.draw = true;
     if (!this.#isDrawing) this.#drawUntilCurrent();
   };
 
-  /** @param {unknown} error */
+  /**
+   * For what the reader asked for, and must ask for again.
+   * @param {unknown} error
+   */
   report = (error) => {
+    this.#failed(error);
+    if (this.#connection !== "ended") showNotice("again");
+  };
+
+  /**
+   * For what the player tries again by itself.
+   * @param {unknown} error
+   */
+  #failed = (error) => {
     if (this.#connection === "ended") return;
-    const problem = element("#problem");
     const hasEnded = error instanceof AccessEnded;
-    Object.assign(problem, { hidden: false, textContent: problem.dataset[hasEnded ? "ended" : "failed"] });
+    showProblem(hasEnded ? "ended" : "failed");
     if (!hasEnded) return void console.warn(error);
     this.#connection = "ended";
     this.engine.pause();
@@ -150,7 +151,7 @@ export class Player {
     distrustPendingReads();
     this.#loader.forget();
     this.find.forget();
-    for (const part of [this.timeline, this.panel, this.#steps, this.#scrubber]) part.blank();
+    for (const part of [this.timeline, this.panel, this.steps, this.#scrubber]) part.blank();
   }
 
   /** The old text goes at once, since the new may be a while in coming. */
@@ -191,8 +192,6 @@ export class Player {
     this.#pending.recentre ||= isLoad ? engine.following : change !== "state";
     this.redraw();
     this.#showControls();
-    clearTimeout(this.#addressTimer);
-    this.#addressTimer = window.setTimeout(() => this.#updateAddress(), 150);
   }
 
   /** One draw at a time. Whatever changes meanwhile is taken in by the next, so a slow network skips frames. */
@@ -205,10 +204,10 @@ export class Player {
       this.#pending = { draw: false, recentre: false, reindex: false };
       try {
         await (this.#isOutdated ? this.#loadNewVersion() : this.#draw(work));
-        element("#problem").hidden ||= !document.body.classList.contains("ended");
+        clearProblem("failed");
       } catch (error) {
-        this.report(error);
-        this.#pending = { ...work, recentre: true, reindex: true };
+        this.#failed(error);
+        this.#pending = { draw: true, recentre: work.recentre || this.#pending.recentre, reindex: true };
         await new Promise((retry) => setTimeout(retry, RETRY_MS));
       }
     }
@@ -221,7 +220,7 @@ export class Player {
     const { engine, timeline } = this;
     if (reindex) {
       timeline.reindex();
-      this.#steps.reindex();
+      this.steps.reindex();
       // Left until the rows are on their way, since it takes a while for a long session.
       setTimeout(() => this.#scrubber.drawMarks());
       const [first, second] = engine.recording.rows;
@@ -234,7 +233,7 @@ export class Player {
     const { position } = engine;
     const parts = await Promise.all([
       timeline.prepare(recentre),
-      this.#steps.prepare(recentre),
+      this.steps.prepare(recentre),
       this.panel.prepare(timeline.includes),
     ]);
     if (this.#isOutdated) return;
@@ -243,7 +242,7 @@ export class Player {
     const note = element("#timeline-note");
     Object.assign(note, { hidden: engine.recording.rows.length > 0, textContent: note.dataset.empty });
     element("#stage").dataset.seq = String(engine.recording.events.seq[position] ?? 0);
-    this.#showTimers();
+    showTimers(engine);
     this.find.highlight();
     // After the first draw, which should not wait for them.
     if (!this.#hasDrawn) this.notes.refresh();
@@ -252,45 +251,16 @@ export class Player {
   }
 
   #showControls() {
-    const { playing, following, speed, showFolded } = this.engine;
-    const play = element("#play");
-    play.classList.toggle("playing", playing);
-    play.ariaLabel = play.title = play.dataset[playing ? "pause" : "play"] ?? "";
-    Object.assign(element("#speed"), { value: String(speed) });
-    Object.assign(element("#show-folded"), { checked: showFolded });
-    const live = element("#live");
-    const state = this.#connection === "lost" ? "lost" : following ? "live" : "behind";
-    Object.assign(live, {
-      hidden: !this.#isLive && state !== "lost",
-      className: state,
-      textContent: live.dataset[state],
-    });
-    document.body.classList.toggle("moving", playing || (following && this.#isLive));
+    showControls(this.engine, this.#connection);
     this.#scrubber.showPosition();
-  }
-
-  get #isLive() {
-    return this.#status === "running" || this.#status === "waiting";
-  }
-
-  #showTimers() {
-    const { recording, position, following } = this.engine;
-    const now = following && this.#isLive ? Date.now() : recording.events.timestamp[position];
-    for (const timer of document.querySelectorAll("[data-since]")) {
-      timer.textContent = clockTime(now - Number(timer.getAttribute("data-since")));
-    }
-  }
-
-  #updateAddress() {
-    const url = this.addressOn();
-    if (this.engine.following) url.searchParams.delete("seq");
-    if (!this.engine.playing) history.replaceState(null, "", url);
   }
 
   /** @param {import("./source.js").Frame} frame */
   #received(frame) {
     if (frame.index.seq.length || frame.status !== this.#status) this.notes.refreshSoon();
     this.#status = frame.status;
+    const live = LIVE_STATUSES.includes(frame.status);
+    if (live !== this.engine.live) this.engine.configure({ live });
     element("#facts").innerHTML = frame.facts;
     showWarnings(frame.warnings);
     document.title = `${(element("#title").textContent = frame.title)} · Runreel`;

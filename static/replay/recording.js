@@ -172,6 +172,15 @@ export class Recording {
     return this.headings.has(lane) ? (this.rowsById.get(lane)?.lane ?? 0) : lane;
   }
 
+  /**
+   * For a seq that is not here, as one outside a clip: the position of the nearest before it, or else the start.
+   * @param {number} seq
+   */
+  positionNear(seq) {
+    const before = this.events.seq.reduce((best, each) => (each <= seq && each > best ? each : best), -1);
+    return this.positionsBySeq[before] ?? (this.length ? 0 : undefined);
+  }
+
   /** @param {number} at */
   rowAt(at) {
     return this.rowsById.get(this.events.row[at]);

@@ -2,6 +2,7 @@
 
 import { element, labelOf } from "./dom.js";
 import { countWhile } from "./recording.js";
+import { FLAG_FILTERS } from "./view.js";
 import { WindowedList } from "./windowed-list.js";
 
 /** @typedef {import("./recording.js").Row} Row */
@@ -21,6 +22,10 @@ export class StepList {
   #slowRows = new Set();
   #box = element("#steps");
   #filters = element("#step-filters");
+  /** @type {HTMLSelectElement} */
+  #tool = element("[name=tool]", this.#filters);
+  /** @type {Record<string, string>} In the reader's language, by kind. */
+  #toolNames = JSON.parse(element("#tool-names").textContent ?? "");
   #list;
   #engine;
   #loader;
@@ -45,6 +50,29 @@ export class StepList {
     this.#list.blank();
   }
 
+  /** @returns {import("./view.js").Filters} */
+  get filters() {
+    const [failed, slow, waiting] = FLAG_FILTERS.map((name) => Boolean(this.#isOn(name)));
+    return { failed, slow, waiting, tool: this.#tool.value };
+  }
+
+  set filters(filters) {
+    for (const name of FLAG_FILTERS)
+      Object.assign(element(`[name=${name}]`, this.#filters), { checked: filters[name] });
+    this.#offerTools();
+    this.#tool.value = filters.tool;
+    if (this.#tool.selectedIndex < 0) this.#tool.value = "";
+  }
+
+  #offerTools() {
+    const offered = new Set([...this.#tool.options].map((option) => option.value));
+    for (const { kind, number } of this.#engine.recording.rows) {
+      if (!number || offered.has(kind)) continue;
+      offered.add(kind);
+      this.#tool.add(new Option(this.#toolNames[kind] ?? kind, kind));
+    }
+  }
+
   /** @param {number[]} rows */
   markSlow(rows) {
     this.#slowRows = new Set(rows);
@@ -58,19 +86,15 @@ export class StepList {
 
   reindex() {
     const { rows } = this.#engine.recording;
-    /** @type {HTMLSelectElement} */
-    const tool = element("[name=tool]", this.#filters);
+    const { tool } = this.filters;
     let steps = rows.filter((row) => row.number);
-    const offered = new Set([...tool.options].map((option) => option.value));
-    for (const kind of new Set(steps.map((row) => row.kind))) {
-      if (!offered.has(kind)) tool.add(new Option(kind.replace("_", " "), kind));
-    }
+    this.#offerTools();
     const isWaiting = (/** @type {Row} */ row) => row.status === "waiting";
     element("label:has([name=waiting])", this.#filters).hidden = !this.#isOn("waiting") && !steps.some(isWaiting);
     if (this.#isOn("waiting")) steps = steps.filter(isWaiting);
     if (this.#isOn("slow")) steps = steps.filter((row) => this.#slowRows.has(row.id));
     if (this.#isOn("failed")) steps = steps.filter((row) => row.status === "error");
-    this.#steps = tool.value ? steps.filter((row) => row.kind === tool.value) : steps;
+    this.#steps = tool ? steps.filter((row) => row.kind === tool) : steps;
   }
 
   /** @param {boolean} recentre */

@@ -1,18 +1,26 @@
 /** The rows up to the playhead. */
 
 import { element } from "./dom.js";
+import { callersOf, nested } from "./lanes.js";
 import { countWhile, hasPanel } from "./recording.js";
 import { WindowedList } from "./windowed-list.js";
 
 /** @typedef {import("./recording.js").Row} Row */
+
+/** Deeper rows are indented no further, or a phone would have no room for them. */
+const DEEPEST = 4;
 
 export class Timeline {
   /** After a click on an earlier row, later rows stay on show, dimmed, up to this position. */
   horizon = -1;
   /** The subagent call whose rows alone are shown, or 0. */
   lane = 0;
-  /** @type {Row[]} */
+  /** @type {Row[]} In the order that they are shown in. */
   #rows = [];
+  /** Whether that may differ from the order in which they began. */
+  #isNested = false;
+  /** @type {Row[]} The stretch that is in the DOM. */
+  #drawn = [];
   /** @type {WeakMap<HTMLElement, string>} */
   #htmlOf = new WeakMap();
   /** @type {Set<number>} The rows that were unfolded when the timeline was blanked. */
@@ -37,20 +45,27 @@ export class Timeline {
   }
 
   /** @param {Row} row */
-  includes = (row) =>
-    this.#engine.shows(row) &&
-    (!this.lane || this.#engine.recording.agentLaneOf(row) === this.lane || row.id === this.lane);
+  includes = (row) => this.#engine.shows(row) && this.isInLane(row);
+
+  /** @param {Row} row */
+  isInLane(row) {
+    if (!this.lane || row.id === this.lane) return true;
+    return Boolean(row.lane) && callersOf(row, this.#engine.recording.rowsById).some((call) => call.id === this.lane);
+  }
 
   blank() {
-    for (const row of this.#rows.slice(this.#list.start, this.#list.end)) {
+    for (const row of this.#drawn) {
       if (this.#list.elementOf(row)?.querySelector("details")?.open) this.#toReopen.add(row.id);
     }
     this.#list.blank();
   }
 
   reindex() {
-    if (!this.#engine.recording.rowsById.has(this.lane)) this.lane = 0;
-    this.#rows = this.#engine.recording.rows.filter(this.includes);
+    const { rows, rowsById } = this.#engine.recording;
+    if (!rowsById.has(this.lane)) this.lane = 0;
+    const ordered = nested(rows, rowsById);
+    this.#isNested = ordered !== rows;
+    this.#rows = ordered.filter(this.includes);
   }
 
   /**
@@ -60,20 +75,36 @@ export class Timeline {
   async prepare(recentre) {
     const { recording, position } = this.#engine;
     const current = recording.latestRow(position, this.includes);
-    const count = countWhile(this.#rows, (row) => row.first <= Math.max(position, this.horizon));
-    this.#list.frame(count, recentre ? countWhile(this.#rows, (row) => row.first < (current?.first ?? 0)) : undefined);
-    const rows = this.#rows.slice(this.#list.start, this.#list.end);
+    const limit = Math.max(position, this.horizon);
+    const begun = this.#isNested ? this.#rows.filter((row) => row.first <= limit) : this.#rows;
+    const count = countWhile(begun, (row) => row.first <= limit);
+    this.#list.frame(count, recentre ? Math.max(0, current ? begun.lastIndexOf(current) : 0) : undefined);
+    const rows = begun.slice(this.#list.start, this.#list.end);
     const html = await this.#loader.rows(rows.map((row) => recording.stateOf(row, position)));
     return () => {
+      this.#drawn = rows;
       this.#list.show(rows, (item, row, index) => {
         if (this.#htmlOf.get(item) !== html[index]) this.#fill(item, html[index], this.#toReopen.delete(row.id));
-        item.classList.toggle("child", recording.rowsById.has(row.lane) && row.lane !== this.lane);
+        const depth = this.#depthOf(row, limit);
+        item.classList.toggle("child", depth > 0);
+        item.style.setProperty("--depth", String(depth));
         item.classList.toggle("future", row.first > position);
         item.ariaCurrent = row === current ? "true" : null;
       });
       element("#leave-lane").hidden = !this.lane;
       if (recentre && current) this.#reveal(this.#list.elementOf(current));
     };
+  }
+
+  /**
+   * Only calls that are on the timeline count, so that a row never seems to be under another.
+   * @param {Row} row
+   * @param {number} limit
+   */
+  #depthOf(row, limit) {
+    const callers = callersOf(row, this.#engine.recording.rowsById);
+    const shown = callers.filter((call) => call.id !== this.lane && call.first <= limit && this.includes(call));
+    return Math.min(shown.length, DEEPEST);
   }
 
   /**

@@ -100,7 +100,7 @@ def test_keys_for_playing_speed_and_help(player):
     for key, speed in ((">", "2"), (">", "4"), ("<", "2"), ("<", "1"), ("<", "0.5"), ("<", "0.5")):
         player.keyboard.press(key)
         expect(player.locator("#speed")).to_have_value(speed)
-    for label in ("Pause", "Play"):
+    for label in ("Play", "Pause"):
         player.keyboard.press("Space")
         expect(player.locator("#play")).to_have_attribute("aria-label", label)
     player.keyboard.press("?")

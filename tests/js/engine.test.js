@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { ReplayEngine } from "../../static/replay/engine.js";
 import { Recording } from "../../static/replay/recording.js";
+import { columns } from "./columns.js";
 
 class FakeTimer {
   time = 0;
@@ -24,15 +25,6 @@ class FakeTimer {
     }
     this.time = end;
   }
-}
-
-function columns(events, firstSeq = 1) {
-  const full = events.map((event, index) => {
-    const seq = firstSeq + index;
-    const given = typeof event === "number" ? { timestamp: event } : event;
-    return { seq, row: seq, lane: 0, kind: "assistant", phase: "", folded: false, ...given };
-  });
-  return Object.fromEntries(Object.keys(full[0]).map((name) => [name, full.map((event) => event[name])]));
 }
 
 /** Play from the start, and return when each position was reached. */
@@ -170,4 +162,27 @@ test("a step that becomes a heading gives up its number, and gets it back", () =
   assert.equal(recording.agentLaneOf(recording.rows[1]), 0);
   recording.add(columns([step(3, 10, "error")], 4));
   assert.deepEqual(numbers(), [1, 2]);
+});
+
+test("a live run can be paused, and goes on from where it was", () => {
+  const { engine, timer } = loaded([0, 100]);
+  engine.configure({ live: true });
+  assert.equal(engine.moving, true);
+  engine.toggle();
+  engine.toggle();
+  assert.deepEqual([engine.position, engine.following], [1, true]);
+  engine.toggle();
+  engine.load(columns([200, 300], 3));
+  assert.deepEqual([engine.position, engine.moving], [1, false]);
+  engine.toggle();
+  timer.advance(1000);
+  assert.deepEqual([engine.position, engine.following], [3, true]);
+});
+
+test("scrubbing stops only where something on show happened, and at the end", () => {
+  const { engine } = loaded([{}, { folded: true }, { folded: true }, {}, { folded: true }]);
+  const stops = () => [0, 1, 2, 3, 4].map((at) => engine.shownAt(at));
+  assert.deepEqual(stops(), [0, 0, 0, 3, 4]);
+  engine.configure({ showFolded: true });
+  assert.deepEqual(stops(), [0, 1, 2, 3, 4]);
 });

@@ -1,0 +1,38 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { callersOf, nested } from "../../static/replay/lanes.js";
+import { Recording } from "../../static/replay/recording.js";
+import { columns } from "./columns.js";
+
+/** Row n is under the row that the nth number names. */
+function recorded(lanes) {
+  const recording = new Recording();
+  recording.add(columns(lanes.map((lane) => ({ lane }))));
+  return recording;
+}
+
+test("the rows of parallel subagents come under their own calls", () => {
+  const { rows, rowsById } = recorded([0, 0, 1, 2, 1, 5, 2, 0, 5]);
+  assert.deepEqual(
+    nested(rows, rowsById).map((row) => row.id),
+    [1, 3, 5, 6, 9, 2, 4, 7, 8],
+  );
+});
+
+test("whatever the parents are, each row is shown once, and the nearest shallower row above it is its call", () => {
+  let seed = 1;
+  const random = (limit) => (seed = (seed * 48271) % 2147483647) % limit;
+  for (let round = 0; round < 500; round++) {
+    const { rows, rowsById } = recorded(Array.from({ length: 12 }, () => random(2) * random(15)));
+    const ordered = nested(rows, rowsById);
+    assert.deepEqual(
+      ordered.toSorted((a, b) => a.id - b.id),
+      rows,
+    );
+    const depth = (row) => callersOf(row, rowsById).length;
+    ordered.forEach((row, at) => {
+      const above = ordered.slice(0, at).findLast((each) => depth(each) < depth(row));
+      assert.equal(above, callersOf(row, rowsById)[0]);
+    });
+  }
+});
