@@ -64,8 +64,9 @@ def ask_before_sending(
         sessions = _sessions_in(chooser, surveyed(), Report())
         places = Counter((session.glance.agent, session.glance.folder or _NO_FOLDER) for session in sessions)
         _echo(f"\nThis would send {counted(len(sessions), 'session')} to {url}:")
+        width = max((len(agent) for agent, _ in places), default=0)
         for (agent, folder), count in sorted(places.items()):
-            _echo(f"  {count:>5}  {agent:<12} {folder}")
+            _echo(f"  {count:>5}  {agent:<{width}}  {folder}")
         _echo("They hold your prompts, code and commands' output. --dry-run lists them; --since and --exclude choose.")
         if not _has_terminal():
             raise click.ClickException("Nothing was sent, as there is no terminal to ask on. Add --yes to agree.")
