@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 ASSET_SOURCES := build.js $(wildcard static/replay/* static/css/* replay_project/locale/*/*/*.po)
+INTEROP := tests/interop/checks.py tests/interop/coding/checks.py
 
 .PHONY: demo test interop lint format bench wheel constraints assets
 
@@ -11,9 +12,9 @@ test: assets
 	npm test --silent
 	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
 
-interop: assets $(BIN)/uv  ## Real agent frameworks against a scripted model. ARGS="-k agno" runs one.
-	$(BIN)/pytest tests/interop/checks.py --quiet --install $(ARGS)
-	tests/interop/offline $(BIN)/pytest tests/interop/checks.py $(ARGS)
+interop: assets $(BIN)/uv  ## Real frameworks and coding agents against a scripted model. ARGS="-k agno" runs one.
+	$(BIN)/pytest $(INTEROP) --quiet --install $(ARGS)
+	tests/interop/offline $(BIN)/pytest $(INTEROP) $(ARGS)
 
 $(BIN)/uv: | .venv/installed
 	$(BIN)/pip install --quiet uv==0.13.15
@@ -36,7 +37,7 @@ wheel: assets  ## Build dist/, for the server and for the recorder alone
 
 bench: assets .venv/mlflow/bin/mlflow  ## Set BENCH_DATABASE_URL to measure on PostgreSQL too
 	$(BIN)/python -m benchmarks.peers .venv/mlflow/bin/mlflow
-	for name in native live growth player logs following recorder fleet patches overload limits scaling; do $(BIN)/python -m benchmarks.$$name || exit; done
+	for name in native live growth player logs following recorder proxy fleet patches overload limits scaling; do $(BIN)/python -m benchmarks.$$name || exit; done
 	for name in $${BENCH_DATABASE_URL:+native fleet overload}; do $(BIN)/python -m benchmarks.$$name $$BENCH_DATABASE_URL || exit; done
 
 .venv/mlflow/bin/mlflow:

@@ -2,6 +2,7 @@ import pytest
 
 from tests.interop import environments
 from tests.interop.catalogue import AGENTS, MODES
+from tests.interop.coding.agents import CODING_AGENTS
 from tests.interop.runs import run_agent
 
 RUNS = {f"{agent.name}-{mode}": (agent, mode) for agent in AGENTS for mode in MODES}
@@ -14,7 +15,9 @@ def pytest_addoption(parser):
 def pytest_collection_finish(session):
     """Installing is a step of its own, since the checks run with no network."""
     if session.config.getoption("install", False):
-        for folder in sorted({RUNS[item.callspec.params["run"]][0].folder for item in session.items}):
+        chosen = [item.callspec.params for item in session.items]
+        agents = [RUNS[params["run"]][0] if "run" in params else CODING_AGENTS[params["recorded"]] for params in chosen]
+        for folder in sorted({agent.folder for agent in agents}):
             environments.install(folder)
         pytest.exit("installed", returncode=0)
 

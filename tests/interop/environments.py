@@ -11,6 +11,7 @@ from functools import cache
 from pathlib import Path
 
 from tests.interop.catalogue import FRAMEWORKS
+from tests.interop.coding.agents import CODING_AGENTS
 
 CACHE = Path(__file__).parents[2] / ".venv/interop"
 COMMON = FRAMEWORKS / "common"
@@ -84,5 +85,7 @@ def lock(folder):
 
 
 if __name__ == "__main__":
-    for framework in [FRAMEWORKS / name for name in sys.argv[1:]] or sorted(set(FRAMEWORKS.iterdir()) - {COMMON}):
-        lock(framework)
+    folders = {folder.name: folder for folder in sorted(set(FRAMEWORKS.iterdir()) - {COMMON})}
+    folders |= {name: agent.folder for name, agent in CODING_AGENTS.items()}
+    for name in sys.argv[1:] or folders:
+        lock(folders[name])

@@ -1,4 +1,4 @@
-"""Running a coding agent under `runreel run`, and then under `runreel rerun`."""
+"""Running a coding agent under `runreel run` or `runreel rerun`."""
 
 import os
 import sys
@@ -51,7 +51,8 @@ class Place:
 class Recording:
     place: Place
     truth: Truth
-    side_calls: int
+    # The calls that offered tools.
+    working_calls: list
 
     @property
     def log(self):
@@ -69,4 +70,4 @@ def record(agent, root, **variables):
     assert done.returncode == 0, done.output
     assert not script.left, f"the agent stopped before the task's end\n{done.output}"
     assert task.RIGHT in (place.project / "basket.py").read_text(), done.output
-    return Recording(place, Truth(model.log, [task.PROMPT]), script.side_calls)
+    return Recording(place, Truth(model.log, [task.PROMPT]), [exchange for exchange in model.log if exchange.request.tools])

@@ -44,7 +44,6 @@ class Script:
         ]
         errand = [Reply("", [agent.read(folder / "NOTES.txt")], True), agent.report(FINDING)]
         self.errand = errand if agent.delegate(ERRAND) else []
-        self.side_calls = 0
 
     @property
     def left(self):
@@ -52,7 +51,6 @@ class Script:
 
     def __call__(self, request):
         if not request.tools:
-            self.side_calls += 1
             route = {"complexity_reasoning": "A small fix.", "complexity_score": 10, "model_choice": "flash"}
             return Reply(json.dumps(route) if "gemini" in request.model else "Mend the basket's total")
         said = " ".join(text_of(message["content"]) for message in request.messages if message["role"] == "user")
