@@ -15,7 +15,7 @@ from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
-_CALLS = 200
+_CALLS = 100
 # The request's size in KB, and the model's time to its first byte in seconds.
 _CASES = ((2, 0), (100, 0), (100, 0.05), (1000, 0), (1000, 0.05))
 _KILOBYTE = ("def average(rides): return sum(map(duration, rides)) / len(rides)\n" * 16)[:1000]

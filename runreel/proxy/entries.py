@@ -32,9 +32,6 @@ class TrafficRecorder(BaseRecorder):
         self._lane: Record = {}
         self._recorder = recorder
 
-    def learn_keys(self, call: Call) -> None:
-        self.keys.learn(call)
-
     @contextmanager
     def within(self, lane: Record) -> Iterator[None]:
         self._lane = lane
@@ -75,6 +72,7 @@ class Entry:
 
     def begin(self, fields: Record) -> None:
         call, ledger, provider = self._call, self._ledger, provider_at(self._host)
+        ledger.recorder.keys.learn(call)
         self._fields, request = fields, call.request
         if call.problem:
             self._warn(f"A request was passed on, but its input is not recorded. {call.problem}")

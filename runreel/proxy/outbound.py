@@ -11,6 +11,8 @@ import httpx
 _LOOPBACK = ("127.0.0.1", "localhost")
 # The client has its own patience with a slow model, and hangs up when that ends.
 TIMEOUT = httpx.Timeout(None, connect=30).as_dict()
+# The last two come of an HTTP proxy's address that httpx cannot use.
+FAULTS = (httpx.HTTPError, httpx.InvalidURL, OSError, ImportError, ValueError)
 
 
 def no_proxy_variables(environ: Mapping[str, str]) -> dict[str, str]:
@@ -51,13 +53,21 @@ class Outbound:
         self._transports: dict[tuple[str, str | None], httpx.AsyncHTTPTransport] = {}
 
     async def send(self, request: httpx.Request) -> httpx.Response:
-        way = scheme, proxy = request.url.scheme, proxy_for(request.url, self._environ)
+        return await self._transport_for(request.url).handle_async_request(request)
+
+    def prepare(self, url: httpx.URL) -> None:
+        """While the command starts, so that its first call does not wait for this. That call reports any fault."""
+        with suppress(*FAULTS):
+            self._transport_for(url)
+
+    def _transport_for(self, url: httpx.URL) -> httpx.AsyncHTTPTransport:
+        way = scheme, proxy = url.scheme, proxy_for(url, self._environ)
         if way not in self._transports:
             limits = httpx.Limits(max_connections=None, max_keepalive_connections=20)
             # Loading the certificates takes a while, and plain HTTP has no use for them.
             trust = self._trust if scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
             self._transports[way] = httpx.AsyncHTTPTransport(verify=trust, proxy=proxy, limits=limits)
-        return await self._transports[way].handle_async_request(request)
+        return self._transports[way]
 
     def describe(self, url: httpx.URL) -> str:
         """With no password, path or query, any of which may be secret."""

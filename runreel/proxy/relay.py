@@ -10,7 +10,7 @@ from urllib.parse import unquote
 import httpx
 
 from runreel.proxy.bodies import ENCODINGS
-from runreel.proxy.outbound import TIMEOUT, Outbound
+from runreel.proxy.outbound import FAULTS, TIMEOUT, Outbound
 from runreel.proxy.peers import is_own_user
 from runreel.proxy.responding import Call, Forward, Responder, Serve, refusal
 from runreel.proxy.routes import OPENAI, Kind, Route, route_of
@@ -160,8 +160,7 @@ class _Passage:
             async for piece in self._pieces():
                 yield piece
             yield content
-            # Only now, so that recording works while the provider does.
-            self._tap.begin()
+            self._tap.begin_soon()
 
         sent = [(b"host", target.netloc), *headers.raw]
         return httpx.Request(call.method, target, headers=sent, stream=_Stream(body()), extensions={"timeout": TIMEOUT})
@@ -169,7 +168,7 @@ class _Passage:
     async def _forward(self, outbound: Outbound, request: httpx.Request) -> None:
         try:
             response = await outbound.send(request)
-        except (httpx.HTTPError, httpx.InvalidURL, OSError, ImportError, ValueError) as error:
+        except FAULTS as error:
             cause = str(error) or type(error).__name__
             problem = f"Runreel's proxy could not reach {outbound.describe(request.url)}: {cause}"
             await self.serve(refusal(self._call, problem, 502))

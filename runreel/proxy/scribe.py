@@ -1,5 +1,6 @@
 """Recording, in a thread of its own and in order of arrival, so that it can neither delay a call nor break one."""
 
+import asyncio
 from collections import Counter
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -14,6 +15,7 @@ from runreel.recording.faults import never_raises
 from runreel.schema.values import Record
 
 _ROUTES_REMEMBERED = 20
+_HEAD_START_SECONDS = 0.02
 
 
 class Scribe:
@@ -26,8 +28,8 @@ class Scribe:
 
     def tap(self, call: Call, host: str) -> "Tap":
         self.counts[call.route.kind] += 1
-        self.submit(self.ledger.recorder.learn_keys, call)
         if call.route.kind == Kind.OTHER:
+            self.submit(self.ledger.recorder.keys.learn, call)
             self.note_passed(call.method, call.path)
             return Tap(None, call, host)
         return Tap(self, call, host)
@@ -57,20 +59,28 @@ class Tap:
         self._scribe = scribe
         self._entry = Entry(scribe.ledger, call, host) if scribe else None
         self._has_begun = False
+        self._head: tuple[int, Mapping[str, str]] | None = None
         self._bytes_left = -1
 
-    def begin(self) -> None:
+    def begin_soon(self) -> None:
+        """The scribe then works while a slow provider does, and after a quick one's first bytes have passed."""
+        asyncio.get_running_loop().call_later(_HEAD_START_SECONDS, self._catch_up)
+
+    def open_reply(self, status: int, headers: Mapping[str, str]) -> None:
+        length = headers.get("content-length", "")
+        self._bytes_left = int(length) if length.isdecimal() else -1
+        self._head = status, headers
+
+    def _catch_up(self) -> None:
         if not self._has_begun:
             self._has_begun = True
             self._submit(Entry.begin, self.fields)
-
-    def open_reply(self, status: int, headers: Mapping[str, str]) -> None:
-        self.begin()
-        length = headers.get("content-length", "")
-        self._bytes_left = int(length) if length.isdecimal() else -1
-        self._submit(Entry.open_reply, status, headers)
+        if self._head:
+            self._submit(Entry.open_reply, *self._head)
+            self._head = None
 
     def take(self, piece: bytes) -> None:
+        self._catch_up()
         self._submit(Entry.take, piece)
         self._bytes_left -= len(piece)
         # The client has it all, and its next request must find this call ended.
@@ -78,7 +88,7 @@ class Tap:
             self.end()
 
     def end(self, error: str | None = None, is_cut_short: bool = False) -> None:
-        self.begin()
+        self._catch_up()
         self._submit(Entry.end, error, is_cut_short)
 
     def _submit(self, step: Callable[..., None], *args: Any) -> None:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Self
 
 import anyio.lowlevel
+import httpx
 import uvicorn
 
 from runreel.errors import Unavailable
@@ -105,6 +106,9 @@ class Proxy:
         finally:
             self._has_started.set()
         if server.started:
+            if outbound := self._relay.outbound:
+                for vendor in VENDORS:
+                    outbound.prepare(httpx.URL(self.upstreams.url_of(vendor)))
             await stopping.wait()
             # uvicorn's own way to stop takes 0.2 s, and waits for any call that a stray child has left open.
             serving.cancel()

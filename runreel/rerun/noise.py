@@ -44,6 +44,8 @@ _KINDS = {
     "number": rf"(?P<label>(?i:{'|'.join(_LABELLED)})\\?[\"']?[:= ]{{1,3}}\\?[\"']?)(?=[a-f]*\d|[a-f]{{6}}\b)"
     r"[0-9a-f]+(?:\.\d+)?(?:e?-\d+)?(?: ?(?:[nµμum]s|s|secs?|(?:milli)?seconds?))?\b",
     "folder": r"(?<=\.gemini/tmp/)[\w.-]+|(?<=/)pytest-of-[\w.-]+/pytest-\d+(?:/popen-gw\d+)?",
+    # Coding agents name their own folder in their prompts.
+    "home": r"(?<=/)(?<![\w./-]/)[\w.@/-]{1,300}?(?=/\.(?:codex|gemini|claude|pi|agents)/)",
     "port": r"(?:(?<=127\.0\.0\.1:)|(?<=localhost:))[3-6]\d{4}\b",
     "zone": r"(?<=<timezone>)[\w/+-]+",
 }

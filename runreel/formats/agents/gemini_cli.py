@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from runreel.analysis import exit_codes
 from runreel.formats.agents import gemini_cli_files as files
 from runreel.formats.agents.base import AgentReader, exit_code_in
 from runreel.formats.reader import Item, Origin, content_id
@@ -23,10 +24,6 @@ TOOLS = {
     ToolKind.NEED_ACCEPT: "ask_user exit_plan_mode",
     ToolKind.SUBAGENT: "invoke_agent delegate_to_agent codebase_investigator generalist cli_help",
 }
-# Only the tool's own closing lines may follow it.
-_EXIT_CODE = re.compile(
-    r"\n\[?Exit Code: (-?[0-9]{1,9})\]?(?:\n(?:Signal: |Background PIDs: |Process Group PGID: |</untrusted_).*)*\s*\Z"
-)
 _WORKSPACE = re.compile(r"\*\*Workspace Directories:\*\*\n +- (.+)|working in the directory: (.+)")
 _THOUGHT = ("subject", "description")
 _SUMMARY = "<state_snapshot>"
@@ -238,7 +235,7 @@ class GeminiCliReader(AgentReader):
         response = own[0].content if own else None
         said = as_dict(response).get("error", as_dict(response).get("output", response))
         text = "\n".join(filter(None, (as_text(said), sent.text))) if own or sent.text else as_str(display)
-        code = exit_code_in(_EXIT_CODE, text) if call.get("name") == "run_shell_command" else None
+        code = exit_code_in(exit_codes.IN_GEMINI_CLI, text) if call.get("name") == "run_shell_command" else None
         failed = bool(code) or call.get("status") in ("error", "cancelled") or "error" in as_dict(response)
         diff = as_dict(display).get("fileDiff")
         return self.result(call_id, text, failed, exitCode=code, diff=diff, attachments=sent.attachments)

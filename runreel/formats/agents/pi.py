@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import ClassVar
 
+from runreel.analysis import exit_codes
 from runreel.errors import InvalidInput
 from runreel.formats.agents.base import AgentReader, exit_code_in
 from runreel.formats.reader import Item, Origin
@@ -15,7 +16,6 @@ from runreel.schema.events import RawEvent
 from runreel.schema.tool_kinds import ToolKind
 from runreel.schema.values import Json, Record, as_dict, as_list, as_number, as_records, as_str, as_text, first_of
 
-_EXIT_CODE = re.compile(r"Command exited with code (-?[0-9]{1,9})\s*\Z")
 # The output of `--mode json` has each message whole in `message_end`, and again in these.
 _REPEATS = ("agent_", "turn_", "message_", "tool_execution_", "bash_execution_", "compaction_start")
 _NOTES = """model_change thinking_level_change thinking_level_changed custom label context_edit queue_update
@@ -107,7 +107,7 @@ class PiReader(AgentReader):
                 text,
                 failed,
                 message.get("toolName"),
-                exitCode=exit_code_in(_EXIT_CODE, text) if failed else None,
+                exitCode=exit_code_in(exit_codes.IN_PI, text) if failed else None,
                 diff=as_str(as_dict(message.get("details")).get("patch")) or None,
                 attachments=attachments_in(content),
             )

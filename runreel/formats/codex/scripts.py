@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import cast
 
+from runreel.analysis import exit_codes
 from runreel.analysis.outcomes import status_of
 from runreel.analysis.results import unwrap_output
 from runreel.schema.events import EventData, RawEvent
@@ -14,8 +15,6 @@ from runreel.schema.values import as_dict, as_str, as_text, first_of, present, u
 
 _YIELDED = re.compile(r"Script running with cell ID (\S+)")
 _FAILED = ("Script failed", "aborted")
-# What `exec_command` returns, if the script prints that whole.
-_PRINTED_EXIT = re.compile(r'"wall_time_seconds": ?[0-9.e-]{1,30},\s*"exit_code": ?(-?[1-9][0-9]{0,8})')
 _SUBJECTS = re.compile(r"""\bcmd"?: ?(?:"((?:[^"\\\n]|\\.)+)|['`]([^'`\n]+))|\*\*\* \w{3,6} File: ([^\\\n]+)""")
 _SUBJECTS_NAMED = 8
 _TOOLS = re.compile(r"\btools\.(\w{1,80})")
@@ -122,7 +121,7 @@ class Scripts:
             cause = unwrap_output(text).output.rpartition("Script error:")[2].strip()
             return present(status=ERROR, errorMsg=cause or None)
         # Where commands are not recorded, what the script printed is all there is to go by.
-        if not self._records_commands and (printed := _PRINTED_EXIT.search(text)):
+        if not self._records_commands and (printed := exit_codes.IN_CODEX_SCRIPT.search(text)):
             return {"status": ERROR, "exitCode": int(printed[1])}
         return {}
 

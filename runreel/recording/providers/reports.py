@@ -1,20 +1,13 @@
 """How a step went, from the result that the model is sent. Few APIs have a flag for it, so agents use set words."""
 
-import re
-
+from runreel.analysis import exit_codes
 from runreel.messages.message import ToolCall, ToolResult
 from runreel.schema.tool_kinds import ToolKind, kind_of
 from runreel.schema.values import Json, Record, as_dict, as_list, as_str, present
 
-# The closing lines that Gemini CLI and pi add to a command's output.
-_EXIT_CODE = re.compile(
-    r"(?:^|\n)(?:Exit Code: |Command exited with code )(-?[0-9]{1,9})"
-    r"(?:\n(?:Signal: |Background PIDs: |Process Group PGID: |</untrusted_).*)*\s*\Z"
-)
 _CLOSING_LENGTH = 1000
 # Codex runs its tools from a script, which prints what a command returned.
 _SCRIPT_ENDS = ("Script completed\n", "Script failed\n")
-_PRINTED_EXIT_CODE = re.compile(r'"wall_time_seconds": ?[0-9.e-]{1,30},\s*"exit_code": ?(-?[1-9][0-9]{0,8})')
 
 
 def outcome_of(call: ToolCall, result: ToolResult) -> Record:
@@ -24,9 +17,9 @@ def outcome_of(call: ToolCall, result: ToolResult) -> Record:
     response = as_dict(content) if result.name and not result.flags_errors else {}
     text, code = as_str(response.get("output", content)), None
     if is_script := text.startswith(_SCRIPT_ENDS):
-        code = _PRINTED_EXIT_CODE.search(text)
+        code = exit_codes.IN_CODEX_SCRIPT.search(text)
     elif kind_of(call.name) == ToolKind.TERMINAL:
-        code = _EXIT_CODE.search(text[-_CLOSING_LENGTH:])
+        code = exit_codes.IN_GEMINI_CLI.search(closing := text[-_CLOSING_LENGTH:]) or exit_codes.IN_PI.search(closing)
     exit_code = int(code[1]) if code else None
     has_failed = (
         result.is_error or response.get("error") or exit_code or (is_script and text.startswith(_SCRIPT_ENDS[1]))

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from tests.interop.checks import name_of
 from tests.interop.coding import task
 from tests.interop.coding.agents import CODING_AGENTS
 from tests.interop.coding.runs import Place, record
@@ -37,6 +38,11 @@ def shown_by(server, key):
     steps = {}
     for event in (event for event in events if event["type"] == "toolUsed"):
         steps.setdefault(event["actionId"], {}).update(event)
+    parents = {step["actionId"]: step.get("parentActionId") for step in steps.values()}
+    for step in steps.values():
+        step["outermost"] = step.get("parentActionId")
+        while parents.get(step["outermost"]):
+            step["outermost"] = parents[step["outermost"]]
     # Under a heading are the tools that one of Codex's scripts called.
     steps = [step for step in steps.values() if not step.get("heading")]
     return SimpleNamespace(session=session, stats=session["stats"], events=events, steps=steps, resumed=resumed)
@@ -52,8 +58,9 @@ def shown(recorded, source):
     return recorded.shown[source]
 
 
-def test_the_session_has_the_prompt_for_a_title_and_no_warnings(shown):
-    assert (shown.session["title"].strip('"'), shown.session["warnings"]) == (task.PROMPT, [])
+def test_the_session_has_a_title_and_no_warnings(shown):
+    assert shown.session["title"].strip('"') in (task.PROMPT, task.TITLE)
+    assert shown.session["warnings"] == []
 
 
 def test_calls_and_tokens_are_those_billed(recorded, source, shown):
@@ -67,7 +74,7 @@ def test_the_steps_are_the_calls_that_the_model_made(recorded, source, shown):
     assert shown.stats["toolCalls"] == len(shown.steps) == len(recorded.truth.calls)
     assert {step["status"] for step in shown.steps} <= {"success", "error"}
     if source == "run":
-        found = Counter((step["tool"], json.dumps(step["arguments"])) for step in shown.steps)
+        found = Counter((name_of(step), json.dumps(step["arguments"])) for step in shown.steps)
         assert found == Counter((call.name, call.json) for call in recorded.truth.calls)
 
 
@@ -81,7 +88,7 @@ def test_only_the_first_test_run_has_failed(recorded, source, shown):
 
 def test_only_a_subagents_steps_are_nested(recorded, shown):
     starts = [step["actionId"] for step in shown.steps if task.ERRAND in json.dumps(step.get("arguments"))]
-    nested = [step for step in shown.steps if step.get("parentActionId") in starts]
+    nested = [step for step in shown.steps if step["outermost"] in starts]
     assert len(nested) == len(recorded.truth.subagent_calls)
     assert all("NOTES.txt" in json.dumps(step) or task.FINDING in json.dumps(step) for step in nested)
 

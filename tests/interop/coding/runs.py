@@ -70,4 +70,6 @@ def record(agent, root, **variables):
     assert done.returncode == 0, done.output
     assert not script.left, f"the agent stopped before the task's end\n{done.output}"
     assert task.RIGHT in (place.project / "basket.py").read_text(), done.output
-    return Recording(place, Truth(model.log, [task.PROMPT]), [exchange for exchange in model.log if exchange.request.tools])
+    return Recording(
+        place, Truth(model.log, [task.PROMPT]), [exchange for exchange in model.log if exchange.request.tools]
+    )

@@ -5,6 +5,7 @@ import json
 from tests.interop.model.exchange import Reply, text_of
 
 PROMPT = "The basket's total is wrong. Mend it."
+TITLE = "Mend the basket's total"
 ERRAND = "Say what NOTES.txt holds about quantities."
 FINDING = "The notes say that each price counts once for each item."
 ANSWER = "The total now counts quantities, and the test passes."
@@ -52,7 +53,7 @@ class Script:
     def __call__(self, request):
         if not request.tools:
             route = {"complexity_reasoning": "A small fix.", "complexity_score": 10, "model_choice": "flash"}
-            return Reply(json.dumps(route) if "gemini" in request.model else "Mend the basket's total")
+            return Reply(json.dumps(route) if "gemini" in request.model else TITLE)
         said = " ".join(text_of(message["content"]) for message in request.messages if message["role"] == "user")
         replies = self.main if PROMPT in said else self.errand
         if not replies:

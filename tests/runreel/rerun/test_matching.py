@@ -188,3 +188,12 @@ def test_a_diff_is_short_and_shows_where_a_long_line_changes():
     assert " dog " in lines[2]
     assert (len(lines), lines[-1]) == (9, "  + … and 45 more lines")
     assert max(map(len, lines)) < 160
+
+
+def test_the_home_above_a_coding_agents_folder_is_noise():
+    prompt = "Skills are in `{}/.codex/skills`, and notes in {}/notes."
+    laptop, ci, moved = (
+        Noise().without(prompt.format(*homes))[0]
+        for homes in (("/Users/me", "/srv"), ("/home/runner", "/srv"), ("/Users/me", "/opt"))
+    )
+    assert laptop == ci != moved
