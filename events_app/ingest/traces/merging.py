@@ -13,8 +13,11 @@ from events_app.ingest.traces.stored import StoredSpans
 from events_app.live import changes
 from events_app.models import Comment, Event, Holding
 from events_app.storage import message_pool
-from events_app.storage.log import fill_in, standing, stored_page
+from events_app.storage.log import fill_in, standing, stored_events, stored_page
+from runreel.analysis.pairing import PlacedEvent
 from runreel.errors import Unavailable
+from runreel.otlp.drafts import opening_id
+from runreel.schema.event_types import RowKind
 from runreel.schema.events import Position, RawEvent, plain
 from runreel.schema.retractions import retractions
 from runreel.schema.values import as_str
@@ -46,6 +49,7 @@ class _Merger:
         self._trace_ids: set[str] = set()
 
     def run(self) -> None:
+        self._copy_openings()
         while True:
             last_seq = self._source.last_seq
             events, has_more = self._next_page()
@@ -56,6 +60,15 @@ class _Merger:
                 store(self._target, batch, None)
                 if not has_more and self._source.last_seq == last_seq:
                     return self._finish()
+
+    def _copy_openings(self) -> None:
+        """From then on a span of these traces has to merge first, so it cannot retract what is being copied."""
+        with write_transaction():
+            self._lock()
+            statuses = standing(self._source).filter(kind=RowKind.STATUS).order_by("seq")
+            placed = stored_events(statuses, self._target.external_id)
+            openings = [each for each in placed if each.event["id"] == opening_id(as_str(each.event.get("traceId")))]
+            store(self._target, self._preparer(self._whole(openings))[0], None)
 
     def _lock(self) -> None:
         names = sorted((self._source.external_id, self._target.external_id))
@@ -72,12 +85,14 @@ class _Merger:
         following = standing(source).filter(seq__gt=self._copied).order_by("seq")
         sizes = message_pool.Sizes(source, whole=True)
         page, has_more = stored_page(following, self._target.external_id, _EVENTS_A_PAGE, True, sizes, _PAGE_BYTES)
-        fill_in(source, page, whole=True, inputs=True)
-        events = [plain(event) for event, _ in page]
-        for event in events:
-            self._copied = event.pop("seq")
-            self._trace_ids.add(as_str(event.get("traceId")))
+        self._copied = page[-1].event["seq"] if page else self._copied
+        events = self._whole(page)
+        self._trace_ids.update(as_str(event.get("traceId")) for event in events)
         return events, has_more
+
+    def _whole(self, placed: list[PlacedEvent]) -> list[RawEvent]:
+        fill_in(self._source, placed, whole=True, inputs=True)
+        return [{name: value for name, value in plain(event).items() if name != "seq"} for event, _ in placed]
 
     def _finish(self) -> None:
         source, target = self._source, self._target

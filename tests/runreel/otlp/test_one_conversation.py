@@ -6,6 +6,7 @@ from zipfile import ZipFile
 
 import pytest
 
+from events_app.ingest.traces import merging
 from events_app.search.index import catch_up
 from tests.runreel.otlp import runs
 from tests.runreel.otlp.runs import ANSWER, FIGURES, PROMPT, RUN
@@ -134,3 +135,20 @@ def test_a_turn_of_many_traces_is_seen_to_end_once(creator):
     post(creator, *runs.with_no_tool_span_and_a_trace_for_each_call())
     ends = [event for event in creator.events(type="statusUpdate") if event["agentStatus"] == "stopped"]
     assert [event.get("folded") for event in ends] == [True, None]
+
+
+@pytest.mark.parametrize("late", range(5))
+def test_a_span_that_arrives_in_the_middle_of_a_merge_is_counted_once(creator, monkeypatch, late):
+    root, *work = runs.with_the_clients_span_as_a_sibling()
+    meanwhile, work_ahead = [work.pop(late)], merging.work_ahead
+    post(creator, earlier_turn(), *work)
+
+    def interrupted(*arguments):
+        while meanwhile:
+            post(creator, meanwhile.pop())
+        return work_ahead(*arguments)
+
+    monkeypatch.setattr(merging, "work_ahead", interrupted)
+    post(creator, root)
+    assert not meanwhile
+    assert (listed(creator), figures(creator, "run")) == ({"run": "stopped"}, (3, 1, 0, 26, 6))
