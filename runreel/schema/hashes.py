@@ -5,14 +5,19 @@ from xxhash import xxh3_64_intdigest
 
 from runreel.schema.event_types import EventType
 from runreel.schema.events import EventData
-from runreel.schema.values import Json
+from runreel.schema.values import Json, dump_ascii
 
 _encode_sorted = msgspec.json.Encoder(order="sorted").encode
 
 
 def short_hash(*parts: Json) -> int:
     """A non-zero number for these values that fits both a database column and a JavaScript number."""
-    return xxh3_64_intdigest(_encode_sorted(parts)) >> 11 or 1
+    try:
+        encoded = _encode_sorted(parts)
+    except UnicodeEncodeError:
+        # A value straight from a log or a request may hold half a surrogate pair.
+        encoded = dump_ascii(parts)
+    return xxh3_64_intdigest(encoded) >> 11 or 1
 
 
 def event_id_hash(event_id: Json) -> int:

@@ -10,6 +10,7 @@ def test_from_the_admin_to_a_signed_out_viewer(open_page, run):
     page.get_by_role("link", name="Sessions").first.click()
     page.locator("tr", has_text=run.id).get_by_text("Replay").click()
     at(page, run.last_seq)
+    page.keyboard.press("Home")
     page.get_by_label("Play", exact=True).click()
     expect(page.locator("#timeline")).not_to_contain_text("It builds now")
     expect(page.locator("#timeline")).to_contain_text("make all")

@@ -121,7 +121,7 @@ def test_the_run_log_dialect_is_translated(creator):
     post(creator, [*numbered, {"run": "run", "seq": 8, "type": "run_error", "ts": "00:00:04"}])
     session = creator.read("/api/session/run")
     assert [session[name] for name in ("title", "status", "durationMs", "missingEvents")] == ["Count", "error", 6000, 2]
-    assert list(session["stats"].values()) == [6, 1, 1, 1, 1000, 100, 0.0035]
+    assert list(session["stats"].values()) == [6, 1, 1, 1, 1000, 100, 0.0035, False]
     assert [(step["toolName"], step["durationMs"]) for step in creator.steps()] == [("shell", 40)]
     assert post(creator, numbered).json()["duplicates"] == 5
 
@@ -242,7 +242,7 @@ def test_usage_that_is_repeated_is_counted_once(creator):
     usage = {"input_tokens": 10, "cache_read_input_tokens": 90, "output_tokens": 1}
     for output in (1, 7):
         creator.record({"type": "llmCall", "id": "m", "status": "success", "usage": usage | {"output_tokens": output}})
-    assert list(creator.read("/api/session/run")["stats"].values())[3:] == [1, 100, 7, None]
+    assert list(creator.read("/api/session/run")["stats"].values())[3:] == [1, 100, 7, None, True]
 
 
 def test_a_batch_costs_the_same_queries_whatever_its_size(creator):

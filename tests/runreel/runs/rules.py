@@ -124,6 +124,8 @@ def check_every_cut(path):
     """The cost grows with the square of a log's length, so in a long one the forms take turns."""
     lines, forms = list(read_standing(path, print)), list(CHECKS)
     steps = [line for line in lines if line.event["type"] == "toolUsed" and not line.place.lane]
+    # A branch may have undone the steps before it.
+    branches = [line.event["seq"] for line in lines if line.event["type"] == "branch"]
     for number, upto in enumerate([0, *(line.event["seq"] for line in lines)]):
         counts = set()
         for form in forms if len(lines) <= _LONG_LOG else [forms[number % len(forms)]]:
@@ -133,7 +135,9 @@ def check_every_cut(path):
                 assert "assistant's turn" in resumed.warnings[-1]
         [count] = counts
         if REBUILT in resumed.warnings:
-            assert count >= len({line.place.row for line in steps if line.event["seq"] <= upto and _is_own(line)})
+            since = max((seq for seq in branches if seq <= upto), default=0)
+            own = {line.place.row for line in steps if since < line.event["seq"] <= upto and _is_own(line)}
+            assert count >= len(own)
 
 
 def _is_own(step):
