@@ -9,7 +9,7 @@ import click
 
 from runreel.analysis.alignment import SAME_UNTIL
 from runreel.cli.local import url_option
-from runreel.cli.run import upstream_option
+from runreel.cli.proxied import announce, new_run, say, upstream_option, whereabouts
 from runreel.cli.terminal import printable, warn
 from runreel.errors import InvalidInput
 
@@ -61,10 +61,10 @@ def rerun(
     is contacted, and any difference from the recording gives exit code 1.
     """
     # Listing the commands loads this file, and should not load a server.
-    from runreel.proxy.command import CannotStart, exit_like, record_outcome, run_command
+    from runreel.proxy.command import ending, exit_like, record_outcome, run_command
     from runreel.proxy.hints import no_calls_hint
     from runreel.proxy.server import Proxy
-    from runreel.recording.recorder import RERUN_AS, RERUN_OF, EventRecorder
+    from runreel.recording.recorder import RERUN_AS, RERUN_OF
     from runreel.rerun.answering import Answerer
     from runreel.rerun.noise import Noise
     from runreel.rerun.recorded import Recording
@@ -74,12 +74,14 @@ def rerun(
     recording = Recording(run, Noise(noise), url, recorded_in and os.path.abspath(recorded_in))  # noqa: PTH100
     _check_and_ask(recording, run, url, session_id, yes)
     answerer = Answerer(recording, None if upto is None else recording.cut_at(upto, retry))
-    environ = os.environ | (answerer.missing_keys(os.environ) if upto is None else {})
+    # With --upto, a stand-in would hide the real key from a program that reads it from a file.
+    missing_keys = answerer.missing_keys(os.environ)
+    environ = os.environ | (missing_keys if upto is None else {})
     continues = recording.session_id, min(recording.last_seq, recording.last_seq if upto is None else upto)
-    recorder = EventRecorder(session_id, url, title=title, tags=tags or None, continues=continues, folder=folder)
-    environ |= {RERUN_OF: recording.session_id, RERUN_AS: recorder.session_id}
-    try:
+    with new_run(command[0], session_id, url, folder) as recorder:
+        environ |= {RERUN_OF: recording.session_id, RERUN_AS: recorder.session_id}
         with Proxy(recorder, answerer, upstreams, environ, offline=upto is None) as proxy:
+            announce(recorder, command[0], title, tags, continues)
             code = run_command(command, proxy)
         found = answerer.describe()
         recorder.describe(metadata={SAME_UNTIL: answerer.same_until})
@@ -87,17 +89,17 @@ def rerun(
             recorder.fail(f"The run differs from its recording.\n{found}")
         else:
             record_outcome(recorder, code)
-    except CannotStart as error:
-        recorder.fail(str(error))
-        _say(f"Error: {error}")
-        raise SystemExit(error.exit_code) from None
-    finally:
-        recorder.close()
     if not proxy.calls:
-        warn(no_calls_hint(command, proxy))
-    _say(found or ("The run went as it was recorded." if upto is None else ""))
-    _say(answerer.report.savings())
-    _say(f"The new run is {recorder.url or recorder.session_id}")
+        warn(no_calls_hint(command, proxy, code))
+        if code > 0 and upto is not None and missing_keys:
+            warn(f"With --upto the command needs its real key, and {' or '.join(missing_keys)} is not set.")
+    if found:
+        say(found)
+    elif upto is None:
+        say(f"The model calls were as recorded. {ending(code)}" if code else "The run went as it was recorded.")
+    say(answerer.report.savings())
+    if recorder.path:
+        say(f"The new run is {whereabouts(recorder)}")
     # Ctrl-C is no verdict on the run.
     exit_like(1 if found and upto is None and code != -signal.SIGINT else code)
 
@@ -111,17 +113,13 @@ def _check_and_ask(recording: "Recording", run: str, url: str | None, session_id
         raise InvalidInput("--id names the recording itself, and the new run would be added to it. Choose another.")
     for warning in recording.warnings:
         warn(warning)
-    _say(f"Only the model is replayed. The command's tools run for real, in {Path.cwd()}.")
+    say(f"Only the model is replayed. The command's tools run for real, in {Path.cwd()}.")
     if not yes and (found := server_session(run, url)):
         question = f"This run comes from {found[0]}, and whoever recorded it chose what the tools will do. Go on?"
         click.echo(f"{printable(question)} [y/N] ", err=True, nl=False)
         # Unbuffered, since the rest of the input is the command's.
         answer = getattr(sys.stdin.buffer, "raw", sys.stdin.buffer).readline() if sys.stdin else b""
         if answer.strip().lower() not in (b"y", b"yes"):
-            _say("" if answer else "\n")
+            if not answer:
+                say("")
             raise InvalidInput("Nothing was run. To go on without being asked, pass --yes.")
-
-
-def _say(text: str) -> None:
-    if text:
-        click.echo(printable(text), err=True)

@@ -88,13 +88,17 @@ def _is_in_foreground() -> bool:
     return False
 
 
+def ending(code: int) -> str:
+    if code < 0:
+        return f"The command was ended by signal {-code} ({signal.strsignal(-code)})."
+    return f"The command exited with code {code}."
+
+
 def record_outcome(recorder: BaseRecorder, code: int) -> None:
     if code == 0:
         recorder.finish()
-    elif code > 0:
-        recorder.record("run_error", err=f"The command exited with code {code}.", exitCode=code)
     else:
-        recorder.record("run_error", err=f"The command was ended by signal {-code} ({signal.strsignal(-code)}).")
+        recorder.record("run_error", err=ending(code), **({"exitCode": code} if code > 0 else {}))
 
 
 def exit_like(code: int) -> NoReturn:

@@ -55,6 +55,7 @@ class Ledger:
         self.traffic = Traffic(self.recorder, is_only_witness=True)
         self.threads = Threads(self.traffic.steps)
         self.lookups = Lookups(self.recorder)
+        self.failed_calls = 0
 
 
 class Entry:
@@ -125,6 +126,7 @@ class Entry:
         self._has_ended = True
         body, problem = self._whole_body(is_cut_short)
         error = error or problem
+        self._ledger.failed_calls += bool(error and (self._exchange or self._embedding))
         failure = {"httpStatus": self._status} if self._status and not self._is_success else {}
         if exchange := self._exchange:
             if isinstance(body, list):

@@ -63,6 +63,11 @@ class Proxy:
     def calls(self) -> int:
         return self.scribe.counts[Kind.MODEL] + self.scribe.counts[Kind.EMBEDDINGS]
 
+    @property
+    def failed_calls(self) -> int:
+        """Complete once the proxy has stopped."""
+        return self.scribe.ledger.failed_calls
+
     def check_dotenv(self, path: Path, *vendors: str) -> None:
         if not self._is_offline:
             self.upstreams.check_dotenv(path, vendors)

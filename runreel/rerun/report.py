@@ -49,7 +49,7 @@ class Report:
             count = "1 recorded call was" if len(unused) == 1 else f"{len(unused)} recorded calls were"
             yield f"{count} never made (unused){':' if len(unused) == 1 else ', from'} {first}."
             if newest := one_line(first.asked.entries[-1].text if first.asked.entries else "", 150):
-                yield f"  - {newest}"
+                yield f"  Its request ended with: {newest}"
 
     def savings(self) -> str:
         saved = Spending.of(call.figures for call in self.reused if call.figures)

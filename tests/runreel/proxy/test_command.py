@@ -89,6 +89,11 @@ def test_a_run_with_no_calls_says_why_that_may_be(upstream):
     assert "is added to it" in invoke(upstream, "true").stderr
 
 
+def test_failed_calls_are_counted_apart(upstream):
+    upstream.reply({"error": "Wrong key."}, status=401)
+    assert "Recorded 1 model call, of which 1 failed, in" in invoke(upstream, sys.executable, "-c", AGENT).stderr
+
+
 @pytest.mark.parametrize(("program", "code"), [("no-such-agent", 127), ("./notes.txt", 126)])
 def test_a_command_that_cannot_start(program, code, upstream):
     Path("notes.txt").touch()

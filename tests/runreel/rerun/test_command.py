@@ -88,12 +88,24 @@ def test_a_difference_gives_exit_code_1_but_with_upto_the_commands_own(script):
         ((RUN, "--id", "refund"), "names the recording itself"),
         ((RUN, "--retry"), "--retry needs --upto"),
         ((RUN, "--noise", "("), "not a valid regular expression"),
+        ((RUN, "--upstream", "nowhere"), "must be an http"),
     ],
 )
-def test_bad_arguments_run_nothing(arguments, problem):
+def test_bad_arguments_run_nothing(arguments, problem, tmp_path):
     done = rerun(*arguments, *AGENT)
     assert (done.exit_code > 0, Path("refunds.txt").exists()) == (True, False)
     assert problem in done.stderr
+    assert list(tmp_path.glob("logs/*.jsonl")) == []
+
+
+def test_a_command_that_fails_is_not_said_to_have_gone_well():
+    done = rerun(RUN, "--id", "again", "--", "sh", "-c", '"$@"; exit 3', "sh", *AGENT[1:])
+    assert done.exit_code == 3
+    assert "were as recorded. The command exited with code 3." in done.stderr
+    keyless = rerun(RUN, "--id", "again", "--upto", "5", "--", "false").stderr
+    assert "OPENAI_API_KEY is not set" in keyless
+    assert "again.jsonl exists" in keyless
+    assert "container" not in keyless
 
 
 def test_a_run_from_a_server_is_asked_about_and_its_rerun_is_free(server):

@@ -83,7 +83,7 @@ def test_a_difference_is_told_once_at_the_first_call_that_has_it(runs):
 def test_calls_that_are_never_made_are_told(runs):
     runs.record(asking("One?", "Two?", "Three?"), *answers("1", "2", "3"))
     report = runs.rerun(asking("One?")).report
-    assert report == "2 recorded calls were never made (unused), from call 2 (seq 5).\n  - Two?"
+    assert report == "2 recorded calls were never made (unused), from call 2 (seq 5).\n  Its request ended with: Two?"
 
 
 def test_an_attempt_that_failed_is_skipped_but_a_refusal_that_the_agent_handles_is_served(runs):
