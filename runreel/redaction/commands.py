@@ -113,6 +113,8 @@ def _passwords(program: Program, words: Iterator[_Word]) -> Iterator[tuple[_Word
             value = word.text[option.end() :]
         if program.after:
             value = value.partition(program.after.encode())[2]
+        if program.whole and not is_option and re.fullmatch(program.whole.encode(), previous):
+            value = word.text
         yield word, len(value)
         previous = word.text
 

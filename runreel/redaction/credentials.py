@@ -10,7 +10,7 @@ _URL_USER = r""":(?://|\\/\\/)[^\x00-\x20"'`/:<>\[\]\\\x7f-\xff]*:"""
 _URL_PASSWORD = Alphabet.URL_PASSWORD.value
 _PORT = re.compile(rb"[0-9]{1,5}(?:[?#,;.:)\]}|*].*)?")
 _BEARER = r"(?:Bearer|bearer|BEARER)(?: |%20)"
-_CURL_USER = r"""curl (?:[^\n]*? )??(?:-u ?|--user[ =])["']?[\w.@+-]*:"""
+_CURL_USER = r"""curl (?:[^\n]*? )??(?:-[fgGiIkLsSv]*u ?|--user[ =])["']?[\w.@+-]*:"""
 
 
 def _is_filled_in(data: bytes, start: int, end: int) -> bool:
@@ -37,6 +37,10 @@ _ELEMENT = "<(?i:password|passphrase|secret|api_?key)>"
 _READS_PASSWORD = r"(?:sudo (?:-[a-z] )*-[a-z]*S|[^\n\x00|;&]*--password-stdin)"
 _READER = r"\| ?sudo -|password-stdin"
 _ECHO = "(?:echo(?: -n)?|printf) "
+_ACCOUNT = r"""\\*["']?[\w.$-]+:([^"'\\\x00-\x20|]+)\\*["']?"""
+_TO_CHPASSWD = r" ?\| ?(?:sudo )?chpasswd"
+_HERE_STRING = r"(?:sudo (?:-[a-z] )*-[a-z]*S|--password-stdin)[^\n\x00|;&<]*<<< ?"
+_READER_OF_STRING = "sudo -|password-stdin"
 # In lower case, "identified by" is also prose, so there it must follow an account's name.
 _IDENTIFIED = r"""(?:IDENTIFIED|(?:(?i:create|alter) (?i:user) \S+|@\S+) identified)"""
 _SQL = rf"(?:{_IDENTIFIED}(?i: (?:with \w+ )?by)|(?i:(?:with|login) password)) "
@@ -50,6 +54,9 @@ RULES: tuple[Rule, ...] = (
     OpeningRule("password", f"{_CURL_USER}({_WORD}{{3,}})", Alphabet.SHELL_WORD, _is_filled_in),
     PatternRule("password", rf"{_ECHO}{_IN_QUOTES} ?\| ?{_READS_PASSWORD}", _is_password, trigger=_READER),
     PatternRule("password", rf"{_ECHO}({_WORD}+) ?\| ?{_READS_PASSWORD}", _is_password, trigger=_READER),
+    PatternRule("password", rf"{_ECHO}{_ACCOUNT}{_TO_CHPASSWD}", _is_password, trigger="chpasswd"),
+    PatternRule("password", rf"{_HERE_STRING}{_IN_QUOTES}", _is_password, trigger=_READER_OF_STRING),
+    PatternRule("password", rf"{_HERE_STRING}({_WORD}+)", _is_password, trigger=_READER_OF_STRING),
     PatternRule("password", _SQL + _IN_QUOTES, _is_password, trigger=r"""(?i:identified [bw]|password \\*["'])"""),
     PatternRule("password", rf"{_ELEMENT}([^<\r\n]+)</", _is_password),
 )

@@ -15,6 +15,8 @@ class Program(NamedTuple):
     after: str = ""
     # If its own options are followed by another command: those of them that take a value.
     runs_another: str = ""
+    # Options whose next word is all password, whatever `after` says.
+    whole: str = ""
 
 
 PROGRAMS = (
@@ -39,8 +41,8 @@ PROGRAMS = (
     Program("security add-(?:generic|internet)-password", "-w"),
     Program("security import", "-P"),
     Program("keytool|jarsigner", "-(?:src|dest)?(?:store|key)pass"),
-    Program("openssl", "-pass(?:in|out|word)?", after="pass:"),
-    Program("openssl enc", "-k"),
+    Program("openssl", "-pass(?:in|out|word)?", after="pass:", whole="-k"),
+    Program("http|xh", "-a|--auth", "--auth=", after=":"),
     Program("smbclient|rpcclient|smbget", "-U|--user", "-U|--user=", after="%"),
     Program("lftp", "-u", after=","),
     Program("xfreerdp3?|wlfreerdp", joined="/p:"),

@@ -50,6 +50,8 @@ def types_password(arguments: Iterable[tuple[str, object]]) -> bool:
             if name in ("type", "role") and _NO_TEXT_FIELD.fullmatch(text):
                 return False
             said = said or bool(is_password_field(text) if name in _POINTING_FIELDS else _ONLY_PASSWORD.fullmatch(text))
+        elif isinstance(value, dict) and name in _POINTING_FIELDS:
+            said = said or types_password(pair for pair in value.items() if isinstance(pair[1], str))
     return said
 
 

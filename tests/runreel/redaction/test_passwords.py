@@ -51,6 +51,8 @@ COMMANDS = [
     "security unlock-keychain -p PW build.keychain",
     "keytool -list -storepass PW",
     "openssl pkcs12 -export -passout pass:PW",
+    "openssl enc -aes-256-cbc -k PW -in notes",
+    "http -a bob:PW example.com",
     "smbclient //files/share -U bob%PW",
     "lftp -u bob,PW files",
     "xfreerdp /u:bob /p:PW /v:desk",
@@ -73,6 +75,10 @@ def test_a_password_in_a_short_option_is_masked_however_the_command_is_given(com
         "Use mysql, or else `redis-cli -a PW`.",
         "create user 'app'@'%' identified by 'PW'",
         "echo PW | sudo -S apt update",
+        "sudo -S apt update <<< PW",
+        'docker login -u ci --password-stdin <<<"PW"',
+        "echo 'bob:PW' | sudo chpasswd",
+        "curl -fsSu bob:PW example.com",
         'echo "PW" | docker login -u ci --password-stdin',
         "CREATE USER app IDENTIFIED BY 'PW'; alter role app with password 'PW';",
     ],
@@ -102,6 +108,8 @@ def test_a_program_can_be_named_apart_from_its_arguments():
         "openssl rsa -passin env:KEY_PASS -passout file:out.txt",
         "gzip -P level9 and unzip -p out.zip notes",
         "ssh-keygen -N '' -f id_test",
+        'sudo -S true <<< "$PW"; echo "$NAME:$PW" | chpasswd; sudo -u bob cat <<< notes1',
+        "python -m http.server -a host:8000",
         "Returns the library identified by 'name'.",
         "The sshpass -p option is unsafe.",
         {"command": "mysql shop", "description": "like find -print"},
@@ -159,6 +167,13 @@ def test_what_is_typed_into_a_password_field_is_masked(value):
 )
 def test_what_is_typed_elsewhere_is_kept(value):
     assert_left_alone(value)
+
+
+def test_a_field_can_be_described_by_an_object():
+    typed = {"locator": {"role": "textbox", "name": "Password"}, "text": PASSWORD}
+    assert redactor.value(typed)["text"] == MASK
+    assert redactor.suspects([flatten(typed)])
+    assert_left_alone({"locator": {"role": "link", "name": "Password"}, "text": "Reset"})
 
 
 def test_a_policy_can_do_without_these_rules():
