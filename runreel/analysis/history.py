@@ -66,7 +66,8 @@ class History:
 
     @property
     def model(self) -> str:
-        return self.plan.last.exchange.model if self.plan.last else ""
+        call = self.plan.last or self.plan.upcoming
+        return call.exchange.model if call else ""
 
     def setting(self, name: str) -> Json:
         holder = self.plan.settings.get(name)
@@ -90,7 +91,7 @@ class History:
         has_calls = False
         for turn in sent:
             has_calls = has_calls or bool(turn.calls)
-            yield turn
+            yield self._with_failures(turn)
         parent = plan.base.exchange.parent if plan.base else None
         if opening and parent and parent.calls and not has_calls:
             self.gaps["as text"] += len(opening[0].calls)
@@ -104,6 +105,14 @@ class History:
             self.gaps["retried"] = max(0, len(last.calls) - 1)
         elif last:
             yield last
+
+    def _with_failures(self, turn: Turn) -> Turn:
+        """OpenAI's forms and most telemetry cannot flag a failed call's result, but its step does."""
+        for call in turn.calls:
+            result = call.result
+            if result and result.is_error is None and not result.flags_errors and call.id in self.plan.failed:
+                result.is_error = True
+        return turn
 
     def _from_base(self) -> Callable[[int], bool]:
         base, is_reached = self.plan.base, self.plan.base is None
@@ -131,14 +140,16 @@ class History:
 
     @cached_property
     def _later_prompt(self) -> str:
-        """That of a later call whose input is not whole. One that was cut short may have lost some of it."""
-        calls = (call for call in reversed(self.plan.later) if call.has_new_messages or not self.plan.base)
+        """That of a call whose input is not whole, or is yet to be sent. One cut short may have lost some of it."""
+        later = [self.plan.upcoming] if self.plan.upcoming else self.plan.later
+        calls = (call for call in reversed(later) if call.has_new_messages or not self.plan.base)
         numbers = next((call.prompt for call in calls if call.prompt), ())
         return "\n\n".join(read_sent(message).text for message in self._messages(numbers))
 
     @property
     def _prompt_beside(self) -> str:
-        holders = (read_parameters(self.setting(PARAMETERS)), self.plan.last and self.plan.last.event)
+        call = self.plan.last or self.plan.upcoming
+        holders = (read_parameters(self.setting(PARAMETERS)), call and call.event)
         return next(filter(None, (text_of(first_of(each, *SYSTEM_FIELDS)) for each in holders)), "")
 
     def _as_next_sent(self, reply: Turn) -> Turn:
@@ -152,7 +163,7 @@ class History:
         for call, own in zip(sent.calls, reply.calls, strict=True):
             has_ended = own.result is not None and not own.result.content.startswith((NO_RESULT, NOT_APPROVED))
             call.result = call.result or own.result if has_ended else own.result
-        return sent
+        return self._with_failures(sent)
 
 
 def _is_same(sent: ToolCall, own: ToolCall) -> bool:

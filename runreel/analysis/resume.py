@@ -21,6 +21,10 @@ from runreel.schema.values import Json, Record, encode, present, strings_in
 FORMATS = tuple(FORMS)
 CONTINUE = "Continue from here."
 REBUILT = "No whole input of a model call was recorded up to here, so these messages are rebuilt from the steps."
+_NOT_YET_CALLED = (
+    "The model had not been called by here, so these messages are rebuilt from the steps. "
+    "Any system prompt, tools and parameters are those of its first call."
+)
 _NO_TASK = "(The task was not recorded.)"
 _NOT_ALLOWED = re.compile(r"[^a-zA-Z0-9_-]")
 _LONGEST_ID = 40
@@ -28,6 +32,8 @@ _MASK = "[REDACTED:"
 _GAPS = {
     "side": "Later model calls taken for side calls, such as for a title, and passed over",
     "unsent": "Later model calls whose input was not recorded whole, so their turns are rebuilt from the steps",
+    "input cut": "Model calls whose input the sender cut short, so the system prompt, the tools and the user's "
+    "messages may be incomplete",
     "as text": "Calls given as tool calls, though the model was sent its earlier ones as plain text",
     "arguments": "Calls whose arguments were not recorded",
     "result": "Calls whose result was not recorded",
@@ -86,7 +92,8 @@ class Resumer:
 
     @property
     def warnings(self) -> list[str]:
-        warnings = [] if self._history.plan.base else [REBUILT]
+        plan = self._history.plan
+        warnings = [] if plan.base else [_NOT_YET_CALLED if plan.upcoming else REBUILT]
         if self._gaps["afresh"]:
             warnings.append("The model's last input has none of the earlier turns, so these messages have none either.")
         elif self._gaps["unseen"]:
@@ -114,7 +121,8 @@ class Resumer:
         for tool in read_definitions(self._history.setting(TOOLS)):
             if each := self._form.write_tool(tool._replace(name=_acceptable(tool.name))):
                 written.append(each)
-            else:
+            # What is left of a definition that the sender cut short is no tool's name.
+            elif not (self._gaps["input cut"] and tool.name.lstrip().startswith("{")):
                 left_out.append(tool.name)
         return declared_together(written), left_out
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple, cast
 
-from runreel.analysis.calls import MODEL, merge
+from runreel.analysis.calls import ERROR, MODEL, merge
 from runreel.analysis.input_sketches import Ends, Sketcher, mark_of, marks_of
 from runreel.analysis.model_inputs import PARAMETERS, SETTINGS, TOOLS, Pool, same_as
 from runreel.analysis.replies import asked_in, is_own_step, reply_in_event
@@ -70,7 +70,14 @@ class Plan:
     # The side calls' rows, and the ids by which other events name them.
     side_rows: set[int] = field(default_factory=set)
     side_names: set[str] = field(default_factory=set)
+    # The ids that only failed steps have.
+    failed: set[str] = field(default_factory=set)
     gaps: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def upcoming(self) -> SurveyedCall | None:
+        """The conversation's first call, if the cut is before it."""
+        return None if self.last else self.following
 
 
 def names_in(event: EventData) -> set[str]:
@@ -106,6 +113,8 @@ class Survey:
         self._asker: SurveyedCall | None = None
         # Whether any step has come, and any that names no model call.
         self._has_steps = self._has_loose_steps = False
+        # By id, which a log may use for several steps.
+        self._has_failed: dict[str, bool] = {}
 
     def plan(self, rows: Iterable[Row], middle: Middle | None) -> Plan:
         """`rows` are the run's, past the cut too. They need no terminal output and no long values."""
@@ -129,7 +138,7 @@ class Survey:
         return self._plan({call for call in self._calls if call.exchange.latest and call.exchange not in main})
 
     def _plan(self, side: set[SurveyedCall]) -> Plan:
-        plan = Plan(early_rows=self._system_row)
+        plan = Plan(early_rows=self._system_row, failed={name for name, has in self._has_failed.items() if has})
         for call in self._calls:
             is_reached = call.exchange.at <= self._cut
             if call in side:
@@ -143,6 +152,10 @@ class Survey:
         if plan.base:
             plan.early_rows |= set(plan.base.early_rows)
             plan.following = plan.following if plan.following and plan.following.is_whole else None
+        if plan.upcoming:
+            plan.settings = plan.upcoming.settings
+        used = [plan.upcoming] if plan.upcoming else plan.later
+        plan.gaps["input cut"] = sum(call.event.get("inputCut") is True for call in used)
         plan.gaps["unsent"] = sum(not call.has_new_messages for call in plan.later) if plan.base else 0
         return plan
 
@@ -234,9 +247,12 @@ class Survey:
         elif is_own_step(row):
             self._has_steps = True
             self._has_loose_steps |= not call_id
+            step = merge(row.events)
+            if step_id := as_text(step.get("actionId")):
+                self._has_failed[step_id] = self._has_failed.get(step_id, True) and step["status"] == ERROR
             is_awaited = self._asker is not None and self._asker.exchange.steps_end is None
             if call := self._by_id[call_id] if call_id else self._asker if is_awaited else latest:
-                self._note_step(call.exchange, row, is_asked=bool(call_id))
+                self._note_step(call.exchange, row, step, is_asked=bool(call_id))
 
     @staticmethod
     def _note_reply(exchange: Exchange, text: str) -> None:
@@ -244,9 +260,9 @@ class Survey:
             exchange.reply, exchange.reply_length = text.strip()[:100], len(text)
 
     @staticmethod
-    def _note_step(exchange: Exchange, row: Row, is_asked: bool) -> None:
+    def _note_step(exchange: Exchange, row: Row, step: EventData, is_asked: bool) -> None:
         # Where the reply was recorded with no call, a step that follows it may be any call's.
         if is_asked or not exchange.reply:
-            exchange.calls |= marks_of([asked_in(row, merge(row.events))])
+            exchange.calls |= marks_of([asked_in(row, step)])
         exchange.steps_end = max(exchange.steps_end or (0, 0), row.ended or NEVER)
         exchange.has_finished_step |= row.ended is not None

@@ -102,6 +102,28 @@ def test_an_input_that_was_cut_short_is_passed_over(resume):
     assert "rain" in resumed.messages[3]["content"]
 
 
+def test_a_cut_before_the_first_call_has_its_prompt_and_tools_and_none_of_its_words(resume):
+    resumed = resume(RUN[0], model("1", OPENING, asks("a"), tools=TOOLS), *RUN[2:], upto=1)
+    assert (resumed.messages, resumed.tools, resumed.model) == (OPENING, TOOLS, "m")
+    assert "those of its first call" in resumed.warnings[0]
+
+
+@pytest.mark.parametrize("upto", [4, 5])
+def test_a_failed_steps_result_is_flagged_though_its_input_could_not(resume, upto):
+    failed = tool("error", "a", "weather", errorMsg="No window")
+    resumed = resume(*RUN[:3], failed, RUN[4], upto=upto, format="anthropic")
+    assert resumed.messages[2]["content"] == [
+        {"type": "tool_result", "tool_use_id": "a", "content": "rain", "is_error": True}
+    ]
+
+
+def test_a_prompt_and_tools_that_the_sender_cut_short_are_warned_of(resume):
+    resumed = resume(RUN[0], model("1", OPENING, "Yes.", tools=[json.dumps(TOOLS[0])[:60]], inputCut=True))
+    assert resumed.tools is None
+    assert len(resumed.warnings) == 2
+    assert "the sender cut short" in resumed.warnings[1]
+
+
 def test_after_a_handoff_the_prompt_and_tools_are_the_new_agents(resume):
     triage = [says("system", "You pass requests on."), OPENING[1]]
     handed = [*OPENING, asks("t", name="transfer"), answers("t", "done")]
