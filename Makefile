@@ -3,14 +3,17 @@ BIN := .venv/bin
 ASSET_SOURCES := build.js $(wildcard static/replay/* static/css/* replay_project/locale/*/*/*.po)
 INTEROP := tests/interop/checks.py tests/interop/coding/checks.py
 
-.PHONY: demo test interop lint format bench wheel constraints assets
+.PHONY: demo test test-slow interop lint format bench wheel constraints assets
 
 demo: assets  ## Serve from ./.data, and record a sample run while you watch
 	RUNREEL_DATA_DIR=$${RUNREEL_DATA_DIR:-.data} $(BIN)/runreel demo $(ARGS)
 
 test: assets
 	npm test --silent
-	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+	$(BIN)/pytest -n 2 --dist loadfile -m "not slow" $(ARGS)
+
+test-slow: assets  ## Drills with real faults and limits, and further seeds
+	$(BIN)/pytest -n 2 --dist loadfile -m slow $(ARGS)
 
 interop: assets $(BIN)/uv  ## Real frameworks and coding agents against a scripted model. ARGS="-k agno" runs one.
 	$(BIN)/pytest $(INTEROP) --quiet --install $(ARGS)

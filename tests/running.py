@@ -28,6 +28,11 @@ def missing_service(reason):
     (pytest.fail if os.environ.get("REQUIRE_SERVICES") else pytest.skip)(reason)
 
 
+def seeds(quick, in_all):
+    """Those after the first few are left to `make test-slow`."""
+    return [pytest.param(seed, marks=[pytest.mark.slow] * (seed >= quick)) for seed in range(in_all)]
+
+
 def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))

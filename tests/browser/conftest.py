@@ -15,7 +15,9 @@ expect.set_options(timeout=15_000)
 # Playwright keeps an event loop running while it is open, which Django's tests must not meet.
 @pytest.fixture(scope="module")
 def chromium():
-    path = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
+    # The headless shell opens a page with less than half the work.
+    installed = map(shutil.which, ("chromium-headless-shell", "chromium", "google-chrome"))
+    path = os.environ.get("CHROMIUM") or next(filter(None, installed), None)
     if not path:
         missing_service("Chromium is not on the PATH or in CHROMIUM")
     with sync_playwright() as playwright:

@@ -3,12 +3,14 @@
 import json
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.watching import log_in
 from tests.running import CORPUS
 
 
+@pytest.mark.slow
 def test_serve_is_styled_and_an_imported_link_plays(own_server, open_page, tmp_path):
     server = own_server().start()
     page = open_page(signed_in=False, base_url=server.url, locale="zh-CN")

@@ -203,6 +203,7 @@ def cast_events(name):
 
 @needs_corpus
 @pytest.mark.parametrize("name", ["v2-htop.cast", "v2-progress-bars.cast", "v3-tui.cast"])
+@pytest.mark.slow
 def test_a_recorded_terminal_is_the_same_after_a_seek_as_live(open_page, run, name):
     chunks = cast_events(name)
     middle = len(chunks) // 2

@@ -36,7 +36,7 @@ def s3():
         yield running
 
 
-@pytest.fixture(scope="module", params=["direct", "bus"])
+@pytest.fixture(scope="module", params=["direct", pytest.param("bus", marks=pytest.mark.slow)])
 def cluster(request, tmp_path_factory, postgres, redis, s3):
     cluster = Cluster(tmp_path_factory.mktemp(request.param), postgres, redis, s3, has_bus=request.param == "bus")
     try:

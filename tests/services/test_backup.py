@@ -13,6 +13,8 @@ from replay_project.backup.layout import table_path
 from tests.people import chat, chunk, data_uri, png, tool
 from tests.running import Server, new_database
 
+pytestmark = pytest.mark.slow
+
 PICTURE = png((400, 400))
 EVENTS = [
     chat("查询北京天气 zanzibar", id="first", exact=2**63 + 1),

@@ -12,6 +12,8 @@ from tests.people import chat
 from tests.running import eventually
 from tests.services.traffic import Traffic, socket_to
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def traffic(cluster, tmp_path, monkeypatch):

@@ -75,12 +75,14 @@ def test_the_bus_refuses_a_redis_that_would_forget(redis, settings):
 
 
 @pytest.mark.parametrize(("bucket", "refusal"), [("open", "Make it private"), ("absent", "cannot be used")])
+@pytest.mark.slow
 def test_a_server_does_not_start_on_a_public_or_missing_bucket(own_server, s3, bucket, refusal):
     server = own_server(DATABASE_URL="", **s3.environment() | {"RUNREEL_S3_BUCKET": bucket})
     with pytest.raises(AssertionError, match=refusal):
         server.start()
 
 
+@pytest.mark.slow
 def test_a_stopping_server_finishes_its_requests_and_sends_viewers_away(own_server):
     server = own_server(DATABASE_URL="", RUNREEL_UPKEEP="false")
     key, event = server.new_key(), chat("hello", sessionId="run")

@@ -191,6 +191,7 @@ def test_two_cannot_step_down_at_once(role, transactional_db, monkeypatch):
     assert members.active_owners().count() == (role == "owner")
 
 
+@pytest.mark.slow
 def test_the_server_and_its_upkeep_run_with_no_admin(own_server):
     server = own_server()
     key = server.new_key()

@@ -40,10 +40,12 @@ def everything_behind(link, digests):
 
 
 def combinations():
-    return ["".join(flags) for count in range(6) for flags in itertools.combinations(FLAGS, count)]
+    for count in range(len(FLAGS) + 1):
+        marks = [pytest.mark.slow] if 1 < count < len(FLAGS) else []
+        yield from (pytest.param("".join(flags), marks=marks) for flags in itertools.combinations(FLAGS, count))
 
 
-@pytest.mark.parametrize("flags", combinations())
+@pytest.mark.parametrize("flags", list(combinations()))
 def test_flags_hide_their_markers_everywhere_and_leave_the_rest(creator, flags):
     marked = Marked(creator)
     creator.send("POST", "/api/sessions", {"sessionId": "run", "tags": ["mark999z"], "metadata": {"a": "mark999z"}})

@@ -17,6 +17,7 @@ from events_app.export.formats import EXPORTERS
 from sharing_app import gallery
 from sharing_app.access import access_link, replay_of
 from tests.people import chat, chunk, tool
+from tests.running import seeds
 from tests.sharing_app.markers import FLAGS, MARKER, Marked
 
 PARAMETER = re.compile(r"<(?:\w+:)?(\w+)>")
@@ -109,7 +110,7 @@ def everything_reached(chooser, link, digests, rows, last_seq):
     return texts, statuses
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", seeds(4, 12))
 def test_nothing_hidden_is_on_any_route(creator, seed):
     chooser, marked = random.Random(seed), Marked(creator)
     creator.send("POST", "/api/sessions", {"sessionId": "run", "tags": ["mark999z"], "metadata": {"a": "mark999z"}})

@@ -9,6 +9,7 @@ import pytest
 from events_app.search import index
 from sharing_app import gallery
 from tests.people import digest_of
+from tests.running import seeds
 
 TYPES = """chat explanation toolUsed toolUsed toolUsed toolUsed terminalUpdate statusUpdate liveStatus llmCall
     newPlanStep chatDelta canvasImage canvas file attachment speechGenerationUpdate videoGenerationUpdate deploy novel
@@ -88,7 +89,7 @@ def read_everything(get, seqs):
         assert response.getvalue()
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", seeds(2, 6))
 def test_events_of_any_shape_can_be_stored_and_shown(creator, seed):
     rng = random.Random(seed)
     for _ in range(3):

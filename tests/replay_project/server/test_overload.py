@@ -135,6 +135,7 @@ def test_a_server_short_of_files_says_so_and_recovers(tight):
         ("/api/session/long/blobs", b"\0%b", b"\xff\xfe\0", 250, 201),
     ],
 )
+@pytest.mark.slow
 def test_the_limits_hold_under_a_cap_on_memory(tight, path, template, item, size, status):
     body = template % (item * (size * MIB // 3))
     reply = tight.api.post(path, content=body, headers={"Content-Type": "application/json"})
@@ -152,6 +153,7 @@ def test_readers_leave_connections_for_recording(tight):
         assert post(tight).status_code == httpx.get(f"{tight.url}/readyz").status_code == 200
 
 
+@pytest.mark.slow
 def test_readiness_fails_while_the_disk_takes_nothing(own_server):
     server = own_server(DATABASE_URL="").start()
     with server.client(server.new_key()) as server.api:

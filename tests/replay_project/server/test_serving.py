@@ -129,6 +129,7 @@ def test_an_open_socket_hides_what_its_link_hides_and_ends_with_it(server, endin
     assert not is_let_in(server, path)
 
 
+@pytest.mark.slow
 def test_a_viewer_who_stops_reading_is_cut_off_and_can_pick_up_again(small):
     def open_sockets():
         metrics = small.api.get("/metrics", headers={"Authorization": "Bearer t"}).text
@@ -242,6 +243,7 @@ def test_sixteen_writers_get_no_error_and_leave_no_gap(request, which):
     assert page["session"]["stats"]["toolCalls"] == 64
 
 
+@pytest.mark.slow
 def test_what_was_acknowledged_survives_a_kill_and_the_password_is_shown_once(own_server):
     server = own_server(RUNREEL_ADMIN_PASSWORD="")
     key = server.new_key()

@@ -5,6 +5,8 @@ import sys
 import tomllib
 from pathlib import Path
 
+import pytest
+
 from tests.runreel.recording.logs import REPOSITORY, stored
 
 PACKAGING = REPOSITORY / "packaging" / "recorder"
@@ -30,6 +32,7 @@ def build_and_install(source, python):
         run(python, "-m", "pip", "install", source)
 
 
+@pytest.mark.slow
 def test_the_thin_wheel_records_and_pushes_with_no_django(tmp_path, server):
     run(sys.executable, "-m", "venv", "--without-pip", "venv")
     programs = tmp_path / "venv" / "bin"
