@@ -76,7 +76,7 @@ class Chooser:
         if log.path not in self._surveys or self._surveys[log.path].version != version:
             glances = survey(read := LogFile(log.path))
             self._surveys[log.path] = _Survey(version, glances, self.companions(log, read))
-            self.selection.note(log.path, glances)
+            self.selection.note(log.path, glances, log.source.agent)
         return self._surveys[log.path].glances
 
     def chosen(self, logs: list[Found], report: Report) -> Iterator[tuple[Found, dict[str, Glance]]]:

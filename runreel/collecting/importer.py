@@ -87,7 +87,7 @@ class Importer:
             reading.turns, reading.folders = {}, {}
         if is_from_start and reader and not selection.is_all:
             # It was written anew, or is a database that gives only the sessions that changed.
-            selection.note(log.path, glances := glances_at(items := list(items)))
+            selection.note(log.path, glances := glances_at(items := list(items)), log.source.agent)
             reading.left_out = (reading.left_out - glances.keys()) | selection.left_out(glances)
         if log.source.agent:
             items = with_branches(items, reading.folders)

@@ -31,17 +31,18 @@ class Selection:
         self.excluded: set[str] = set()
 
     def excludes_log(self, path: Path, agent: str) -> bool:
-        names = [path.as_posix(), agent, agent.lower(), agent.lower().partition(" ")[0]]
-        if is_excluded := self._matches(names):
+        if is_excluded := self._matches([path.as_posix()]) | self._matches_agent(agent):
             self.excluded.update(_ID_IN_NAME.findall(path.name))
         return is_excluded
 
     def is_too_old(self, version: Version) -> bool:
         return self.since is not None and version.modified * 1000 < self.since
 
-    def note(self, path: Path, glances: dict[str, Glance]) -> None:
+    def note(self, path: Path, glances: dict[str, Glance], agent: str) -> None:
+        """`agent` is whose folder the log was found in. Without one, its format stands for the agent."""
         for name, glance in glances.items():
-            if self._matches([name, glance.folder]) or (not glance.folder and self._matches_flattened(path)):
+            is_named = self._matches([name, glance.folder]) | self._matches_agent(agent or glance.agent)
+            if is_named or (not glance.folder and self._matches_flattened(path)):
                 self.excluded.add(name)
 
     def left_out(self, glances: dict[str, Glance], at_any_age: bool = False) -> set[str]:
@@ -62,6 +63,13 @@ class Selection:
         """A pattern stands for any whole parts of a path, and for everything under them."""
         paths = ["/" + name.replace("\\", "/").strip("/") + "/" for name in names if name]
         return self._use(each for each in self.patterns if any(fnmatch(path, _anywhere(each)) for path in paths))
+
+    def _matches_agent(self, agent: str) -> bool:
+        """However it is spelt: `Codex`, `claude-code`, `GitHub Copilot CLI`."""
+        name = _agent_name(agent)
+        names = {name, name.partition(" ")[0], name.replace(" ", "")} - {""}
+        patterns = (each for each in self.patterns if "/" not in each)
+        return self._use(each for each in patterns if any(fnmatch(name, _agent_name(each)) for name in names))
 
     def _matches_flattened(self, log: Path) -> bool:
         """For an agent that states its folder only by keeping logs under a name such as `home-me-shop`."""
@@ -88,6 +96,10 @@ def _anywhere(pattern: str) -> str:
     # Brackets are in folders' names more often than they are meant as a set.
     plain = pattern.replace("[", "[[]").removesuffix("/**").removesuffix("/*").removeprefix("**/")
     return f"{plain}/*" if plain.startswith("/") else f"*/{plain}/*"
+
+
+def _agent_name(name: str) -> str:
+    return re.sub(r"[\s_-]+", " ", name.lower()).strip().removeprefix("github ").removesuffix(" cli")
 
 
 def _flattened(name: str) -> str:
