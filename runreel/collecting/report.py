@@ -4,13 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
-from runreel.formats.logfile import UnknownFormat
+from runreel.formats.logfile import BOOKKEEPING, UnknownFormat
 from runreel.formats.side_files import is_side_file
 from runreel.runs.importing import Import
 
 _FEWEST_EVENTS_REPORTED = 5
 _MOST_LINKS = 20
-_BOOKKEEPING = "Left out, as"
 
 
 class Report:
@@ -26,6 +25,8 @@ class Report:
         self.links: dict[str, str] = {}
         self.counts: Counter[str] = Counter()
         self._passed: dict[Path, list[str]] = defaultdict(list)
+        # By link, the format of its session.
+        self._formats: dict[str, str] = {}
         self._said: set[str] = set()
 
     def note(self, line: str) -> None:
@@ -62,6 +63,7 @@ class Report:
         """`job` may have been reported before, when it had read less."""
         new = {session: each["url"] for session, each in job.sessions.items() if session not in self.links}
         self.links |= new
+        self._formats |= dict.fromkeys(new.values(), job.log.reader.name if job.log.reader else "")
         # A format with a file for each event would otherwise get a line for each.
         is_part = job.accepted + job.duplicates < _FEWEST_EVENTS_REPORTED and not is_named
         is_due = new or not (is_growing or is_part)
@@ -73,13 +75,13 @@ class Report:
         for warning in job.warnings:
             if not (self._is_brief or is_growing):
                 self.note(f"  {Path(name).name}: {warning}")
-            elif not warning.startswith(_BOOKKEEPING):
+            elif not warning.startswith(BOOKKEEPING):
                 self.note_once(f"  {name}: {warning}")
         self.has_failed |= bool(job.warnings) and not job.sessions and is_named and not is_growing
 
     def sum_up(self) -> None:
         for link in self.links.values() if self._is_brief and len(self.links) <= _MOST_LINKS else ():
-            self._say(f"  {link}", False)
+            self._say(f"  {link}  {self._formats[link]}", False)
         if self._is_brief and self.links:
             server = next(iter(self.links.values())).partition("/session/")[0]
             events = counted(self.counts["events"], "new event")

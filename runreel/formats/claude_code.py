@@ -11,7 +11,7 @@ from runreel.formats.claude_code_tools import Plan, result_fields
 from runreel.formats.claude_code_tree import Tree
 from runreel.formats.reader import Item, LoggedType, Origin, Reader, content_id
 from runreel.messages.content import text_of
-from runreel.messages.message import USER, Message, Part, Text, Thinking, ToolCall, ToolResult
+from runreel.messages.message import USER, Message, Part, Text, Thinking, ToolCall, ToolResult, Unknown
 from runreel.messages.reading import read_parts
 from runreel.messages.usage import Usage, read_usage
 from runreel.schema.event_types import EventType
@@ -179,6 +179,9 @@ class ClaudeCodeReader(Reader):
             yield self._emit(
                 EventType.CHAT, line_id, sender=prompt.sender, content=prompt.text, attachments=message.attachments
             )
+        for number, part in enumerate(message.parts):
+            if isinstance(part, Unknown):
+                yield self._emit(LoggedType(part.source_type or "block"), f"{line_id}:{number}", data=part.source)
         if prompt.starts_turn or (results and self._status == "waiting" and not is_interrupted):
             yield from self._turn_is("running", line_id)
         elif is_interrupted:

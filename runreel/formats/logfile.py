@@ -3,6 +3,7 @@
 import io
 import itertools
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO
@@ -17,6 +18,8 @@ from runreel.schema import timestamps
 from runreel.schema.values import Json, Record, depth_of, parse, weight_of
 
 MAX_DOCUMENT_BYTES = 256 * 2**20
+# Begins the one warning that reports no loss.
+BOOKKEEPING = "Left out, as repeats or bookkeeping"
 _MAX_UNPACKED_BYTES = 16 * MAX_DOCUMENT_BYTES
 _SAMPLE_RECORDS = 200
 _SAMPLE_BYTES = 4 * 2**20
@@ -78,9 +81,14 @@ class LogFile:
     @property
     def warnings(self) -> list[str]:
         notes = self.damage
-        if self.reader and (omitted := self.reader.left_out + self.reader.passed_over):
-            counts = ", ".join(f"{count} × {what}" for what, count in omitted.most_common())
-            notes.append(f"Left out, as they show nothing of the run: {counts}.")
+        if self.reader is None:
+            return notes
+        if lost := self.reader.left_out:
+            notes.append(f"Left out of the log: {_tally(lost)}.")
+        if kinds := dict.fromkeys(itertools.chain(*self.reader.unknown_records.values())):
+            notes.append(f"Kept as they came, being of an unknown type: {', '.join(kinds)}.")
+        if self.reader.passed_over:
+            notes.append(f"{BOOKKEEPING}: {_tally(self.reader.passed_over)}.")
         return notes
 
     @property
@@ -211,6 +219,10 @@ def may_be_log(path: Path) -> bool:
     name = path.stem if path.suffix in COMPRESSED_SUFFIXES else path.name
     endings = (*_LOG_SUFFIXES, *(ending for packing in PACKINGS for ending in packing.endings))
     return name.endswith(endings) and not is_side_file(path)
+
+
+def _tally(counts: Counter[str]) -> str:
+    return ", ".join(f"{count} × {what}" for what, count in counts.most_common())
 
 
 def _is_whole(line: bytes) -> bool:

@@ -20,6 +20,6 @@ def losses_of(log: LogFile, session_id: str) -> Losses:
     for kind in log.reader.unknown_records.get(session_id, ()):
         yield (
             f"unknown-record:{kind}",
-            f'The log has records of type "{kind}", which Runreel does not know. They are kept as they came, and add '
-            "nothing to steps or totals. Show the folded events to see them all; a later Runreel may read them.",
+            f'Records of the unknown type "{kind}" are kept as they came, and are in no total. '
+            "Show the folded events to see them.",
         )

@@ -19,12 +19,13 @@ from runreel.messages.message import (
     Thinking,
     ToolCall,
     ToolResult,
+    Unknown,
 )
 from runreel.messages.openai_responses import items_in
 from runreel.messages.prompts import is_injected
-from runreel.messages.reading import read_message, role_of
+from runreel.messages.reading import read_message, read_parts, role_of
 from runreel.schema.events import RawEvent
-from runreel.schema.values import Record, as_dict, as_str
+from runreel.schema.values import Json, Record, as_dict, as_str
 
 
 class MessageReader(TranscriptReader):
@@ -88,6 +89,12 @@ class MessageReader(TranscriptReader):
     def _as_it_came(self, part: Part) -> Iterator[RawEvent]:
         if part.source.get("text") or "text" not in part.source:
             yield self.plain(part.source_type, part.source, folded=False)
+
+    def unknown_blocks(self, content: Json) -> Iterator[RawEvent]:
+        """For content of which only the words and attachments were taken."""
+        for part in read_parts(content):
+            if isinstance(part, Unknown):
+                yield from self._as_it_came(part)
 
     def tool_result(self, result: ToolResult) -> RawEvent:
         content = result.content

@@ -107,6 +107,8 @@ def server_session(name: str, url: str | None) -> tuple[str, str] | None:
     """The server and the session that a run's name stands for; None if it names a log."""
     if _logs_named(name):
         return None
+    if name == "-":
+        raise InvalidInput("Only `runreel import -` reads standard input. Save the log to a file, and name that.")
     if os.path.isdir(name):  # noqa: PTH112
         raise InvalidInput(f"{name} is a folder. Name one log in it, or use `runreel stats` or `runreel import`.")
     if link := _PLAYER_URL.match(name):
@@ -178,6 +180,8 @@ def _from_file(
                 if at < end and event["timestamp"] >= since:
                     continue
                 yield (log.record if log.reader and log.reader.passes_lines_on else plain(event)), event
+        if follow and log.is_document:
+            warn("This log is one document, so it was read once. `runreel import --follow` can follow it.")
         if not follow or log.is_document:
             break
         yield None

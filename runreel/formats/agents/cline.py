@@ -8,6 +8,7 @@ from runreel.formats.agents.base import AgentReader, exit_code_in
 from runreel.formats.peeking import document_at
 from runreel.formats.reader import Item
 from runreel.messages.attachments import attachments_in
+from runreel.messages.content import words_in
 from runreel.messages.message import ToolResult
 from runreel.schema.event_types import EventType
 from runreel.schema.events import RawEvent
@@ -90,6 +91,7 @@ class ClineReader(AgentReader):
         texts = ["\n".join(filter(None, map(as_text, (each.get("result"), each.get("error"))))) for each in outcomes]
         if len(outcomes) > 1:
             texts = [f"{as_text(each.get('query'))}\n{text}" for each, text in zip(outcomes, texts, strict=True)]
+        texts += [words_in(each) for each in as_list(content) if each not in outcomes and not attachments_in([each])]
         errors = [as_text(each.get("error")) for each in outcomes if each["success"] is False]
         code = exit_code_in(_EXIT_CODE, errors[0]) if errors else None
         failed = bool(errors or result.is_error)

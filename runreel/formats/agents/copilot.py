@@ -30,9 +30,9 @@ class _Spending:
     # Of the replies, and of the shutdowns that have added to them.
     counted: Counter[str] = field(default_factory=Counter)
     replies: int = 0
-    # Since the last shutdown: the replies' own output, and the latest of them.
+    # Since the last shutdown: the replies' own output, and their model calls.
     recent_output: int = 0
-    latest: RawEvent | None = None
+    recent: list[RawEvent] = field(default_factory=list)
 
 
 class CopilotReader(AgentReader):
@@ -135,7 +135,8 @@ class CopilotReader(AgentReader):
         yield (event := self.reply(present(outputTokens=output), data.get("model")))
         spent = self._spending[as_str(self.model)]
         spent.counted["outputTokens"] += output or 0
-        spent.replies, spent.recent_output, spent.latest = spent.replies + 1, spent.recent_output + (output or 0), event
+        spent.replies, spent.recent_output = spent.replies + 1, spent.recent_output + (output or 0)
+        spent.recent.append(event)
         yield from self._think_once(as_str(data.get("reasoningText")))
         yield from self.say("assistant", as_str(data.get("content")))
         requests = as_records(data.get("toolRequests"))
@@ -176,12 +177,15 @@ class CopilotReader(AgentReader):
         rest = totals - (spent.counted if carries_on else Counter(outputTokens=spent.recent_output))
         # Reasoning is part of the output, most of which is on the other replies.
         del rest["outputReasoningTokens"]
-        latest, spent.latest, spent.recent_output = spent.latest, None, 0
+        recent, spent.recent, spent.recent_output = spent.recent, [], 0
         spent.counted += rest
-        if not latest:
+        if not recent:
             yield from self.side_call(dict(rest), model)
         elif rest:
-            yield latest | {"usage": dict(rest + Counter(latest.get("usage")))}
+            # The others' input is now counted, so their costs leave nothing out.
+            for earlier in recent[:-1] if rest["inputTokens"] else ():
+                yield earlier | {"usage": as_dict(earlier.get("usage")) | {"inputTokens": 0}}
+            yield recent[-1] | {"usage": dict(rest + Counter(recent[-1].get("usage")))}
 
 
 def _is_start(record: Json) -> bool:

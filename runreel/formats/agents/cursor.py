@@ -7,6 +7,7 @@ from typing import ClassVar
 from runreel.formats.agents.base import AgentReader, between
 from runreel.formats.peeking import lines_with
 from runreel.formats.reader import Item, Origin, content_id
+from runreel.messages.attachments import attachments_in
 from runreel.messages.content import text_of
 from runreel.messages.message import Text, ToolCall
 from runreel.messages.reading import read_parts
@@ -61,8 +62,9 @@ class CursorReader(AgentReader):
             text = text_of(_content_of(line))
             query = between(text, "user_query")
             context = text.partition("<user_query>")[0] + text.rpartition("</user_query>")[2] if query else ""
-            yield from self.prompt(query or text)
+            yield from self.prompt(query or text, attachments_in(_content_of(line)) or None)
             yield from self.say("system", context.strip(), folded=True)
+            yield from self.unknown_blocks(_content_of(line))
             yield from self.turn("running")
         else:
             yield from self._reply(line, line_id)

@@ -162,9 +162,15 @@ class GeminiCliReader(AgentReader):
             yield from self.turn("error", text)
         else:
             yield self.plain(kind, text if kind in self.plain_records else record, folded=kind != "warning")
+        if is_new and kind in ("user", "gemini"):
+            self.move_to(f"{record_id}:blocks")
+            yield from self.say("assistant", "", Message(USER, parts).attachments) if kind == "gemini" else ()
+            yield from self.unknown_blocks(message.get("content"))
 
     def _user(self, message: Message, text: str, typed: Json) -> Iterator[Item]:
         if message.results:
+            # Gemini CLI sends hints that the user typed meanwhile, and its own notes, along with the results.
+            yield from self.say("system", "" if self._is_restating else text, folded=True)
             for result in message.results:
                 yield from self._late_result(result)
         elif _SUMMARY in text and text.lstrip().startswith((_SUMMARY, "<scratchpad>")):

@@ -111,6 +111,7 @@ class PiReader(AgentReader):
                 diff=as_str(as_dict(message.get("details")).get("patch")) or None,
                 attachments=attachments_in(content),
             )
+            yield from self.unknown_blocks(content)
             yield from self.side_call(message.get("usage"), self.model)
         elif role == "system":
             sections = map(as_str, as_dict(message.get("sections")).values())

@@ -202,6 +202,7 @@ class CodexReader(ConversationReader):
                 self._begin_reply()
         if item.get("role") == "developer":
             yield from self.say("system", text_of(item.get("content")), folded=True)
+            yield from self.unknown_blocks(item.get("content"))
         elif item.get("type") == "agent_message":
             yield from self._agent_message(item)
         else:

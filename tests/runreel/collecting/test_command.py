@@ -12,7 +12,9 @@ from runreel.collecting.agents import known_sources
 from runreel.collecting.branches import branch_at
 from tests.running import eventually
 from tests.runreel.collecting.homes import DAY, append, line, turn
+from tests.runreel.formats.agent_logs import AGENT_LOGS, COPILOT
 from tests.runreel.formats.importing import import_paths
+from tests.runreel.formats.samples import encoded
 
 
 @pytest.fixture
@@ -72,6 +74,7 @@ def test_each_systems_folders_and_the_agents_own_variables(home, monkeypatch, sy
         (["--exclude", "*sho*"], "audit"),
         (["--exclude", "cart.jsonl"], "stock audit"),
         (["--exclude", "claude"], ""),
+        (["--exclude", "Claude-Code"], ""),
     ],
 )
 def test_a_dry_run_lists_what_the_options_leave(home, options, titles):
@@ -85,6 +88,24 @@ def test_a_dry_run_lists_what_the_options_leave(home, options, titles):
     assert [text.split()[-1] for text in printed.splitlines() if "  Claude Code  /" in text] == titles.split()
     assert ("matches nothing" in printed) == ("sho" in options)
     assert not (home / "data").exists()
+
+
+def test_an_agent_is_excluded_by_the_name_that_is_listed_also_from_a_named_folder(home):
+    (log := home / ".copilot/session-state/s/events.jsonl").parent.mkdir(parents=True)
+    log.write_bytes(encoded(COPILOT))
+    for source in ("--auto", log.parent):
+        assert "  GitHub Copilot CLI  " in run(source, "--dry-run")
+        for name in ("GitHub Copilot CLI", "Copilot"):
+            assert "Would import 0 sessions" in run(source, "--dry-run", "--exclude", name)
+
+
+def test_auto_names_what_was_lost_or_not_understood(home, remote):
+    (log := home / ".gemini/tmp/p/chats/session-1.jsonl").parent.mkdir(parents=True)
+    header, *rest = AGENT_LOGS["gemini"]
+    log.write_bytes(encoded((header | {"sessionId": str(uuid.uuid4())}, *rest, {"$rewindTo": "gone"}, {"$tide": 4})))
+    printed = run("--auto", "--yes")
+    assert "1 × rewind to a message that is not in the file" in printed
+    assert "unknown type: $tide" in printed
 
 
 def test_bad_options_are_named(home):

@@ -83,6 +83,26 @@ def test_an_unknown_record_is_kept_and_warned_of(creator, name):
     assert [warning["code"] for warning in run.session["warnings"]] == ["unknown-record:tide"]
 
 
+TIDE = {"type": "tide", "height": 4}
+PICTURE = {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": "aGVpZ2h0"}}
+
+
+@pytest.mark.parametrize(
+    ("name", "line", "kept"),
+    [
+        ("gemini", gemini_user(9, "") | {"content": [TIDE]}, "height"),
+        ("gemini", gemini_reply(9, "") | {"content": [TIDE]}, "height"),
+        ("gemini", gemini_reply(9, "") | {"content": [PICTURE]}, "aGVpZ2h0"),
+        ("gemini", gemini_user(9, "") | {"content": [{"functionResponse": {"id": "c"}}, {"text": "A hint"}]}, "A hint"),
+        ("pi", pi_message(9, 5, "toolResult", toolCallId="c", content=[TIDE]), "height"),
+        ("cursor", {"role": "user", "message": {"content": [TIDE]}}, "height"),
+        ("cursor", {"role": "user", "message": {"content": [PICTURE]}}, "aGVpZ2h0"),
+    ],
+)
+def test_no_block_of_a_message_is_dropped(name, line, kept):
+    assert kept in repr(list(LogFile().read(io.BytesIO(encoded((*AGENT_LOGS[name], line))))))
+
+
 @pytest.mark.parametrize(
     ("name", "line"),
     [
@@ -179,6 +199,7 @@ def test_copilot_s_totals_after_a_resume_may_carry_on_or_start_again(creator, re
         creator, (*logs.COPILOT, logs.copilot_reply(8, "More"), logs.copilot_shutdown(9, replies_in_totals))
     )
     assert run.tokens == [3, 300, 30]
+    assert all("inputTokens" in call["usage"] for call in {each["id"]: each for each in run.of("llmCall")}.values())
     assert run.session["metadata"] == {
         "format": "GitHub Copilot CLI",
         "version": "1.2.3",
