@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from typing import NamedTuple
 
 from events_app.reading.replay import Replay
 from events_app.reading.rows import outlines, output_of, read_rows
@@ -13,10 +14,19 @@ from runreel.analysis.diffs import first_patch
 from runreel.analysis.rows import Row
 from runreel.analysis.step_text import argument_lines, outcome_lines
 from runreel.errors import LimitExceeded
-from runreel.schema.values import Record, as_count
+from runreel.rerun.folders import Folders
+from runreel.schema.values import Record, as_count, as_str
+from sessions_app.models import Session
 
 MOST_STEPS = 10_000
 _FIGURES = ("durationMs", "toolCalls", "failedToolCalls", "inputTokens", "outputTokens", "costUsd")
+_NEED_TEXT = (None, ARGUMENTS, RESULT)
+
+
+class _Rerun(NamedTuple):
+    recorded_side: int
+    same_until: int
+    folders: Folders
 
 
 @dataclass
@@ -28,6 +38,7 @@ class Comparison:
         if max(self.a.session.tool_calls, self.b.session.tool_calls) > MOST_STEPS:
             raise LimitExceeded(f"Runs of up to {MOST_STEPS:,} steps can be compared.")
         self._steps = (self.a.steps(), self.b.steps())
+        self._rerun = _rerun_among(self.a.session, self.b.session)
 
     @cached_property
     def pairs(self) -> list[Pair]:
@@ -35,18 +46,20 @@ class Comparison:
 
     @cached_property
     def first_difference(self) -> int | None:
-        untold = [(at, pair) for at, pair in enumerate(self.pairs) if not self._was_repeated(pair)]
-        known = next((at for at, pair in untold if pair.difference not in (SAME, None)), None)
-        in_doubt = [at for at, pair in untold if pair.difference is None and (known is None or at < known)]
-        rows = self._rows([self.pairs[at] for at in in_doubt])
-        return next((at for at, both in zip(in_doubt, rows, strict=True) if self._patch(None, *both)), known)
+        known = list(map(self._known_difference, self.pairs))
+        first = next((at for at, difference in enumerate(known) if difference not in (SAME, None)), None)
+        in_doubt = [at for at, difference in enumerate(known[:first]) if difference is None]
+        rows = zip(in_doubt, self._rows([self.pairs[at] for at in in_doubt]), strict=True)
+        return next((at for at, both in rows if self._judge(self.pairs[at], *both)[0] != SAME), first)
 
-    def _was_repeated(self, pair: Pair) -> bool:
-        """A rerun's steps have other paths and timings, and that is not where it parts from its recording."""
-        for step, old, new in ((pair.a, self.a.session, self.b.session), (pair.b, self.b.session, self.a.session)):
-            if step and all(pair) and new.continues_name in (old.external_id, str(old.pk)):
-                return (step.end_seq or step.seq) <= (as_count(new.metadata.get(SAME_UNTIL)) or 0)
-        return False
+    def _known_difference(self, pair: Pair) -> str | None:
+        """None if only the text can tell. A rerun's steps have other paths and timings, which are no difference."""
+        if self._rerun and all(pair) and (step := pair[self._rerun.recorded_side]):
+            if (step.end_seq or step.seq) <= self._rerun.same_until:
+                return SAME
+            if self._rerun.folders.moves and pair.difference == ARGUMENTS:
+                return None
+        return pair.difference
 
     def figures(self) -> dict[str, Record]:
         a, b = ((summary := replay.summary()) | summary["stats"] for replay in (self.a, self.b))
@@ -65,10 +78,10 @@ class Comparison:
     def describe(self, start: int, end: int) -> Iterator[Record]:
         pairs = self.pairs[start:end]
         a, b = (self._described(side, pairs) for side in (0, 1))
-        compared = self._rows([pair for pair in pairs if _needs_text(pair)])
+        compared = self._rows([pair for pair in pairs if self._known_difference(pair) in _NEED_TEXT])
         for pair in pairs:
-            patch = self._patch(pair.difference, *next(compared)) if _needs_text(pair) else ""
-            difference = pair.difference or (RESULT if patch else SAME)
+            known = self._known_difference(pair)
+            difference, patch = self._judge(pair, *next(compared)) if known in _NEED_TEXT else (known, "")
             yield {"difference": difference, "a": pair.a and next(a), "b": pair.b and next(b), "diff": patch or None}
 
     def _described(self, side: int, pairs: Sequence[Pair]) -> Iterator[Record]:
@@ -85,15 +98,30 @@ class Comparison:
 
         return zip(of_side(0, self.a), of_side(1, self.b), strict=True)
 
-    def _patch(self, difference: str | None, a: Row, b: Row) -> str:
-        if difference == ARGUMENTS:
-            return first_patch(argument_lines(merge(a.events)), argument_lines(merge(b.events)))
+    def _judge(self, pair: Pair, a: Row, b: Row) -> tuple[str, str]:
+        """How two steps differ, and a diff of it."""
+        known = self._known_difference(pair)
+        if pair.difference == ARGUMENTS:
+            patch = self._patch(argument_lines(merge(a.events)), argument_lines(merge(b.events)))
+            if patch or known:
+                return ARGUMENTS, patch
         before, after = (
             outcome_lines(merge(row.events), partial(output_of, replay, row))
             for replay, row in ((self.a, a), (self.b, b))
         )
+        patch = self._patch(before, after)
+        return RESULT if patch or len({call.status for call in pair if call}) > 1 else SAME, patch
+
+    def _patch(self, before: Iterator[str], after: Iterator[str]) -> str:
+        if self._rerun:
+            before, after = map(self._rerun.folders.settled, before), map(self._rerun.folders.settled, after)
         return first_patch(before, after)
 
 
-def _needs_text(pair: Pair) -> bool:
-    return pair.difference in (None, ARGUMENTS, RESULT)
+def _rerun_among(a: Session, b: Session) -> _Rerun | None:
+    for side, (old, new) in enumerate(((a, b), (b, a))):
+        if new.continues_name in (old.external_id, str(old.pk)):
+            there, here = as_str(old.metadata.get("cwd")), as_str(new.metadata.get("cwd"))
+            folders = Folders({there: here} if there and here else {})
+            return _Rerun(side, as_count(new.metadata.get(SAME_UNTIL)) or 0, folders)
+    return None

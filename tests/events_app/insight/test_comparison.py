@@ -55,3 +55,20 @@ def test_a_long_loop_is_aligned_with_the_fewest_steps_left_over(creator):
     pages = (creator.read("/api/compare", a="a", b="b", limit=1000, offset=offset) for offset in (0, 1000))
     differences = [pair["difference"] for page in pages for pair in page["pairs"]]
     assert [differences.count(name) for name in ("same", "arguments", "onlyB", "onlyA")] == [600, 600, 2, 0]
+
+
+def test_a_rerun_in_another_folder_parts_where_more_than_the_folder_differs(creator):
+    def reads(folder, *results):
+        paths = [f"{folder}/{number}.txt" for number in range(len(results))]
+        return [
+            tool("success", path[-5:], "read", arguments={"path": path}, result=f"{path}: {result}")
+            for path, result in zip(paths, results, strict=True)
+        ]
+
+    creator.send("POST", "/api/sessions", {"sessionId": "a", "metadata": {"cwd": "/old"}})
+    rerun = {"metadata": {"cwd": "/old/new", "sameUntilSeq": 1}, "continues": {"sessionId": "a", "seq": 3}}
+    creator.send("POST", "/api/sessions", {"sessionId": "b", **rerun})
+    reply = compared(creator, reads("/old", "1 ms", "red", "red"), reads("/old/new", "2 ms", "red", "blue"))
+    assert [pair["difference"] for pair in reply["pairs"]] == ["same", "same", "result"]
+    assert reply["firstDifference"] == 2
+    assert reply["pairs"][2]["diff"].endswith("-/old/new/2.txt: red\n+/old/new/2.txt: blue")
