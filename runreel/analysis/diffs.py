@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 _CONTEXT = 3
 # Matching takes time and memory by the product of the lengths, so a longer text counts as replaced whole.
-_MOST_LINES = 20_000
+MOST_LINES = 20_000
 _LINES_AHEAD = 400
 _CHARACTERS_AHEAD = 2**20
 _LONGEST_LINE_SHOWN = 2000
@@ -36,11 +36,31 @@ def changes(old: Iterable[Hashable], new: Iterable[Hashable]) -> list[Change]:
     return found
 
 
+def common_length(old: Sequence[str], new: Sequence[str]) -> int:
+    """How many items lie outside their `changes`."""
+    from rapidfuzz.distance import Indel
+
+    return (len(old) + len(new) - Indel.distance(old, new)) // 2
+
+
+def hunk_ranges(
+    found: list[Change], old_length: int, context: int | None = None
+) -> Iterator[tuple[list[Change], range, range]]:
+    """Changes that are near each other, and the lines that their hunk covers on each side."""
+    context, first = _CONTEXT if context is None else context, 0
+    for at, (change, following) in enumerate(zip_longest(found, found[1:]), 1):
+        if following is None or following.old.start - change.old.stop > 2 * context:
+            before, after = min(context, found[first].old.start), min(context, old_length - change.old.stop)
+            old, new = (range(found[first][side].start - before, change[side].stop + after) for side in (0, 1))
+            yield found[first:at], old, new
+            first = at
+
+
 def patch_between(before: str, after: str) -> str:
     """A unified diff, without the files' names."""
     old, new = before.splitlines(), after.splitlines()
-    if min(len(old), len(new)) > _MOST_LINES:
-        return "\n".join(_hunk(old, new, [Change(range(len(old)), range(len(new)))], 0))
+    if min(len(old), len(new)) > MOST_LINES:
+        return "\n".join(_hunks(old, new, [Change(range(len(old)), range(len(new)))], 0))
     return "\n".join(_hunks(old, new, changes(old, new), 0))
 
 
@@ -69,24 +89,15 @@ def _ahead(lines: Iterable[str]) -> list[str]:
 
 
 def _hunks(old: Sequence[str], new: Sequence[str], found: list[Change], skipped: int) -> Iterator[str]:
-    first = 0
-    for at, (change, following) in enumerate(zip_longest(found, found[1:]), 1):
-        if following is None or following.old.start - change.old.stop > 2 * _CONTEXT:
-            yield from _hunk(old, new, found[first:at], skipped)
-            first = at
-
-
-def _hunk(old: Sequence[str], new: Sequence[str], found: list[Change], skipped: int) -> Iterator[str]:
-    before, after = min(_CONTEXT, found[0].old.start), min(_CONTEXT, len(old) - found[-1].old.stop)
-    places = (range(found[0][side].start - before, found[-1][side].stop + after) for side in (0, 1))
-    yield "@@ -{} +{} @@".format(*(_numbered(lines, skipped) for lines in places))
-    at = found[0].old.start - before
-    for change in found:
-        yield from (f" {line}" for line in old[at : change.old.start])
-        yield from (f"-{old[place]}" for place in change.old)
-        yield from (f"+{new[place]}" for place in change.new)
-        at = change.old.stop
-    yield from (f" {line}" for line in old[at : at + after])
+    for near, olds, news in hunk_ranges(found, len(old)):
+        yield f"@@ -{_numbered(olds, skipped)} +{_numbered(news, skipped)} @@"
+        at = olds.start
+        for change in near:
+            yield from (f" {line}" for line in old[at : change.old.start])
+            yield from (f"-{old[place]}" for place in change.old)
+            yield from (f"+{new[place]}" for place in change.new)
+            at = change.old.stop
+        yield from (f" {line}" for line in old[at : olds.stop])
 
 
 def _numbered(lines: range, skipped: int) -> str:
