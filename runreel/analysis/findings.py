@@ -1,6 +1,7 @@
 """Plain rules that point at the steps worth a look."""
 
 import heapq
+import re
 import statistics
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -12,7 +13,7 @@ from runreel.analysis.gaps import Gaps
 from runreel.analysis.headings import NO_HEADINGS, Headings, agent_lane
 from runreel.schema.figures import format_duration
 from runreel.schema.statuses import OPEN
-from runreel.schema.tool_kinds import kind_of
+from runreel.schema.tool_kinds import ToolKind, kind_of
 
 FAILURE, LOOP, SLOW, UNANSWERED, GAP, STALE = KINDS = ("failure", "loop", "slow", "unanswered", "gap", "stale")
 
@@ -22,6 +23,8 @@ _SLOW_FACTOR = 5
 _NEVER_SLOW_MS = 5000
 # For a tool with too few calls to have a usual time.
 _ALWAYS_SLOW_MS = 120_000
+_WRITES = re.compile(r"write|edit$|edit_file|patch|replace$|create|delete", re.IGNORECASE)
+_LONGEST_WRITE_MS = 2000
 
 
 @dataclass(frozen=True)
@@ -46,14 +49,24 @@ def step_findings(steps: Sequence[Call], is_over: bool, headings: Headings = NO_
     return sorted(findings, key=lambda finding: finding.step)
 
 
+def waited_for_approval(step: Call) -> bool:
+    """Writing a file takes no time. Logs such as Claude Code's do not say that a person was asked first."""
+    is_long = (step.duration_ms or 0) > _LONGEST_WRITE_MS and step.reported_ms is None and step.paused is None
+    return is_long and step.kind == ToolKind.TEXT_EDITOR and bool(_WRITES.search(step.name))
+
+
 def slowest_tenth(steps: Sequence[Call]) -> list[Call]:
     """Where the time went. A step of under a second is never among them."""
-    timed = [(ms, step) for step in steps if (ms := step.duration_ms or 0) >= 1000]
+    timed = [(ms, step) for step in steps if (ms := step.duration_ms or 0) >= 1000 and not _is_wait(step)]
     return [step for _, step in heapq.nlargest(len(steps) // 10 + 1, timed, key=itemgetter(0))]
 
 
 def gap_findings(gaps: Gaps) -> list[Finding]:
     return [Finding(GAP, gaps.seq, f"Events missing from the recording: {gaps.missing}")] if gaps.missing else []
+
+
+def _is_wait(step: Call) -> bool:
+    return step.kind == ToolKind.NEED_ACCEPT or waited_for_approval(step)
 
 
 def _loops(steps: Sequence[Call], headings: Headings) -> Iterator[tuple[str, Call, str]]:
@@ -87,7 +100,7 @@ def _cycle_at(marks: Sequence[tuple], start: int) -> tuple[int, int]:
 def _slow(steps: Sequence[Call]) -> Iterator[tuple[str, Call, str]]:
     by_tool = defaultdict(list)
     for step in steps:
-        if step.duration_ms is not None and not kind_of(step.kind).traits.waits:
+        if step.duration_ms is not None and not (kind_of(step.kind).traits.waits or waited_for_approval(step)):
             by_tool[step.name].append((step.duration_ms, step))
     for name, timed in by_tool.items():
         usual = statistics.median(ms for ms, _ in timed) if len(timed) >= 3 else None

@@ -11,7 +11,7 @@ from runreel.recording.client import Client, session_path
 @click.command()
 @click.argument("session")
 @click.option(
-    "--format", "format_", type=click.Choice(["jsonl", "zip", "html", "otlp", "atif"]), help="[default: jsonl]"
+    "--format", "format_", type=click.Choice(["jsonl", "zip", "html", "otlp", "atif", "patch"]), help="[default: jsonl]"
 )
 @click.option("--compact", is_flag=True, help="For jsonl and zip: write each message of the model calls' inputs once.")
 @click.option("--output", "-o", type=click.File("wb", atomic=True), default="-", help="[default: standard output]")

@@ -14,6 +14,7 @@ from runreel.analysis.text import chat_text, reply_text, score_text, traceback_o
 from runreel.analysis.tool_details import ToolDetails
 from runreel.analysis.warnings import with_warning_from
 from runreel.cli.local import url_option
+from runreel.cli.summary import print_summary
 from runreel.cli.terminal import print_json, printable, warn
 from runreel.runs.functions import LineFilter
 from runreel.runs.reading import Line, watch_run
@@ -41,11 +42,19 @@ Lines = Iterator[Line | None]
 @click.option("--waiting", is_flag=True, default=None, help="Only where a call paused for a person's approval.")
 @click.option("--context", "-C", default=0, type=click.IntRange(0), help="Also show this many lines around each match.")
 @click.option("--follow", "-f", is_flag=True, help="Keep showing lines as they are written.")
+@click.option("--summary", "as_summary", is_flag=True, help="The overview: turns, changes, time, context, findings.")
 @click.option("--json", "as_json", is_flag=True, help="Print each record whole, as a line of JSON.")
 @url_option
-def show(run: str, context: int, follow: bool, as_json: bool, url: str | None, **conditions: Any) -> None:
+def show(
+    run: str, context: int, follow: bool, as_json: bool, as_summary: bool, url: str | None, **conditions: Any
+) -> None:
     """Show a run's timeline. RUN is a log file, a run id, or a server's session."""
     wanted = LineFilter(**conditions)
+    if as_summary:
+        if wanted != LineFilter() or context or follow:
+            raise click.UsageError("--summary is of the whole run, so it takes no filter, --context or --follow.")
+        print_summary(run, url, as_json)
+        return
     console = Console(highlight=False, soft_wrap=True)
     read = watch_run(run, url, follow, warn)
     # Findings need every step, so only the unfiltered timeline keeps them.
