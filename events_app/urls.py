@@ -2,7 +2,7 @@ from typing import Any
 
 from django.urls import URLPattern, path
 
-from events_app.api import comments, export, insight, player, reading, recording, resume
+from events_app.api import comments, export, insight, overview, player, reading, recording, resume
 from events_app.pages import player as player_pages
 
 _READING: dict[str, type[reading.ReplayView]] = {
@@ -13,11 +13,13 @@ _READING: dict[str, type[reading.ReplayView]] = {
     "export": export.Export,
     "blobs/<slug:digest>": reading.BlobDownload,
     "messages": resume.Messages,
+    "summary": overview.Summary,
     "findings": insight.Findings,
     "model-calls": insight.ModelCalls,
     "comments": comments.CommentList,
     "player/resume": resume.ResumeDialog,
     "player/notes": insight.PlayerNotes,
+    "player/overview": overview.PlayerOverview,
     "player/index": player.Index,
     "player/pieces": player.Pieces,
     "player/panel": player.Panel,

@@ -20,7 +20,7 @@ from events_app.reading.files import access_blob
 from events_app.reading.find import passages
 from events_app.reading.replay import Replay
 from events_app.reading.rows import WITHOUT_OUTPUT, Outline, events_by_row
-from events_app.rendering import notes
+from events_app.rendering import notes, overview
 from events_app.rendering.moments import Moment, moments
 from events_app.rendering.page import player_context, player_index
 from events_app.rendering.panels import render_panel
@@ -85,6 +85,7 @@ def _recording(replay: _OfflineReplay, index: Record, language: str) -> Iterator
     with translation.override(language):
         opening = {"index": index, "notes": notes.marks(replay), "noteList": notes.render_list(replay)}
     yield encode(opening)[:-1]
+    yield from _members("overview", _overview(replay, language))
     yield from _members("states", _states(replay, _shown_seqs(columns), language))
     yield from _members("terminals", _terminals(replay, columns))
     yield from _members("words", _words(replay, columns))
@@ -136,6 +137,15 @@ def _states(replay: Replay, seqs: list[int], language: str) -> Iterator[tuple[in
             needs_panel = "data-select" in row or "data-whole" in row
             panel = render_panel(around, moment, whole=moment.place.kind != RowKind.MODEL) if needs_panel else ""
         yield moment.seq, [row, panel, _raw(moment) if needs_panel else ""]
+
+
+def _overview(replay: Replay, language: str) -> Iterator[tuple[str, str]]:
+    parts = overview.every_part(replay)
+    while True:
+        with translation.override(language):
+            if (part := next(parts, None)) is None:
+                return
+        yield part
 
 
 def _raw(moment: Moment) -> str:

@@ -20,7 +20,7 @@ class ExportQuery(serializers.Serializer):
 class Export(ReplayView):
     @extend_schema(
         parameters=[
-            OpenApiParameter("format", enum=["jsonl", "zip", "html", "otlp", "atif"], default="jsonl"),
+            OpenApiParameter("format", enum=["jsonl", "zip", "html", "otlp", "atif", "patch"], default="jsonl"),
             ExportQuery,
         ],
         responses={(200, "application/octet-stream"): OpenApiTypes.BINARY},

@@ -1,4 +1,5 @@
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import msgspec
 from django.db import connection
@@ -12,3 +13,8 @@ def json_columns(ordered: QuerySet, names: Sequence[str]) -> dict[str, msgspec.R
     with connection.cursor() as cursor:
         cursor.execute(f"SELECT {', '.join(map(as_array.format, names))} FROM ({rows}) AS ordered", parameters)
         return {name: msgspec.Raw(array or "[]") for name, array in zip(names, cursor.fetchone(), strict=True)}
+
+
+def json_rows(ordered: QuerySet, names: Sequence[str]) -> Iterator[Any]:
+    """Tuples of plain columns, by way of `json_columns`."""
+    return zip(*map(msgspec.json.decode, json_columns(ordered, names).values()), strict=True)

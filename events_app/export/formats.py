@@ -7,7 +7,7 @@ from typing import NamedTuple
 from django.utils.functional import Promise
 from django.utils.translation import gettext_lazy as _
 
-from events_app.export import archive, atif
+from events_app.export import archive, atif, patch
 from events_app.reading.replay import Replay
 from runreel.errors import InvalidInput
 
@@ -49,4 +49,5 @@ EXPORTERS: dict[str, Exporter] = {
     ),
     "atif": Exporter(_("ATIF trajectory"), "atif.json", "application/json", atif.write),
     "otlp": Exporter(_("OpenTelemetry traces"), "otlp.json", "application/json", _write_otlp),
+    "patch": Exporter(_("Changes, as a patch"), "patch", "text/x-diff; charset=utf-8", patch.write),
 }

@@ -46,6 +46,7 @@ function namedActions(player) {
     faster: () => changeSpeed(1),
     start: () => player.jumpTo(engine.recording.rows.find(timeline.includes)?.first ?? 0),
     end: () => engine.follow(),
+    overview: () => player.overview.toggle(),
     find: () => player.find.open(),
     previousMatch: () => player.find.move(-1).catch(player.report),
     notes: () => player.notes.list().catch(player.report),

@@ -6,7 +6,7 @@ import { addressOf, readView, unfoldsAt } from "./view.js";
 
 /**
  * What a reload keeps, though a copied link does not.
- * @typedef {{horizon?: number, following?: boolean, isStepInFront?: boolean}} Details
+ * @typedef {{horizon?: number, following?: boolean, isStepInFront?: boolean, foldedTurns?: number[]}} Details
  */
 
 /** Safari refuses more than 100 changes of address in 30 seconds. */
@@ -35,7 +35,10 @@ export class Address {
       this.#hasMoved ||= change === "seek" || change === "tick" || engine.live;
       this.update();
     });
-    addEventListener("popstate", () => this.#restore());
+    addEventListener("popstate", () => {
+      this.#restore();
+      this.#player.overview.restore();
+    });
     this.update();
   }
 
@@ -68,13 +71,15 @@ export class Address {
    * @returns {import("./view.js").View}
    */
   #viewAt(position) {
-    const { engine, timeline, steps } = this.#player;
+    const { engine, timeline, steps, overview } = this.#player;
     const { recording, showFolded, speed, realTime } = engine;
     const isImplied = showFolded === (position !== undefined && unfoldsAt(recording, position));
+    const opensOnOverview = position === undefined && !engine.live && !overview.isEmpty;
     return {
       seq: recording.events.seq[position ?? -1],
       lane: recording.events.seq[recording.rowsById.get(timeline.lane)?.first ?? -1],
       showFolded: isImplied ? undefined : showFolded,
+      overview: overview.isOpen === opensOnOverview ? undefined : overview.isOpen,
       speed,
       realTime,
       filters: steps.filters,
@@ -90,6 +95,7 @@ export class Address {
       horizon: engine.recording.events.seq[timeline.horizon],
       following: engine.following,
       isStepInFront: element("#stage").classList.contains("step-in-front"),
+      foldedTurns: timeline.folds.folded,
     };
     const isNewEntry = this.#isLeaving && url.href !== location.href;
     this.#cancel();
@@ -117,6 +123,7 @@ export class Address {
       engine.pause();
       engine.seekTo(position);
     }
+    timeline.folds.folded = details.foldedTurns ?? [];
     timeline.horizon = positionOf(details.horizon) ?? -1;
     element("#stage").classList.toggle("step-in-front", Boolean(details.isStepInFront));
     [this.#hasMoved, this.#isLeaving] = [seq !== undefined, false];

@@ -12,6 +12,7 @@ const ACTIONS = /** @type {Record<string, string>} */ ({
   ">": "faster",
   Home: "start",
   End: "end",
+  o: "overview",
   "/": "find",
   "?": "help",
 });

@@ -8,6 +8,7 @@ import { ReplayEngine } from "./engine.js";
 import { Find } from "./find.js";
 import { Loader } from "./loader.js";
 import { Notes } from "./notes.js";
+import { Overview } from "./overview.js";
 import { Panel } from "./panel.js";
 import { clearProblem, showNotice, showProblem } from "./problems.js";
 import { distrustPendingReads } from "./requests.js";
@@ -61,12 +62,15 @@ export class Player {
       this.#scrubber.drawMarks();
       this.steps.markSlow(notes.slowRows);
     });
+    this.overview = new Overview(this);
     engine.onChange((change) => this.#changed(change));
     setInterval(() => showTimers(engine), 500);
   }
 
   /** Load the session, and go where the address says. */
   async start() {
+    // A long run's rows and findings, which the overview covers, would slow it down.
+    await this.overview.restore();
     let loaded;
     while (!(loaded = await this.source.index().catch(this.#failed))) {
       if (this.#connection === "ended") return;
@@ -75,6 +79,7 @@ export class Player {
     this.engine.load(loaded.index);
     this.address.moved = loaded.moved ?? {};
     this.address.start();
+    this.overview.start();
     this.#watch(loaded);
   }
 
@@ -151,7 +156,7 @@ export class Player {
     distrustPendingReads();
     this.#loader.forget();
     this.find.forget();
-    for (const part of [this.timeline, this.panel, this.steps, this.#scrubber]) part.blank();
+    for (const part of [this.timeline, this.panel, this.steps, this.#scrubber, this.overview]) part.blank();
   }
 
   /** The old text goes at once, since the new may be a while in coming. */
@@ -257,7 +262,10 @@ export class Player {
 
   /** @param {import("./source.js").Frame} frame */
   #received(frame) {
-    if (frame.index.seq.length || frame.status !== this.#status) this.notes.refreshSoon();
+    if (frame.index.seq.length || frame.status !== this.#status) {
+      this.notes.refreshSoon();
+      this.overview.refreshSoon();
+    }
     this.#status = frame.status;
     const live = LIVE_STATUSES.includes(frame.status);
     if (live !== this.engine.live) this.engine.configure({ live });

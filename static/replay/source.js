@@ -22,6 +22,7 @@ import { read } from "./requests.js";
  * @property {(text: string) => Promise<number[]>} find
  * @property {() => Promise<Notes>} notes
  * @property {() => Promise<string>} noteList
+ * @property {(part: string) => Promise<string>} overview
  * @property {(after: number, onFrame: (frame: Frame) => void, onConnection: (state: Connection) => void) => () => void} watch
  *   Returns a function that stops watching.
  */
@@ -64,6 +65,7 @@ export function serverSource(config) {
     find: (q) => json("find", { q }),
     notes: () => json("notes"),
     noteList: async () => (await json("notes", { list: 1 })).html,
+    overview: async (part) => (await json("overview", { part })).html,
     watch(after, onFrame, onConnection) {
       let failures = 0;
       let isStopped = false;
@@ -100,7 +102,8 @@ export function serverSource(config) {
 
 /**
  * @param {{index: Index, notes: Notes, noteList: string, states: Record<number, [row: string, panel: string, raw: string]>,
- *   terminals: Record<number, Chunk[]>, words: Record<number, string>, files: Record<string, string>}} data
+ *   terminals: Record<number, Chunk[]>, words: Record<number, string>, files: Record<string, string>,
+ *   overview: Record<string, string>}} data
  * @returns {Source}
  */
 export function embeddedSource(data) {
@@ -123,6 +126,7 @@ export function embeddedSource(data) {
     },
     notes: async () => data.notes,
     noteList: async () => data.noteList,
+    overview: async (part) => data.overview[part] ?? "",
     watch: () => () => {},
   };
 }

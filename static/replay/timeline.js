@@ -3,6 +3,7 @@
 import { element } from "./dom.js";
 import { callersOf, nested } from "./lanes.js";
 import { countWhile, hasPanel } from "./recording.js";
+import { TurnFolds } from "./turn-folds.js";
 import { WindowedList } from "./windowed-list.js";
 
 /** @typedef {import("./recording.js").Row} Row */
@@ -19,6 +20,7 @@ export class Timeline {
   #rows = [];
   /** Whether that may differ from the order in which they began. */
   #isNested = false;
+  #revealsAtTop = false;
   /** @type {Row[]} The stretch that is in the DOM. */
   #drawn = [];
   /** @type {WeakMap<HTMLElement, string>} */
@@ -41,6 +43,7 @@ export class Timeline {
     /** @type {WindowedList<Row>} */
     const list = new WindowedList({ box: this.#box, size: 24, create: (row) => this.#create(row), onSlide: redraw });
     this.#list = list;
+    this.folds = new TurnFolds(engine);
     this.#leaveLiveOnScrollUp();
   }
 
@@ -65,7 +68,13 @@ export class Timeline {
     if (!rowsById.has(this.lane)) this.lane = 0;
     const ordered = nested(rows, rowsById);
     this.#isNested = ordered !== rows;
-    this.#rows = ordered.filter(this.includes);
+    this.#rows = this.folds.apply(ordered.filter(this.includes));
+  }
+
+  /** After a seek: put the playhead's row at the top, with all that follows it on show. */
+  readOn() {
+    this.horizon = this.#engine.recording.length - 1;
+    this.#revealsAtTop = true;
   }
 
   /**
@@ -74,7 +83,9 @@ export class Timeline {
    */
   async prepare(recentre) {
     const { recording, position } = this.#engine;
-    const current = recording.latestRow(position, this.includes);
+    const latest = recording.latestRow(position, this.includes);
+    if (this.folds.reveal(latest)) this.reindex();
+    const current = latest && this.folds.standIn(latest);
     const limit = Math.max(position, this.horizon);
     const begun = this.#isNested ? this.#rows.filter((row) => row.first <= limit) : this.#rows;
     const count = countWhile(begun, (row) => row.first <= limit);
@@ -88,6 +99,7 @@ export class Timeline {
         const depth = this.#depthOf(row, limit);
         item.classList.toggle("child", depth > 0);
         item.style.setProperty("--depth", String(depth));
+        this.folds.decorate(item, row);
         item.classList.toggle("future", row.first > position);
         item.ariaCurrent = row === current ? "true" : null;
       });
@@ -128,7 +140,8 @@ export class Timeline {
     const bottom = item.offsetTop + item.offsetHeight + 24 - box.clientHeight;
     // A message taller than the screen is shown from its start, unless it is still growing.
     const top = item.querySelector(".streaming") ? bottom : item.offsetTop - 12;
-    box.scrollTop = Math.min(Math.max(box.scrollTop, bottom), top);
+    box.scrollTop = this.#revealsAtTop ? top : Math.min(Math.max(box.scrollTop, bottom), top);
+    this.#revealsAtTop = false;
   }
 
   /** @param {Row} row */

@@ -9,6 +9,7 @@ import { SPEEDS } from "./engine.js";
  * @property {number} [seq] The playhead's event. Without one, the end.
  * @property {number} [lane] An event of the call whose subagents alone are shown.
  * @property {boolean} [showFolded] Without it, whatever it takes to show the playhead's event.
+ * @property {boolean} [overview] Without it, whatever `opensOnOverview` says.
  * @property {number} speed
  * @property {boolean} realTime
  * @property {Filters} filters
@@ -29,6 +30,7 @@ export function readView(query) {
     seq: whole("seq"),
     lane: whole("lane"),
     showFolded: whole("folded") === undefined ? undefined : whole("folded") === 1,
+    overview: whole("overview") === undefined ? undefined : whole("overview") === 1,
     speed: SPEEDS.find((speed) => speed === Number(query.get("speed"))) ?? 1,
     realTime: whole("realtime") === 1,
     filters: { failed, slow, waiting, tool: query.get("tool") ?? "" },
@@ -40,12 +42,13 @@ export function readView(query) {
  * @param {string} page
  * @param {View} view
  */
-export function addressOf(page, { seq, lane, showFolded, speed, realTime, filters }) {
+export function addressOf(page, { seq, lane, showFolded, overview, speed, realTime, filters }) {
   const url = new URL(page);
   const values = {
     seq,
     lane,
     folded: showFolded === undefined ? undefined : Number(showFolded),
+    overview: overview === undefined ? undefined : Number(overview),
     speed: speed === 1 ? undefined : speed,
     realtime: realTime ? 1 : undefined,
     ...Object.fromEntries(FLAG_FILTERS.map((name) => [name, filters[name] ? 1 : undefined])),
@@ -57,6 +60,16 @@ export function addressOf(page, { seq, lane, showFolded, speed, realTime, filter
     else url.searchParams.set(name, String(value));
   }
   return url;
+}
+
+/**
+ * The overview is the first thing seen of a finished run, unless the address names a position or asks for a replay.
+ * @param {URLSearchParams} query
+ * @param {boolean} isLive
+ */
+export function opensOnOverview(query, isLive) {
+  const { overview, seq, lane } = readView(query);
+  return query.get("replay") !== "1" && (overview ?? (!isLive && seq === undefined && lane === undefined));
 }
 
 /**

@@ -88,7 +88,7 @@ def test_the_html_export_plays_offline(open_page, run, server, tmp_path):
     file = tmp_path / "export.html"
     file.write_bytes(server.api.get(f"/api/session/{run.id}/export?format=html").content)
     page = open_page(signed_in=False, offline=True)
-    page.goto(file.as_uri())
+    page.goto(file.as_uri() + "?overview=0")
     at(page, run.last_seq)
     page.locator(".chip", has_text="Bash").click()
     at(page, SEQ["failure"])

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { Recording } from "../../static/replay/recording.js";
-import { addressOf, readView, unfoldsAt } from "../../static/replay/view.js";
+import { addressOf, opensOnOverview, readView, unfoldsAt } from "../../static/replay/view.js";
 import { columns } from "./columns.js";
 
 const PAGE = "https://runreel.example/share/1?key=k";
@@ -40,4 +40,11 @@ test("a seq that is not there leads to the nearest before it, or to the start", 
     [2, 15, 99].map((seq) => recording.positionNear(seq)),
     [0, 1, 2],
   );
+});
+
+test("only a finished run with no position opens on the overview, unless the address says otherwise", () => {
+  const queries = ["", "speed=2", "overview=1&seq=3", "seq=3", "lane=7", "replay=1", "overview=0"];
+  const opening = (isLive) => queries.filter((query) => opensOnOverview(new URLSearchParams(query), isLive));
+  assert.deepEqual(opening(false), ["", "speed=2", "overview=1&seq=3"]);
+  assert.deepEqual(opening(true), ["overview=1&seq=3"]);
 });

@@ -19,7 +19,7 @@ from tests.people import chat, digest_of, png, tool
 TITLE = "Quarterly figures"
 READING = [
     *("replay", "events/<int:seq>", "steps", "canvas", "export", "blobs/<slug:digest>"),
-    *("messages", "findings", "model-calls", "comments"),
+    *("messages", "findings", "model-calls", "summary", "player/overview", "comments"),
     *(f"player/{name}" for name in ("index", "pieces", "panel", "raw", "terminal", "find", "resume", "notes")),
 ]
 QUERY = "at=1&row=1&q=figures"

@@ -52,8 +52,19 @@ def events_with(chooser, marker):
             [{"type": "chatDelta", "targetEventId": marker[-4:], "delta": {"content": part}} for part in parts],
             [{"type": "llmCall", "model": text, "messages": [{"role": "user", "content": text}]}],
             [{"type": text, "note": text}],
+            [tool("success", marker[-4:], "Write", arguments={"file_path": text, "content": text})],
         ]
     )
+
+
+def file_steps(marked):
+    """Ones that succeed, and so are in the overview's changes and in the patch."""
+    first, second, content, old, new = (marked.mark("F") for _ in range(5))
+    return [
+        tool("success", "write", "Write", arguments={"file_path": f"/work/{first}", "content": content}),
+        tool("success", "change", "Edit", arguments={"file_path": f"/work/{second}", "old_str": old, "new_str": new}),
+        tool("success", "remove", "Bash", arguments={"command": f"rm {marked.mark('T')}"}),
+    ]
 
 
 def outside_the_clip(events, steps, first, last):
@@ -105,6 +116,11 @@ def everything_reached(chooser, link, digests, rows, last_seq):
         texts[route] = " ".join(map(as_a_reader_sees, responses))
         if is_for_links:
             statuses[route] = {response.status_code for response in responses}
+    changes = as_a_reader_sees(link.get("player/overview", part="changes"))
+    parts = {"turns-0", "files-0", *re.findall(r"diff-[0-9]+", changes)}
+    texts["overview"] = " ".join(
+        [changes, *(as_a_reader_sees(link.get("player/overview", part=each)) for each in parts)]
+    )
     replay = replay_of(access_link(link.session, link.query.get("key", "")))
     texts["socket"] = " ".join(next_frame(replay, 0, for_player).text for for_player in (False, True)).lower()
     return texts, statuses
@@ -113,8 +129,11 @@ def everything_reached(chooser, link, digests, rows, last_seq):
 @pytest.mark.parametrize("seed", seeds(4, 12))
 def test_nothing_hidden_is_on_any_route(creator, seed):
     chooser, marked = random.Random(seed), Marked(creator)
-    creator.send("POST", "/api/sessions", {"sessionId": "run", "tags": ["mark999z"], "metadata": {"a": "mark999z"}})
+    about = {"tags": ["mark999z"], "metadata": {"cwd": "/mark999z"}}
+    creator.send("POST", "/api/sessions", {"sessionId": "run", **about})
     events = [event for event in marked.events() if chooser.random() < 0.8 or event["type"] == "toolUsed"]
+    for step in file_steps(marked):
+        events.insert(chooser.randrange(len(events)), step)
     listed = [marked.mark() for _ in range(5)]
     for marker in listed:
         at = chooser.randrange(len(events))
@@ -151,3 +170,4 @@ def test_nothing_hidden_is_on_any_route(creator, seed):
         )
         assert not set(MARKER.findall(re.sub(r"\\u001b\[1m|\u200b|x\\b", "", joined.lower()))) & hidden
     assert seed % 2 or set(MARKER.findall(texts["api/share/<path:id>/replay"])) - hidden
+    assert seed % 2 or "F" in flags or 'class=\\"listing' in texts["overview"]
