@@ -4,6 +4,7 @@ import random
 import shutil
 import statistics
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 
 from playwright.sync_api import Page, sync_playwright
@@ -20,6 +21,10 @@ _WHEN_DRAWN = """new Promise(done => {
     const isDrawn = () => stage.dataset.seq && stage.ariaBusy === "false";
     const check = () => isDrawn() && requestAnimationFrame(() => done(performance.now()));
     new MutationObserver(check).observe(stage, {attributeFilter: ["aria-busy"]});
+})"""
+_WHEN_SHOWN = """selector => new Promise(done => {
+    const check = () => document.querySelector(selector) && requestAnimationFrame(() => done(performance.now()));
+    new MutationObserver(check).observe(document, {childList: true, subtree: true});
 })"""
 _SEEK = f"""async value => {{
     const slider = document.querySelector("#scrubber input");
@@ -68,6 +73,19 @@ def measure(page: Page, chooser: random.Random) -> None:
     report("Browser heap", f"{heap:.0f} MB", "under 200 MB", heap < 200)
 
 
+def measure_overview(page: Page) -> None:
+    """From the start of the visit. The server keeps what it has worked out, so the first visit is the slow one."""
+    page.add_init_script(f'window.shown = [".outline .turn", ".changed-files"].map({_WHEN_SHOWN})')
+    visits = []
+    for _ in range(5):
+        page.goto("/session/long?overview=1")
+        visits.append(page.evaluate("Promise.all(window.shown)"))
+        page.wait_for_selector("#notes")
+    for name, times in zip(("Overview shown", "Its changes too"), zip(*visits, strict=True), strict=True):
+        for visit, ms in (("first visit", times[0]), ("median of the next 4", statistics.median(times[1:]))):
+            report(f"{name}, {visit}", f"{ms:.0f} ms", "under 1 s", ms < 1000)
+
+
 def main() -> None:
     chooser = random.Random(1)
     with running_server() as server, sync_playwright() as playwright:
@@ -77,9 +95,11 @@ def main() -> None:
         ]:
             server.api.post("/api/events", json=batch).raise_for_status()
         server.wait_until_indexed()
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(base_url=server.url)
-        log_in(page)
-        measure(page, chooser)
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        for work in (partial(measure, chooser=chooser), measure_overview):
+            with browser.new_page(base_url=server.url) as page:
+                log_in(page)
+                work(page)
 
 
 if __name__ == "__main__":
