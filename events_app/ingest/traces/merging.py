@@ -9,6 +9,7 @@ from events_app.db.names import lock_names
 from events_app.ingest.prepare import Preparer
 from events_app.ingest.service import work_ahead
 from events_app.ingest.store import store
+from events_app.ingest.traces.sorting import openings_of
 from events_app.ingest.traces.stored import StoredSpans
 from events_app.live import changes
 from events_app.models import Comment, Event, Holding
@@ -42,6 +43,10 @@ def merge(project: Project, preparer: Preparer, source: Session, name: str) -> N
                 changes.announce(source.pk)
 
 
+def _is_opening(placed: PlacedEvent) -> bool:
+    return placed.event["id"] == opening_id(as_str(placed.event.get("traceId")))
+
+
 class _Merger:
     def __init__(self, project: Project, preparer: Preparer, source: Session, target: Session) -> None:
         self._project, self._preparer, self._source, self._target = project, preparer, source, target
@@ -49,7 +54,7 @@ class _Merger:
         self._trace_ids: set[str] = set()
 
     def run(self) -> None:
-        self._copy_openings()
+        self._claim_traces()
         while True:
             last_seq = self._source.last_seq
             events, has_more = self._next_page()
@@ -61,14 +66,18 @@ class _Merger:
                 if not has_more and self._source.last_seq == last_seq:
                     return self._finish()
 
-    def _copy_openings(self) -> None:
-        """From then on a span of these traces has to merge first, so it cannot retract what is being copied."""
+    def _claim_traces(self) -> None:
+        """Once both sessions hold a trace, a span of it has to merge first, and cannot retract what is being copied."""
         with write_transaction():
             self._lock()
-            statuses = standing(self._source).filter(kind=RowKind.STATUS).order_by("seq")
-            placed = stored_events(statuses, self._target.external_id)
-            openings = [each for each in placed if each.event["id"] == opening_id(as_str(each.event.get("traceId")))]
-            store(self._target, self._preparer(self._whole(openings))[0], None)
+            source, target = self._source, self._target
+            statuses = stored_events(standing(source).filter(kind=RowKind.STATUS), target.external_id)
+            by_trace = {as_str(each.event.get("traceId")): each for each in statuses if _is_opening(each)}
+            held = {trace_id for trace_id, holder in openings_of(by_trace) if holder == target.pk} if by_trace else ()
+            claims = self._whole([each for trace_id, each in by_trace.items() if trace_id not in held])
+            # A retracted opening still says who holds the trace. The real one is copied in its turn, to keep its place.
+            undone = retractions(target.external_id, [claim["id"] for claim in claims], source.first_time or 0)
+            store(target, self._preparer([*(claim | {"claim": True} for claim in claims), *undone])[0], None)
 
     def _lock(self) -> None:
         names = sorted((self._source.external_id, self._target.external_id))
