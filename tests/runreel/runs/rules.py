@@ -3,9 +3,11 @@
 import json
 import re
 
+from runreel.analysis.branches import START
 from runreel.analysis.resume import REBUILT
 from runreel.runs.functions import resume_lines
 from runreel.runs.reading import read_standing
+from runreel.schema.events import position
 
 NAME = re.compile(r"[a-zA-Z0-9_-]{1,64}")
 _LONG_LOG = 50
@@ -125,7 +127,8 @@ def check_every_cut(path):
     lines, forms = list(read_standing(path, print)), list(CHECKS)
     steps = [line for line in lines if line.event["type"] == "toolUsed" and not line.place.lane]
     # A branch may have undone the steps before it.
-    branches = [line.event["seq"] for line in lines if line.event["type"] == "branch"]
+    branches = [position(line.event) for line in lines if line.event["type"] == "branch"]
+    positions = {line.event["seq"]: position(line.event) for line in lines}
     for number, upto in enumerate([0, *(line.event["seq"] for line in lines)]):
         counts = set()
         for form in forms if len(lines) <= _LONG_LOG else [forms[number % len(forms)]]:
@@ -135,8 +138,9 @@ def check_every_cut(path):
                 assert "assistant's turn" in resumed.warnings[-1]
         [count] = counts
         if REBUILT in resumed.warnings:
-            since = max((seq for seq in branches if seq <= upto), default=0)
-            own = {line.place.row for line in steps if since < line.event["seq"] <= upto and _is_own(line)}
+            cut = positions.get(upto, START)
+            since = max((at for at in branches if at <= cut), default=START)
+            own = {line.place.row for line in steps if since < position(line.event) <= cut and _is_own(line)}
             assert count >= len(own)
 
 
