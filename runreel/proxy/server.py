@@ -57,6 +57,7 @@ class Proxy:
         self._relay = Relay(self.upstreams, None if offline else Outbound(self.environ), self.scribe, responder)
         self._thread = threading.Thread(target=lambda: asyncio.run(self._serve()), name=_THREAD_NAME, daemon=True)
         self._has_started = threading.Event()
+        self._loop: asyncio.AbstractEventLoop | None = None
         self._stop: Callable[[], object] | None = None
 
     @property
@@ -79,6 +80,10 @@ class Proxy:
 
     def flush(self) -> None:
         """Wait until what has passed is in the log."""
+        # A client can have a reply's last bytes before the loop has handed them to the scribe.
+        if self._loop and self._thread.is_alive():
+            self._loop.call_soon_threadsafe((caught_up := threading.Event()).set)
+            caught_up.wait(_STOPPING_SECONDS)
         self.scribe.flush()
 
     def __enter__(self) -> Self:
@@ -99,7 +104,8 @@ class Proxy:
         self.scribe.close()
 
     async def _serve(self) -> None:
-        loop, stopping = asyncio.get_running_loop(), asyncio.Event()
+        self._loop = loop = asyncio.get_running_loop()
+        stopping = asyncio.Event()
         try:
             server = uvicorn.Server(_config_for(self._relay))
             serving = asyncio.create_task(server.serve([self._socket]))
