@@ -12,7 +12,7 @@ test: assets
 	npm test --silent
 	$(BIN)/pytest -n 2 --dist loadfile -m "not slow" $(ARGS)
 
-test-slow: assets  ## Drills with real faults and limits, and further seeds
+test-slow: assets  ## Drills with real faults and limits, and long property tests
 	$(BIN)/pytest -n 2 --dist loadfile -m slow $(ARGS)
 
 interop: assets $(BIN)/uv  ## Real frameworks and coding agents against a scripted model. ARGS="-k agno" runs one.

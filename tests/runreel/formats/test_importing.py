@@ -101,6 +101,7 @@ def test_a_real_transcript_gives_its_known_figures(creator, name):
 
 @needs_corpus
 @pytest.mark.parametrize("where", ["local", "remote"])
+@pytest.mark.slow
 def test_the_command_imports_real_transcripts(server, where):
     key = server.new_key("--project", where)
     environment = {"RUNREEL_URL": server.url, "RUNREEL_API_KEY": key} if where == "remote" else {}

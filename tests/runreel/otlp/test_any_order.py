@@ -78,5 +78,6 @@ def test_our_own_runs(db, run):
 
 @pytest.mark.skipif(not TRACED, reason="TEST_SAMPLES_DIR does not name a folder with real frameworks' traces")
 @pytest.mark.parametrize("name", TRACED or [None])
+@pytest.mark.slow
 def test_real_frameworks_and_reported_traces(db, name):
     check_every_order(spans_of_case(TRACED[name]), shuffles=1)
