@@ -89,7 +89,6 @@ def _changes(replay: Replay) -> str:
         "changes": changes,
         "added": sum(changed.counts[0] for changed in files),
         "removed": sum(changed.counts[1] for changed in files),
-        "left_out": sum(bool(changed.lack) for changed in files),
         "patch_url": replay.route and replay.url("export", format="patch"),
         "others": [
             (label, [(each.name or each.file.path, each.file.causes[-1].seq) for each in listed[:_FIRST_FILES]], more)

@@ -14,7 +14,6 @@ from runreel.analysis.text import chat_text, reply_text, score_text, traceback_o
 from runreel.analysis.tool_details import ToolDetails
 from runreel.analysis.warnings import with_warning_from
 from runreel.cli.local import url_option
-from runreel.cli.summary import print_summary
 from runreel.cli.terminal import print_json, printable, warn
 from runreel.runs.functions import LineFilter
 from runreel.runs.reading import Line, watch_run
@@ -53,6 +52,9 @@ def show(
     if as_summary:
         if wanted != LineFilter() or context or follow:
             raise click.UsageError("--summary is of the whole run, so it takes no filter, --context or --follow.")
+        # Listing the commands loads this file, and should not load the overview.
+        from runreel.cli.summary import print_summary
+
         print_summary(run, url, as_json)
         return
     console = Console(highlight=False, soft_wrap=True)
