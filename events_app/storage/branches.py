@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 
 from events_app.models import Event
 from events_app.storage.log import REPLAY_ORDER, standing, stored_events
-from runreel.analysis.branches import Branch, Path, branches_among
+from runreel.analysis.branches import Branch, UndoneRows, branches_among
 from runreel.schema.event_types import RowKind
 from runreel.schema.events import Position
 from runreel.schema.hashes import event_id_hash
@@ -30,28 +30,16 @@ def stored_branches(session: Session, events: QuerySet[Event]) -> list[Branch]:
     return branches_among(found, lambda event_id: firsts.get(event_id_hash(event_id)))
 
 
-class Undone:
-    """What the branches among some events leave off the path to their end."""
+class Undone(UndoneRows):
+    """Among some of a session's stored events."""
 
     def __init__(self, session: Session, events: QuerySet[Event]) -> None:
+        super().__init__(stored_branches(session, events), self._stored_start)
         self._events = events
-        branches = stored_branches(session, events)
-        self._paths = {lane: Path(branches, lane) for lane in {branch.lane for branch in branches}}
-        self._lanes = {0: False}
 
-    def holds(self, lane: int, began: Position) -> bool:
-        """For a row. A subagent's work is undone with the call that started it."""
-        if not self._paths:
-            return False
-        return (lane in self._paths and not self._paths[lane].holds(began)) or self._holds_lane(lane)
-
-    def _holds_lane(self, lane: int) -> bool:
-        if lane not in self._lanes:
-            # Set first, since calls can name each other as parents.
-            self._lanes[lane] = False
-            if first := min(self._events.filter(row=lane).values_list(*REPLAY_ORDER, "lane"), default=None):
-                self._lanes[lane] = self.holds(first[2], first[:2])
-        return self._lanes[lane]
+    def _stored_start(self, row: int) -> tuple[int, Position] | None:
+        first = min(self._events.filter(row=row).values_list(*REPLAY_ORDER, "lane"), default=None)
+        return (first[2], first[:2]) if first else None
 
     def prompts_left(self) -> Iterator[int]:
         """The seqs of the prompts that were not undone, in replay order. None are listed if nothing went back."""

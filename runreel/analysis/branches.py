@@ -1,7 +1,7 @@
 """A log is a tree: a `branch` event says that its lane goes on from an earlier event, and undoes what came since."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from copy import copy
 from typing import NamedTuple
 
@@ -65,3 +65,26 @@ class Path:
             row = copy(row)
             row.place = row.place._replace(lane=_NO_LANE)
         return row
+
+
+class UndoneRows:
+    """What branches leave off the path to a run's end. `start_of` gives a row's lane and where it began."""
+
+    def __init__(self, branches: Collection[Branch], start_of: Callable[[int], tuple[int, Position] | None]) -> None:
+        self._paths = {lane: Path(branches, lane) for lane in {branch.lane for branch in branches}}
+        self._start_of = start_of
+        self._lanes = {0: False}
+
+    def holds(self, lane: int, began: Position) -> bool:
+        """For a row. A subagent's work is undone with the call that started it."""
+        if not self._paths:
+            return False
+        return (lane in self._paths and not self._paths[lane].holds(began)) or self._holds_lane(lane)
+
+    def _holds_lane(self, lane: int) -> bool:
+        if lane not in self._lanes:
+            # Set first, since calls can name each other as parents.
+            self._lanes[lane] = False
+            if start := self._start_of(lane):
+                self._lanes[lane] = self.holds(*start)
+        return self._lanes[lane]

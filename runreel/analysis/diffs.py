@@ -91,13 +91,18 @@ def _ahead(lines: Iterable[str]) -> list[str]:
 def _hunks(old: Sequence[str], new: Sequence[str], found: list[Change], skipped: int) -> Iterator[str]:
     for near, olds, news in hunk_ranges(found, len(old)):
         yield f"@@ -{_numbered(olds, skipped)} +{_numbered(news, skipped)} @@"
-        at = olds.start
-        for change in near:
-            yield from (f" {line}" for line in old[at : change.old.start])
-            yield from (f"-{old[place]}" for place in change.old)
-            yield from (f"+{new[place]}" for place in change.new)
-            at = change.old.stop
-        yield from (f" {line}" for line in old[at : olds.stop])
+        yield from (sign + line for sign, line in signed_lines(old, new, near, olds))
+
+
+def signed_lines(old: Sequence[str], new: Sequence[str], near: list[Change], olds: range) -> Iterator[tuple[str, str]]:
+    """The lines of one of `hunk_ranges`, each with its sign."""
+    at = olds.start
+    for change in near:
+        yield from ((" ", line) for line in old[at : change.old.start])
+        yield from (("-", old[place]) for place in change.old)
+        yield from (("+", new[place]) for place in change.new)
+        at = change.old.stop
+    yield from ((" ", line) for line in old[at : olds.stop])
 
 
 def _numbered(lines: range, skipped: int) -> str:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from runreel.analysis.branches import Path, branches_in
+from runreel.analysis.branches import UndoneRows, branches_in
 from runreel.analysis.calls import MODEL, merge, set_cost
 from runreel.analysis.changes.cumulative import changes_of
 from runreel.analysis.changes.steps import FILE_KINDS, file_steps
@@ -48,7 +48,7 @@ class _Log:
         for line in self.lines:
             self._by_row[line.place.row].append(line)
         branches = branches_in([PlacedEvent(line.event, line.place) for line in self.lines])
-        self._paths = {branch.lane: Path(branches, branch.lane) for branch in branches}
+        self._undone = UndoneRows(branches, self._start_of)
 
     def run(self) -> Run:
         by_identity = {id(line.call): line.call for line in self.lines if line.call}
@@ -71,19 +71,12 @@ class _Log:
             times_are_estimated=any(event.get("timeEstimated") is True for event in timed),
             events=self.events,
             merged=lambda rows: (merge(line.event for line in self._by_row[row]) for row in rows),
-            is_undone=self._is_undone,
+            is_undone=self._undone.holds,
         )
 
     def events(self, seqs: Iterable[int]) -> Iterator[EventData]:
         return (self._by_seq[seq] for seq in seqs)
 
-    def _is_undone(self, lane: int, began: Position) -> bool:
-        """A subagent's work is undone with the call that started it."""
-        passed = set()
-        while lane not in passed:
-            passed.add(lane)
-            if lane in self._paths and not self._paths[lane].holds(began):
-                return True
-            if call := self._by_row.get(lane):
-                lane, began = call[0].place.lane, position(call[0].event)
-        return False
+    def _start_of(self, row: int) -> tuple[int, Position] | None:
+        lines = self._by_row.get(row)
+        return (lines[0].place.lane, position(lines[0].event)) if lines else None

@@ -13,7 +13,7 @@ from runreel.analysis.changes.editors import FILE_TOOL, operations_of
 from runreel.analysis.changes.files import Cause, File, Files, is_absolute
 from runreel.analysis.changes.fragments import Fragment
 from runreel.analysis.changes.lines import added_and_removed, count_lines, ended, line_changes, lines_of
-from runreel.analysis.diffs import hunk_ranges
+from runreel.analysis.diffs import hunk_ranges, signed_lines
 from runreel.analysis.tool_details import ToolDetails
 from runreel.schema.events import EventData
 from runreel.schema.tool_kinds import ToolKind
@@ -238,20 +238,10 @@ def _hunks(before: str, after: str, old_at: int | None, new_at: int, is_one: boo
     old, new = lines_of(before), lines_of(after)
     for found, olds, news in hunk_ranges(line_changes(old, new), len(old), len(old) if is_one else None):
         yield "@@\n" if old_at is None else f"@@ -{_numbers(olds, old_at)} +{_numbers(news, new_at)} @@\n"
-        at = olds.start
-        for change in found:
-            yield from _signed(" ", old[at : change.old.start])
-            yield from _signed("-", old[change.old.start : change.old.stop])
-            yield from _signed("+", new[change.new.start : change.new.stop])
-            at = change.old.stop
-        yield from _signed(" ", old[at : olds.stop])
-
-
-def _signed(sign: str, lines: list[str]) -> Iterator[str]:
-    for line in lines:
-        yield sign + ended(line)
-        if not line.endswith("\n"):
-            yield "\\ No newline at end of file\n"
+        for sign, line in signed_lines(old, new, found, olds):
+            yield sign + ended(line)
+            if not line.endswith("\n"):
+                yield "\\ No newline at end of file\n"
 
 
 def _numbers(lines: range, skipped: int) -> str:
