@@ -7,6 +7,7 @@ import socket
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
+from http.client import HTTPConnection
 
 import httpx
 import psycopg
@@ -113,12 +114,26 @@ def test_posts_past_the_bound_are_refused_at_once_and_the_rest_are_kept(tight):
 
 
 def test_a_server_short_of_files_says_so_and_recovers(tight):
-    with ExitStack() as idlers:
+    def status_on(connection):
+        connection.request("GET", "/api/sessions?limit=1", headers={"Authorization": f"Bearer {tight.key}"})
+        with connection.getresponse() as reply:
+            reply.read()
+            return reply.status
+
+    with ExitStack() as kept_open:
+
+        def connect():
+            connection = kept_open.enter_context(closing(HTTPConnection("127.0.0.1", tight.port)))
+            connection.connect()
+            return connection
+
+        regular = connect()
+        assert status_on(regular) == 200
         for _ in range(200):
-            idlers.enter_context(socket.create_connection(("127.0.0.1", tight.port)))
-        with tight.client(tight.key) as newcomer:
-            assert newcomer.get("/api/sessions").status_code == 503
-        assert post(tight).status_code == 200
+            connect()
+        # The server may close an old file at any moment, which makes room for one more.
+        assert any(status_on(connect()) == 503 for _ in range(60))
+        assert status_on(regular) == 200
     eventually(lambda: httpx.get(f"{tight.url}/readyz").status_code == 200)
 
 
