@@ -9,7 +9,7 @@ from django.db.models import Q, QuerySet
 from django.http import Http404, HttpRequest
 
 from runreel.errors import InvalidInput, NotAllowed
-from sessions_app.models import ApiKey, Membership, Project, Session
+from sessions_app.models import ApiKey, Membership, Project, Role, Session
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,11 @@ def visible_projects(caller: Caller) -> QuerySet[Project]:
     if caller.user.is_superuser:
         return Project.objects.all()
     return Project.objects.filter(pk__in=Membership.objects.filter(user=caller.user).values("project"))
+
+
+def owned_projects(caller: Caller) -> QuerySet[Project]:
+    owned = Membership.objects.filter(user=caller.user, role=Role.OWNER).values("project")
+    return visible_projects(caller) if caller.user.is_superuser else visible_projects(caller).filter(pk__in=owned)
 
 
 def visible_sessions(caller: Caller) -> QuerySet[Session]:
@@ -76,13 +81,13 @@ def access_project(caller: Caller, name: str | None) -> Project:
 
 
 def owns_project(user: User, project_id: int) -> bool:
-    return user.is_superuser or Membership.objects.filter(user=user, project=project_id, is_owner=True).exists()
+    return user.is_superuser or Membership.objects.filter(user=user, project=project_id, role=Role.OWNER).exists()
 
 
 def owned_sessions(user: User) -> QuerySet[Session]:
     """What a user may delete and scrub: all of a project that they own, and what they recorded while still a member."""
     sessions = visible_sessions(Caller(user))
-    owned = Membership.objects.filter(user=user, is_owner=True).values("project")
+    owned = Membership.objects.filter(user=user, role=Role.OWNER).values("project")
     return sessions if user.is_superuser else sessions.filter(Q(creator=user) | Q(project__in=owned))
 
 

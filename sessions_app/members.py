@@ -4,7 +4,10 @@ from django.contrib.auth.models import User
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from sessions_app.models import Membership, Project
+from sessions_app import audit
+from sessions_app.audit_words import Action
+from sessions_app.models import Membership, Project, Role
+from sessions_app.writing import write_transaction
 
 
 def lock() -> None:
@@ -13,8 +16,35 @@ def lock() -> None:
     User.objects.select_for_update(no_key=True).order_by("pk").first()
 
 
+def add(project: Project, user: User, role: str, by: audit.Actor) -> Membership:
+    """Someone who is a member already keeps the role that they have."""
+    with write_transaction():
+        member, is_new = Membership.objects.get_or_create(project=project, user=user, defaults={"role": Role(role)})
+        if is_new:
+            audit.record(Action.MEMBER_ADDED, by, project, user.get_username(), role=role)
+    return member
+
+
+def change_role(member: Membership, role: str, by: audit.Actor) -> None:
+    """Like `remove`, it does not ask whether an owner is left. The caller does, under `lock`."""
+    if member.role != role:
+        with write_transaction():
+            audit.record(
+                Action.ROLE_CHANGED, by, member.project, member.user.get_username(), was=member.role, role=role
+            )
+            member.role = Role(role)
+            member.save(update_fields=["role"])
+
+
+def remove(member: Membership, by: audit.Actor) -> None:
+    """Their keys for the project are revoked with it."""
+    with write_transaction():
+        audit.record(Action.MEMBER_REMOVED, by, member.project, member.user.get_username(), was=member.role)
+        member.delete()
+
+
 def active_owners() -> QuerySet[Membership]:
-    return Membership.objects.filter(is_owner=True, user__is_active=True)
+    return Membership.objects.filter(role=Role.OWNER, user__is_active=True)
 
 
 def needed_as_admins(leaving: QuerySet[User]) -> list[str]:

@@ -1,5 +1,6 @@
 import uuid
 from datetime import datetime, timedelta
+from typing import Any, NoReturn
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
@@ -11,7 +12,7 @@ from django.utils.translation import gettext_lazy as _
 from rest_framework_api_key.models import AbstractAPIKey
 
 from runreel.analysis.gaps import Gaps
-from runreel.errors import InvalidInput
+from runreel.errors import InvalidInput, NotAllowed
 from runreel.redaction import Policy, check_pattern
 from runreel.schema.events import MAX_NAME_LENGTH
 
@@ -36,6 +37,11 @@ class Project(models.Model):
     members = models.ManyToManyField(settings.AUTH_USER_MODEL, through="Membership", related_name="projects")
     allow_sharing = models.BooleanField(
         default=True, help_text="Switching this off makes every session private and ends its links for good."
+    )
+    only_owners_share = models.BooleanField(
+        _("only owners may share"),
+        default=False,
+        help_text=_("Others can then neither make, change nor copy a link. Links that exist go on working."),
     )
     retention_days = models.PositiveIntegerField(
         null=True,
@@ -64,10 +70,21 @@ class Project(models.Model):
         return Policy(patterns=patterns, exceptions=exceptions, builtin=self.redact)
 
 
+class Role(models.TextChoices):
+    """From the least to the most."""
+
+    VIEWER = "viewer", _("Viewer")
+    MEMBER = "member", _("Member")
+    OWNER = "owner", _("Owner")
+
+    def includes(self, other: str) -> bool:
+        return Role.values.index(self) >= Role.values.index(other)
+
+
 class Membership(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="memberships")
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="memberships")
-    is_owner = models.BooleanField("owner", default=False)
+    role = models.CharField(_("role"), max_length=10, choices=Role, default=Role.MEMBER)
 
     class Meta:
         verbose_name = "member"
@@ -75,6 +92,16 @@ class Membership(models.Model):
 
     def __str__(self) -> str:
         return f"{self.user} in {self.project}"
+
+    @property
+    def is_owner(self) -> bool:
+        return self.role == Role.OWNER
+
+    @is_owner.setter
+    def is_owner(self, is_owner: bool) -> None:
+        """For shell scripts from before there were roles."""
+        if is_owner != self.is_owner:
+            self.role = Role.OWNER if is_owner else Role.MEMBER
 
 
 class ApiKey(AbstractAPIKey):
@@ -233,3 +260,45 @@ class FormerName(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+def _refuse_edit(*args: Any, **kwargs: Any) -> NoReturn:
+    raise NotAllowed("The audit log cannot be edited.")
+
+
+class AppendOnly(models.QuerySet["AuditEntry"]):
+    update = delete = _refuse_edit
+
+
+class AuditEntry(models.Model):
+    """Names are kept as text, so that an entry outlives the account, the session and the project that it is about."""
+
+    at = models.DateTimeField(_("time"), default=timezone.now)
+    # An `Action`. Without choices, so that a new one needs no migration.
+    action = models.CharField(max_length=40)
+    project = models.ForeignKey(Project, models.SET_NULL, null=True, related_name="+")
+    project_name = models.CharField(max_length=100, blank=True)
+    # A user's name, with the prefix of the key that they used; or else a `Source`.
+    actor = models.CharField(max_length=150, blank=True)
+    actor_key = models.CharField(max_length=8, blank=True)
+    source = models.CharField(max_length=20, blank=True)
+    subject = models.CharField(max_length=254, blank=True)
+    session_id = models.UUIDField(null=True)
+    details = models.JSONField(default=dict)
+
+    objects = AppendOnly.as_manager()
+
+    class Meta:
+        ordering = ["-pk"]
+        verbose_name = _("audit entry")
+        verbose_name_plural = _("audit log")
+
+    def __str__(self) -> str:
+        return f"{self.action} {self.subject}"
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        if self.pk:
+            _refuse_edit()
+        super().save(*args, **kwargs)
+
+    delete = _refuse_edit

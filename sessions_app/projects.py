@@ -10,8 +10,9 @@ from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from runreel.errors import InvalidInput
-from sessions_app import sessions
-from sessions_app.models import ApiKey, Membership, Project
+from sessions_app import audit, members, sessions
+from sessions_app.audit_words import Action, Source
+from sessions_app.models import ApiKey, Project, Role
 from sessions_app.repeated_query import RepeatedQuery
 from sessions_app.writing import write_transaction
 
@@ -31,8 +32,11 @@ def join_or_create(name: str, user: User) -> Project:
     """For the command line, which is trusted. Whoever makes a project owns it."""
     if not 0 < len(name.strip()) <= 100:
         raise InvalidInput("A project's name must have 1 to 100 characters.")
-    project, is_new = Project.objects.get_or_create(name=name.strip())
-    Membership.objects.get_or_create(project=project, user=user, defaults={"is_owner": is_new})
+    with write_transaction():
+        project, is_new = Project.objects.get_or_create(name=name.strip())
+        if is_new:
+            audit.record(Action.PROJECT_MADE, Source.COMMAND, project)
+        members.add(project, user, Role.OWNER if is_new else Role.MEMBER, Source.COMMAND)
     return project
 
 

@@ -14,7 +14,7 @@ from sessions_app import projects
 from sessions_app.access import caller_of, visible_projects
 from sessions_app.admin.base import MemberAdmin, admin_page, time_with_zone
 from sessions_app.api.base import base_url
-from sessions_app.models import SCOPES, ApiKey, Membership
+from sessions_app.models import SCOPES, ApiKey, Membership, Role
 
 # The library registers a key model of its own, which we do not use.
 admin.site.unregister(APIKey)
@@ -54,7 +54,7 @@ class KeyAdmin(MemberAdmin):
         keys = ApiKey.objects.annotate(is_in_force=Exists(projects.keys_in_force().filter(pk=OuterRef("pk"))))
         if caller.user.is_superuser:
             return keys
-        owned = Membership.objects.filter(user=caller.user, is_owner=True).values("project")
+        owned = Membership.objects.filter(user=caller.user, role=Role.OWNER).values("project")
         return keys.filter(Q(user=caller.user, project__in=visible_projects(caller)) | Q(project__in=owned))
 
     def has_add_permission(self, request: HttpRequest) -> bool:

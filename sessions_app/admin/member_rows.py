@@ -8,9 +8,9 @@ from django.http import QueryDict
 from sessions_app.models import Membership
 
 # The names of a row's inputs, with a gap for the row's prefix.
-_ID, _USER, _IS_OWNER, _DELETE = "{}-id", "{}-user", "{}-is_owner", "{}-DELETE"
-_SHOWN_USER, _SHOWN_IS_OWNER = f"initial-{_USER}", f"initial-{_IS_OWNER}"
-_INPUTS = (_ID, _USER, _IS_OWNER, _DELETE, _SHOWN_USER, _SHOWN_IS_OWNER)
+_ID, _USER, _ROLE, _DELETE = "{}-id", "{}-user", "{}-role", "{}-DELETE"
+_SHOWN_USER, _SHOWN_ROLE = f"initial-{_USER}", f"initial-{_ROLE}"
+_INPUTS = (_ID, _USER, _ROLE, _DELETE, _SHOWN_USER, _SHOWN_ROLE)
 
 Row = dict[str, str]
 
@@ -27,7 +27,7 @@ def bring_up_to_date(sent: QueryDict, prefix: str, present: Iterable[Membership]
     kept = [by_id.pop(str(member.pk), _row_of(member)) for member in present]
     edited = [row for row in by_id.values() if _was_edited(row)]
     added = [row for row in rows if not row.get(_ID)]
-    added += [{name: row[name] for name in (_USER, _IS_OWNER) if name in row} for row in edited]
+    added += [{name: row[name] for name in (_USER, _ROLE) if name in row} for row in edited]
     for number, row in enumerate(kept + added):
         for name, value in row.items():
             data[name.format(f"{prefix}-{number}")] = value
@@ -40,10 +40,10 @@ def _take_row(data: QueryDict, prefix: str) -> Row:
 
 
 def _row_of(member: Membership) -> Row:
-    return {_ID: str(member.pk), _USER: member.user.username} | ({_IS_OWNER: "on"} if member.is_owner else {})
+    return {_ID: str(member.pk), _USER: member.user.username, _ROLE: member.role}
 
 
 def _was_edited(row: Row) -> bool:
     if _DELETE in row or not row.keys() >= {_USER, _SHOWN_USER}:
         return False
-    return row[_USER] != row[_SHOWN_USER] or (_IS_OWNER in row) != (row.get(_SHOWN_IS_OWNER) == "True")
+    return row[_USER] != row[_SHOWN_USER] or row.get(_ROLE) != row.get(_SHOWN_ROLE)

@@ -16,10 +16,10 @@ from unfold.forms import PaginationInlineFormSet
 from unfold.widgets import UnfoldAdminTextInputWidget
 
 from sessions_app import members
-from sessions_app.access import caller_of, owns_project
+from sessions_app.access import Caller, caller_of, owns_project
 from sessions_app.admin.member_rows import bring_up_to_date
 from sessions_app.edit_forms import SavesOnlyChanges
-from sessions_app.models import Membership, Project
+from sessions_app.models import Membership, Project, Role
 
 
 def may_manage(request: HttpRequest, project: Project | None) -> bool:
@@ -36,7 +36,7 @@ class MemberForm(SavesOnlyChanges, forms.ModelForm):
 
     class Meta:
         model = Membership
-        fields = ("user", "is_owner")
+        fields = ("user", "role")
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -76,33 +76,31 @@ class MemberFormSet(PaginationInlineFormSet):
             return
         self.wanted = self._wanted()
         owners = [user for user, member in self.present.items() if member.is_owner and user.is_active]
-        if owners and not any(is_owner and user.is_active for user, is_owner in self.wanted.items()):
+        if owners and not any(role == Role.OWNER and user.is_active for user, role in self.wanted.items()):
             raise ValidationError([members.last_owner_refusal(user, self.instance) for user in owners])
 
-    def _wanted(self) -> dict[User, bool]:
-        """Each member, and whether they are an owner."""
-        wanted: dict[User, bool] = {}
+    def _wanted(self) -> dict[User, str]:
+        """Each member, and their role."""
+        wanted: dict[User, str] = {}
         deleted = self.deleted_forms
         for row in (form.cleaned_data for form in self.forms if form.cleaned_data and form not in deleted):
-            if wanted.setdefault(row["user"], row["is_owner"]) != row["is_owner"]:
+            if wanted.setdefault(row["user"], row["role"]) != row["role"]:
                 message = gettext("%(name)s is already a member. Change their row, and remove the other.")
                 raise ValidationError(message, params={"name": row["user"]})
         return wanted
 
-    def save(self, commit: bool = True) -> list[Membership]:
+    def save_as(self, caller: Caller) -> None:
         """A row with another name typed over it ends and a new one begins, so that an id always means one person."""
         self.new_objects, self.changed_objects = [], []
         self.deleted_objects = [member for user, member in self.present.items() if user not in self.wanted]
         for member in self.deleted_objects:
-            member.delete()
-        for user, is_owner in self.wanted.items():
+            members.remove(member, caller)
+        for user, role in self.wanted.items():
             if user not in self.present:
-                self.new_objects.append(Membership.objects.create(project=self.instance, user=user, is_owner=is_owner))
-            elif (member := self.present[user]).is_owner != is_owner:
-                member.is_owner = is_owner
-                member.save(update_fields=["is_owner"])
-                self.changed_objects.append((member, ["is_owner"]))
-        return self.new_objects
+                self.new_objects.append(members.add(self.instance, user, role, caller))
+            elif (member := self.present[user]).role != role:
+                members.change_role(member, role, caller)
+                self.changed_objects.append((member, ["role"]))
 
 
 class Members(TabularInline):

@@ -14,7 +14,7 @@ from sessions_app.admin.deletion import Counts, ExplainsDeletion, contents_of
 from sessions_app.admin.editing import LocksWhileSaving
 from sessions_app.admin.members import Members, may_manage
 from sessions_app.edit_forms import SavesOnlyChanges
-from sessions_app.models import Membership, Project, Session
+from sessions_app.models import Membership, Project, Role, Session
 
 
 class ProjectForm(SavesOnlyChanges, forms.ModelForm):
@@ -52,9 +52,11 @@ class ProjectAdmin(LocksWhileSaving, ExplainsDeletion, MemberAdmin):
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
         super().save_related(request, form, formsets, change)
         if not change:
-            Membership.objects.update_or_create(
-                project=form.instance, user=caller_of(request).user, defaults={"is_owner": True}
-            )
+            caller = caller_of(request)
+            members.change_role(members.add(form.instance, caller.user, Role.OWNER, caller), Role.OWNER, caller)
+
+    def save_formset(self, request: HttpRequest, form: Any, formset: Any, change: bool) -> None:
+        formset.save_as(caller_of(request))
 
     def what_goes(self, chosen: QuerySet[Project]) -> Counts:
         return contents_of(Session.objects.filter(project__in=chosen)) | {

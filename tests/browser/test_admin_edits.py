@@ -59,7 +59,7 @@ def test_a_member_is_added_by_name_and_deleting_says_what_goes(page):
     save(page)
     page.get_by_role("link", name=name).first.click()
     project_page = page.url
-    page.uncheck("[name=memberships-1-is_owner]")
+    page.select_option("[name=memberships-1-role]", "member")
     save(page)
     expect(page.get_by_text("last active owner")).to_be_visible()
 

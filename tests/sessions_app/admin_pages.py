@@ -35,6 +35,10 @@ class Tab(HTMLParser):
         )
         if tag == "input" and "name" in attrs and not is_off:
             self.values[attrs["name"]] = attrs.get("value", "on" if "checked" in attrs else "")
+        if tag == "select":
+            self._select = attrs.get("name")
+        if tag == "option" and "selected" in attrs and self._select:
+            self.values[self._select] = attrs["value"]
         self._textarea = attrs["name"] if tag == "textarea" else None
 
     def handle_data(self, data):
@@ -56,7 +60,10 @@ class Tab(HTMLParser):
 
     def new_member(self, name, **edits):
         number = int(self.values["memberships-TOTAL_FORMS"])
-        row = {f"memberships-{number}-{field}": value for field, value in (edits | {"user": name}).items()}
+        row = {
+            f"memberships-{number}-{field}": value
+            for field, value in ({"role": "member"} | edits | {"user": name}).items()
+        }
         return row | {"memberships-TOTAL_FORMS": number + 1}
 
 
@@ -69,4 +76,4 @@ def user_page(browser, user):
 
 
 def members_of(project):
-    return dict(project.memberships.values_list("user__username", "is_owner"))
+    return dict(project.memberships.values_list("user__username", "role"))

@@ -122,17 +122,17 @@ def test_a_member_is_added_by_their_exact_name(creator, outsider):
     assert "already a member" in page.text
     page = project_page(creator)
     assert page.save(page.new_member("outsider"))
-    assert members_of(creator.project) == {"creator": True, "outsider": False}
+    assert members_of(creator.project) == {"creator": "owner", "outsider": "member"}
 
 
-@pytest.mark.parametrize("edit", [{"is_owner": None}, {"DELETE": "on"}])
+@pytest.mark.parametrize("edit", [{"role": "viewer"}, {"DELETE": "on"}])
 def test_the_last_active_owner_stays_until_there_is_another(edit, creator, teammate, outsider):
-    Membership.objects.create(project=creator.project, user=outsider.user, is_owner=True)
+    Membership.objects.create(project=creator.project, user=outsider.user, role="owner")
     User.objects.filter(username="outsider").update(is_active=False)
     page = project_page(creator)
     assert not page.save(page.member("creator", **edit))
     assert "last active owner" in page.text
-    assert page.save(page.member("teammate", is_owner="on"))
+    assert page.save(page.member("teammate", role="owner"))
 
 
 def test_the_last_owners_account_stays(creator):
@@ -145,7 +145,7 @@ def test_the_last_owners_account_stays(creator):
 
 
 def test_a_project_that_has_no_owner_can_still_be_edited(creator):
-    Membership.objects.update(is_owner=False)
+    Membership.objects.update(role="member")
     assert project_page(creator, superuser()).save(retention_days=3)
 
 
@@ -169,7 +169,7 @@ def test_two_cannot_step_down_at_once(role, transactional_db, monkeypatch):
         saves = [(user_page(it, it.user), {"is_superuser": None}) for it in (first, second)]
     else:
         one, other = Person("one", "ours"), Person("other", "ours")
-        Membership.objects.update(is_owner=True)
+        Membership.objects.update(role="owner")
         page = project_page(one)
         saves = [(page, page.member("one", DELETE="on")), (user_page(first, other.user), {"is_active": None})]
     checked, save_model = threading.Barrier(2), LocksWhileSaving.save_model

@@ -62,14 +62,14 @@ def test_a_save_opens_no_link_that_was_shut(creator, session_page, state):
 
 def test_a_projects_page_leaves_its_other_settings_and_members(creator, teammate, outsider):
     Project.objects.update(redaction_patterns="a\nb")
-    Membership.objects.update(is_owner=True)
+    Membership.objects.update(role="owner")
     page = project_page(creator)
     Project.objects.update(allow_sharing=False, retention_days=None, redaction_patterns="c")
-    Membership.objects.filter(user=teammate.user).update(is_owner=False)
+    Membership.objects.filter(user=teammate.user).update(role="member")
     Membership.objects.create(project=creator.project, user=outsider.user)
     assert page.save(name="renamed")
     assert Project.objects.filter(name="renamed", allow_sharing=False, redaction_patterns="c").exists()
-    assert members_of(creator.project) == {"creator": True, "teammate": False, "outsider": False}
+    assert members_of(creator.project) == {"creator": "owner", "teammate": "member", "outsider": "member"}
 
 
 @pytest.mark.parametrize("edit", [{}, {"DELETE": "on"}])
@@ -77,18 +77,18 @@ def test_a_removed_member_does_not_come_back(creator, teammate, edit):
     page = project_page(creator)
     creator.project.members.remove(teammate.user)
     assert page.save(page.member("teammate", **edit), retention_days=9)
-    assert members_of(creator.project) == {"creator": True}
+    assert members_of(creator.project) == {"creator": "owner"}
 
 
 def test_promoting_a_removed_member_is_a_conflict(creator, teammate):
     page, other = project_page(creator), project_page(creator)
     User.objects.create_user("third")
     assert other.save(other.member("teammate", user="third"))
-    assert not page.save(page.member("teammate", is_owner="on"))
+    assert not page.save(page.member("teammate", role="owner"))
     assert "teammate was removed" in page.text
-    assert members_of(creator.project) == {"creator": True, "third": False}
+    assert members_of(creator.project) == {"creator": "owner", "third": "member"}
     assert page.save()
-    assert members_of(creator.project) == {"creator": True, "third": False, "teammate": True}
+    assert members_of(creator.project) == {"creator": "owner", "third": "member", "teammate": "owner"}
 
 
 def test_a_users_page_gives_back_no_rights(teammate):

@@ -1,0 +1,37 @@
+"""What an entry of the audit log can say. The values are stored, so they never change."""
+
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+
+class Action(models.TextChoices):
+    MEMBER_ADDED = "member.added", _("Member added")
+    ROLE_CHANGED = "member.role_changed", _("Role changed")
+    MEMBER_REMOVED = "member.removed", _("Member removed")
+    INVITATION_MADE = "invitation.made", _("Invitation made")
+    INVITATION_ACCEPTED = "invitation.accepted", _("Invitation accepted")
+    INVITATION_WITHDRAWN = "invitation.withdrawn", _("Invitation withdrawn")
+    KEY_MADE = "key.made", _("API key made")
+    KEY_REVOKED = "key.revoked", _("API key revoked")
+    SHARING_CHANGED = "sharing.changed", _("Sharing changed")
+    SESSION_SCRUBBED = "session.scrubbed", _("Session scrubbed")
+    SESSION_DELETED = "session.deleted", _("Session deleted")
+    COMMENT_DELETED = "comment.deleted", _("Comment deleted")
+    PROJECT_MADE = "project.made", _("Project made")
+    PROJECT_CHANGED = "project.changed", _("Project settings changed")
+    PROJECT_DELETED = "project.deleted", _("Project deleted")
+    USER_MADE = "user.made", _("Account made")
+    USER_CHANGED = "user.changed", _("Account changed")
+    PASSWORD_SET = "user.password_set", _("Password set")
+    USER_DELETED = "user.deleted", _("Account deleted")
+
+
+class Source(models.TextChoices):
+    """What acts when no signed-in person does."""
+
+    COMMAND = "command", _("Command line")
+    RETENTION = "retention", _("Retention")
+    SINGLE_SIGN_ON = "single_sign_on", _("Single sign-on")
+    MERGE = "merge", _("Merging of sessions")
+    PROJECT_SETTINGS = "project_settings", _("Project settings")
+    LOSS_OF_ACCESS = "loss_of_access", _("Loss of access")
