@@ -25,6 +25,11 @@ def seq_in_runs(runs: Sequence[tuple[int, int]]) -> Q:
     return within & Q(_condition(f"seq + 0 {'NOT ' * lists_gaps}IN (SELECT {members})", encode(seqs).decode()))
 
 
+def seq_among(seqs: Sequence[int]) -> Q:
+    """For `seq__in`, the ORM takes longer over each number than the database takes to find its event."""
+    return Q(seq__in=RawSQL(", ".join(["%s"] * len(seqs)), seqs))
+
+
 def may_hold_word(word: str) -> Q:
     """A quick test of the stored JSON for a word of ASCII letters and digits, which lets through all that is in doubt.
 

@@ -14,7 +14,7 @@ from django.utils.crypto import salted_hmac
 
 from events_app import models
 from events_app.db.calls import Table
-from events_app.db.conditions import seq_in_runs
+from events_app.db.conditions import seq_among, seq_in_runs
 from events_app.db.streaming import streamed
 from events_app.reading import clip_totals
 from events_app.reading.audience import MEMBER, Audience
@@ -168,7 +168,7 @@ class Replay:
         waiting: list[int] = []
         while waiting := waiting + list(islice(remaining, max(0, count - len(waiting)))):
             some = waiting[:count]
-            page, has_more = self._stored_page(self.events().filter(seq__in=some), count, whole, inputs, _PAGE_BYTES)
+            page, has_more = self._stored_page(self.events().filter(seq_among(some)), count, whole, inputs, _PAGE_BYTES)
             if has_more:
                 # The database gives them in its own order, so ask for as many as fit.
                 count = len(page)

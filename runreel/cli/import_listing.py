@@ -13,9 +13,10 @@ from rich.filesize import decimal
 from runreel.cli.terminal import printable
 from runreel.collecting.choosing import Chooser, Found, size_of
 from runreel.collecting.journal import Journal
-from runreel.collecting.report import Report, counted
+from runreel.collecting.report import Report
 from runreel.collecting.sources import Source
 from runreel.collecting.surveying import Glance
+from runreel.schema.figures import counted
 from runreel.schema.values import Json, as_dict
 
 _NO_FOLDER = "(folder not recorded)"

@@ -8,7 +8,7 @@ from rich.text import Text
 from runreel.analysis.changes.cumulative import LACKS
 from runreel.cli.terminal import print_json, printable, warn
 from runreel.runs.overview import overview_of
-from runreel.schema.figures import format_count, format_dollars, format_duration
+from runreel.schema.figures import counted, format_count, format_dollars, format_duration
 from runreel.schema.values import Record, one_line
 
 _USES = {"modelMs": "model", "toolsMs": "tools", "waitingMs": "waiting for a person", "idleMs": "idle"}
@@ -31,10 +31,6 @@ def _line(text: str | None, limit: int = 110) -> str:
     return one_line(printable(text or ""), limit)
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
-
-
 def _cost(figures: Record) -> str:
     return "" if figures["costUsd"] is None else format_dollars(figures["costUsd"], figures["costPartial"])
 
@@ -54,7 +50,7 @@ def _outline(overview: Record) -> Iterator[Text]:
 
 def _turn(turn: Record, indent: str) -> Iterator[Text]:
     figures = _joined(
-        turn["toolCalls"] and _counted(turn["toolCalls"], "step"),
+        turn["toolCalls"] and counted(turn["toolCalls"], "step"),
         turn["failedToolCalls"] and f"{turn['failedToolCalls']} failed",
         turn["workMs"] and format_duration(turn["workMs"]),
         _cost(turn),
@@ -89,15 +85,15 @@ def _time(overview: Record) -> Iterator[Text]:
     for model in time["byModel"]:
         tokens = f"{format_count(model['inputTokens'])} tokens in, {format_count(model['outputTokens'])} out"
         took = model["ms"] and format_duration(model["ms"])
-        figures = _joined(_counted(model["calls"], "call"), took, model["inputTokens"] and tokens, _cost(model))
+        figures = _joined(counted(model["calls"], "call"), took, model["inputTokens"] and tokens, _cost(model))
         yield Text.assemble(f"  {_line(model['model'], 40) or 'model':<28} ", (figures, "dim"))
     for tool in time["byTool"][:_MOST_TOOLS]:
         failed, took = tool["failed"] and f"{tool['failed']} failed", tool["ms"] and format_duration(tool["ms"])
         waited = tool["waitingMs"] and f"{format_duration(tool['waitingMs'])} waiting for a person"
-        figures = _joined(_counted(tool["calls"], "call"), failed, took, waited)
+        figures = _joined(counted(tool["calls"], "call"), failed, took, waited)
         yield Text.assemble(f"  {_line(tool['tool'], 40) or 'tool':<28} ", (figures, "dim"))
     if (more := len(time["byTool"]) - _MOST_TOOLS) > 0:
-        yield Text(f"  and {_counted(more, 'other tool')}", "dim")
+        yield Text(f"  and {counted(more, 'other tool')}", "dim")
 
 
 def _context(overview: Record) -> Iterator[Text]:

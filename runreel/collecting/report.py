@@ -7,6 +7,7 @@ from pathlib import Path
 from runreel.formats.logfile import BOOKKEEPING, UnknownFormat
 from runreel.formats.side_files import is_side_file
 from runreel.runs.importing import Import
+from runreel.schema.figures import counted
 
 _FEWEST_EVENTS_REPORTED = 5
 _MOST_LINKS = 20
@@ -93,7 +94,3 @@ class Report:
         for option in ("--since", "--exclude"):
             if count := self.counts[option]:
                 self.note(f"Left out by {option}, in whole or in part: {counted(count, 'log')}.")
-
-
-def counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'' if count == 1 else 's'}"

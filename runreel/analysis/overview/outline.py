@@ -23,7 +23,7 @@ _LONGEST_LINE = 300
 _DELTAS_READ = 100
 # Calls can name each other as parents.
 _DEEPEST = 8
-_MARKUP = re.compile(r"^\s*(?:#{1,6}|>|[-*])\s+|\*\*|`|!?\[([^][]*)\]\([^()\s]*\)")
+_MARKUP = re.compile(r"^\s*(?:#{1,6}|>|[-*])\s+|`([^`]*)`|(?<![\w/])\*\*([^*]+)\*\*|!?\[([^][]*)\]\([^()\s]*\)")
 
 
 @dataclass(eq=False)
@@ -178,4 +178,8 @@ def _first_line(text: str) -> str:
     """The first with any words, without Markdown's signs."""
     lines = without_escape_codes(text[: _LONGEST_LINE * 8]).split("\n")
     worded = (line for line in lines if not line.lstrip().startswith("```") and any(map(str.isalnum, line)))
-    return _MARKUP.sub(r"\1", next(worded, ""))
+    return _unmarked(next(worded, ""))
+
+
+def _unmarked(line: str) -> str:
+    return _MARKUP.sub(lambda found: found[1] or _unmarked(found[2] or found[3] or ""), line)

@@ -150,3 +150,17 @@ def test_real_logs(name, files):
 
     assert sum(turn["toolCalls"] for turn in summary["turns"]) == expected["tool_calls"]
     assert picked(summary["files"], "added", "removed", "inPatch") == files
+
+
+@pytest.mark.parametrize(
+    ("said", "shown"),
+    [
+        ("## **Done**, see [the `docs`](https://example.com)", "Done, see the docs"),
+        ("Linted `**/*.py` and src/**/a/**", "Linted **/*.py and src/**/a/**"),
+        ("2**10 is less than 2**11", "2**10 is less than 2**11"),
+    ],
+)
+def test_an_answer_loses_only_the_signs_that_are_markdown(creator, said, shown):
+    creator.record(chat(said, sender="user"), chat(said, sender="assistant"))
+
+    assert picked(creator.read(SUMMARY)["turns"], "prompt", "answer") == [(said, shown)]
