@@ -8,6 +8,7 @@ from runreel.analysis.calls import Call
 from runreel.analysis.findings import STALE, Finding, gap_findings, step_findings
 from runreel.analysis.tool_details import ToolDetails
 from runreel.schema.ansi import without_escape_codes
+from runreel.schema.labels import gettext_noop as _
 from runreel.schema.values import Record, one_line
 from sessions_app.models import Status
 
@@ -20,7 +21,7 @@ def findings_of(replay: Replay, steps: Sequence[Call] | None = None) -> list[Fin
     if replay.audience.is_member:
         found += gap_findings(session.gaps)
     if session.status == Status.STALE and not is_clip:
-        found.append(Finding(STALE, session.last_seq, "The run went silent without finishing"))
+        found.append(Finding(STALE, session.last_seq, _("The run went silent without finishing")))
     return found
 
 

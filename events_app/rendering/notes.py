@@ -1,5 +1,7 @@
 """Findings and comments, as the player shows them."""
 
+from django.utils.translation import gettext
+
 from events_app.insight import comments
 from events_app.insight.findings import describe_findings, findings_of
 from events_app.reading.replay import Replay
@@ -25,7 +27,10 @@ def marks(replay: Replay) -> Record:
 def render_list(replay: Replay) -> str:
     # The rarer and graver kinds come first.
     found = sorted(findings_of(replay), key=lambda finding: (finding.kind == SLOW, finding.kind == FAILURE))
-    shown = [finding | {"arguments": None} for finding in describe_findings(replay, found[:_MOST_LISTED])]
+    shown = [
+        described | {"arguments": None, "message": gettext(finding.wording) % finding.values}
+        for finding, described in zip(found, describe_findings(replay, found[:_MOST_LISTED]), strict=False)
+    ]
     return render_fragment(
         "parts/notes", {"findings": shown, "more": len(found) - len(shown), "comments": comments.visible(replay)}
     )

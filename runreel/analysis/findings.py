@@ -4,14 +4,15 @@ import heapq
 import re
 import statistics
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from operator import itemgetter
 
 from runreel.analysis.calls import ERROR, RUNNING, Call
 from runreel.analysis.gaps import Gaps
 from runreel.analysis.headings import NO_HEADINGS, Headings, agent_lane
 from runreel.schema.figures import format_duration
+from runreel.schema.labels import gettext_noop as _
 from runreel.schema.statuses import OPEN
 from runreel.schema.tool_kinds import ToolKind, kind_of
 
@@ -31,20 +32,32 @@ _LONGEST_WRITE_MS = 2000
 class Finding:
     kind: str
     seq: int
-    message: str
+    # The message with named gaps for `values`, so that a page can translate it.
+    wording: str
     call: Call | None = None
     # The step's number; 0 for a finding about the whole run.
     step: int = 0
+    values: Mapping[str, object] = field(default_factory=dict)
+
+    @property
+    def message(self) -> str:
+        return self.wording % self.values
+
+
+# A kind, its step, a wording, and the wording's values besides the tool's name.
+_Found = tuple[str, Call, str, dict[str, object]]
 
 
 def step_findings(steps: Sequence[Call], is_over: bool, headings: Headings = NO_HEADINGS) -> list[Finding]:
     """`steps` are tool calls in replay order. A call that is still running counts only once the run is over."""
-    found = [(FAILURE, step, f"{step.name} failed") for step in steps if step.status == ERROR]
+    found: list[_Found] = [(FAILURE, step, _("%(tool)s failed"), {}) for step in steps if step.status == ERROR]
     found += [*_loops(steps, headings), *_slow(steps)]
-    found += [(UNANSWERED, step, f"{step.name} never returned") for step in steps if is_over and step.status == RUNNING]
+    if is_over:
+        found += [(UNANSWERED, step, _("%(tool)s never returned"), {}) for step in steps if step.status == RUNNING]
     numbers = {step.row: number for number, step in enumerate(steps, 1)}
     findings = (
-        Finding(kind, call.end_seq or call.seq, message, call, numbers[call.row]) for kind, call, message in found
+        Finding(kind, call.end_seq or call.seq, wording, call, numbers[call.row], {"tool": call.name, **values})
+        for kind, call, wording, values in found
     )
     return sorted(findings, key=lambda finding: finding.step)
 
@@ -62,14 +75,15 @@ def slowest_tenth(steps: Sequence[Call]) -> list[Call]:
 
 
 def gap_findings(gaps: Gaps) -> list[Finding]:
-    return [Finding(GAP, gaps.seq, f"Events missing from the recording: {gaps.missing}")] if gaps.missing else []
+    wording = _("Events missing from the recording: %(missing)s")
+    return [Finding(GAP, gaps.seq, wording, values={"missing": gaps.missing})] if gaps.missing else []
 
 
 def _is_wait(step: Call) -> bool:
     return step.kind == ToolKind.NEED_ACCEPT or waited_for_approval(step)
 
 
-def _loops(steps: Sequence[Call], headings: Headings) -> Iterator[tuple[str, Call, str]]:
+def _loops(steps: Sequence[Call], headings: Headings) -> Iterator[_Found]:
     """The same calls with the same results, again and again. Polling whose result changes is no loop."""
     lanes = defaultdict(list)
     for step in steps:
@@ -82,7 +96,8 @@ def _loops(steps: Sequence[Call], headings: Headings) -> Iterator[tuple[str, Cal
             period, repeats = _cycle_at(marks, at)
             if repeats >= _REPEATS:
                 names = " → ".join(call.name for call in calls[at : at + period])
-                yield LOOP, calls[at], f"{names} repeated {repeats} times with the same result"
+                wording = _("%(tools)s repeated %(repeats)s times with the same result")
+                yield LOOP, calls[at], wording, {"tools": names, "repeats": repeats}
             at += period * repeats
 
 
@@ -97,13 +112,19 @@ def _cycle_at(marks: Sequence[tuple], start: int) -> tuple[int, int]:
     return 1, 1
 
 
-def _slow(steps: Sequence[Call]) -> Iterator[tuple[str, Call, str]]:
+def _slow(steps: Sequence[Call]) -> Iterator[_Found]:
     by_tool = defaultdict(list)
     for step in steps:
         if step.duration_ms is not None and not (kind_of(step.kind).traits.waits or waited_for_approval(step)):
             by_tool[step.name].append((step.duration_ms, step))
-    for name, timed in by_tool.items():
+    for timed in by_tool.values():
         usual = statistics.median(ms for ms, _ in timed) if len(timed) >= 3 else None
         least = _ALWAYS_SLOW_MS if usual is None else max(_NEVER_SLOW_MS, usual * _SLOW_FACTOR)
-        against = "" if usual is None else f", against a usual {format_duration(usual)}"
-        yield from ((SLOW, step, f"{name} took {format_duration(ms)}{against}") for ms, step in timed if ms >= least)
+        yield from (_took(step, ms, usual) for ms, step in timed if ms >= least)
+
+
+def _took(step: Call, ms: float, usual: float | None) -> _Found:
+    if usual is None:
+        return SLOW, step, _("%(tool)s took %(time)s"), {"time": format_duration(ms)}
+    wording = _("%(tool)s took %(time)s, against a usual %(usual)s")
+    return SLOW, step, wording, {"time": format_duration(ms), "usual": format_duration(usual)}

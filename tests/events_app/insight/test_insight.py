@@ -52,6 +52,24 @@ def test_findings(creator, steps, expected):
     assert creator.read("/api/session/run")["findings"] == {kind: 1 for kind, _ in expected}
 
 
+def test_findings_are_translated_on_pages_and_stay_english_in_the_api(creator):
+    timed = [step("get", n, durationMs=ms) for n, ms in enumerate([900, 1000, 30_000])]
+    others = [step("100%s", status="error"), step("build", durationMs=180_000), tool("start", name="wait")]
+    creator.record(*[step("poll")] * 3, *timed, *others, chat("a", seq=1), chat("b", seq=4), STOP)
+    creator.defaults["HTTP_ACCEPT_LANGUAGE"] = "zh-CN"
+    wordings = {
+        "poll repeated 3 times with the same result": "poll 重复了 3 次",
+        "get took 30.0 s, against a usual 1.0 s": "get 耗时 30.0 s",
+        "100%s failed": "100%s 失败",
+        "build took 3:00": "build 耗时 3:00",
+        "wait never returned": "wait 一直没有返回",
+        "Events missing from the recording: 2": "录制中缺失 2 个事件",
+    }
+    assert [finding["message"] for finding in creator.read("/api/session/run/findings")["findings"]] == [*wordings]
+    listed = creator.read("/api/session/run/player/notes", list=1)["html"]
+    assert [wording for wording in wordings.values() if wording not in listed] == []
+
+
 def test_a_silent_run_goes_stale_until_it_speaks(creator, outsider, settings):
     session = creator.record(chat("go"), tool("start"))
     settings.RUNREEL_STALE_AFTER_SECONDS = 0
