@@ -1,9 +1,11 @@
 """Write transactions."""
 
+import os
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import TypeVar
 
 from django.db import connection, transaction
@@ -18,6 +20,22 @@ _PIECE_SECONDS = 0.05
 
 # SQLite has one writer, and makes the others sleep and retry. Queueing here instead keeps their waits short and fair.
 _sqlite_writer = threading.Lock()
+_is_turn_shared = threading.Event()
+
+
+def share_turns_with_other_processes() -> None:
+    """From now on, writers also queue at a lock on the database's folder. Not on Windows."""
+    _is_turn_shared.set()
+
+
+def _take_turn(turn: ExitStack) -> None:
+    turn.enter_context(_sqlite_writer)
+    if _is_turn_shared.is_set():
+        import fcntl
+
+        folder = os.open(Path(connection.settings_dict["NAME"]).parent, os.O_RDONLY)
+        turn.callback(os.close, folder)
+        fcntl.flock(folder, fcntl.LOCK_EX)
 
 
 @contextmanager
@@ -25,7 +43,7 @@ def write_transaction() -> Iterator[None]:
     takes_turn = connection.vendor == "sqlite" and not connection.in_atomic_block
     with ExitStack() as turn:
         if takes_turn:
-            turn.enter_context(_sqlite_writer)
+            _take_turn(turn)
         with transaction.atomic():
             if takes_turn:
                 # The turn ends before any other work that waits for the commit, which can be long.

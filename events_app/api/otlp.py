@@ -3,9 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import nullcontext
+from functools import partial
 from typing import Generic, TypeVar
 
 from django.conf import settings
+from django.contrib.auth.models import User
 from django.http import HttpResponse, HttpResponseBase, JsonResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
@@ -18,6 +20,7 @@ from rest_framework.exceptions import UnsupportedMediaType
 from rest_framework.request import Request
 
 from events_app.ingest.parsing import check_count, check_density, room_to_parse
+from events_app.ingest.processes import PROCESSES
 from events_app.ingest.traces import ingest_spans
 from events_app.ingest.traces.logs import ingest_logs
 from runreel.errors import InvalidInput, LimitExceeded
@@ -54,20 +57,26 @@ _documented = extend_schema(
 class _Receiver(ApiView, ABC, Generic[_Item]):
     response_type: type[ExportTraceServiceResponse | ExportLogsServiceResponse]
 
+    @staticmethod
     @abstractmethod
-    def _from_protobuf(self, body: bytes) -> Iterator[_Item | InvalidInput]: ...
+    def from_protobuf(body: bytes) -> Iterator[_Item | InvalidInput]: ...
 
+    @staticmethod
     @abstractmethod
-    def _from_json(self, document: Json) -> Iterator[_Item | InvalidInput]: ...
+    def from_json(document: Json) -> Iterator[_Item | InvalidInput]: ...
 
+    @staticmethod
     @abstractmethod
-    def _ingest(self, project: Project, items: list[_Item]) -> list[InvalidInput]: ...
+    def ingest(project: Project, user: User | None, items: list[_Item]) -> list[InvalidInput]: ...
 
     def _receive(self, request: Request, rejected_field: str) -> HttpResponse:
         project = access_project(self.caller, request.GET.get("project"))
         body = read_body(request)
+        if not self._is_protobuf and self._media_type != _JSON:
+            raise UnsupportedMediaType("", f"Content-Type must be {protobuf.CONTENT_TYPE} or {_JSON}.")
         with nullcontext() if self._is_protobuf else room_to_parse(body):
-            faults = self._record(project, body)
+            work = partial(_record, type(self), project, self.caller.user, body, self._is_protobuf)
+            faults = PROCESSES.run(work, len(body))
         reply = self.response_type()
         if faults:
             setattr(reply.partial_success, rejected_field, len(faults))
@@ -76,19 +85,6 @@ class _Receiver(ApiView, ABC, Generic[_Item]):
             return HttpResponse(reply.SerializeToString(), content_type=protobuf.CONTENT_TYPE)
         return JsonResponse(MessageToDict(reply))
 
-    def _record(self, project: Project, body: bytes) -> list[InvalidInput]:
-        items, faults = [], []
-        try:
-            for count, item in enumerate(self._sent(body), 1):
-                check_count(count)
-                if isinstance(item, InvalidInput):
-                    faults.append(item)
-                else:
-                    items.append(item)
-            return faults + self._ingest(project, items)
-        except RecursionError:
-            raise LimitExceeded("An attribute is nested deeper than the depth limit.") from None
-
     @property
     def _media_type(self) -> str:
         return self.request.content_type.partition(";")[0].strip().lower()
@@ -96,15 +92,6 @@ class _Receiver(ApiView, ABC, Generic[_Item]):
     @property
     def _is_protobuf(self) -> bool:
         return self._media_type in (protobuf.CONTENT_TYPE, "application/protobuf")
-
-    def _sent(self, body: bytes) -> Iterator[_Item | InvalidInput]:
-        if self._is_protobuf:
-            return self._from_protobuf(body)
-        if self._media_type != _JSON:
-            raise UnsupportedMediaType("", f"Content-Type must be {protobuf.CONTENT_TYPE} or {_JSON}.")
-        check_density(body)
-        sent = parse(body or b"{}")
-        return (item for document in (sent if isinstance(sent, list) else [sent]) for item in self._from_json(document))
 
     def handle_exception(self, exc: Exception) -> HttpResponseBase:  # type: ignore[override]
         """The usual status and headers, with the body that OTLP asks for."""
@@ -119,6 +106,28 @@ class _Receiver(ApiView, ABC, Generic[_Item]):
         return response
 
 
+def _record(
+    kind: type[_Receiver], project: Project, user: User | None, body: bytes, is_protobuf: bool
+) -> list[InvalidInput]:
+    items, faults = [], []
+    try:
+        for count, item in enumerate(kind.from_protobuf(body) if is_protobuf else _in_json(kind, body), 1):
+            check_count(count)
+            if isinstance(item, InvalidInput):
+                faults.append(item)
+            else:
+                items.append(item)
+        return faults + kind.ingest(project, user, items)
+    except RecursionError:
+        raise LimitExceeded("An attribute is nested deeper than the depth limit.") from None
+
+
+def _in_json(kind: type[_Receiver[_Item]], body: bytes) -> Iterator[_Item | InvalidInput]:
+    check_density(body)
+    sent = parse(body or b"{}")
+    return (item for document in (sent if isinstance(sent, list) else [sent]) for item in kind.from_json(document))
+
+
 class Traces(_Receiver[Span]):
     response_type = ExportTraceServiceResponse
 
@@ -127,18 +136,21 @@ class Traces(_Receiver[Span]):
         """Record OpenTelemetry spans, sent as OTLP/HTTP in protobuf or JSON. Good spans survive bad neighbours."""
         return self._receive(request, "rejected_spans")
 
-    def _from_protobuf(self, body: bytes) -> Iterator[Span | InvalidInput]:
+    @staticmethod
+    def from_protobuf(body: bytes) -> Iterator[Span | InvalidInput]:
         if len(body) > _SMALL_BODY:
             check_count(protobuf.count_spans(body, settings.RUNREEL_MAX_EVENTS_PER_REQUEST))
         return protobuf.spans_in(body)
 
-    def _from_json(self, document: Json) -> Iterator[Span | InvalidInput]:
+    @staticmethod
+    def from_json(document: Json) -> Iterator[Span | InvalidInput]:
         if document != {} and resources_in(document) is None:
             raise InvalidInput("The body must be a JSON object with a list of `resourceSpans`.")
         return spans_in(document)
 
-    def _ingest(self, project: Project, items: list[Span]) -> list[InvalidInput]:
-        return ingest_spans(project, self.caller.user, items)
+    @staticmethod
+    def ingest(project: Project, user: User | None, items: list[Span]) -> list[InvalidInput]:
+        return ingest_spans(project, user, items)
 
 
 class Logs(_Receiver[LogRecord]):
@@ -149,13 +161,16 @@ class Logs(_Receiver[LogRecord]):
         """Record OpenTelemetry log records, such as GenAI events and Claude Code's telemetry, in protobuf or JSON."""
         return self._receive(request, "rejected_log_records")
 
-    def _from_protobuf(self, body: bytes) -> Iterator[LogRecord | InvalidInput]:
+    @staticmethod
+    def from_protobuf(body: bytes) -> Iterator[LogRecord | InvalidInput]:
         if len(body) > _SMALL_BODY:
             check_count(log_protobuf.count_records(body, settings.RUNREEL_MAX_EVENTS_PER_REQUEST))
         return log_protobuf.records_in(body)
 
-    def _from_json(self, document: Json) -> Iterator[LogRecord | InvalidInput]:
+    @staticmethod
+    def from_json(document: Json) -> Iterator[LogRecord | InvalidInput]:
         return records_in(document)
 
-    def _ingest(self, project: Project, items: list[LogRecord]) -> list[InvalidInput]:
-        return ingest_logs(project, self.caller.user, items)
+    @staticmethod
+    def ingest(project: Project, user: User | None, items: list[LogRecord]) -> list[InvalidInput]:
+        return ingest_logs(project, user, items)

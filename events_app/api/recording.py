@@ -1,5 +1,8 @@
 """The routes that write to sessions."""
 
+from collections.abc import Callable
+from functools import partial
+
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.request import Request
@@ -9,10 +12,12 @@ from events_app.api import serializers
 from events_app.ingest.bus.sending import record
 from events_app.ingest.destination import import_upload
 from events_app.ingest.parsing import events_in
-from events_app.ingest.service import ingest
+from events_app.ingest.processes import PROCESSES
+from events_app.ingest.service import Receipt, ingest
 from events_app.maintenance.scrub import scrub
 from events_app.storage import blobs
 from runreel.errors import InvalidInput, LimitExceeded
+from runreel.schema.values import Json
 from sessions_app.access import access_project, access_session, require_owner
 from sessions_app.api.base import ApiView, base_url
 from sessions_app.api.body import read_body, read_upload
@@ -20,6 +25,11 @@ from sessions_app.errors import describe
 
 _A_FILE = {"application/octet-stream": OpenApiTypes.BINARY}
 _DIRECT = OpenApiParameter("direct", bool, description="Store the events before answering, even if the bus is on.")
+
+
+def _take_in(body: bytes, take: Callable[[list[Json]], Receipt]) -> Receipt:
+    with events_in(body) as sent:
+        return take(sent)
 
 
 class Events(ApiView):
@@ -34,8 +44,8 @@ class Events(ApiView):
         """Record one event, an array, `{"events": […]}` or NDJSON. Good events survive bad neighbours."""
         project = access_project(self.caller, request.GET.get("project"))
         take = ingest if request.GET.get("direct") == "true" else record
-        with events_in(read_body(request)) as sent:
-            receipt = take(project, self.caller.user, sent)
+        body = read_body(request)
+        receipt = PROCESSES.run(partial(_take_in, body, partial(take, project, self.caller.user)), len(body))
         reply = receipt.as_json(base_url(request))
         if receipt.sessions or receipt.queued:
             return Response(reply, 202 if receipt.queued else 200)

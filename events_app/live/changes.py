@@ -3,6 +3,9 @@
 import asyncio
 import logging
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 from asgiref.sync import async_to_sync
 from channels.layers import InMemoryChannelLayer, get_channel_layer
@@ -11,6 +14,7 @@ from django.db import transaction
 logger = logging.getLogger(__name__)
 
 _PATIENCE_SECONDS = 1
+_gathering: ContextVar[set[uuid.UUID] | None] = ContextVar("gathering", default=None)
 
 
 def group_of(session_id: uuid.UUID) -> str:
@@ -19,7 +23,20 @@ def group_of(session_id: uuid.UUID) -> str:
 
 def announce(session_id: uuid.UUID) -> None:
     """Once the current transaction commits."""
-    transaction.on_commit(lambda: async_to_sync(_send)(session_id) if _may_be_watched(session_id) else None)
+    if (changed := _gathering.get()) is not None:
+        changed.add(session_id)
+    else:
+        transaction.on_commit(lambda: async_to_sync(_send)(session_id) if _may_be_watched(session_id) else None)
+
+
+@contextmanager
+def gathered() -> Iterator[set[uuid.UUID]]:
+    """For a process that has no viewers: the sessions to announce, which it passes on to one that has."""
+    token = _gathering.set(changed := set[uuid.UUID]())
+    try:
+        yield changed
+    finally:
+        _gathering.reset(token)
 
 
 def _may_be_watched(session_id: uuid.UUID) -> bool:

@@ -3,7 +3,7 @@ from collections.abc import Callable
 
 import click
 
-from replay_project.commands import installation
+from replay_project.commands import ingest_process, installation
 
 host_option = click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 port_option = click.option("--port", default=8000, show_default=True, type=click.IntRange(0, 65535))
@@ -24,12 +24,14 @@ def run_server(host: str, port: int, then: Callable[[str], None] | None = None) 
     from django.db import connection
 
     from events_app.db.connection import location
+    from events_app.ingest.processes import PROCESSES
     from replay_project.asgi import application
     from replay_project.server import daphne_server, upkeep
 
     every_address = host in ("0.0.0.0", "::")
     name = "127.0.0.1" if every_address else f"[{host}]" if ":" in host else host
     settings.ALLOWED_HOSTS.append(name)
+    PROCESSES.allow(settings.RUNREEL_INGEST_PROCESSES, ingest_process.COMMAND)
 
     def announce(port: int) -> None:
         # First, so that nothing that goes wrong below can keep it from starting.

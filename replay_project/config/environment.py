@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import sys
 import tempfile
 from contextlib import suppress
 from pathlib import Path
@@ -12,6 +13,8 @@ import platformdirs
 
 env = environ.Env()
 
+# More would only queue for SQLite's one writer.
+_MOST_INGEST_PROCESSES = 3
 _SQLITE_PRAGMAS = (
     # With the default 4 KB page, a row of 2 to 4 KB would take a page to itself.
     "page_size=16384",
@@ -62,6 +65,15 @@ def database(folder: Path) -> dict[str, Any]:
         pool = {"min_size": 1, "max_size": pool_size(), "timeout": 5, "reconnect_timeout": 3}
         options = {"pool": pool, "connect_timeout": 5}
     return {**config, "OPTIONS": options | config.get("OPTIONS", {}), "CONN_HEALTH_CHECKS": True}
+
+
+def ingest_processes(folder: Path) -> int:
+    """None unasked on PostgreSQL, where each would hold a connection and more servers do the same job."""
+    if sys.platform == "win32":
+        return 0
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    is_worthwhile = cores > 1 and "sqlite" in database(folder)["ENGINE"]
+    return max(0, env.int("RUNREEL_INGEST_PROCESSES", min(cores, _MOST_INGEST_PROCESSES) * is_worthwhile))
 
 
 def channel_layer(redis_url: str) -> dict[str, Any]:
