@@ -28,7 +28,7 @@ from runreel.formats.registry import READERS
 from runreel.schema.ansi import on_screen
 from runreel.schema.timestamps import to_datetime
 from runreel.schema.values import clean_text, one_line
-from sessions_app.access import access_project, access_session, caller_of, owns_session, visible_projects
+from sessions_app.access import access_project, access_session, caller_of, owns_session, writable_projects
 from sessions_app.admin.base import admin_page
 from sessions_app.admin.deletion import SESSION_PARTS
 from sessions_app.admin.sessions import SessionAdmin
@@ -86,7 +86,7 @@ class RecordedSessionAdmin(SessionAdmin):
                 outcomes.append((upload.name, import_upload(project, caller.user, file, base_url(request))))
             except RunreelError as error:
                 outcomes.append((upload.name, {"error": clean_text(str(error))}))
-        context = {"projects": visible_projects(caller), "formats": ", ".join(reader.name for reader in READERS)}
+        context = {"projects": writable_projects(caller), "formats": ", ".join(reader.name for reader in READERS)}
         return admin_page(request, "upload", title=gettext("Import logs"), outcomes=outcomes, **context)
 
     def events_view(self, request: HttpRequest, id: str) -> HttpResponse:
@@ -113,7 +113,7 @@ class RecordedSessionAdmin(SessionAdmin):
         outcome = None
         if request.method == "POST":
             try:
-                outcome = scrub(session, clean_text(request.POST.get("text", "").strip()))
+                outcome = scrub(session, clean_text(request.POST.get("text", "").strip()), caller_of(request))
             except RunreelError as error:
                 messages.error(request, str(error).replace("`text`", gettext("The string")))
             session.refresh_from_db()

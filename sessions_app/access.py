@@ -23,17 +23,52 @@ def caller_of(request: HttpRequest) -> Caller:
     return Caller(cast(User, request.user))
 
 
-def visible_projects(caller: Caller) -> QuerySet[Project]:
-    if caller.key:
-        return Project.objects.filter(pk=caller.key.project_id)
+def _projects_as(role: Role, caller: Caller) -> QuerySet[Project]:
+    """Where the caller has this role or a higher one. A key has its user's, in its one project."""
+    projects = Project.objects.filter(pk=caller.key.project_id) if caller.key else Project.objects.all()
     if caller.user.is_superuser:
-        return Project.objects.all()
-    return Project.objects.filter(pk__in=Membership.objects.filter(user=caller.user).values("project"))
+        return projects
+    memberships = Membership.objects.filter(user=caller.user, role__in=role.and_above)
+    return projects.filter(pk__in=memberships.values("project"))
+
+
+def visible_projects(caller: Caller) -> QuerySet[Project]:
+    return _projects_as(Role.VIEWER, caller)
+
+
+def writable_projects(caller: Caller) -> QuerySet[Project]:
+    return _projects_as(Role.MEMBER, caller)
 
 
 def owned_projects(caller: Caller) -> QuerySet[Project]:
-    owned = Membership.objects.filter(user=caller.user, role=Role.OWNER).values("project")
-    return visible_projects(caller) if caller.user.is_superuser else visible_projects(caller).filter(pk__in=owned)
+    return _projects_as(Role.OWNER, caller)
+
+
+def shareable_projects(caller: Caller) -> QuerySet[Project]:
+    """Where the caller may make and change links, and see their keys: to have a link is to be able to pass it on."""
+    return writable_projects(caller).filter(Q(only_owners_share=False) | Q(pk__in=owned_projects(caller)))
+
+
+def may_write(caller: Caller, project_id: int) -> bool:
+    if caller.key and caller.key.project_id == project_id:
+        # Recording asks no more of the database than for the key.
+        return caller.user.is_superuser or caller.key.user_role in Role.MEMBER.and_above
+    return writable_projects(caller).filter(pk=project_id).exists()
+
+
+def may_share(caller: Caller, project_id: int) -> bool:
+    return shareable_projects(caller).filter(pk=project_id).exists()
+
+
+def require_writer(caller: Caller, project_id: int) -> None:
+    if not may_write(caller, project_id):
+        raise NotAllowed("A viewer may only read and comment. Ask an owner of the project for another role.")
+
+
+def require_sharer(caller: Caller, project_id: int) -> None:
+    if not may_share(caller, project_id):
+        require_writer(caller, project_id)
+        raise NotAllowed("Only owners may share this project's sessions.")
 
 
 def visible_sessions(caller: Caller) -> QuerySet[Session]:
@@ -67,12 +102,30 @@ def access_session(caller: Caller, name: str) -> Session:
     raise Http404("There is no such session, or you may not see it.")
 
 
+def access_session_to_write(caller: Caller, name: str) -> Session:
+    session = access_session(caller, name)
+    require_writer(caller, session.project_id)
+    return session
+
+
+def access_session_to_share(caller: Caller, name: str) -> Session:
+    session = access_session(caller, name)
+    require_sharer(caller, session.project_id)
+    return session
+
+
 def access_project(caller: Caller, name: str | None) -> Project:
     """The project that a caller writes to."""
+    project = _project_meant(caller, name)
+    require_writer(caller, project.pk)
+    return project
+
+
+def _project_meant(caller: Caller, name: str | None) -> Project:
     if caller.key and name in (None, caller.key.project.name):
         return caller.key.project
     projects = visible_projects(caller)
-    found = list((projects.filter(name=name) if name else projects)[:2])
+    found = list(projects.filter(name=name) if name else writable_projects(caller)[:2] or projects[:2])
     if len(found) == 1:
         return found[0]
     if name:
@@ -81,14 +134,18 @@ def access_project(caller: Caller, name: str | None) -> Project:
 
 
 def owns_project(user: User, project_id: int) -> bool:
-    return user.is_superuser or Membership.objects.filter(user=user, project=project_id, role=Role.OWNER).exists()
+    return user.is_superuser or owned_projects(Caller(user)).filter(pk=project_id).exists()
+
+
+def owns_any(user: User) -> bool:
+    return user.is_superuser or owned_projects(Caller(user)).exists()
 
 
 def owned_sessions(user: User) -> QuerySet[Session]:
     """What a user may delete and scrub: all of a project that they own, and what they recorded while still a member."""
-    sessions = visible_sessions(Caller(user))
-    owned = Membership.objects.filter(user=user, role=Role.OWNER).values("project")
-    return sessions if user.is_superuser else sessions.filter(Q(creator=user) | Q(project__in=owned))
+    caller = Caller(user)
+    recorded = Q(creator=user, project__in=writable_projects(caller))
+    return Session.objects.filter(recorded | Q(project__in=owned_projects(caller)))
 
 
 def owns_session(user: User, session: Session) -> bool:
@@ -97,4 +154,5 @@ def owns_session(user: User, session: Session) -> bool:
 
 def require_owner(caller: Caller, session: Session) -> None:
     if not owns_session(caller.user, session):
+        require_writer(caller, session.project_id)
         raise NotAllowed("Only the session's creator or an owner of its project may do this.")

@@ -1,13 +1,16 @@
 """The audit log: who changed members, keys and sharing, and who scrubbed or deleted what."""
 
+from datetime import UTC, datetime
+
 from django.db.models import QuerySet
 
+from runreel.redaction import Policy, redactor_for
 from sessions_app.access import Caller, owned_projects
 from sessions_app.audit_words import Action, Source
 from sessions_app.models import AuditEntry, Project, Session
 
 Actor = Caller | Source
-Detail = str | int | bool | list[str] | None
+Detail = str | int | bool | list[str] | datetime | None
 
 
 def record(
@@ -33,9 +36,16 @@ def record(
         project_name=project.name if project else "",
         subject=subject,
         session_id=session.pk if session else None,
-        details=details,
+        details={name: _stored(value) for name, value in details.items()},
         **actor,
     )
+
+
+def _stored(value: Detail) -> Detail:
+    if isinstance(value, datetime):
+        return f"{value.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+    # Someone may have pasted a secret where a name belongs.
+    return redactor_for(Policy()).text(value) if isinstance(value, str) else value
 
 
 def visible_entries(caller: Caller) -> QuerySet[AuditEntry]:

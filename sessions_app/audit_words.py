@@ -1,7 +1,12 @@
 """What an entry of the audit log can say. The values are stored, so they never change."""
 
+from typing import Any
+
 from django.db import models
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
+
+from sessions_app.models import Role
 
 
 class Action(models.TextChoices):
@@ -16,6 +21,7 @@ class Action(models.TextChoices):
     SHARING_CHANGED = "sharing.changed", _("Sharing changed")
     SESSION_SCRUBBED = "session.scrubbed", _("Session scrubbed")
     SESSION_DELETED = "session.deleted", _("Session deleted")
+    SESSION_MERGED = "session.merged", _("Session merged into another")
     COMMENT_DELETED = "comment.deleted", _("Comment deleted")
     PROJECT_MADE = "project.made", _("Project made")
     PROJECT_CHANGED = "project.changed", _("Project settings changed")
@@ -35,3 +41,41 @@ class Source(models.TextChoices):
     MERGE = "merge", _("Merging of sessions")
     PROJECT_SETTINGS = "project_settings", _("Project settings")
     LOSS_OF_ACCESS = "loss_of_access", _("Loss of access")
+
+
+_DETAILS = {
+    "role": _("Role"),
+    "was": _("Former role"),
+    "user": _("User"),
+    "name": _("Name"),
+    "scopes": _("Scopes"),
+    "expires": _("Expires"),
+    "link": _("Link"),
+    "change": _("Change"),
+    "events": _("Events"),
+    "recorded_by": _("Recorded by"),
+    "into": _("Into"),
+    "author": _("Author"),
+    "invitation": _("Invitation"),
+    "invited_by": _("Invited by"),
+    "username": _("User name"),
+    "email": _("E-mail address"),
+    "is_active": _("Active"),
+    "is_superuser": _("Superuser"),
+    "allow_sharing": _("Sharing allowed"),
+    "only_owners_share": _("Only owners share"),
+    "retention_days": _("Days kept"),
+    "redact": _("Secrets masked"),
+    "redaction_patterns": _("Patterns to mask changed"),
+    "redaction_exceptions": _("Patterns never to mask changed"),
+}
+
+
+def detail_in_words(name: str, value: Any) -> tuple[str, str]:
+    if name in ("role", "was"):
+        value = Role(value).label
+    elif isinstance(value, bool):
+        value = gettext("Yes") if value else gettext("No")
+    elif isinstance(value, list):
+        value = ", ".join(value)
+    return str(_DETAILS.get(name, name)), "–" if value in (None, "") else str(value)

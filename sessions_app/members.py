@@ -1,5 +1,7 @@
 """Changes to who belongs where, which must leave the installation an admin and each project an owner."""
 
+from typing import Any
+
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
@@ -41,6 +43,11 @@ def remove(member: Membership, by: audit.Actor) -> None:
     with write_transaction():
         audit.record(Action.MEMBER_REMOVED, by, member.project, member.user.get_username(), was=member.role)
         member.delete()
+
+
+def may_end_access(raw: bool = False, update_fields: Any = None, origin: Any = None, **kwargs: Any) -> bool:
+    """Of a signal from a user or a membership. What belongs to a project that is being deleted goes with it."""
+    return not raw and update_fields != {"last_login"} and getattr(origin, "model", type(origin)) is not Project
 
 
 def active_owners() -> QuerySet[Membership]:

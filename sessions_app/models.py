@@ -17,6 +17,8 @@ from runreel.redaction import Policy, check_pattern
 from runreel.schema.events import MAX_NAME_LENGTH
 
 SCOPES = ("write", "read", "share")
+# Lets redaction, ours and other people's, recognise a leaked key.
+KEY_MARK = "rr_"
 MAX_TITLE_LENGTH = 200
 
 
@@ -77,8 +79,9 @@ class Role(models.TextChoices):
     MEMBER = "member", _("Member")
     OWNER = "owner", _("Owner")
 
-    def includes(self, other: str) -> bool:
-        return Role.values.index(self) >= Role.values.index(other)
+    @property
+    def and_above(self) -> list[str]:
+        return Role.values[Role.values.index(self) :]
 
 
 class Membership(models.Model):
@@ -108,6 +111,8 @@ class ApiKey(AbstractAPIKey):
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="api_keys")
     project = models.ForeignKey(Project, models.CASCADE, related_name="api_keys")
     scopes = models.JSONField(default=list)
+    # Its user's role as of now, which `projects.find_key` reads with it.
+    user_role: str | None = None
 
     class Meta(AbstractAPIKey.Meta):
         pass

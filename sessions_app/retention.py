@@ -7,6 +7,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from sessions_app import sessions
+from sessions_app.audit_words import Source
 from sessions_app.models import Project, Session, Status
 from sessions_app.writing import write_transaction
 
@@ -25,7 +26,7 @@ def prune(limit: int | None = None) -> list[Session]:
         with write_transaction():
             # It may have been pinned, or had an event, since it was listed.
             if expired_sessions().select_for_update().filter(pk=session.pk).first():
-                sessions.delete(session)
+                sessions.delete(session, Source.RETENTION)
                 deleted.append(session)
     return deleted
 

@@ -13,7 +13,9 @@ from django.utils.crypto import salted_hmac
 from runreel.redaction import Redactor, redactor_for
 from runreel.schema.events import MAX_NAME_LENGTH
 from runreel.schema.values import Record, one_line
+from sessions_app import audit
 from sessions_app.access import as_uuid, named
+from sessions_app.audit_words import Action, Source
 from sessions_app.models import MAX_TITLE_LENGTH, FormerName, Project, Session, Status
 from sessions_app.writing import lock, write_transaction
 
@@ -112,17 +114,27 @@ def absorb(target: Session, source: Session) -> None:
     FormerName.objects.bulk_create(
         FormerName(session=target, name=name) for name in {str(source.pk), source.external_id}
     )
-    delete(source)
+    audit.record(Action.SESSION_MERGED, Source.MERGE, source.project, session=source, into=str(target.pk))
+    _remove(source)
 
 
-def delete(session: Session) -> None:
+def delete(session: Session, by: audit.Actor = Source.COMMAND) -> None:
     """It is out of reach, and its name is free, once this commits. Its rows go after that, in short pieces."""
     with write_transaction():
-        for locked in Session.objects.select_for_update().filter(pk=session.pk):
-            deleted.send(Session, session=locked)
-            marks = {"deleted_at": timezone.now(), "external_id": f"deleted-{uuid.uuid4()}", "review_due": None}
-            Session.objects.filter(pk=locked.pk).update(**marks, rewrites=locked.rewrites + 1)
-            transaction.on_commit(lambda: _purge(session), robust=True)
+        if gone := _remove(session):
+            creator = gone.creator.get_username() if gone.creator else None
+            details: Record = {"recorded_by": creator, "events": gone.event_count}
+            audit.record(Action.SESSION_DELETED, by, session.project, session=gone, **details)
+
+
+def _remove(session: Session) -> Session | None:
+    """Within a write transaction. The session as it stood, unless another writer removed it first."""
+    if locked := Session.objects.select_for_update().filter(pk=session.pk).first():
+        deleted.send(Session, session=locked)
+        marks = {"deleted_at": timezone.now(), "external_id": f"deleted-{uuid.uuid4()}", "review_due": None}
+        Session.objects.filter(pk=locked.pk).update(**marks, rewrites=locked.rewrites + 1)
+        transaction.on_commit(lambda: _purge(session), robust=True)
+    return locked
 
 
 def _purge(session: Session) -> None:

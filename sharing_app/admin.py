@@ -5,7 +5,7 @@ from typing import Any, cast
 from django import forms
 from django.conf import settings
 from django.contrib import admin, messages
-from django.db.models import Prefetch, QuerySet
+from django.db.models import Exists, OuterRef, Prefetch, QuerySet
 from django.http import HttpRequest
 from django.shortcuts import redirect
 from django.template.loader import render_to_string
@@ -20,7 +20,7 @@ from unfold.widgets import UnfoldAdminRadioSelectWidget, UnfoldBooleanSwitchWidg
 from events_app.admin import RecordedSessionAdmin
 from runreel.errors import RunreelError
 from runreel.schema.values import Record
-from sessions_app.access import caller_of, visible_sessions
+from sessions_app.access import caller_of, shareable_projects, visible_sessions
 from sessions_app.admin.base import MemberAdmin, time_with_zone
 from sessions_app.admin.deletion import SESSION_PARTS
 from sessions_app.admin.sessions import SessionForm
@@ -105,7 +105,7 @@ class SharedSessionAdmin(RecordedSessionAdmin):
     list_display = (*RecordedSessionAdmin.list_display, "sharing")
     list_filter = (*RecordedSessionAdmin.list_filter, ModeFilter)
     actions = [*RecordedSessionAdmin.actions, "make_private", "make_shared", "make_public"]
-    readonly_fields = ("link",)
+    readonly_fields = ("link", "sharing")
     fieldsets = (
         (_("Sharing"), {"fields": ("mode", "link")}),
         (
@@ -118,7 +118,22 @@ class SharedSessionAdmin(RecordedSessionAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Session]:
         live = Prefetch("links", live_links().order_by("pk"), to_attr="live_links")
         expired = Prefetch("links", _expired_links(), to_attr="expired_links")
-        return super().get_queryset(request).prefetch_related(live, expired)
+        may_share = Exists(shareable_projects(caller_of(request)).filter(pk=OuterRef("project")))
+        return super().get_queryset(request).prefetch_related(live, expired).annotate(may_share=may_share)
+
+    def has_share_permission(self, request: HttpRequest) -> bool:
+        return shareable_projects(caller_of(request)).exists()
+
+    def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
+        if obj and not obj.may_share:
+            return ((_("Sharing"), {"fields": ("sharing",)}), *RecordedSessionAdmin.fieldsets)
+        return super().get_fieldsets(request, obj)
+
+    def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
+        # A page from before they lost the right still sends a mode, and a change to it is refused in words.
+        if obj and not obj.may_share and "mode" not in request.POST:
+            kwargs["form"] = SessionForm
+        return super().get_form(request, obj, change, **kwargs)
 
     def save_model(self, request: HttpRequest, obj: Session, form: Any, change: bool) -> None:
         super().save_model(request, obj, form, change)
@@ -145,15 +160,15 @@ class SharedSessionAdmin(RecordedSessionAdmin):
         if done:
             messages.success(request, _("Sessions whose sharing was changed: %d.") % done)
 
-    @admin.action(description=_("Make private"))
+    @admin.action(description=_("Make private"), permissions=["share"])
     def make_private(self, request: HttpRequest, queryset: QuerySet[Session]) -> None:
         self._share(request, queryset, {"mode": Mode.PRIVATE})
 
-    @admin.action(description=_("Share by link"))
+    @admin.action(description=_("Share by link"), permissions=["share"])
     def make_shared(self, request: HttpRequest, queryset: QuerySet[Session]) -> None:
         self._share(request, queryset, {"mode": Mode.SHARED})
 
-    @admin.action(description=_("Make public"))
+    @admin.action(description=_("Make public"), permissions=["share"])
     def make_public(self, request: HttpRequest, queryset: QuerySet[Session]) -> None:
         self._share(request, queryset, {"mode": Mode.PUBLIC})
 
@@ -161,7 +176,7 @@ class SharedSessionAdmin(RecordedSessionAdmin):
     def sharing(self, session: Any) -> str:
         if not session.live_links:
             return format_html('<span class="rr-muted">{}</span>', _reach(session))
-        copy = next((_copy_button(link) for link in session.live_links if link.is_main), "")
+        copy = next((_copy_button(link) for link in session.live_links if link.is_main and session.may_share), "")
         return format_html("{}<br>{}", _reach(session), copy)
 
     @display(description=_("Links"))
@@ -193,7 +208,8 @@ class LinkAdmin(_SessionColumn, MemberAdmin):
     fields = ("label", "mode", "views", "expires")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[ShareLink]:
-        return live_links().filter(session__in=visible_sessions(caller_of(request))).select_related("session__project")
+        sessions = Session.objects.filter(project__in=shareable_projects(caller_of(request)))
+        return live_links().filter(session__in=sessions).select_related("session__project")
 
     @admin.action(description=_("Give selected links new keys"))
     def rotate(self, request: HttpRequest, queryset: QuerySet[ShareLink]) -> None:

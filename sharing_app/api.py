@@ -4,8 +4,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from runreel.schema.hide_flags import HideFlag
-from sessions_app.access import access_session
+from sessions_app.access import access_session_to_share
 from sessions_app.api.base import ApiView, base_url
+from sessions_app.models import Session
 from sharing_app import links
 from sharing_app.access import main_link
 from sharing_app.models import HIDDEN_STRING_LENGTHS, MOST_HIDDEN_STRINGS, Mode, ShareLink
@@ -54,6 +55,9 @@ class _SharingView(ApiView):
     # A reply holds the link's key, so reading needs this scope too.
     read_scope = write_scope = "share"
 
+    def session(self, name: str) -> Session:
+        return access_session_to_share(self.caller, name)
+
     def reply(self, link: ShareLink, status: int = 200) -> Response:
         return Response((Sharing if link.is_main else Link)(link, context={"request": self.request}).data, status)
 
@@ -62,37 +66,37 @@ class SharingSettings(_SharingView):
     @extend_schema(responses=Sharing)
     def get(self, request: Request, id: str) -> Response:
         """A session's share mode and main link."""
-        return self.reply(main_link(access_session(self.caller, id)))
+        return self.reply(main_link(self.session(id)))
 
     @extend_schema(request=Sharing, responses=Sharing)
     def put(self, request: Request, id: str) -> Response:
         """Change the share mode or what the main link hides. An omitted field keeps its value."""
-        return self.reply(links.set_sharing(access_session(self.caller, id), self.caller, self.valid_body(Sharing)))
+        return self.reply(links.set_sharing(self.session(id), self.caller, self.valid_body(Sharing)))
 
 
 class LinkList(_SharingView):
     @extend_schema(operation_id="session_links_list", responses=inline_serializer("Links", {"links": Link(many=True)}))
     def get(self, request: Request, id: str) -> Response:
         """A session's links besides its main one."""
-        others = access_session(self.caller, id).links.filter(is_main=False).order_by("pk")
+        others = self.session(id).links.filter(is_main=False).order_by("pk")
         return Response({"links": Link(others, many=True, context={"request": request}).data})
 
     @extend_schema(request=Link, responses={201: Link})
     def post(self, request: Request, id: str) -> Response:
         """Add a link with its own key, flags, expiry and, for a clip, range of steps."""
-        return self.reply(links.add_link(access_session(self.caller, id), self.caller, self.valid_body(Link)), 201)
+        return self.reply(links.add_link(self.session(id), self.caller, self.valid_body(Link)), 201)
 
 
 class LinkDetail(_SharingView):
     @extend_schema(request=Link, responses=Link)
     def patch(self, request: Request, id: str, link: int) -> Response:
         """Change a link."""
-        return self.reply(links.change_link(access_session(self.caller, id), link, self.caller, self.valid_body(Link)))
+        return self.reply(links.change_link(self.session(id), link, self.caller, self.valid_body(Link)))
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, id: str, link: int) -> Response:
         """Revoke a link for good."""
-        links.revoke(access_session(self.caller, id), link, self.caller)
+        links.revoke(self.session(id), link, self.caller)
         return Response(status=204)
 
 
@@ -100,4 +104,4 @@ class Rotation(_SharingView):
     @extend_schema(request=None, responses=Link)
     def post(self, request: Request, id: str, link: int | None = None) -> Response:
         """Give a link a new key. The old one stops working at once."""
-        return self.reply(links.rotate(access_session(self.caller, id), link, self.caller))
+        return self.reply(links.rotate(self.session(id), link, self.caller))

@@ -12,7 +12,9 @@ from events_app.live import changes
 from runreel.errors import Conflict, NotAllowed
 from runreel.redaction import redactor_for
 from runreel.schema.values import Record
-from sessions_app.access import Caller
+from sessions_app import audit
+from sessions_app.access import Caller, require_sharer
+from sessions_app.audit_words import Action, Source
 from sessions_app.models import Project, Session
 from sessions_app.writing import lock, write_transaction
 from sharing_app import clips, gallery
@@ -29,20 +31,30 @@ def _new_key() -> str:
 
 
 @contextmanager
-def _changing(session: Session) -> Iterator[Session]:
+def _changing(session: Session, caller: Caller | None) -> Iterator[Session]:
     with write_transaction():
-        yield lock(session)
+        locked = lock(session)
+        if caller:
+            require_sharer(caller, session.project_id)
+        yield locked
         gallery.relist(session)
         # Open sockets check their access when woken.
         changes.announce(session.pk)
 
 
-def _log(session: Session, caller: Caller | None, description: str) -> None:
+def audit_change(session: Session, link: ShareLink, by: audit.Actor, change: str) -> None:
+    """The link goes by its number, since its label is text that a scrub may have to reach."""
+    name = "main" if link.is_main else link.pk
+    audit.record(Action.SHARING_CHANGED, by, session.project, session=session, link=name, change=change)
+
+
+def _log(session: Session, link: ShareLink, caller: Caller | None, change: str) -> None:
+    audit_change(session, link, caller or Source.PROJECT_SETTINGS, change)
     author = "project settings" if caller is None else caller.user.get_username()
     if caller and caller.key:
         author += f" (key “{caller.key.name}”)"
     user = caller.user if caller else None
-    SharingChange.objects.create(session=session, user=user, author=author, description=description)
+    SharingChange.objects.create(session=session, user=user, author=author, description=f"{link}: {change}")
 
 
 def _require_sharing(session: Session) -> None:
@@ -52,7 +64,7 @@ def _require_sharing(session: Session) -> None:
 
 def set_sharing(session: Session, caller: Caller | None, fields: Record) -> ShareLink:
     """Change the main link. `fields` are `ShareLink`'s; an omitted one, or an omitted flag, keeps its value."""
-    with _changing(session) as session:
+    with _changing(session, caller) as session:
         link = main_link(session)
         mode = fields.get("mode", link.mode)
         if mode != Mode.PRIVATE:
@@ -64,9 +76,12 @@ def set_sharing(session: Session, caller: Caller | None, fields: Record) -> Shar
             if link.has_expired and (mode == Mode.PRIVATE or not link.path):
                 fields = {"expires_at": None} | fields
             link.key = _new_key() if mode == Mode.SHARED else ""
+            if mode == link.mode:
+                # It was off beside other links. No field changes, yet the whole session opens.
+                _log(session, link, caller, "shared")
         if mode != Mode.SHARED:
             for other in session.links.filter(is_main=False):
-                _log(session, caller, f"{other}: revoked")
+                _log(session, other, caller, "revoked")
                 other.delete()
         _apply(link, caller, fields)
     return link
@@ -74,14 +89,14 @@ def set_sharing(session: Session, caller: Caller | None, fields: Record) -> Shar
 
 def close_main_link(session: Session, caller: Caller) -> None:
     """End the main link, and leave the session's other links as they are."""
-    with _changing(session) as session:
+    with _changing(session, caller) as session:
         link = main_link(session)
         if link.mode != Mode.SHARED or not session.links.filter(is_main=False).exists():
             set_sharing(session, caller, {"mode": Mode.PRIVATE})
         elif link.key:
             link.key, link.expires_at = "", None if link.has_expired else link.expires_at
             link.save()
-            _log(session, caller, f"{link}: revoked")
+            _log(session, link, caller, "revoked")
 
 
 def add_link(session: Session, caller: Caller, fields: Record) -> ShareLink:
@@ -89,7 +104,7 @@ def add_link(session: Session, caller: Caller, fields: Record) -> ShareLink:
 
     A private session becomes shared, but its main link gets no key: sharing a clip must not open the whole session.
     """
-    with _changing(session) as session:
+    with _changing(session, caller) as session:
         _require_sharing(session)
         main = main_link(session)
         if main.mode == Mode.PUBLIC:
@@ -107,7 +122,7 @@ def add_link(session: Session, caller: Caller, fields: Record) -> ShareLink:
 
 
 def change_link(session: Session, number: int, caller: Caller, fields: Record) -> ShareLink:
-    with _changing(session) as session:
+    with _changing(session, caller) as session:
         link = extra_link(session, number)
         _apply(link, caller, fields)
     return link
@@ -115,7 +130,7 @@ def change_link(session: Session, number: int, caller: Caller, fields: Record) -
 
 def rotate(session: Session, number: int | None, caller: Caller) -> ShareLink:
     """Give a link a new key. With no number, the main link."""
-    with _changing(session) as session:
+    with _changing(session, caller) as session:
         link = main_link(session) if number is None else extra_link(session, number)
         if link.mode != Mode.SHARED:
             raise Conflict("Only a shared link has a key to rotate.")
@@ -123,18 +138,18 @@ def rotate(session: Session, number: int | None, caller: Caller) -> ShareLink:
         if link.key:
             link.key = _new_key()
             link.save()
-            _log(session, caller, f"{link}: key rotated")
+            _log(session, link, caller, "key rotated")
     return link
 
 
 def revoke(session: Session, number: int, caller: Caller) -> None:
     """Revoking the main link makes the session private, which ends its other links too."""
-    with _changing(session) as session:
+    with _changing(session, caller) as session:
         link = extra_link(session, number)
         if link.is_main:
             set_sharing(session, caller, {"mode": Mode.PRIVATE})
         else:
-            _log(session, caller, f"{link}: revoked")
+            _log(session, link, caller, "revoked")
             link.delete()
             if not session.links.exclude(key="").exists():
                 session.links.filter(mode=Mode.SHARED).update(mode=Mode.PRIVATE)
@@ -170,7 +185,7 @@ def _apply(link: ShareLink, caller: Caller | None, fields: Record) -> None:
         link.key = _new_key()
     link.save()
     if described:
-        _log(link.session, caller, f"{link}: {', '.join(described)}")
+        _log(link.session, link, caller, ", ".join(described))
 
 
 def _describe(name: str, value: Any) -> str:

@@ -6,8 +6,9 @@ from events_app.db import calls
 from events_app.models import Step
 from runreel.analysis import clips
 from runreel.schema.events import Position
+from sessions_app.audit_words import Source
 from sessions_app.models import Session
-from sharing_app import gallery
+from sharing_app import gallery, links
 from sharing_app.access import live_links, main_link
 from sharing_app.clips import clip_of
 from sharing_app.models import Mode, ShareLink, SharingChange
@@ -24,6 +25,7 @@ def move_links(source: Session, target: Session, positions: dict[int, Position],
         goes_on = bool(shown and link.key) and main.mode != Mode.PUBLIC
         what = f"{link} of the merged session {source.pk}: {'now a clip' if goes_on else 'ended'}"
         SharingChange.objects.create(session=target, author="merge", description=what)
+        links.audit_change(source, link, Source.MERGE, f"now a clip of {target.pk}" if goes_on else "ended")
         if goes_on:
             _make_clip(link, target, shown)
             main.mode = Mode.SHARED

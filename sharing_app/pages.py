@@ -14,7 +14,8 @@ from django.views.decorators.http import require_safe
 
 from events_app.pages.player import render_player
 from events_app.search.snippets import terms_in
-from sessions_app.access import access_session, caller_of
+from runreel.errors import NotAllowed
+from sessions_app.access import access_session_to_share, caller_of, may_share
 from sessions_app.api.base import base_url
 from sessions_app.models import Session
 from sessions_app.writing import write_transaction
@@ -48,7 +49,8 @@ def share(request: HttpRequest, id: str) -> HttpResponse:
 def _preview(request: HttpRequest, name: str) -> HttpResponse:
     replay, which = open_shared(request, name), request.GET["preview"]
     link = previewed_link(replay.session, which)
-    share_url = f"{base_url(request)}{link.path}" if link.is_live else None
+    may_copy = link.is_live and may_share(caller_of(request), replay.session.project_id)
+    share_url = f"{base_url(request)}{link.path}" if may_copy else None
     is_unsaved = which.startswith(previews.PREFIX)
     response = render_player(request, replay, is_preview=True, is_unsaved=is_unsaved, share_url=share_url)
     response["X-Frame-Options"] = "DENY"
@@ -60,7 +62,10 @@ def _preview(request: HttpRequest, name: str) -> HttpResponse:
 def sharing(request: HttpRequest, id: str) -> HttpResponse:
     """A page of its own, which the player shows in a dialog."""
     caller = caller_of(request)
-    session = access_session(caller, id)
+    try:
+        session = access_session_to_share(caller, id)
+    except NotAllowed:
+        return render(request, "sharing/not_allowed.html", status=403)
     if request.method != "POST":
         outcome = dialog.OUTCOMES.get(request.GET.get("done", ""))
         return _render_dialog(request, session, outcome=outcome, outcome_link=request.GET.get("link"))

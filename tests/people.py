@@ -124,6 +124,14 @@ def teammate(creator):
 
 
 @pytest.fixture
+def viewer(creator):
+    """A member who was demoted, and whose key has every scope."""
+    person = Person("viewer", "ours")
+    person.user.memberships.update(role="viewer")
+    return person
+
+
+@pytest.fixture
 def outsider(db):
     return Person("outsider", "theirs")
 

@@ -37,5 +37,5 @@ class CommentDetail(ApiView):
     @extend_schema(responses={204: None})
     def delete(self, request: Request, id: str, number: int) -> Response:
         """Delete a comment."""
-        comments.remove(access_session(self.caller, id), self.caller.user, number)
+        comments.remove(access_session(self.caller, id), self.caller, number)
         return Response(status=204)

@@ -18,7 +18,7 @@ from events_app.maintenance.scrub import scrub
 from events_app.storage import blobs
 from runreel.errors import InvalidInput, LimitExceeded
 from runreel.schema.values import Json
-from sessions_app.access import access_project, access_session, require_owner
+from sessions_app.access import access_project, access_session, access_session_to_write, require_owner
 from sessions_app.api.base import ApiView, base_url
 from sessions_app.api.body import read_body, read_upload
 from sessions_app.errors import describe
@@ -65,7 +65,7 @@ class BlobUploads(ApiView):
     @extend_schema(request=_A_FILE, responses={201: serializers.BlobReceipt})
     def post(self, request: Request, id: str) -> Response:
         """Upload a file, as the raw body or multipart, and get the reference to put in an event."""
-        session = access_session(self.caller, id)
+        session = access_session_to_write(self.caller, id)
         ref = blobs.upload(session, *read_upload(request))
         return Response({"ref": str(ref), "contentType": ref.content_type}, 201)
 
@@ -76,4 +76,5 @@ class Scrubbing(ApiView):
         """Remove a string from a session for good. `remaining` says where it could not be removed."""
         session = access_session(self.caller, id)
         require_owner(self.caller, session)
-        return Response(serializers.ScrubReply(scrub(session, self.valid_body(serializers.ScrubRequest)["text"])).data)
+        outcome = scrub(session, self.valid_body(serializers.ScrubRequest)["text"], self.caller)
+        return Response(serializers.ScrubReply(outcome).data)

@@ -9,7 +9,9 @@ from runreel.errors import InvalidInput, NotAllowed
 from runreel.redaction import redactor_for
 from runreel.schema.timestamps import to_iso
 from runreel.schema.values import Record
-from sessions_app.access import owns_session
+from sessions_app import audit
+from sessions_app.access import Caller, owns_session
+from sessions_app.audit_words import Action
 from sessions_app.models import Session
 from sessions_app.writing import lock, write_transaction
 
@@ -29,13 +31,15 @@ def add(session: Session, user: User, seq: int, text: str) -> Record:
         )
 
 
-def remove(session: Session, user: User, number: int) -> None:
+def remove(session: Session, caller: Caller, number: int) -> None:
     comment = Comment.objects.filter(session=session, pk=number).first()
     if comment is None:
         raise Http404("The session has no such comment.")
-    if comment.user_id != user.pk and not owns_session(user, session):
+    if comment.user_id != caller.user.pk and not owns_session(caller.user, session):
         raise NotAllowed("Only its author, or an owner of the session, may delete a comment.")
     with write_transaction():
+        author = comment.user.get_username() if comment.user else None
+        audit.record(Action.COMMENT_DELETED, caller, session.project, session=session, author=author)
         comment.delete()
 
 

@@ -39,6 +39,8 @@ from runreel.schema import blobrefs
 from runreel.schema.events import MAX_NAME_LENGTH, EventData, pieces_of, plain
 from runreel.schema.matching import fold
 from runreel.schema.values import Json, map_strings, parse
+from sessions_app import audit
+from sessions_app.audit_words import Action, Source
 from sessions_app.models import MAX_TITLE_LENGTH, Scrub, Session
 from sessions_app.sessions import masked_identifier
 from sessions_app.writing import lock, short_transaction
@@ -60,11 +62,11 @@ class Outcome:
     unread_files: int
 
 
-def scrub(session: Session, text: str) -> Outcome:
+def scrub(session: Session, text: str, by: audit.Actor = Source.COMMAND) -> Outcome:
     if len(fold(text).strip()) < SHORTEST_TEXT:
         raise InvalidInput(f"`text` must have at least {SHORTEST_TEXT} characters.")
     job = _Scrub(session, text)
-    with job.closing_the_session():
+    with job.closing_the_session(by):
         job.rewrite()
         search = Search(job.session, job.redactor, job.renew_lease)
         search.run()
@@ -86,11 +88,13 @@ class _Scrub:
         self._renewed = time.monotonic()
 
     @contextmanager
-    def closing_the_session(self) -> Iterator[None]:
+    def closing_the_session(self, by: audit.Actor) -> Iterator[None]:
         with short_transaction():
             self.session = lock(self.session)
             if self.session.scrub_state == Scrub.RUNNING:
                 raise Conflict("Another scrub of this session is under way. Try again when it is done.")
+            # At the start, since a scrub that is cut short has changed things too.
+            audit.record(Action.SESSION_SCRUBBED, by, self.session.project, session=self.session)
             self._row.update(scrub_lease=timezone.now() + _LEASE, rewrites=F("rewrites") + 1)
             changes.announce(self.session.pk)
         try:

@@ -15,7 +15,7 @@ from events_app.rendering.rows import ROW_TEXT, heading
 from events_app.rendering.transcript import transcript_page
 from runreel.errors import RunreelError
 from runreel.schema.values import Record, as_count, clean_text
-from sessions_app.access import access_session, caller_of, named
+from sessions_app.access import access_session, caller_of, may_share, named, owns_session
 from sessions_app.models import Session
 
 _CURSOR = re.compile(r"([0-9]{1,15})_([0-9]{1,9})")
@@ -24,7 +24,10 @@ _CURSOR = re.compile(r"([0-9]{1,15})_([0-9]{1,9})")
 @login_required
 @never_cache
 def player(request: HttpRequest, id: str) -> HttpResponse:
-    return render_player(request, Replay(access_session(caller_of(request), id.rstrip("/"))))
+    caller = caller_of(request)
+    session = access_session(caller, id.rstrip("/"))
+    rights = {"may_share": may_share(caller, session.project_id), "may_scrub": owns_session(caller.user, session)}
+    return render_player(request, Replay(session), **rights)
 
 
 @login_required
@@ -46,12 +49,13 @@ def step_comments(request: HttpRequest, id: str, seq: int) -> HttpResponse:
     context: Record = {"step": heading(next(moments(replay, [seq], most_text=ROW_TEXT)))}
     try:
         if "delete" in request.POST:
-            comments.remove(replay.session, caller.user, as_count(request.POST["delete"]) or 0)
+            comments.remove(replay.session, caller, as_count(request.POST["delete"]) or 0)
         elif text := clean_text(request.POST.get("text", "")).strip():
             comments.add(replay.session, caller.user, seq, text)
     except RunreelError as error:
         context["problem"] = str(error)
-    return render(request, "replay/comments.html", context | {"comments": comments.visible(replay, row)})
+    context |= {"comments": comments.visible(replay, row), "may_delete_any": owns_session(caller.user, replay.session)}
+    return render(request, "replay/comments.html", context)
 
 
 def render_player(request: HttpRequest, replay: Replay, **context: object) -> HttpResponse:

@@ -48,6 +48,8 @@ def _temporary_key() -> Iterator[str]:
     from django.db import connection
 
     from sessions_app import projects
+    from sessions_app.audit_words import Source
+    from sessions_app.models import ApiKey
 
     admin = installation.first_admin()
     if admin is None:
@@ -57,5 +59,6 @@ def _temporary_key() -> Iterator[str]:
         yield key
     finally:
         if stored := projects.find_key(key):
+            projects.revoke_keys(ApiKey.objects.filter(pk=stored.pk), Source.COMMAND)
             stored.delete()
         connection.close()

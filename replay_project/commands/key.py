@@ -23,7 +23,11 @@ def create(name: str, project: str, user: str | None, scopes: tuple[str, ...]) -
     """Make a key and print it. Only its hash is stored."""
     installation.prepare()
     from sessions_app import projects
+    from sessions_app.access import Caller, may_write
     from sessions_app.models import SCOPES
 
     owner = installation.user_named(user)
-    click.echo(projects.create_key(name, owner, projects.join_or_create(project, owner), scopes or SCOPES))
+    joined = projects.join_or_create(project, owner)
+    click.echo(projects.create_key(name, owner, joined, scopes or SCOPES))
+    if not may_write(Caller(owner), joined.pk):
+        click.echo(f"{owner} is a viewer of {joined}, so this key can only read and comment.", err=True)

@@ -19,9 +19,12 @@ class LocalInstallation:
     def destination(self, project: str, user: str | None) -> "Destination":
         from replay_project.commands.local_destination import LocalDestination
         from sessions_app import projects
+        from sessions_app.access import Caller, require_writer
 
         owner = installation.user_named(user)
-        return LocalDestination(projects.join_or_create(project, owner), owner, installation.address())
+        joined = projects.join_or_create(project, owner)
+        require_writer(Caller(owner), joined.pk)
+        return LocalDestination(joined, owner, installation.address())
 
     def prune(self, dry_run: bool) -> list[str]:
         from sessions_app import retention

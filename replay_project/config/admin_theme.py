@@ -17,6 +17,17 @@ def _item(title: Any, icon: str, route: str, **options: Any) -> dict[str, Any]:
     return {"title": title, "icon": icon, "link": reverse_lazy(route), **options}
 
 
+def _has_some(projects: str) -> Any:
+    """For an item that is of use only with a role in some project. `projects` is a function of `access`."""
+
+    def permission(request: Any) -> bool:
+        from sessions_app import access
+
+        return request.user.is_superuser or getattr(access, projects)(access.caller_of(request)).exists()
+
+    return permission
+
+
 def _is_on_sessions(request: Any) -> bool:
     return "/session/" in request.path and not request.path.endswith(("/search/", "/upload/"))
 
@@ -45,14 +56,21 @@ UNFOLD = {
                     _item(_("Dashboard"), "monitoring", "admin:index"),
                     _item(_("Sessions"), "movie", "admin:sessions_app_session_changelist", active=_is_on_sessions),
                     _item(_("Search"), "search", "admin:session_search"),
-                    _item(_("Import logs"), "upload", "admin:session_upload"),
+                    _item(
+                        _("Import logs"), "upload", "admin:session_upload", permission=_has_some("writable_projects")
+                    ),
                 ]
             },
             {
                 "title": _("Sharing"),
                 "separator": True,
                 "items": [
-                    _item(_("Live links"), "link", "admin:sharing_app_sharelink_changelist"),
+                    _item(
+                        _("Live links"),
+                        "link",
+                        "admin:sharing_app_sharelink_changelist",
+                        permission=_has_some("shareable_projects"),
+                    ),
                     _item(_("Sharing changes"), "history", "admin:sharing_app_sharingchange_changelist"),
                     _item(_("Public gallery"), "public", "explore"),
                 ],
@@ -63,6 +81,12 @@ UNFOLD = {
                 "items": [
                     _item(_("Projects"), "folder", "admin:sessions_app_project_changelist"),
                     _item(_("API keys"), "key", "admin:sessions_app_apikey_changelist"),
+                    _item(
+                        _("Audit log"),
+                        "policy",
+                        "admin:sessions_app_auditentry_changelist",
+                        permission=_has_some("owned_projects"),
+                    ),
                     _item(_("Users"), "group", "admin:auth_user_changelist", permission=lambda r: r.user.is_superuser),
                     _item(
                         _("Model prices"),

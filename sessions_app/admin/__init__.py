@@ -1,3 +1,3 @@
-from sessions_app.admin import keys, projects, sessions, users
+from sessions_app.admin import audit, keys, projects, sessions, users
 
-__all__ = ["keys", "projects", "sessions", "users"]
+__all__ = ["audit", "keys", "projects", "sessions", "users"]

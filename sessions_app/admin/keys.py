@@ -11,10 +11,10 @@ from rest_framework_api_key.admin import APIKey
 from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
 
 from sessions_app import projects
-from sessions_app.access import caller_of, visible_projects
+from sessions_app.access import caller_of, owned_projects, visible_projects
 from sessions_app.admin.base import MemberAdmin, admin_page, time_with_zone
 from sessions_app.api.base import base_url
-from sessions_app.models import SCOPES, ApiKey, Membership, Role
+from sessions_app.models import KEY_MARK, SCOPES, ApiKey
 
 # The library registers a key model of its own, which we do not use.
 admin.site.unregister(APIKey)
@@ -54,7 +54,7 @@ class KeyAdmin(MemberAdmin):
         keys = ApiKey.objects.annotate(is_in_force=Exists(projects.keys_in_force().filter(pk=OuterRef("pk"))))
         if caller.user.is_superuser:
             return keys
-        owned = Membership.objects.filter(user=caller.user, role=Role.OWNER).values("project")
+        owned = owned_projects(caller)
         return keys.filter(Q(user=caller.user, project__in=visible_projects(caller)) | Q(project__in=owned))
 
     def has_add_permission(self, request: HttpRequest) -> bool:
@@ -66,7 +66,7 @@ class KeyAdmin(MemberAdmin):
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         obj.user = request.user
-        obj.secret = projects.issue_key(obj)
+        obj.secret = projects.issue_key(obj, caller_of(request))
 
     def response_add(self, request: HttpRequest, obj: Any, post_url_continue: str | None = None) -> HttpResponse:
         """Shown in the response itself: a message would put the key in a cookie."""
@@ -74,10 +74,10 @@ class KeyAdmin(MemberAdmin):
 
     @admin.action(description="Revoke selected keys")
     def revoke(self, request: HttpRequest, keys: QuerySet[ApiKey]) -> None:
-        self.message_user(request, f"Revoked {keys.update(revoked=True)}.")
+        self.message_user(request, f"Revoked {projects.revoke_keys(keys, caller_of(request))}.")
 
     def begins_with(self, key: ApiKey) -> str:
-        return f"{projects.KEY_MARK}{key.prefix}…"
+        return f"{KEY_MARK}{key.prefix}…"
 
     @admin.display(description="scopes")
     def scope_list(self, key: ApiKey) -> str:

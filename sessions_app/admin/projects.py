@@ -7,12 +7,13 @@ from django.http import HttpRequest
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from sessions_app import members, projects
+from sessions_app import audit, members, projects
 from sessions_app.access import caller_of, visible_projects
 from sessions_app.admin.base import MemberAdmin
 from sessions_app.admin.deletion import Counts, ExplainsDeletion, contents_of
 from sessions_app.admin.editing import LocksWhileSaving
 from sessions_app.admin.members import Members, may_manage
+from sessions_app.audit_words import Action
 from sessions_app.edit_forms import SavesOnlyChanges
 from sessions_app.models import Membership, Project, Role, Session
 
@@ -29,7 +30,7 @@ class ProjectAdmin(LocksWhileSaving, ExplainsDeletion, MemberAdmin):
     inlines = [Members]
     actions = None
     fieldsets = (
-        (None, {"fields": ("name", "allow_sharing", "retention_days")}),
+        (None, {"fields": ("name", "allow_sharing", "only_owners_share", "retention_days")}),
         ("Redaction on write", {"fields": ("redact", "redaction_patterns", "redaction_exceptions")}),
     )
     delete_confirmation_template = "admin/runreel/delete_project.html"
@@ -49,6 +50,13 @@ class ProjectAdmin(LocksWhileSaving, ExplainsDeletion, MemberAdmin):
     def lock(self, request: HttpRequest, object_id: str | None) -> None:
         members.lock()
 
+    def save_model(self, request: HttpRequest, obj: Project, form: Any, change: bool) -> None:
+        super().save_model(request, obj, form, change)
+        if not change:
+            audit.record(Action.PROJECT_MADE, caller_of(request), obj)
+        elif form.changes:
+            projects.record_change(obj, form.changes, caller_of(request))
+
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
         super().save_related(request, form, formsets, change)
         if not change:
@@ -65,7 +73,7 @@ class ProjectAdmin(LocksWhileSaving, ExplainsDeletion, MemberAdmin):
         }
 
     def delete_model(self, request: HttpRequest, obj: Project) -> None:
-        projects.delete(obj)
+        projects.delete(obj, caller_of(request))
 
     @admin.display(description=_("Has an owner"), boolean=True)
     def has_owner(self, project: Any) -> bool:

@@ -19,7 +19,15 @@ from unfold.widgets import UnfoldAdminTextInputWidget
 from runreel.schema.figures import format_count, format_duration
 from runreel.schema.timestamps import to_datetime
 from sessions_app import sessions
-from sessions_app.access import caller_of, owned_sessions, owns_session, visible_projects, visible_sessions
+from sessions_app.access import (
+    caller_of,
+    may_write,
+    owned_sessions,
+    owns_session,
+    visible_projects,
+    visible_sessions,
+    writable_projects,
+)
 from sessions_app.admin.base import MemberAdmin
 from sessions_app.admin.deletion import Counts, ExplainsDeletion, contents_of, some_names
 from sessions_app.admin.editing import LocksWhileSaving
@@ -137,10 +145,11 @@ class SessionAdmin(LocksWhileSaving, ExplainsDeletion, MemberAdmin):
         return visible_sessions(caller_of(request)).select_related("project").defer("streams")
 
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return True
+        caller = caller_of(request)
+        return may_write(caller, obj.project_id) if obj else writable_projects(caller).exists()
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return obj is None or owns_session(caller_of(request).user, obj)
+        return owns_session(caller_of(request).user, obj) if obj else self.has_change_permission(request)
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         context = {"base_url": base_url(request), "has_sessions": visible_sessions(caller_of(request)).exists()}
@@ -167,23 +176,29 @@ class SessionAdmin(LocksWhileSaving, ExplainsDeletion, MemberAdmin):
         return some_names(chosen.exclude(pk__in=owned_sessions(caller_of(request).user)))
 
     def delete_model(self, request: HttpRequest, obj: Session) -> None:
-        sessions.delete(obj)
+        sessions.delete(obj, caller_of(request))
 
     def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Session]) -> None:
         for session in queryset:
-            sessions.delete(session)
+            sessions.delete(session, caller_of(request))
 
     def log_deletions(self, request: HttpRequest, queryset: Any) -> list:
         """A deleted session's title must not live on in the admin's log."""
         return []
 
-    @admin.action(description=_("Pin, to keep from retention"))
-    def pin(self, request: HttpRequest, queryset: QuerySet[Session]) -> None:
-        queryset.update(pinned=True)
+    def _editable(self, request: HttpRequest, chosen: QuerySet[Session]) -> QuerySet[Session]:
+        writable = writable_projects(caller_of(request))
+        if count := chosen.exclude(project__in=writable).count():
+            messages.error(request, gettext("Sessions left as they were, since you may only view them: %d.") % count)
+        return chosen.filter(project__in=writable)
 
-    @admin.action(description=_("Unpin"))
+    @admin.action(description=_("Pin, to keep from retention"), permissions=["change"])
+    def pin(self, request: HttpRequest, queryset: QuerySet[Session]) -> None:
+        self._editable(request, queryset).update(pinned=True)
+
+    @admin.action(description=_("Unpin"), permissions=["change"])
     def unpin(self, request: HttpRequest, queryset: QuerySet[Session]) -> None:
-        queryset.update(pinned=False)
+        self._editable(request, queryset).update(pinned=False)
 
     @display(description=_("Session"), ordering="created_at")
     def session(self, session: Session) -> str:

@@ -10,10 +10,11 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from unfold import forms
 
-from sessions_app import members, projects
+from sessions_app import accounts, audit, members, projects
 from sessions_app.access import caller_of
 from sessions_app.admin.deletion import Counts, ExplainsDeletion
 from sessions_app.admin.editing import LocksWhileSaving
+from sessions_app.audit_words import Action
 from sessions_app.edit_forms import SavesOnlyChanges
 from sessions_app.login import SetPasswordForm
 from sessions_app.models import Membership
@@ -79,6 +80,27 @@ class UserAdmin(auth_admin.UserAdmin, LocksWhileSaving, ExplainsDeletion):
     def response_action(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse | None:
         with self.locked(request):
             return super().response_action(request, *args, **kwargs)
+
+    def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
+        if not change:
+            audit.record(Action.USER_MADE, caller_of(request), None, obj.get_username())
+        elif form.changes:
+            accounts.record_change(obj, form.initial["username"], form.changes, caller_of(request))
+        super().save_model(request, obj, form, change)
+
+    def delete_model(self, request: HttpRequest, obj: User) -> None:
+        accounts.delete(obj, caller_of(request))
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[User]) -> None:
+        for user in queryset:
+            accounts.delete(user, caller_of(request))
+
+    def user_change_password(self, request: HttpRequest, id: str, form_url: str = "") -> HttpResponse:
+        response = super().user_change_password(request, id, form_url)
+        # Django's view has no hook for a form that was saved, and leaves the page only then.
+        if response.get("Location", request.get_full_path()) != request.get_full_path():
+            audit.record(Action.PASSWORD_SET, caller_of(request), None, str(self.get_object(request, id)))
+        return response
 
     def what_goes(self, chosen: QuerySet[User]) -> Counts:
         return {

@@ -9,7 +9,14 @@ from rest_framework.response import Response
 from runreel.schema.events import require_name
 from runreel.schema.values import Record
 from sessions_app import sessions
-from sessions_app.access import Caller, access_project, access_session, require_owner, visible_sessions
+from sessions_app.access import (
+    Caller,
+    access_project,
+    access_session,
+    access_session_to_write,
+    require_owner,
+    visible_sessions,
+)
 from sessions_app.api.base import ApiView, base_url, next_page_url
 from sessions_app.api.serializers import NewSession, SessionQuery, SessionReply
 from sessions_app.filtering import filter_sessions
@@ -70,7 +77,7 @@ class SessionDetail(ApiView):
     @extend_schema(request=SessionFields, responses=SessionReply)
     def patch(self, request: Request, id: str) -> Response:
         """Change a session's title, tags, metadata or pin."""
-        session = sessions.describe(access_session(self.caller, id), self.valid_body(SessionFields))
+        session = sessions.describe(access_session_to_write(self.caller, id), self.valid_body(SessionFields))
         return Response(_after_writing(self.caller, session))
 
     @extend_schema(responses={204: None})
@@ -78,5 +85,5 @@ class SessionDetail(ApiView):
         """Delete a session with its events, links and files."""
         session = access_session(self.caller, id)
         require_owner(self.caller, session)
-        sessions.delete(session)
+        sessions.delete(session, self.caller)
         return Response(status=204)

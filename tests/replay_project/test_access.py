@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from events_app.models import ModelPrice
 from sessions_app import projects
-from sessions_app.models import SCOPES, ApiKey, Membership, Session
+from sessions_app.models import SCOPES, ApiKey, AuditEntry, Membership, Project, Session
 from sharing_app.models import ShareLink, SharingChange
 from tests.people import chat, digest_of, png, tool
 
@@ -49,6 +49,9 @@ OF_A_PROJECT = {
     ("POST", "api/sessions"): "write",
     ("GET", "api/sessions"): "read",
 }
+# All that a viewer may do besides reading.
+VIEWER_MAY = {("POST", f"{SESSION}/comments")}
+OF_OWNERS = {("GET", "api/audit"): "read"}
 MEMBER_PAGES = ["session/<path:id>", "session/<path:id>/sharing", "session/<path:id>/comments/<int:seq>"]
 # Tested as each kind of person beside what they do.
 ELSEWHERE = ["api/search", "api/stats", "api/compare", "session/<path:id>/findings/<slug:kind>"]
@@ -95,6 +98,11 @@ def call(person, method, route, values, key=None):
     return person.send(method, url_of(route, values), body, **options)
 
 
+def by_key_and_login(person, method, route, values):
+    with_login = person.browser.generic(method, url_of(route, values), '{"text": "nothing", "seq": 1}')
+    return {call(person, method, route, values).status_code, with_login.status_code}
+
+
 def routes_in(resolver):
     for pattern in resolver.url_patterns:
         if not isinstance(pattern, URLResolver):
@@ -108,11 +116,15 @@ def test_every_route_and_method_has_a_rule():
         if route not in (*MEMBER_PAGES, *BY_LINK, *BY_TOKEN, *OPEN, *ELSEWHERE):
             methods = [name for name in ("GET", "POST", "PUT", "PATCH", "DELETE") if hasattr(view, name.lower())]
             assert methods, route
-            assert {(method, route) for method in methods} <= OF_A_SESSION.keys() | OF_A_PROJECT.keys()
+            assert {
+                (method, route) for method in methods
+            } <= OF_A_SESSION.keys() | OF_A_PROJECT.keys() | OF_OWNERS.keys()
 
 
 @pytest.mark.parametrize(("method", "route"), OF_A_SESSION)
-def test_a_session_route_answers_members_with_the_scope(method, route, values, creator, teammate, outsider, anonymous):
+def test_a_session_route_answers_members_with_the_scope(
+    method, route, values, creator, teammate, viewer, outsider, anonymous
+):
     scope, for_creator, for_teammate = OF_A_SESSION[method, route]
     lacking = projects.create_key("lacking", creator.user, creator.project, set(SCOPES) - {scope})
     exact = projects.create_key("exact", creator.user, creator.project, [scope])
@@ -122,7 +134,16 @@ def test_a_session_route_answers_members_with_the_scope(method, route, values, c
     assert call(anonymous, method, route, values, values["key"]).status_code == 401
     assert call(outsider, method, route, values).json()["error"]["code"] == "not_found"
     assert f"`{scope}` scope" in call(creator, method, route, values, lacking).json()["error"]["message"]
+    # Having recorded it gives a viewer nothing more.
+    Session.objects.update(creator=viewer.user)
+    for_viewer = for_creator if scope == "read" or (method, route) in VIEWER_MAY else 403
+    assert by_key_and_login(viewer, method, route, values) == {for_viewer}
+    if scope == "share":
+        Project.objects.update(only_owners_share=True)
+        assert by_key_and_login(teammate, method, route, values) == {403}
+        Project.objects.update(only_owners_share=False)
     assert call(teammate, method, route, values).status_code == for_teammate
+    Project.objects.update(only_owners_share=True)
     if method == "DELETE" and for_teammate == 204:
         values["link"] = creator.add_link().settings["id"]
     assert call(creator, method, route, values, exact).status_code == for_creator
@@ -130,11 +151,12 @@ def test_a_session_route_answers_members_with_the_scope(method, route, values, c
 
 @pytest.mark.parametrize(("method", "route"), OF_A_PROJECT)
 def test_a_project_route_reaches_only_the_callers_project(
-    method, route, values, creator, teammate, outsider, anonymous
+    method, route, values, creator, teammate, viewer, outsider, anonymous
 ):
     lacking = projects.create_key("lacking", creator.user, creator.project, set(SCOPES) - {OF_A_PROJECT[method, route]})
     assert call(anonymous, method, route, values).status_code == 401
     assert call(creator, method, route, values, lacking).status_code == 403
+    assert by_key_and_login(viewer, method, route, values) == {200 if method == "GET" else 403}
 
     theirs = call(outsider, method, route, values)
     assert theirs.status_code in (200, 201)
@@ -144,21 +166,41 @@ def test_a_project_route_reaches_only_the_callers_project(
         assert f'"id":"{values["id"]}"' in call(member, method, route, values).text
 
 
+@pytest.mark.parametrize("route", ["v1/traces", "v1/logs", "api/search", "api/stats", "api/compare"])
+def test_a_viewer_reads_across_sessions_and_sends_no_telemetry(route, values, viewer):
+    if route.startswith("v1"):
+        assert by_key_and_login(viewer, "POST", route, values) == {403}
+    else:
+        assert viewer.get(f"/{route}?q=figures&a=run&b=run").status_code == 200
+
+
+@pytest.mark.parametrize(("method", "route"), OF_OWNERS)
+def test_an_owners_route_answers_no_other_role(method, route, values, creator, teammate, viewer, outsider, anonymous):
+    lacking = projects.create_key("lacking", creator.user, creator.project, set(SCOPES) - {OF_OWNERS[method, route]})
+    answers = [by_key_and_login(person, method, route, values) for person in (creator, teammate, viewer, anonymous)]
+    assert answers == [{200}, {403}, {403}, {401}]
+    assert call(creator, method, route, values, lacking).status_code == 403
+    assert '"ours"' not in call(outsider, method, route, values).text
+
+
 @pytest.mark.parametrize("route", [*MEMBER_PAGES, f"{SESSION}/replay"])
-def test_a_login_opens_its_own_projects_pages(route, values, creator, teammate, outsider, anonymous):
+def test_a_login_opens_its_own_projects_pages(route, values, creator, teammate, viewer, outsider, anonymous):
     answers = [
         person.browser.get(url_of(route, values)).status_code for person in (creator, teammate, outsider, anonymous)
     ]
     assert answers == [200, 200, 404, 401 if route.startswith("api") else 302]
+    assert viewer.browser.get(url_of(route, values)).status_code == (403 if route.endswith("sharing") else 200)
 
 
 @pytest.mark.parametrize("route", BY_LINK)
-def test_a_share_route_needs_the_key_or_a_members_preview(route, values, creator, teammate, outsider, anonymous):
-    url = url_of(route, values)
-    for person in (creator, teammate, outsider, anonymous):
+def test_a_share_route_needs_the_key_or_a_members_preview(
+    route, values, creator, teammate, viewer, outsider, anonymous
+):
+    url, members = url_of(route, values), (creator, teammate, viewer)
+    for person in (*members, outsider, anonymous):
         answers = [person.browser.get(url + extra).status_code for extra in ("", "&key=wrong", f"&key={values['key']}")]
         assert answers == [404, 404, 200]
-        assert person.browser.get(url + "&preview=main").status_code == (200 if person in (creator, teammate) else 404)
+        assert person.browser.get(url + "&preview=main").status_code == (200 if person in members else 404)
         assert person.post(url + f"&key={values['key']}").status_code == 405
 
 
@@ -179,7 +221,7 @@ def test_metrics_need_their_own_token_and_name_no_session(values, creator, anony
     assert values["id"] not in shown
 
 
-def test_admin_pages_show_only_ones_own_projects(values, creator, teammate, outsider, anonymous):
+def test_admin_pages_show_only_ones_own_projects(values, creator, teammate, viewer, outsider, anonymous):
     session = f"/admin/sessions_app/session/{values['id']}"
     pages = {
         "/admin/sessions_app/session/": TITLE,
@@ -192,24 +234,37 @@ def test_admin_pages_show_only_ones_own_projects(values, creator, teammate, outs
         "/admin/sessions_app/apikey/": creator.key[:11],
         "/admin/sharing_app/sharelink/": values["key"],
         "/admin/sharing_app/sharingchange/": TITLE,
+        "/admin/sessions_app/auditentry/": TITLE,
+        f"{session}/history/": TITLE,
+        "/admin/sessions_app/session/upload/": ">ours<",
     }
-    owners_only = {f"{session}/scrub/", f"{session}/delete/", "/admin/sessions_app/apikey/"}
-    of_projects = {Session, type(creator.project), ApiKey, ShareLink, SharingChange}
+    owners_only = {
+        f"{session}/scrub/",
+        f"{session}/delete/",
+        "/admin/sessions_app/apikey/",
+        "/admin/sessions_app/auditentry/",
+    }
+    not_for_viewers = {*owners_only, "/admin/sharing_app/sharelink/", "/admin/sessions_app/session/upload/"}
+    of_projects = {Session, type(creator.project), ApiKey, ShareLink, SharingChange, AuditEntry}
     assert set(admin.site._registry) == {*of_projects, User, ModelPrice}
     for url, shown in pages.items():
-        responses = [person.browser.get(url) for person in (creator, teammate, outsider, anonymous)]
+        responses = [person.browser.get(url) for person in (creator, teammate, viewer, outsider, anonymous)]
         sees = [
             response.status_code == 200 and bool(re.search(rf"(?<!\w){re.escape(shown)}", response.text))
             for response in responses
         ]
-        assert sees == [True, url not in owners_only, False, False], url
+        assert sees == [True, url not in owners_only, url not in not_for_viewers, False, False], url
     assert creator.browser.get("/admin/auth/user/").status_code == 403
 
 
-@pytest.mark.parametrize("action", ["make_public", "pin", "delete_selected"])
-def test_an_admin_action_passes_over_other_projects(action, values, outsider):
+@pytest.mark.parametrize("action", ["make_public", "make_shared", "make_private", "pin", "delete_selected"])
+def test_an_admin_action_passes_over_other_projects(action, values, viewer, outsider):
+    # With a project of their own, they are offered every action.
+    projects.join_or_create("own", viewer.user)
     form = {"action": action, "_selected_action": values["id"], "post": "yes"}
-    outsider.browser.post("/admin/sessions_app/session/", form)
+    for person in (viewer, outsider):
+        person.browser.post("/admin/sessions_app/session/", form)
+    assert ShareLink.objects.get(is_main=True).key == ""
     assert Session.objects.filter(pinned=False, links__is_main=True, links__mode="shared").count() == 1
 
 

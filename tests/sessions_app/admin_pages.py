@@ -55,7 +55,8 @@ class Tab(HTMLParser):
 
     def member(self, name, **edits):
         """The edits to this member's row."""
-        [row] = [key[: -len("user")] for key, value in self.values.items() if key[0] == "m" and value == name]
+        names = (key for key, value in self.values.items() if key[0] == "m" and value == name)
+        [row] = [key.removesuffix("user") for key in names if key.endswith("-user")]
         return {row + field: value for field, value in edits.items()}
 
     def new_member(self, name, **edits):

@@ -91,7 +91,7 @@ def test_deleting_a_project_says_what_goes_and_takes_a_session_at_a_time(creator
     of_sessions = {"Sessions": 3, "Pinned sessions": 1, "Events": 6, "Comments": 1, "Links in force": 1}
     assert counts(creator.browser.get(url)) == of_sessions | {"API keys in force": 2, "Members": 2}
     deleted, delete = [], sessions.delete
-    monkeypatch.setattr(sessions, "delete", lambda session: (deleted.append(str(session.pk)), delete(session)))
+    monkeypatch.setattr(sessions, "delete", lambda session, by: (deleted.append(str(session.pk)), delete(session, by)))
     assert Tab(creator.browser, url).save()
     assert (sorted(deleted), Project.objects.get().name, Session.objects.count()) == (sorted(recorded), "theirs", 1)
 

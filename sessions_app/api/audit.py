@@ -1,0 +1,57 @@
+from drf_spectacular.utils import extend_schema, inline_serializer
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from runreel.errors import NotAllowed
+from sessions_app import audit
+from sessions_app.access import owned_projects
+from sessions_app.api.base import ApiView, next_page_url
+from sessions_app.audit_words import Action
+
+
+class AuditQuery(serializers.Serializer):
+    project = serializers.CharField(required=False)
+    action = serializers.ChoiceField(Action.values, required=False)
+    before = serializers.IntegerField(min_value=1, max_value=10**18, required=False, help_text="An entry's id.")
+    limit = serializers.IntegerField(min_value=1, max_value=500, default=100)
+
+
+class AuditRow(serializers.Serializer):
+    id = serializers.IntegerField()
+    at = serializers.DateTimeField()
+    action = serializers.CharField()
+    project = serializers.CharField(source="project_name", help_text="Its name at the time.")
+    user = serializers.CharField(source="actor")
+    keyPrefix = serializers.CharField(source="actor_key")
+    origin = serializers.CharField(source="source", help_text="What acted, if no signed-in user did.")
+    subject = serializers.CharField()
+    sessionId = serializers.UUIDField(source="session_id", allow_null=True)
+    details = serializers.DictField()
+
+
+_PAGE = {
+    "entries": AuditRow(many=True),
+    "hasMore": serializers.BooleanField(),
+    "next": serializers.URLField(allow_null=True),
+}
+
+
+class AuditLog(ApiView):
+    @extend_schema(parameters=[AuditQuery], responses=inline_serializer("AuditPage", _PAGE))
+    def get(self, request: Request) -> Response:
+        """The audit log of the projects that you own, newest first."""
+        if not (self.caller.user.is_superuser or owned_projects(self.caller).exists()):
+            raise NotAllowed("Only an owner of a project may read its audit log.")
+        query = self.valid_query(AuditQuery)
+        lookups = {"project": "project__name", "action": "action", "before": "pk__lt"}
+        wanted = {lookup: query[name] for name, lookup in lookups.items() if name in query}
+        found = list(audit.visible_entries(self.caller).filter(**wanted)[: query["limit"] + 1])
+        page, has_more = found[: query["limit"]], len(found) > query["limit"]
+        return Response(
+            {
+                "entries": AuditRow(page, many=True).data,
+                "hasMore": has_more,
+                "next": next_page_url(request, before=page[-1].pk) if has_more else None,
+            }
+        )
