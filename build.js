@@ -7,4 +7,4 @@ await rm(shared.outdir, { recursive: true, force: true });
 await build({ ...shared, entryPoints: { player: "static/replay/main.js" }, format: "esm", splitting: true });
 // An exported file cannot fetch chunks, so its script is whole.
 await build({ ...shared, entryPoints: { site: "static/replay/site.js", offline: "static/replay/main.js" } });
-await build({ ...shared, entryPoints: ["static/css/site.css", "static/css/admin.css"] });
+await build({ ...shared, entryPoints: ["static/css/site.css", "static/css/admin.css", "static/css/insight.css"] });

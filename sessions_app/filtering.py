@@ -2,12 +2,14 @@
 
 import json
 import re
+from typing import Any, NamedTuple
 
 from django.db import connection
 from django.db.models import Q, QuerySet
+from django.utils.translation import gettext_lazy as _
 
 from runreel.schema.values import Record
-from sessions_app.models import Session
+from sessions_app.models import Session, Status
 
 _LOOKUPS = {
     "project": "project__name",
@@ -18,8 +20,28 @@ _LOOKUPS = {
 }
 
 
+class Group(NamedTuple):
+    label: Any
+    condition: Q
+
+
+# What the dashboard counts, and its links open.
+GROUPS = {
+    "live": Group(_("Live now"), Q(status__in=[Status.RUNNING, Status.WAITING])),
+    "worthALook": Group(
+        _("Worth a look"),
+        Q(status__in=[Status.ERROR, Status.STALE]) | Q(failed_tool_calls__gt=0) | Q(findings__has_key="loop"),
+    ),
+    "partialCost": Group(_("Cost is partial"), Q(partial_costs__gt=0)),
+}
+
+
 def filter_sessions(sessions: QuerySet[Session], filters: Record) -> QuerySet[Session]:
     sessions = sessions.filter(**{lookup: filters[name] for name, lookup in _LOOKUPS.items() if name in filters})
+    if "began" in filters:
+        sessions = sessions.filter(filters["began"].holds("first_time"))
+    if "group" in filters:
+        sessions = sessions.filter(GROUPS[filters["group"]].condition)
     if "failed" in filters:
         has_failures = Q(failed_tool_calls__gt=0)
         sessions = sessions.filter(has_failures if filters["failed"] else ~has_failures)

@@ -1,5 +1,8 @@
 """Search, findings, costs, trends and comparison."""
 
+from bisect import bisect
+from itertools import islice, tee, zip_longest
+
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -22,6 +25,7 @@ from runreel.messages.usage import FIGURES
 from sessions_app.access import access_session, visible_projects
 from sessions_app.api.base import ApiView, base_url, next_page_url
 from sessions_app.api.serializers import SessionFilters
+from sessions_app.periods import PeriodField, zone_named
 
 
 class SearchQuery(SessionFilters):
@@ -29,6 +33,10 @@ class SearchQuery(SessionFilters):
         required=False, max_length=500, help_text="Plain text. Quotation marks keep a phrase together."
     )
     tool = serializers.CharField(required=False, help_text="Only in steps of this tool, by name or kind.")
+    toolName = serializers.CharField(
+        required=False, trim_whitespace=False, help_text="Only in steps of exactly this name. A space stands for none."
+    )
+    during = PeriodField(required=False, help_text="Only in steps that began in this period, given as for `began`.")
     failed = serializers.BooleanField(required=False, help_text="Only in steps that failed, or did not.")
     minMs = serializers.IntegerField(required=False, min_value=0, max_value=2**46, help_text="Only in steps this slow.")
     limit = serializers.IntegerField(min_value=1, max_value=200, default=30)
@@ -71,6 +79,7 @@ class Paging(serializers.Serializer):
 class StatsQuery(serializers.Serializer):
     days = serializers.IntegerField(min_value=1, max_value=366, default=30)
     project = serializers.CharField(required=False)
+    tz = serializers.CharField(default="UTC", help_text="The time zone of the days, such as Asia/Kolkata.")
 
 
 class CompareQuery(Paging):
@@ -155,20 +164,32 @@ class Stats(ApiView):
     def get(self, request: Request) -> Response:
         """The dashboard's figures: `totals`, and lists by `days`, `projects` and `tools`."""
         query, projects = self.valid_query(StatsQuery), visible_projects(self.caller)
-        return Response(
-            trends.report(projects.filter(name=query["project"]) if "project" in query else projects, query["days"])
-        )
+        chosen = projects.filter(name=query["project"]) if "project" in query else projects
+        return Response(trends.report(chosen, query["days"], zone_named(query["tz"])))
 
 
 class Compare(LargeReplyView):
     @extend_schema(parameters=[CompareQuery], responses=OpenApiTypes.OBJECT)
     def get(self, request: Request) -> Response:
-        """Two runs' steps aligned by content: `pairs`, the index of the `firstDifference`, and `figures`."""
+        """Two runs aligned by content: `pairs` of steps, the `messages` among them, and `figures`."""
         query = self.valid_query(CompareQuery)
         comparison = Comparison(*(Replay(access_session(self.caller, query[side])) for side in "ab"))
-        pairs = fitting(comparison.describe(query["offset"], query["offset"] + query["limit"]))
-        end = query["offset"] + len(pairs)
-        links = page_links(request, end, end < len(comparison.pairs))
+        steps, messages, first = comparison.step_places, comparison.message_places, comparison.first_step_difference
+        # The two lists are paged together.
+        asked = slice(query["offset"], query["offset"] + query["limit"])
+        said = zip(messages[asked], comparison.describe(messages[asked]), strict=True)
+        placed = (pair | {"before": bisect(steps, at)} for at, pair in said)
+        both, measured = tee(zip_longest(comparison.describe(steps[asked]), placed))
+        page = list(islice(both, len(fitting(measured))))
+        end = query["offset"] + len(page)
         return Response(
-            {"figures": comparison.figures(), "firstDifference": comparison.first_difference, "pairs": pairs, **links}
+            {
+                "figures": comparison.figures(),
+                "same": first is None and comparison.first_message_difference is None,
+                "branch": comparison.branch,
+                "firstDifference": None if first is None else steps.index(first),
+                "pairs": [step for step, _ in page if step],
+                "messages": [message for _, message in page if message],
+                **page_links(request, end, end < max(len(steps), len(messages))),
+            }
         )

@@ -1,27 +1,64 @@
-"""The admin's dashboard."""
+"""The admin's dashboard. Each figure has a link to just what it counts."""
 
-from django.db.models import Q
+from datetime import date, tzinfo
+from urllib.parse import urlencode
+
+from django.contrib import messages
+from django.db.models import QuerySet
 from django.http import HttpRequest
+from django.urls import reverse
+from django.utils import timezone
 from django.utils.translation import gettext
 
 from events_app.insight import trends
+from events_app.insight.tool_trends import MOST_TOOLS, weeks_up_to
+from runreel.errors import InvalidInput
 from runreel.schema.values import Record
 from sessions_app.access import caller_of, visible_projects, visible_sessions
 from sessions_app.api.base import base_url
-from sessions_app.models import Status
+from sessions_app.filtering import filter_sessions
+from sessions_app.models import Session, Status
+from sessions_app.periods import Period, zone_named
 
 _PERIODS = (7, 30, 90, 365)
+_LISTED = 6
+# Set by `site.js`.
+_ZONE_COOKIE = "runreel_zone"
+
+
+class _Links:
+    def __init__(self, project: str) -> None:
+        self._scope = {"project": project} if project else {}
+        self._list, self._search = reverse("admin:sessions_app_session_changelist"), reverse("admin:session_search")
+
+    def sessions(self, **filters: object) -> str:
+        return f"{self._list}?{urlencode(self._scope | filters)}"
+
+    def steps(self, **filters: object) -> str:
+        return f"{self._search}?{urlencode(self._scope | filters)}"
+
+    def of_totals(self, period: Period, **filters: object) -> Record:
+        filters["began"] = str(period)
+        return {"sessions": self.sessions(**filters), "failures": self.steps(**filters, failed="true")}
+
+    def of_tool(self, name: str, period: Period, weeks: list[Period]) -> Record:
+        # An empty parameter counts as none.
+        name = name or " "
+        calls, this_week, week_before = (self.steps(toolName=name, during=str(each)) for each in (period, *weeks))
+        return {"calls": calls, "failures": f"{calls}&failed=true", "this_week": this_week, "week_before": week_before}
 
 
 def dashboard(request: HttpRequest, context: Record) -> Record:
-    caller = caller_of(request)
+    caller, zone = caller_of(request), _viewers_zone(request)
     every_project = projects = visible_projects(caller)
     sessions = visible_sessions(caller).filter(holds_no_work=False).defer("streams")
-    if name := request.GET.get("project"):
+    if name := request.GET.get("project", ""):
         projects, sessions = projects.filter(name=name), sessions.filter(project__name=name)
     days = next((period for period in _PERIODS if str(period) == request.GET.get("days")), 30)
-    report = trends.report(projects, days)
-    worth_a_look = Q(status__in=[Status.ERROR, Status.STALE]) | Q(failed_tool_calls__gt=0) | Q(findings__has_key="loop")
+    report, links = trends.report(projects, days, zone), _Links(name)
+    dates = [date.fromisoformat(day["date"]) for day in report["days"]]
+    period, weeks = Period.of_days(dates[0], dates[-1], zone), weeks_up_to(dates[-1], zone)
+    daily = [links.of_totals(Period.of_days(day, day, zone)) for day in dates]
     return context | {
         "title": gettext("Dashboard"),
         "base_url": base_url(request),
@@ -30,17 +67,44 @@ def dashboard(request: HttpRequest, context: Record) -> Record:
         "periods": _PERIODS,
         "days": days,
         "report": report,
-        "charts": {figure: _bars(report["days"], figure) for figure in ("sessions", "failureRate", "costUsd")},
-        "live": sessions.filter(status__in=[Status.RUNNING, Status.WAITING]).order_by("-updated_at")[:6],
-        "worth_a_look": sessions.filter(worth_a_look).order_by("-created_at")[:6],
+        "links": links.of_totals(period)
+        | {
+            "errors": links.sessions(began=period, status__exact=Status.ERROR),
+            "partial": links.sessions(began=period, group="partialCost"),
+        },
+        "charts": {figure: _bars(report["days"], figure, daily) for figure in ("sessions", "failureRate", "costUsd")},
+        "live": _some(sessions.order_by("-updated_at"), links, group="live"),
+        "worth_a_look": _some(sessions.order_by("-first_time"), links, began=period, group="worthALook"),
+        "tools": [tool | {"links": links.of_tool(tool["tool"], period, weeks)} for tool in report["tools"]],
+        "most_tools": MOST_TOOLS,
+        "by_project": [row | {"links": links.of_totals(period, project=row["project"])} for row in report["projects"]],
     }
 
 
-def _bars(days: list[Record], figure: str) -> Record:
+def _viewers_zone(request: HttpRequest) -> tzinfo:
+    if name := request.GET.get("tz") or request.COOKIES.get(_ZONE_COOKIE):
+        try:
+            return zone_named(name)
+        except InvalidInput:
+            messages.warning(request, gettext("The time zone %s is not known, so the server's is used.") % name[:60])
+    return timezone.get_default_timezone()
+
+
+def _some(sessions: QuerySet[Session], links: _Links, **filters: object) -> Record:
+    found = filter_sessions(sessions, filters)
+    return {"sessions": found[:_LISTED], "count": found.count(), "link": links.sessions(**filters)}
+
+
+def _bars(days: list[Record], figure: str, links: list[Record]) -> Record:
     top = max(day[figure] or 0 for day in days)
-    partial = [figure == "costUsd" and day["costPartial"] for day in days]
     bars = [
-        (day["date"], day[figure], f"{(day[figure] or 0) / (top or 1):.1%}", is_partial)
-        for day, is_partial in zip(days, partial, strict=True)
+        {
+            "date": day["date"],
+            "value": day[figure],
+            "height": f"{(day[figure] or 0) / (top or 1):.1%}",
+            "is_partial": figure == "costUsd" and day["costPartial"],
+            "link": day["sessions"] and link["failures" if figure == "failureRate" else "sessions"],
+        }
+        for day, link in zip(days, links, strict=True)
     ]
-    return {"top": top, "bars": bars, "top_is_partial": any(value == top and flag for _, value, _, flag in bars)}
+    return {"top": top, "bars": bars, "top_is_partial": any(bar["value"] == top and bar["is_partial"] for bar in bars)}

@@ -31,4 +31,5 @@ def search_page(request: HttpRequest) -> HttpResponse:
         query |= {"until": query["until"] + timedelta(days=1)} if "until" in query else {}
         hits, context["before"] = search(caller, query)
         context["hits"] = [(hit, timezone.localtime(to_datetime(hit.event["timestamp"]))) for hit in hits]
+        context["query"] = query
     return admin_page(request, "search", title=gettext("Search"), **context)

@@ -42,7 +42,7 @@ def search(caller: Caller, query: Record) -> tuple[list[Hit], int | None]:
     terms = terms_in(query.get("q", ""))
     words = sorted(words_in(" ".join(terms), is_query=True), key=len, reverse=True)[:_MOST_WORDS]
     steps = _step_conditions(query)
-    of_sessions = query.keys() & {"project", "status", "tag", "pinned"}
+    of_sessions = query.keys() & {"project", "status", "tag", "pinned", "began"}
     sessions = filter_sessions(
         visible_sessions(caller).filter(not_being_scrubbed()), {name: query[name] for name in of_sessions}
     )
@@ -89,6 +89,10 @@ def _step_conditions(query: Record) -> Q:
     conditions = Q()
     if tool := query.get("tool"):
         conditions &= Q(name__iexact=tool) | Q(kind=tool.lower())
+    if name := query.get("toolName"):
+        conditions &= Q(name__in=[name, ""] if name.isspace() else [name])
+    if "during" in query:
+        conditions &= query["during"].holds("started")
     if "failed" in query:
         conditions &= Q(status=ERROR) if query["failed"] else ~Q(status=ERROR)
     if "minMs" in query:

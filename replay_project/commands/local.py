@@ -31,7 +31,7 @@ class LocalInstallation:
 
         sessions = list(retention.expired_sessions().select_related("project")) if dry_run else retention.prune()
         return [
-            f"{session.project}: {session.external_id} (last event {session.updated_at:%Y-%m-%d})"
+            f"{session.project}: {session.external_id} (last event received {session.updated_at:%Y-%m-%d})"
             for session in sessions
         ]
 
@@ -46,10 +46,11 @@ class LocalInstallation:
             raise InvalidInput(f"This installation has no session {name}. For a server's, set RUNREEL_URL.")
         return EXPORTERS[format].pieces(Replay(session), compact)
 
-    def report(self, days: int) -> Record:
+    def report(self, days: int, zone: str) -> Record:
         from events_app.insight import review, trends
         from sessions_app.models import Project
+        from sessions_app.periods import zone_named
 
         while review.catch_up(everything=True):
             pass
-        return trends.report(Project.objects.all(), days)
+        return trends.report(Project.objects.all(), days, zone_named(zone))

@@ -41,7 +41,7 @@ UNFOLD = {
     "SITE_FAVICONS": [{"rel": "icon", "type": "image/svg+xml", "href": "/static/icon.svg"}],
     "SHOW_VIEW_ON_SITE": False,
     "SHOW_HISTORY": False,
-    "STYLES": [_asset("admin.css")],
+    "STYLES": [_asset("admin.css"), _asset("insight.css")],
     "SCRIPTS": [_asset("site.js")],
     "COLORS": {
         "primary": {

@@ -1,7 +1,7 @@
 """Minimal differences between sequences, and between texts."""
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from itertools import chain, islice, zip_longest
+from itertools import chain, groupby, islice, repeat, zip_longest
 from typing import NamedTuple
 
 _CONTEXT = 3
@@ -10,6 +10,10 @@ MOST_LINES = 20_000
 _LINES_AHEAD = 400
 _CHARACTERS_AHEAD = 2**20
 _LONGEST_LINE_SHOWN = 2000
+MOST_LINES_SHOWN = 100
+# Of one side of a change, so that there is room for the other.
+_MOST_SHOWN_IN_A_ROW = 20
+_LEAD = 100
 
 
 class Change(NamedTuple):
@@ -74,9 +78,31 @@ def first_patch(before: Iterator[str], after: Iterator[str]) -> str:
                 for line, rest in zip(pair, (before, after), strict=True)
             )
             lines = _hunks(old, new, changes(old, new), number - len(context))
-            return "\n".join(line[:_LONGEST_LINE_SHOWN] for line in islice(lines, _LINES_AHEAD // 4))
+            return "\n".join(islice(_abridged(lines), MOST_LINES_SHOWN))
         context = [*context[1 - _CONTEXT :], pair[0]]
     return ""
+
+
+def _abridged(lines: Iterable[str]) -> Iterator[str]:
+    """A patch in which neither many lines nor a long one can push a difference out of sight."""
+    runs = [(sign, [line[1:] for line in run]) for sign, run in groupby(lines, lambda line: line[0])]
+    for at, (sign, texts) in enumerate(runs):
+        facing = {"-": runs[at + 1 : at + 2], "+": runs[at - 1 : at]}.get(sign, [])
+        others = facing[0][1] if facing and facing[0][0] in "+-" else []
+        for text, other in zip(texts[:_MOST_SHOWN_IN_A_ROW], chain(others, repeat("")), strict=False):
+            yield sign + _around_difference(text, other)
+        if len(texts) > _MOST_SHOWN_IN_A_ROW:
+            yield f"{sign}…"
+
+
+def _around_difference(line: str, other: str) -> str:
+    if max(len(line), len(other)) <= _LONGEST_LINE_SHOWN:
+        return line
+    from rapidfuzz.distance import Prefix
+
+    start = max(0, Prefix.similarity(line, other) - _LEAD)
+    end = start + _LONGEST_LINE_SHOWN // 4
+    return "…" * (start > 0) + line[start:end] + "…" * (end < len(line))
 
 
 def _ahead(lines: Iterable[str]) -> list[str]:

@@ -7,13 +7,13 @@ from runreel.schema.events import EventFields, plain
 from runreel.schema.tool_kinds import ToolKind, kind_of
 from runreel.schema.values import Json, Record, as_dict, as_number, as_records, as_str, unpacked
 
-_EXIT_NAMES: tuple[str, ...] = ("exitCode", "exit_code", "exitcode", "ExitCode", "exitStatus", "exit_status")
-_EXIT_NAMES += ("returncode", "returnCode", "return_code")
+EXIT_NAMES: tuple[str, ...] = ("exitCode", "exit_code", "exitcode", "ExitCode", "exitStatus", "exit_status")
+EXIT_NAMES += ("returncode", "returnCode", "return_code")
 # These can mean anything, except beside a process's streams.
 _VAGUE_EXIT_NAMES = ("code", "rc", "status")
 _STREAMS = ("stdout", "stderr")
 _ERROR_FLAGS = ("isError", "is_error")
-_TELLING = frozenset((*_EXIT_NAMES, *_STREAMS, *_ERROR_FLAGS))
+_TELLING = frozenset((*EXIT_NAMES, *_STREAMS, *_ERROR_FLAGS))
 _TELLING_KEY = re.compile(f'"(?:{"|".join(sorted(_TELLING))})"')
 # Where protocols and frameworks put the tool's own report. Any other field is the tool's data.
 _ENVELOPES: tuple[str, ...] = (
@@ -111,7 +111,7 @@ def _flags_error(report: Record) -> bool:
 
 def _first_exit_code(reports: list[Record]) -> int | float | None:
     for report in reports:
-        names = _EXIT_NAMES if report.keys().isdisjoint(_STREAMS) else _EXIT_NAMES + _VAGUE_EXIT_NAMES
+        names = EXIT_NAMES if report.keys().isdisjoint(_STREAMS) else EXIT_NAMES + _VAGUE_EXIT_NAMES
         for name in names:
             code = as_number(report[name]) if name in report else None
             # A service that runs commands may put its HTTP status beside them.

@@ -1,15 +1,26 @@
-"""A step's arguments and outcome as the lines that a reader sees, however they were recorded."""
+"""A step's arguments and outcome, or a message, as the lines that a reader sees, however they were recorded."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import zip_longest
 
+from runreel.analysis.calls import merge
+from runreel.analysis.results import EXIT_NAMES
+from runreel.analysis.text import chat_text, reply_text, standing_deltas
 from runreel.schema.ansi import on_screen
-from runreel.schema.events import EventData
-from runreel.schema.values import Json, as_dict, first_of, map_strings, unpacked
+from runreel.schema.event_types import EventType
+from runreel.schema.events import EventData, plain
+from runreel.schema.values import Json, as_dict, as_str, first_of, map_strings, unpacked
 
 _OUTPUT_FIELDS = ("output", "stdout", "stderr")
+_RESULT_FIELDS = ("result", "content", "detail", "output")
+# Shown under their names.
+_NAMED_FIELDS: tuple[str, ...] = ("errorMsg", "traceback", *EXIT_NAMES, "stdout", "stderr", "diff", "feedback")
+_NAMED_FIELDS += ("url", "searchResults", "consoleMessages", "screenshot", "attachments")
+# Any other field of a call may be an id or a timing, which differ in every run.
+OUTCOME_FIELDS = (*_RESULT_FIELDS, *_NAMED_FIELDS)
+_EMPTY: tuple[Json, ...] = (None, "", [], {})
 _LONGEST_LINE = 2**20
 
 
@@ -18,16 +29,31 @@ def argument_lines(call: EventData) -> Iterator[str]:
 
 
 def outcome_lines(call: EventData, streamed: Callable[[], Iterable[str]]) -> Iterator[str]:
-    """Its output, result and error. What it streamed and then returned as well is there once."""
-    result = unpacked(first_of(call, "result", "content", "detail"))
+    """Its output, result, error and so on. What it streamed and then returned as well is there once."""
+    fields = plain(call)
+    result, *others = [unpacked(fields[name]) for name in _RESULT_FIELDS if fields.get(name) not in _EMPTY] or [None]
     outputs = {name: text for name in _OUTPUT_FIELDS if isinstance(text := as_dict(result).get(name), str)}
     if outputs:
         result = {name: value for name, value in result.items() if name not in outputs} or None
-    values = (value for value in (*outputs.values(), result, call.get("errorMsg")) if value is not None)
+    values = (value for value in (*outputs.values(), result, *others) if value is not None)
     parts: list[Callable[[], Iterable[str]]] = [streamed, *(partial(_as_pieces, value) for value in values)]
     for at, part in enumerate(parts):
         if not any(_read_alike(part(), earlier()) for earlier in parts[:at]):
             yield from screen_lines(part())
+    for name in _NAMED_FIELDS:
+        if fields.get(name) not in _EMPTY:
+            lines = screen_lines(_as_pieces(fields[name]))
+            yield f"{name}: {next(lines, '')}"
+            yield from lines
+
+
+def message_text(events: Sequence[EventData]) -> str:
+    """Of the row of a message or of a model call, without the thinking."""
+    if (last := events[-1])["type"] == EventType.LLM_CALL:
+        return reply_text(merge(events)).strip()
+    if last["type"] == EventType.CHAT_DELTA:
+        return "".join(as_str(as_dict(event.get("delta")).get("content")) for event in standing_deltas(events)).strip()
+    return chat_text(last).strip()
 
 
 def _as_pieces(value: Json) -> list[str]:

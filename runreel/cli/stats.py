@@ -22,16 +22,19 @@ from runreel.schema.values import Record
 @click.command()
 @click.argument("runs", nargs=-1)
 @click.option("--weekly", is_flag=True, help="The dashboard's report for the last seven days, as Markdown.")
+@click.option("--tz", metavar="ZONE", help="With --weekly: the time zone of its days.  [default: UTC]")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @url_option
-def stats(runs: tuple[str, ...], weekly: bool, as_json: bool, url: str | None) -> None:
+def stats(runs: tuple[str, ...], weekly: bool, tz: str | None, as_json: bool, url: str | None) -> None:
     """Count calls, failures and time by tool. Each of RUNS is a log file or folder, a run id, or a session."""
     if weekly == bool(runs):
         raise click.UsageError("Name a run, or ask for --weekly.")
-    if weekly:
-        figures = (
-            Client(url).request("GET", "/api/stats", params={"days": 7}) if url else local_installation().report(7)
-        )
+    if tz and not weekly:
+        raise click.UsageError("--tz goes with --weekly.")
+    if weekly and url:
+        figures = Client(url).request("GET", "/api/stats", params={"days": 7, "tz": tz or "UTC"})
+    elif weekly:
+        figures = local_installation().report(7, tz or "UTC")
     else:
         figures = run_stats(each for run in runs for each in _runs_in(run, url))
     if as_json:

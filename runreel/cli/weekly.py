@@ -14,7 +14,7 @@ def as_markdown(report: Record) -> str:
     days = [[day["date"], *_totals(day)] for day in (*report["days"], {**report["totals"], "date": "All"})]
     projects = [[_plain(project["project"]), *_totals(project)] for project in report["projects"]]
     sections = [
-        f"# Agent runs, {report['from']} to {report['to']}",
+        f"# Agent runs, {report['from']} to {report['to']} ({report.get('timeZone', 'UTC')})",
         _table(("Day", *_TOTALS), days),
         "## Projects",
         _table(("Project", *_TOTALS), projects),
@@ -32,7 +32,7 @@ def _totals(figures: Record) -> list[object]:
         figures["toolCalls"],
         f"{figures['failedToolCalls']}{rate}",
         *tokens,
-        format_dollars(figures["costUsd"], figures.get("costPartial", False)),
+        format_dollars(figures["costUsd"]) + " (partial)" * figures.get("costPartial", False),
     ]
 
 

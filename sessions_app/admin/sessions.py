@@ -29,6 +29,7 @@ from sessions_app.access import (
     writable_projects,
 )
 from sessions_app.admin.base import MemberAdmin
+from sessions_app.admin.dashboard_filters import BeganFilter, GroupFilter
 from sessions_app.admin.deletion import Counts, ExplainsDeletion, contents_of, some_names
 from sessions_app.admin.editing import LocksWhileSaving
 from sessions_app.api.base import base_url
@@ -122,6 +123,8 @@ class SessionAdmin(LocksWhileSaving, ExplainsDeletion, MemberAdmin):
     list_display: tuple[str, ...] = ("replay", "session", "state", "length", "steps", "tokens", "price")
     list_display_links = ("session",)
     list_filter: tuple[Any, ...] = (
+        BeganFilter,
+        GroupFilter,
         "status",
         FailureFilter,
         ProjectFilter,

@@ -2,6 +2,7 @@ from rest_framework import serializers
 
 from runreel.schema.events import MAX_NAME_LENGTH
 from sessions_app.models import Scrub, Status
+from sessions_app.periods import PeriodField
 from sessions_app.validation import SessionFields
 
 
@@ -17,6 +18,7 @@ class SessionFilters(serializers.Serializer):
     pinned = serializers.BooleanField(required=False)
     since = serializers.DateTimeField(required=False)
     until = serializers.DateTimeField(required=False)
+    began = PeriodField(required=False, help_text="When the run began: `2026-03-01T00:00Z/2026-04-01T00:00Z`.")
 
 
 class SessionQuery(SessionFilters):

@@ -15,6 +15,18 @@ function withStorage(use) {
   }
 }
 
+/** The dashboard counts the viewer's days, and only the browser knows their zone. */
+function tellZone() {
+  const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+  const isTold = () => document.cookie.split("; ").includes(`runreel_zone=${zone}`);
+  if (!zone || isTold()) return;
+  document.cookie = `runreel_zone=${zone}; path=/admin/; max-age=31536000; samesite=lax`;
+  addEventListener("DOMContentLoaded", () => {
+    const shown = document.querySelector("[data-zone]")?.getAttribute("data-zone");
+    if (shown && shown !== zone && isTold()) location.reload();
+  });
+}
+
 root.classList.toggle("framed", self !== top);
 enableForms();
 withStorage((storage) => root.style.setProperty("--scheme", storage.getItem("runreel-theme")));
@@ -39,6 +51,7 @@ document.addEventListener("change", ({ target }) => {
   const form = target instanceof Element ? target.closest("[data-submit-on-change]") : null;
   if (form instanceof HTMLFormElement) form.requestSubmit();
 });
+if (location.pathname.startsWith("/admin/")) tellZone();
 // Not by an anchor: the admin's theme keeps the page hidden until it has loaded.
 addEventListener("load", () =>
   requestAnimationFrame(() => document.querySelector("[data-opens-here]")?.scrollIntoView({ block: "center" })),

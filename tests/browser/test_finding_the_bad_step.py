@@ -115,3 +115,10 @@ def test_uploading_a_log(page, run):
     expect(page.get_by_role("alert")).to_contain_text("Claude Code")
     page.get_by_role("link", name="▶ Replay").click()
     expect(page.locator("#timeline")).to_contain_text("Uploaded")
+
+
+def test_the_dashboard_turns_to_the_browsers_zone(open_page, run):
+    run.post(say("Hello", "user"))
+    page = open_page(timezone_id="America/St_Johns")
+    page.goto("/admin/")
+    expect(page.locator("[data-zone]")).to_contain_text("America/St_Johns")
