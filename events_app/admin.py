@@ -43,7 +43,7 @@ SESSION_PARTS.append((_("Comments"), Comment.objects.all))
 
 @admin.register(Session)
 class RecordedSessionAdmin(SessionAdmin):
-    list_display = (*SessionAdmin.list_display[:5], "failures", *SessionAdmin.list_display[5:])
+    list_display = (*SessionAdmin.list_display[:-2], "failures", *SessionAdmin.list_display[-2:])
     actions = [*SessionAdmin.actions, "compare"]
 
     def get_urls(self) -> list[URLPattern]:
@@ -86,7 +86,7 @@ class RecordedSessionAdmin(SessionAdmin):
                 outcomes.append((upload.name, import_upload(project, caller.user, file, base_url(request))))
             except RunreelError as error:
                 outcomes.append((upload.name, {"error": clean_text(str(error))}))
-        context = {"projects": writable_projects(caller), "formats": ", ".join(reader.name for reader in READERS)}
+        context = {"projects": writable_projects(caller), "formats": dict.fromkeys(reader.name for reader in READERS)}
         return admin_page(request, "upload", title=gettext("Import logs"), outcomes=outcomes, **context)
 
     def events_view(self, request: HttpRequest, id: str) -> HttpResponse:

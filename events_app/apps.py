@@ -1,10 +1,11 @@
 from django.apps import AppConfig
 from django.db.models.signals import post_migrate, pre_delete
+from django.utils.translation import gettext_lazy as _
 
 
 class EventsConfig(AppConfig):
     name = "events_app"
-    verbose_name = "Recordings"
+    verbose_name = _("Recordings")
 
     def ready(self) -> None:
         from events_app.db.planner_statistics import set_planner_statistics

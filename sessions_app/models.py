@@ -20,6 +20,7 @@ SCOPES = ("write", "read", "share")
 # Lets redaction, ours and other people's, recognise a leaked key.
 KEY_MARK = "rr_"
 MAX_TITLE_LENGTH = 200
+MOST_TAGS, MAX_TAG_LENGTH = 50, 64
 
 
 def lines_of(text: str) -> tuple[str, ...]:
@@ -35,10 +36,12 @@ def validate_patterns(text: str) -> None:
 
 
 class Project(models.Model):
-    name = models.CharField(max_length=100, unique=True)
+    name = models.CharField(_("name"), max_length=100, unique=True)
     members = models.ManyToManyField(settings.AUTH_USER_MODEL, through="Membership", related_name="projects")
     allow_sharing = models.BooleanField(
-        default=True, help_text="Switching this off makes every session private and ends its links for good."
+        _("allow sharing"),
+        default=True,
+        help_text=_("Switching this off makes every session private and ends its links for good."),
     )
     only_owners_share = models.BooleanField(
         _("only owners may share"),
@@ -46,22 +49,31 @@ class Project(models.Model):
         help_text=_("Others can then neither make, change nor copy a link. Links that exist go on working."),
     )
     retention_days = models.PositiveIntegerField(
+        _("retention days"),
         null=True,
         blank=True,
         validators=[MinValueValidator(1), MaxValueValidator(36_500)],
-        help_text="Delete unpinned sessions this many days after their last event. 14 suits most teams; "
-        "empty keeps everything.",
+        help_text=_(
+            "Delete unpinned sessions this many days after their last event arrived. 14 suits most teams; "
+            "empty keeps everything."
+        ),
     )
-    redact = models.BooleanField("mask known secrets", default=True, help_text="Keys, passwords and mobile numbers.")
+    redact = models.BooleanField(
+        _("mask known secrets"), default=True, help_text=_("Keys, passwords and mobile numbers.")
+    )
     redaction_patterns = models.TextField(
-        "also mask", blank=True, validators=[validate_patterns], help_text="One RE2 pattern a line."
+        _("also mask"), blank=True, validators=[validate_patterns], help_text=_("One RE2 pattern a line.")
     )
     redaction_exceptions = models.TextField(
-        "never mask", blank=True, validators=[validate_patterns], help_text="One RE2 pattern a line, matched in full."
+        _("never mask"),
+        blank=True,
+        validators=[validate_patterns],
+        help_text=_("One RE2 pattern a line, matched in full."),
     )
 
     class Meta:
         ordering = ["name"]
+        verbose_name, verbose_name_plural = _("project"), _("projects")
 
     def __str__(self) -> str:
         return self.name
@@ -86,11 +98,13 @@ class Role(models.TextChoices):
 
 class Membership(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="memberships")
-    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="memberships")
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.CASCADE, related_name="memberships", verbose_name=_("user")
+    )
     role = models.CharField(_("role"), max_length=10, choices=Role, default=Role.MEMBER)
 
     class Meta:
-        verbose_name = "member"
+        verbose_name, verbose_name_plural = _("member"), _("members")
         constraints = [models.UniqueConstraint(fields=["project", "user"], name="one_membership")]
 
     def __str__(self) -> str:
@@ -108,14 +122,16 @@ class Membership(models.Model):
 
 
 class ApiKey(AbstractAPIKey):
-    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="api_keys")
-    project = models.ForeignKey(Project, models.CASCADE, related_name="api_keys")
-    scopes = models.JSONField(default=list)
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="api_keys", verbose_name=_("user"))
+    project = models.ForeignKey(Project, models.CASCADE, related_name="api_keys", verbose_name=_("project"))
+    scopes = models.JSONField(_("scopes"), default=list)
+    # Stands for the form that made it, so that sending that again makes no second key.
+    form_digest = models.CharField(max_length=40, blank=True, default="")
     # Its user's role as of now, which `projects.find_key` reads with it.
     user_role: str | None = None
 
     class Meta(AbstractAPIKey.Meta):
-        pass
+        verbose_name, verbose_name_plural = _("API key"), _("API keys")  # type: ignore[assignment]
 
 
 class Status(models.TextChoices):
@@ -142,22 +158,22 @@ class Session(models.Model):
     creator = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="recorded_sessions")
     # Longer than a client may send, since masking a secret in an id can lengthen it.
     external_id = models.CharField(max_length=MAX_NAME_LENGTH * 4)
-    title = models.CharField(max_length=MAX_TITLE_LENGTH, blank=True)
+    title = models.CharField(_("title"), max_length=MAX_TITLE_LENGTH, blank=True)
     title_is_given = models.BooleanField(default=False)
     # Whether the title that was given is the imported log's own, which a later one may replace.
     title_is_logged = models.BooleanField(default=False)
     agent_task_mode = models.CharField(max_length=MAX_TITLE_LENGTH, blank=True)
-    tags = models.JSONField(default=list, blank=True)
+    tags = models.JSONField(_("tags"), default=list, blank=True)
     metadata = models.JSONField(default=dict, blank=True)
-    pinned = models.BooleanField(default=False, help_text="Retention never deletes a pinned session.")
+    pinned = models.BooleanField(_("pinned"), default=False, help_text=_("Retention never deletes a pinned session."))
     # The session, by the name that was given, and the seq that this run was resumed from.
     continues_name = models.CharField(max_length=MAX_NAME_LENGTH * 4, blank=True)
     continues_seq = models.IntegerField(null=True, blank=True)
-    created_at = models.DateTimeField(default=timezone.now)
+    created_at = models.DateTimeField(_("time of arrival"), default=timezone.now)
     updated_at = models.DateTimeField(default=timezone.now)
 
     # Kept up from the log as it grows. The times are the events' own, in epoch milliseconds.
-    status = models.CharField(max_length=10, choices=Status, default=Status.RUNNING)
+    status = models.CharField(_("status"), max_length=10, choices=Status, default=Status.RUNNING)
     status_time = models.BigIntegerField(null=True)
     title_time = models.BigIntegerField(null=True)
     first_time = models.BigIntegerField(null=True)
@@ -173,6 +189,9 @@ class Session(models.Model):
     tool_calls = models.IntegerField(default=0)
     failed_tool_calls = models.IntegerField(default=0)
     model_calls = models.IntegerField(default=0)
+    calls_by_model = models.JSONField(default=dict)
+    # As its spans name it.
+    traced_agent = models.CharField(max_length=MAX_NAME_LENGTH, default="")
     input_tokens = models.BigIntegerField(null=True)
     output_tokens = models.BigIntegerField(null=True)
     cost = models.FloatField(null=True)
@@ -206,6 +225,7 @@ class Session(models.Model):
     with_deleted = models.Manager()  # noqa: DJ012 (it is a manager too)
 
     class Meta:
+        verbose_name, verbose_name_plural = _("session"), _("sessions")
         constraints = [models.UniqueConstraint(fields=["project", "external_id"], name="one_external_id")]
         indexes = [
             models.Index(fields=["-created_at"], name="session_newest"),
@@ -244,6 +264,11 @@ class Session(models.Model):
     @property
     def event_count(self) -> int:
         return self.last_seq - self.retracted_count
+
+    @property
+    def model_names(self) -> list[str]:
+        """The most called comes first."""
+        return sorted(self.calls_by_model, key=lambda name: (-self.calls_by_model[name], name))
 
     @property
     def duration_ms(self) -> int:

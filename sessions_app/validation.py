@@ -7,6 +7,7 @@ from rest_framework import serializers
 
 from runreel.errors import InvalidInput
 from runreel.schema.events import MAX_NAME_LENGTH
+from sessions_app.models import MAX_TAG_LENGTH, MOST_TAGS
 
 
 class Continues(serializers.Serializer):
@@ -17,7 +18,9 @@ class Continues(serializers.Serializer):
 class SessionFields(serializers.Serializer):
     title = serializers.CharField(required=False, allow_blank=True)
     agentTaskMode = serializers.CharField(required=False, allow_blank=True)
-    tags = serializers.ListField(child=serializers.CharField(max_length=64), max_length=50, required=False)
+    tags = serializers.ListField(
+        child=serializers.CharField(max_length=MAX_TAG_LENGTH), max_length=MOST_TAGS, required=False
+    )
     metadata = serializers.DictField(required=False, help_text="Merged into what is there; null removes a key.")
     pinned = serializers.BooleanField(required=False)
     continues = Continues(required=False, allow_null=True, help_text="The run and seq that this one resumes.")

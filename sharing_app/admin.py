@@ -61,7 +61,7 @@ _FlagFields: Any = type(
     "FlagFields",
     (forms.Form,),
     {
-        name: forms.BooleanField(required=False, widget=UnfoldBooleanSwitchWidget, help_text=_(flag.label))
+        name: forms.BooleanField(label=_(flag.label), required=False, widget=UnfoldBooleanSwitchWidget)
         for name, flag in FLAGS.items()
     },
 )
@@ -213,29 +213,38 @@ class LinkAdmin(_SessionColumn, MemberAdmin):
 
     @admin.action(description=_("Give selected links new keys"))
     def rotate(self, request: HttpRequest, queryset: QuerySet[ShareLink]) -> None:
-        for link in queryset.filter(mode=Mode.SHARED):
+        with_keys = queryset.filter(mode=Mode.SHARED)
+        for link in with_keys:
             links.rotate(link.session, link.pk, caller_of(request))
+        messages.success(request, gettext("Links given new keys: %d.") % len(with_keys))
+        if queryset.filter(mode=Mode.PUBLIC).exists():
+            messages.warning(request, gettext("A public link has no key, and stays as it is."))
 
     @admin.action(description=_("Revoke selected links"))
     def revoke(self, request: HttpRequest, queryset: QuerySet[ShareLink]) -> None:
         # A main link takes the others with it, so it goes last.
-        for link in queryset.order_by("is_main"):
+        chosen = queryset.order_by("is_main")
+        for link in chosen:
             links.revoke(link.session, link.pk, caller_of(request))
+        messages.success(request, gettext("Links revoked: %d.") % len(chosen))
 
+    @display(description=_("Name"))
     def name(self, link: ShareLink) -> str:
         return str(link)
 
+    @display(description=_("Hides"))
     def hides(self, link: ShareLink) -> str:
-        return ", ".join(link.hides) or "nothing"
+        return ", ".join(link.hides) or gettext("nothing")
 
+    @display(description=_("Steps"))
     def steps(self, link: ShareLink) -> str:
-        return f"{link.first_step or ''}–{link.last_step or ''}" if link.clip else "all"
+        return f"{link.first_step or ''}–{link.last_step or ''}" if link.clip else gettext("All")
 
     @display(description=_("Expires"), ordering="expires_at")
     def expires(self, link: ShareLink) -> str:
         return time_with_zone(link.expires_at) if link.expires_at else gettext("Never")
 
-    @display(description=" ")
+    @display(description=_("Link"))
     def copy(self, link: ShareLink) -> str:
         return _copy_button(link)
 

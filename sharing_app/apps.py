@@ -5,7 +5,7 @@ from django.utils.translation import gettext_lazy as _
 
 class SharingConfig(AppConfig):
     name = "sharing_app"
-    verbose_name = "Sharing"
+    verbose_name = _("Sharing")
 
     def ready(self) -> None:
         from events_app.export.formats import EXPORTERS, Exporter

@@ -15,6 +15,7 @@ from django.utils.translation import gettext_lazy as _
 from runreel.schema.hide_flags import HideFlag
 from runreel.schema.values import Record
 from sessions_app.edit_forms import SavesOnlyChanges
+from sessions_app.expiry import validate_expiry
 from sessions_app.models import lines_of
 from sharing_app.access import live_links
 from sharing_app.models import HIDDEN_STRING_LENGTHS, MOST_HIDDEN_STRINGS, Mode, ShareLink
@@ -93,9 +94,11 @@ class LinkForm(forms.Form):
         if self.cleaned_data.get("lifetime") != "date":
             return None
         try:
-            return forms.DateTimeField().clean(self.cleaned_data["expiry_date"]).astimezone(UTC)
+            time = forms.DateTimeField().clean(self.cleaned_data["expiry_date"]).astimezone(UTC)
         except (ValidationError, OverflowError):
             raise ValidationError(gettext("Enter the date and time at which the link ends.")) from None
+        validate_expiry(time)
+        return time
 
     def refuse_steps(self, field: str | None = None) -> None:
         count = self.link.session.tool_calls

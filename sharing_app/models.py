@@ -29,8 +29,8 @@ class ShareLink(models.Model):
 
     session = models.ForeignKey(Session, models.CASCADE, related_name="links")
     is_main = models.BooleanField(default=False)
-    mode = models.CharField(max_length=8, choices=Mode, default=Mode.PRIVATE)
-    label = models.CharField(max_length=100, blank=True)
+    mode = models.CharField(_("mode"), max_length=8, choices=Mode, default=Mode.PRIVATE)
+    label = models.CharField(_("label"), max_length=100, blank=True)
     key = models.CharField(max_length=40, blank=True)
     # The names of its `HideFlag`s. A list, so that a new flag needs no migration.
     hide_flags = models.JSONField(default=default_flags, blank=True)
@@ -41,11 +41,11 @@ class ShareLink(models.Model):
     last_step = models.PositiveIntegerField(null=True, blank=True)
     # A `Clip`, fixed when it is cut, so that late events cannot shift it onto other steps.
     clip = models.JSONField(null=True, blank=True)
-    views = models.PositiveBigIntegerField(default=0)
+    views = models.PositiveBigIntegerField(_("views"), default=0)
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
-        verbose_name = "live link"
+        verbose_name, verbose_name_plural = _("live link"), _("live links")
         constraints = [
             models.UniqueConstraint(fields=["session"], condition=models.Q(is_main=True), name="one_main_link")
         ]
@@ -111,14 +111,15 @@ class SharingChange(models.Model):
     session = models.ForeignKey(Session, models.CASCADE, related_name="sharing_changes")
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
     # Kept as text, so that it outlives the account.
-    author = models.CharField(max_length=250)
-    description = models.TextField()
-    at = models.DateTimeField(default=timezone.now)
+    author = models.CharField(_("author"), max_length=250)
+    description = models.TextField(_("description"))
+    at = models.DateTimeField(_("time"), default=timezone.now)
     # Stands for the dialog's form that made this change, so that sending it again changes nothing.
     form_digest = models.CharField(max_length=40, blank=True, default="")
 
     class Meta:
         ordering = ["-at", "-pk"]
+        verbose_name, verbose_name_plural = _("sharing change"), _("sharing changes")
 
     def __str__(self) -> str:
         return self.description

@@ -1,5 +1,6 @@
 """A session's status, title, times and counts, kept up as its log grows."""
 
+from collections import Counter
 from collections.abc import Container, Iterable, Sequence
 
 from events_app.db import calls
@@ -10,8 +11,8 @@ from runreel.analysis.text import chat_text
 from runreel.analysis.warnings import with_warning_from
 from runreel.otlp.nodes import is_no_work
 from runreel.schema.event_types import RowKind
-from runreel.schema.events import EventData
-from runreel.schema.values import one_line
+from runreel.schema.events import MAX_NAME_LENGTH, EventData
+from runreel.schema.values import as_dict, as_str, one_line
 from sessions_app.models import Session, Status
 
 # The fields of a session that these functions set, besides a title that was not given.
@@ -19,8 +20,11 @@ FIELDS = (
     *("status", "status_time", "title_time", "first_time", "last_time", "times_estimated", "last_seq", "canvas_seq"),
     *("client_seq_count", "client_seq_max", "gap_seq", "tool_calls", "failed_tool_calls", "model_calls"),
     *("input_tokens", "output_tokens", "cost", "partial_costs", "holds_no_work", "has_branches", "warnings"),
+    *("calls_by_model", "traced_agent"),
 )
 TITLE_LENGTH = 120
+# The session's row is written for each batch, so it must stay small.
+MOST_MODELS = 100
 
 
 def count_calls(session: Session, counted: Iterable[Call], sign: int = 1) -> None:
@@ -29,6 +33,7 @@ def count_calls(session: Session, counted: Iterable[Call], sign: int = 1) -> Non
     session.tool_calls += sign * len(steps)
     session.failed_tool_calls += sign * sum(step.status == ERROR for step in steps)
     session.model_calls += sign * len(model_calls)
+    _count_models(session, model_calls, sign)
     session.partial_costs += sign * sum(call.cost_partial for call in model_calls)
     figures = [(*tokens_of(call), call.cost) for call in model_calls]
     for at, figure in enumerate(("input_tokens", "output_tokens", "cost")):
@@ -36,6 +41,14 @@ def count_calls(session: Session, counted: Iterable[Call], sign: int = 1) -> Non
             total = min((getattr(session, figure) or 0) + sign * sum(amounts), 2**62)
             # With all that was known taken away, the figure is unknown again. Costs leave a rounding error.
             setattr(session, figure, None if sign < 0 and total < 1e-12 else total)
+
+
+def _count_models(session: Session, model_calls: Iterable[Call], sign: int) -> None:
+    counts = Counter(session.calls_by_model)
+    for call in model_calls:
+        if call.name and (call.name in counts or len(counts) < MOST_MODELS):
+            counts[call.name] += sign
+    session.calls_by_model = dict(+counts)
 
 
 def note_events(session: Session, placed: Sequence[tuple[EventData, Placement]], revisions: Container[int]) -> None:
@@ -50,6 +63,8 @@ def note_events(session: Session, placed: Sequence[tuple[EventData, Placement]],
         session.warnings = with_warning_from(event, session.warnings)
         if event.get("timeEstimated") is True and placement.kind != RowKind.WARNING:
             session.times_estimated = True
+        if "span" in event and not placement.lane:
+            _note_agent(session, event)
         if "clientSeq" in event and event["seq"] not in revisions:
             session.client_seq_count, session.client_seq_max, session.gap_seq = session.gaps.after(event)
         if placement.kind == RowKind.USER and not placement.folded:
@@ -68,6 +83,13 @@ def _note_activity(session: Session, times: list[int]) -> None:
     session.last_time = max(session.last_time or 0, *times)
     if session.status == Status.STALE or (session.status == Status.STOPPED and session.status_time is None):
         session.status = Status.RUNNING
+
+
+def _note_agent(session: Session, event: EventData) -> None:
+    """An outer agent's span ends, and so arrives, after those within it. Without any, the service stands in."""
+    name = as_str(as_dict(event.get("span")).get("agent")) or session.traced_agent
+    service = as_str(as_dict(event.get("resource")).get("service.name"))
+    session.traced_agent = (name or ("" if service.startswith("unknown_service") else service))[:MAX_NAME_LENGTH]
 
 
 def _note_prompt(session: Session, event: EventData, is_revision: bool) -> None:

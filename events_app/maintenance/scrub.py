@@ -237,11 +237,16 @@ class _Scrub:
             session = lock(self.session)
             bus_chunks.forget(session)
             tags, metadata = self.redactor.value([session.tags, session.metadata])
+            calls_by_model: Counter[str] = Counter()
+            for model, count in session.calls_by_model.items():
+                calls_by_model[mask(model)[:MAX_NAME_LENGTH]] += count
             self._row.update(
                 title=mask(self._without_cut_start(session.title))[:MAX_TITLE_LENGTH],
                 agent_task_mode=mask(session.agent_task_mode)[:MAX_TITLE_LENGTH],
                 external_id=masked_identifier(self.redactor, session.external_id),
                 continues_name=masked_identifier(self.redactor, session.continues_name),
+                traced_agent=mask(session.traced_agent)[:MAX_NAME_LENGTH],
+                calls_by_model=dict(calls_by_model),
                 tags=tags,
                 metadata=metadata,
                 warnings=map_strings(session.warnings, mask),

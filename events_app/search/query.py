@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 
 from events_app.db import word_index
 from events_app.models import Event, IndexedPassage, Step
 from events_app.search import documents
 from events_app.search.snippets import Snippet, snippet_of, terms_in
 from events_app.search.words import is_lone_character, words_in
-from events_app.storage.log import not_retracted, stored_events
+from events_app.storage.log import REPLAY_ORDER, not_retracted, stored_events
 from runreel.analysis.calls import ERROR
 from runreel.analysis.pairing import PlacedEvent
 from runreel.analysis.passages import event_text, readable
@@ -18,7 +19,7 @@ from runreel.schema.events import EventData, pieces_of
 from runreel.schema.matching import Text
 from runreel.schema.values import Record, one_line
 from sessions_app.access import Caller, visible_sessions
-from sessions_app.filtering import filter_sessions
+from sessions_app.filtering import FACETS, filter_sessions
 from sessions_app.models import Session
 from sessions_app.writing import not_being_scrubbed
 
@@ -27,6 +28,9 @@ _ROUNDS = 5
 _READ_AT_ONCE = 50
 _SHORTEST_PREFIX = 3
 _MOST_WORDS = 32
+_OF_SESSIONS = {"project", "status", "pinned", "began", *(facet.name for facet in FACETS)}
+_EPOCH, _TICK = datetime.fromtimestamp(0, UTC), timedelta(microseconds=1)
+_LAST_TICK = (datetime.max.replace(tzinfo=UTC) - _EPOCH) // _TICK
 
 
 @dataclass
@@ -42,12 +46,16 @@ def search(caller: Caller, query: Record) -> tuple[list[Hit], int | None]:
     terms = terms_in(query.get("q", ""))
     words = sorted(words_in(" ".join(terms), is_query=True), key=len, reverse=True)[:_MOST_WORDS]
     steps = _step_conditions(query)
-    of_sessions = query.keys() & {"project", "status", "tag", "pinned", "began"}
+    of_sessions = query.keys() & _OF_SESSIONS
     sessions = filter_sessions(
         visible_sessions(caller).filter(not_being_scrubbed()), {name: query[name] for name in of_sessions}
     )
+    if not terms and steps:
+        return _matching_steps(sessions, steps, query)
+    if not terms and (of_sessions or query.keys() & {"since", "until"}):
+        return _matching_sessions(sessions, query)
     if not words:
-        return ([], None) if terms or not steps else _matching_steps(sessions, steps, query)
+        return [], None
 
     found = Event.objects.filter(_within_dates("timestamp", query), not_retracted(), session__in=sessions.values("pk"))
     if steps:
@@ -130,7 +138,7 @@ def _hit(session: Session, event_id: int, placed: PlacedEvent, terms: list[str])
 
 
 def _matching_steps(sessions: QuerySet[Session], conditions: Q, query: Record) -> tuple[list[Hit], int | None]:
-    """With filters and no words: the steps that meet them, each by its last event."""
+    """With filters on steps and no words: the steps that meet them, each by its last event."""
     steps = Step.objects.filter(
         conditions,
         _within_dates("started", query),
@@ -140,10 +148,28 @@ def _matching_steps(sessions: QuerySet[Session], conditions: Q, query: Record) -
     )
     page = list(steps.order_by("-pk").values_list("pk", "session", "seq", "end_seq")[: query["limit"]])
     lasts = Q(*(Q(session=owner, seq=end or start) for _, owner, start, end in page), Q(pk__in=[]), _connector=Q.OR)
-    hits = [
-        Hit(session, event, place.phase, Snippet([one_line(readable(event_text(event)), 220)]))
-        for _, session, (event, place) in _read(
-            list(Event.objects.filter(lasts).order_by("-pk").values_list("pk", "session"))
-        )
-    ]
+    hits = _plain_hits(list(Event.objects.filter(lasts).order_by("-pk").values_list("pk", "session")))
     return hits, page[-1][0] if len(page) == query["limit"] else None
+
+
+def _matching_sessions(sessions: QuerySet[Session], query: Record) -> tuple[list[Hit], int | None]:
+    """With only filters on sessions and dates: each session, by its first event within the dates.
+
+    Here `before` is the time at which a session arrived, in microseconds.
+    """
+    events = Event.objects.filter(_within_dates("timestamp", query), not_retracted(), session=OuterRef("pk"))
+    first = Subquery(events.order_by(*REPLAY_ORDER).values("pk")[:1])
+    before = _EPOCH + min(query.get("before", _LAST_TICK), _LAST_TICK) * _TICK
+    found = sessions.filter(Exists(events), holds_no_work=False, created_at__lt=before).order_by("-created_at")
+    page = list(found.values_list(first, "pk", "created_at")[: query["limit"]])
+    places = {owner: place for place, (_, owner, _) in enumerate(page)}
+    hits = _plain_hits(sorted((row[:2] for row in page), reverse=True))
+    hits.sort(key=lambda hit: places[hit.session.pk])
+    return hits, (page[-1][2] - _EPOCH) // _TICK if len(page) == query["limit"] else None
+
+
+def _plain_hits(candidates: list[tuple]) -> list[Hit]:
+    return [
+        Hit(session, event, place.phase, Snippet([one_line(readable(event_text(event)), 220)]))
+        for _, session, (event, place) in _read(candidates)
+    ]

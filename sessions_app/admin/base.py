@@ -2,6 +2,7 @@ from datetime import datetime
 from typing import Any
 
 from django.contrib import admin
+from django.contrib.admin.options import IncorrectLookupParameters
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 from django.utils import timezone
@@ -18,6 +19,13 @@ def time_with_zone(time: datetime) -> str:
 
 class MemberAdmin(ModelAdmin):
     """Open to every user, with a queryset that limits it to their projects. Django's model permissions play no part."""
+
+    def get_changelist_instance(self, request: HttpRequest) -> Any:
+        try:
+            return super().get_changelist_instance(request)
+        except OverflowError as error:
+            # A date at the end of the calendar, which Django would answer with a 500.
+            raise IncorrectLookupParameters(error) from error
 
     def has_module_permission(self, request: HttpRequest) -> bool:
         return request.user.is_active

@@ -1,8 +1,9 @@
 """Delete confirmations that count what goes. Django's would load and list every event."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
+from django.core.exceptions import PermissionDenied
 from django.db.models import Count, Q, QuerySet, Sum
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
@@ -48,6 +49,22 @@ class ExplainsDeletion(ModelAdmin):
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> tuple[list[str], Counts, Any, list[str]]:
         chosen = objs if isinstance(objs, QuerySet) else self.model.objects.filter(pk__in=[obj.pk for obj in objs])
         return some_names(chosen), self.what_goes(chosen), self.forbidden(request, chosen), self.refusals(chosen)
+
+    def response_action(self, request: HttpRequest, queryset: QuerySet) -> HttpResponse | None:
+        try:
+            response: Any = super().response_action(request, queryset)
+        except PermissionDenied:
+            if "post" not in request.POST:
+                raise
+            # The right went while the confirmation was open. Drawn again, it says which rows are refused.
+            unconfirmed = request.POST.copy()
+            del unconfirmed["post"]
+            request.POST = cast(Any, unconfirmed)
+            response = super().response_action(request, queryset)
+            response.status_code = 403
+        if "perms_lacking" in (context := getattr(response, "context_data", {})):
+            context["title"] = _("Delete")
+        return cast(HttpResponse | None, response)
 
     def delete_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
         """Without Django's one transaction around it all, which would hold up recording until a long delete ended."""

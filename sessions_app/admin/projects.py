@@ -31,7 +31,7 @@ class ProjectAdmin(LocksWhileSaving, ExplainsDeletion, MemberAdmin):
     actions = None
     fieldsets = (
         (None, {"fields": ("name", "allow_sharing", "only_owners_share", "retention_days")}),
-        ("Redaction on write", {"fields": ("redact", "redaction_patterns", "redaction_exceptions")}),
+        (_("Redaction on write"), {"fields": ("redact", "redaction_patterns", "redaction_exceptions")}),
     )
     delete_confirmation_template = "admin/runreel/delete_project.html"
 

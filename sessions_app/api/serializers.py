@@ -1,6 +1,9 @@
+from datetime import datetime, timedelta
+
 from rest_framework import serializers
 
 from runreel.schema.events import MAX_NAME_LENGTH
+from sessions_app.filtering import FACETS
 from sessions_app.models import Scrub, Status
 from sessions_app.periods import PeriodField
 from sessions_app.validation import SessionFields
@@ -10,15 +13,26 @@ class NewSession(SessionFields):
     sessionId = serializers.CharField(required=False, max_length=MAX_NAME_LENGTH, trim_whitespace=False)
 
 
+class Bound(serializers.DateTimeField):
+    """Kept a little within the calendar, past whose ends a change of zone or an added day would overflow."""
+
+    def enforce_timezone(self, value: datetime) -> datetime:
+        margin = timedelta(days=4)
+        within = min(max(value.replace(tzinfo=None), datetime.min + margin), datetime.max - margin)
+        return super().enforce_timezone(within.replace(tzinfo=value.tzinfo))
+
+
 class SessionFilters(serializers.Serializer):
     project = serializers.CharField(required=False)
     status = serializers.ChoiceField(Status.values, required=False)
-    tag = serializers.CharField(required=False)
     failed = serializers.BooleanField(required=False, help_text="Whether any tool call failed.")
     pinned = serializers.BooleanField(required=False)
-    since = serializers.DateTimeField(required=False)
-    until = serializers.DateTimeField(required=False)
+    since = Bound(required=False)
+    until = Bound(required=False)
     began = PeriodField(required=False, help_text="When the run began: `2026-03-01T00:00Z/2026-04-01T00:00Z`.")
+
+    def get_fields(self) -> dict[str, serializers.Field]:
+        return super().get_fields() | {facet.name: serializers.CharField(required=False) for facet in FACETS}
 
 
 class SessionQuery(SessionFilters):

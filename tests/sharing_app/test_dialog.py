@@ -207,10 +207,10 @@ def test_a_stored_string_that_is_too_short_does_not_block_a_save(creator):
     assert [creator.read(SHARE)[name] for name in ("hideFiles", "hiddenStrings")] == [True, ["x"]]
 
 
-def test_a_date_in_the_past_ends_the_link_as_in_the_api(creator):
+def test_a_date_in_the_past_is_refused(creator):
     link = creator.share()
-    assert "has expired" in Dialog(creator).press("save", lifetime="date", expiry_date="2020-01-01T00:00").text
-    assert (creator.read(SHARE)["expiresAt"], link.page().status_code) == (PAST, 404)
+    assert "has passed" in Dialog(creator).press("save", lifetime="date", expiry_date="2020-01-01T00:00").text
+    assert (creator.read(SHARE)["expiresAt"], link.page().status_code) == (None, 200)
 
 
 def test_a_preview_shows_unsaved_settings_to_members_only(creator, outsider, anonymous, session, committed):
