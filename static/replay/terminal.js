@@ -3,6 +3,7 @@
 import { FitAddon } from "@xterm/addon-fit";
 import { Terminal } from "@xterm/xterm";
 import { countWhile } from "./recording.js";
+import { scrollByTouch } from "./touch-scroll.js";
 
 /**
  * @typedef {import("./recording.js").Row} Row
@@ -49,6 +50,7 @@ export class TerminalView {
   });
   #fit = new FitAddon();
   #host = document.createElement("div");
+  #stopGliding = scrollByTouch(this.#host, this.#terminal);
   /** @type {{row?: Row, pieces: Piece[], lastSeq: number, loadedUpTo: number}} */
   #stream = { pieces: [], lastSeq: 0, loadedUpTo: -1 };
   /** @type {Piece[]} What is on the screen. */
@@ -76,6 +78,7 @@ export class TerminalView {
   }
 
   dispose() {
+    this.#stopGliding();
     this.#resizes.disconnect();
     this.#terminal.dispose();
   }
@@ -124,6 +127,7 @@ export class TerminalView {
     if (!continues || start > 0) {
       // Cancels an escape sequence that the last chunk left half done, which a reset does not.
       await this.#write("\x18");
+      this.#stopGliding();
       this.#terminal.reset();
     }
     this.#written = wanted;
