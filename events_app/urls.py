@@ -4,6 +4,7 @@ from django.urls import URLPattern, path
 
 from events_app.api import comments, export, insight, overview, player, reading, recording, resume
 from events_app.pages import player as player_pages
+from events_app.pages.comments import step_comments
 
 _READING: dict[str, type[reading.ReplayView]] = {
     "replay": reading.Events,
@@ -43,7 +44,7 @@ urlpatterns = [
     path("api/search", insight.Search.as_view()),
     path("api/stats", insight.Stats.as_view()),
     path("api/compare", insight.Compare.as_view()),
-    path("session/<path:id>/comments/<int:seq>", player_pages.step_comments, name="comments"),
+    path("session/<path:id>/comments/<int:seq>", step_comments, name="comments"),
     path("session/<path:id>/findings/<slug:kind>", player_pages.first_finding, name="finding"),
     path("session/<path:id>", player_pages.player, name="player"),
 ]

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from events_app.insight import comments
 from events_app.reading.index import index_after
 from events_app.reading.paging import frame_after
 from events_app.reading.replay import Replay
@@ -18,7 +19,7 @@ class Frame(NamedTuple):
 
 
 def next_frame(replay: Replay, cursor: int, for_player: bool) -> Frame:
-    """`{events, lastSeq, version}`. The player gets `index`, `status`, `title`, `facts` and `warnings` instead."""
+    """`{events, lastSeq, version}`. In place of `events`, the player gets their `index` and what its page shows."""
     session = replay.session
     is_behind = cursor < session.last_seq
     state = version = replay.version
@@ -28,7 +29,8 @@ def next_frame(replay: Replay, cursor: int, for_player: bool) -> Frame:
         title = summary["title"] or name_without_title(replay)
         body = {"index": index, "status": summary["status"], "title": title, "facts": render_facts(summary)}
         body["warnings"] = render_warnings(summary)
-        state = f"{version} {session.status} {session.title}"
+        body["comments"] = comments.stamp(replay)
+        state = f"{version} {session.status} {session.title} {body['comments']}"
     else:
         events, cursor = frame_after(replay, cursor) if is_behind else ([], session.last_seq)
         body = {"events": events}

@@ -1,8 +1,10 @@
 """The team's comments on steps."""
 
 from django.contrib.auth.models import User
+from django.db.models import Count, QuerySet, Sum
 from django.http import Http404
 
+from events_app.live.changes import announce
 from events_app.models import Comment, Event
 from events_app.reading.replay import Replay
 from runreel.errors import InvalidInput, NotAllowed
@@ -18,7 +20,8 @@ from sessions_app.writing import lock, write_transaction
 LONGEST_TEXT = 10_000
 
 
-def add(session: Session, user: User, seq: int, text: str) -> Record:
+def add(session: Session, user: User, seq: int, text: str, once_after: int | None = None) -> Record:
+    """`once_after` is the latest comment that the sender had seen. The same words since then are a form sent twice."""
     if len(text) > LONGEST_TEXT:
         raise InvalidInput(f"A comment may have {LONGEST_TEXT:,} characters at most.")
     with write_transaction():
@@ -26,9 +29,10 @@ def add(session: Session, user: User, seq: int, text: str) -> Record:
         if row is None:
             raise InvalidInput("`seq` names no event of this session.")
         masked = redactor_for(session.project.redaction_policy).text(text)
-        return _describe(
-            Replay(session), Comment.objects.create(session=session, seq=seq, row=row, user=user, text=masked)
-        )
+        same = {"session": session, "row": row, "user": user, "text": masked}
+        saved = None if once_after is None else Comment.objects.filter(pk__gt=once_after, **same).first()
+        announce(session.pk)
+        return _describe(Replay(session), saved or Comment.objects.create(seq=seq, **same))
 
 
 def remove(session: Session, caller: Caller, number: int) -> None:
@@ -41,22 +45,36 @@ def remove(session: Session, caller: Caller, number: int) -> None:
         author = comment.user.get_username() if comment.user else None
         audit.record(Action.COMMENT_DELETED, caller, session.project, session=session, author=author)
         comment.delete()
+        announce(session.pk)
 
 
 def visible(replay: Replay, row: int | None = None) -> list[Record]:
-    """A session's comments, or one row's. A link shows them only if it says so, and a clip only those in its range."""
-    if not replay.audience.sees_comments:
-        return []
-    comments = Comment.objects.filter(session=replay.session).select_related("user").order_by("pk")
-    if row is not None:
-        comments = comments.filter(row=row)
-    if replay.audience.clip:
-        comments = comments.filter(seq__in=replay.events().values("seq"))
-    return [_describe(replay, comment) for comment in comments]
+    """A session's comments, or one row's."""
+    comments = _visible(replay).select_related("user").order_by("pk")
+    return [_describe(replay, comment) for comment in (comments if row is None else comments.filter(row=row))]
+
+
+def stamp(replay: Replay) -> str:
+    """Changes when a comment that this audience sees is added, deleted or moved."""
+    return "{count} {ids} {seqs}".format(
+        **_visible(replay).aggregate(count=Count("pk"), ids=Sum("pk"), seqs=Sum("seq"))
+    )
+
+
+def written_by(session: Session, user: User) -> set[int]:
+    return set(Comment.objects.filter(session=session, user=user).values_list("pk", flat=True))
 
 
 def commented_rows(replay: Replay) -> set[int]:
     return set(Comment.objects.filter(session=replay.session).values_list("row", flat=True))
+
+
+def _visible(replay: Replay) -> QuerySet[Comment]:
+    """A link shows comments only if it says so, and a clip only those in its range."""
+    if not replay.audience.sees_comments:
+        return Comment.objects.none()
+    comments = Comment.objects.filter(session=replay.session)
+    return comments.filter(seq__in=replay.events().values("seq")) if replay.audience.clip else comments
 
 
 def _describe(replay: Replay, comment: Comment) -> Record:

@@ -2,19 +2,15 @@ import re
 
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 
 from events_app.export.formats import EXPORTERS
-from events_app.insight import comments
 from events_app.insight.findings import findings_of
 from events_app.reading.replay import Replay
-from events_app.rendering.moments import moments
 from events_app.rendering.page import player_context
-from events_app.rendering.rows import ROW_TEXT, heading
 from events_app.rendering.transcript import transcript_page
-from runreel.errors import RunreelError
-from runreel.schema.values import Record, as_count, clean_text
+from runreel.schema.values import Record
 from sessions_app.access import access_session, caller_of, may_share, named, owns_session
 from sessions_app.models import Session
 
@@ -37,25 +33,6 @@ def first_finding(request: HttpRequest, id: str, kind: str) -> HttpResponse:
     session = access_session(caller_of(request), id)
     seq = next((finding.seq for finding in findings_of(Replay(session)) if finding.kind == kind), None)
     return redirect(session.get_absolute_url() + (f"?seq={seq}" if seq else ""))
-
-
-@login_required
-@never_cache
-def step_comments(request: HttpRequest, id: str, seq: int) -> HttpResponse:
-    """A page of its own, which the player shows in a dialog."""
-    caller = caller_of(request)
-    replay = Replay(access_session(caller, id))
-    row = get_object_or_404(replay.events().only("row"), seq=seq).row
-    context: Record = {"step": heading(next(moments(replay, [seq], most_text=ROW_TEXT)))}
-    try:
-        if "delete" in request.POST:
-            comments.remove(replay.session, caller, as_count(request.POST["delete"]) or 0)
-        elif text := clean_text(request.POST.get("text", "")).strip():
-            comments.add(replay.session, caller.user, seq, text)
-    except RunreelError as error:
-        context["problem"] = str(error)
-    context |= {"comments": comments.visible(replay, row), "may_delete_any": owns_session(caller.user, replay.session)}
-    return render(request, "replay/comments.html", context)
 
 
 def render_player(request: HttpRequest, replay: Replay, **context: object) -> HttpResponse:

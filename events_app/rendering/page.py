@@ -4,6 +4,7 @@ from django.utils import translation
 from django.utils.safestring import mark_safe
 from django.utils.translation import gettext
 
+from events_app.insight import comments
 from events_app.reading.index import whole_index
 from events_app.reading.replay import Replay
 from events_app.rendering.fragments import render_fragment
@@ -22,6 +23,7 @@ def render_warnings(summary: Record) -> str:
 
 def player_index(replay: Replay) -> Record:
     index = {"index": whole_index(replay), "lastSeq": replay.session.last_seq, "version": replay.version}
+    index["comments"] = comments.stamp(replay)
     return index | present(moved={str(old): new for old, new in replay.moved().items()} or None)
 
 

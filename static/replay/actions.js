@@ -6,6 +6,7 @@ import { showDialog, showLoaded, showPageInDialog } from "./dialog.js";
 import { element, onClick } from "./dom.js";
 import { SPEEDS } from "./engine.js";
 import { enableKeys } from "./keys.js";
+import { showNotice } from "./problems.js";
 
 /**
  * @typedef {import("./player.js").Player} Player
@@ -113,6 +114,7 @@ export function enableActions(player) {
   });
   onClick("dialog", (url) => showPageInDialog(url).catch(report));
   element("#dialog").addEventListener("sent", () => player.reload());
+  document.addEventListener("unsent", () => showNotice("unsent"));
   onClick("closes", (_, button) => button.closest("dialog")?.close());
   onClick("zoom", (src) => showDialog(Object.assign(new Image(), { referrerPolicy: "no-referrer", src, alt: "" })));
   onClick("raw", (seq) =>

@@ -1,8 +1,9 @@
 /** The one modal dialog: help, raw JSON, a zoomed picture, or a page of the server's with its forms. */
 
 import { element } from "./dom.js";
+import { restoreDrafts } from "./drafts.js";
 import { fragmentIn, keepUnsaved } from "./forms.js";
-import { read } from "./requests.js";
+import { keepTrying, read } from "./requests.js";
 
 /** @typedef {Node | string} Content A node, or HTML from our server. */
 
@@ -17,6 +18,7 @@ function fill(content) {
   const body = element(".dialog-body", theDialog());
   if (typeof content === "string") body.innerHTML = content;
   else body.replaceChildren(content);
+  restoreDrafts(body);
   return body;
 }
 
@@ -54,13 +56,33 @@ export function showPageInDialog(url) {
   });
 }
 
+/** What the dialog shows, as it now stands. Nothing if that is gone, or if the dialog has been closed or used again. */
+async function loadShown() {
+  const mine = shown;
+  return mine.load && keepTrying(mine.load, () => shown === mine && theDialog().open).catch(() => undefined);
+}
+
+let commentRefreshes = 0;
+
+/** Only the comments are replaced, so that someone who is typing is not disturbed. */
+export async function refreshDialogComments() {
+  const list = () => theDialog().querySelector("[data-comments]");
+  const refresh = ++commentRefreshes;
+  const content = list() && (await loadShown());
+  if (!content || refresh !== commentRefreshes) return;
+  const fresh = document.createElement("div");
+  if (typeof content === "string") fresh.innerHTML = content;
+  else fresh.append(content);
+  list()?.replaceWith(element("[data-comments]", fresh));
+}
+
 /** Empty the dialog now, and fill it afresh. It closes if what it showed is gone. */
 export async function reloadDialog() {
   const dialog = theDialog();
   const mine = shown;
   mine.outdated ??= dialog.querySelector("[data-fragment]");
   fill(dialog.open ? (element("#timeline-note").dataset.loading ?? "") : "");
-  const content = dialog.open && (await mine.load?.().catch(() => undefined));
+  const content = await loadShown();
   if (shown !== mine) return;
   if (!content) return dialog.close();
   mine.outdated ??= dialog.querySelector("[data-fragment]");

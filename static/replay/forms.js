@@ -5,8 +5,10 @@
 
 import { copy } from "./clipboard.js";
 import { element, onClick } from "./dom.js";
+import { restoreDrafts, saveDrafts } from "./drafts.js";
 
 const TOKEN = "csrfmiddlewaretoken";
+const PATIENCE_MS = 30_000;
 
 /**
  * @param {string} html
@@ -32,14 +34,15 @@ export function keepUnsaved(from, to) {
  * @param {FormData} body
  */
 async function post(url, body) {
-  const response = await fetch(url, { method: "POST", body });
+  const signal = AbortSignal.timeout(PATIENCE_MS);
+  const response = await fetch(url, { method: "POST", body, signal });
   if (response.status !== 403) return response;
   // Logging in again, as in another tab, changes the token.
-  const page = await fetch(url);
+  const page = await fetch(url, { signal });
   const token = fragmentIn(await page.clone().text())?.querySelector(`[name=${TOKEN}]`);
   if (!token) return page;
   body.set(TOKEN, token.getAttribute("value") ?? "");
-  return fetch(url, { method: "POST", body });
+  return fetch(url, { method: "POST", body, signal });
 }
 
 /**
@@ -49,6 +52,8 @@ async function post(url, body) {
 function reopenAround(content) {
   const dialog = content.closest("dialog");
   if (dialog && !dialog.open) dialog.showModal();
+  // The dialog has gone on to show something else.
+  if (!content.isConnected) document.dispatchEvent(new Event("unsent"));
 }
 
 /**
@@ -82,6 +87,7 @@ function replace(old, fresh, sent) {
   for (const edits of sent.querySelectorAll("[data-edits]")) edits.removeAttribute("data-unsaved");
   old.replaceWith(fresh);
   keepUnsaved(old, fresh);
+  saveDrafts(fresh);
   const news = fresh.querySelector("[aria-invalid=true]") ?? fresh.querySelector("[autofocus]");
   if (news instanceof HTMLElement) news.focus();
   fresh.dispatchEvent(new Event("sent", { bubbles: true }));
@@ -96,6 +102,9 @@ async function send(form, button) {
   const fragment = /** @type {HTMLElement} */ (form.closest("[data-fragment]"));
   if (fragment.ariaBusy) return false;
   fragment.ariaBusy = "true";
+  // The reply would take the place of anything typed meanwhile.
+  const fields = [...form.querySelectorAll("textarea")].filter((field) => !field.readOnly);
+  for (const field of fields) field.readOnly = true;
   for (const message of fragment.querySelectorAll("[data-failure], [data-outcome]")) message.remove();
   try {
     const response = await post(form.getAttribute("action") ?? "", new FormData(form, button));
@@ -112,6 +121,7 @@ async function send(form, button) {
     return false;
   } finally {
     fragment.ariaBusy = null;
+    for (const field of fields) field.readOnly = false;
   }
 }
 
@@ -154,8 +164,11 @@ export function enableForms() {
     if (isButton && event.detail > 1) event.preventDefault();
   });
   document.addEventListener("input", ({ target }) => {
-    if (target instanceof Element) target.closest("[data-edits]")?.setAttribute("data-unsaved", "");
+    if (!(target instanceof Element)) return;
+    target.closest("[data-edits]")?.setAttribute("data-unsaved", "");
+    saveDrafts(target.closest("form") ?? target);
   });
+  document.addEventListener("DOMContentLoaded", () => restoreDrafts(document));
   onClick("copy-address", copyAddress);
   document.addEventListener("keydown", ({ key, target }) => {
     if (key === "Enter" && target instanceof Element && target.matches("[data-link] input[readonly]"))

@@ -1,7 +1,8 @@
 import { enableActions } from "./actions.js";
+import { retrySiteScript } from "./assets.js";
 import { element } from "./dom.js";
 import { Player } from "./player.js";
-import { retryRefusedImages } from "./requests.js";
+import { retryFailedMedia } from "./requests.js";
 import { embeddedSource, serverSource } from "./source.js";
 
 const config = JSON.parse(element("#config").textContent ?? "");
@@ -10,5 +11,6 @@ const player = new Player(embedded ? embeddedSource(JSON.parse(embedded)) : serv
 // These are for readers without scripts, and would keep text that is later removed.
 for (const unused of document.querySelectorAll("noscript, meta[property]")) unused.remove();
 enableActions(player);
-retryRefusedImages();
+retrySiteScript();
+retryFailedMedia();
 player.start();

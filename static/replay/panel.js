@@ -1,7 +1,9 @@
 /** The panel of the step at the playhead, and what the agent says it is doing. */
 
 import { element } from "./dom.js";
+import { EmulatorScript } from "./emulator.js";
 import { hasPanel } from "./recording.js";
+import { keepTrying } from "./requests.js";
 
 export class Panel {
   #box = element("#panel");
@@ -9,8 +11,9 @@ export class Panel {
   #seq = 0;
   /** The state of the panel that the reader asked to see whole. */
   #whole = { seq: 0, html: "" };
-  /** @type {Promise<import("./terminal.js").TerminalView> | undefined} */
+  /** @type {import("./terminal.js").TerminalView | undefined} */
   #terminal;
+  #script;
   #engine;
   #loader;
   #source;
@@ -19,8 +22,10 @@ export class Panel {
    * @param {import("./engine.js").ReplayEngine} engine
    * @param {import("./loader.js").Loader} loader
    * @param {import("./source.js").Source} source
+   * @param {() => void} redraw
    */
-  constructor(engine, loader, source) {
+  constructor(engine, loader, source, redraw) {
+    this.#script = new EmulatorScript(redraw);
     this.#engine = engine;
     this.#loader = loader;
     this.#source = source;
@@ -33,13 +38,20 @@ export class Panel {
 
   /** Only between draws, since a draw may be waiting for the emulator. */
   dropTerminal() {
-    this.#terminal?.then((terminal) => terminal.dispose(), console.warn);
+    this.#terminal?.dispose();
     this.#terminal = undefined;
   }
 
   /** @param {number} seq */
   async expand(seq) {
     this.#whole = { seq, html: await this.#source.panel(seq, true) };
+  }
+
+  /** A panel that is shown whole has its comments too. */
+  async refreshWhole() {
+    const whole = this.#whole;
+    const load = () => this.#source.panel(whole.seq, true);
+    if (whole.seq) whole.html = (await keepTrying(load, () => this.#whole === whole)) ?? whole.html;
   }
 
   /**
@@ -50,8 +62,10 @@ export class Panel {
     const tab = `[data-view="${name}"]`;
     const empty = this.#box.querySelector(`${tab}:empty`);
     if (!empty) return;
-    const filled = document.createElement("template");
-    filled.innerHTML = await this.#source.panel(this.#seq);
+    const load = () => this.#source.panel(this.#seq);
+    const html = await keepTrying(load, () => empty.isConnected);
+    if (!html) return;
+    const filled = Object.assign(document.createElement("template"), { innerHTML: html });
     empty.replaceWith(element(tab, filled.content));
   }
 
@@ -80,15 +94,14 @@ export class Panel {
   }
 
   /**
-   * The emulator is large, so it is fetched when first needed.
+   * Without the emulator, the panel's plain text stays.
    * @param {import("./recording.js").Row} row
    * @param {number} position
    */
   async #terminalFor(row, position) {
-    this.#terminal ??= import("./terminal.js").then(
-      ({ TerminalView }) => new TerminalView(this.#engine.recording, this.#source),
-    );
-    const terminal = await this.#terminal;
+    const script = await this.#script.load();
+    if (!script) return;
+    const terminal = (this.#terminal ??= new script.TerminalView(this.#engine.recording, this.#source));
     await terminal.load(row, position);
     return terminal;
   }

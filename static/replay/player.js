@@ -2,7 +2,7 @@
 
 import { Address } from "./address.js";
 import { showControls, showTimers } from "./controls.js";
-import { closeUnlessForm, reloadDialog } from "./dialog.js";
+import { closeUnlessForm, refreshDialogComments, reloadDialog } from "./dialog.js";
 import { element } from "./dom.js";
 import { ReplayEngine } from "./engine.js";
 import { Find } from "./find.js";
@@ -11,7 +11,7 @@ import { Notes } from "./notes.js";
 import { Overview } from "./overview.js";
 import { Panel } from "./panel.js";
 import { clearProblem, showNotice, showProblem } from "./problems.js";
-import { distrustPendingReads } from "./requests.js";
+import { distrustPendingReads, pause, RETRY_MS } from "./requests.js";
 import { Scrubber } from "./scrubber.js";
 import { AccessEnded } from "./source.js";
 import { StepList } from "./step-list.js";
@@ -19,7 +19,6 @@ import { Timeline } from "./timeline.js";
 import { unfoldsAt } from "./view.js";
 import { showWarnings } from "./warnings.js";
 
-const RETRY_MS = 2000;
 const LIVE_STATUSES = ["running", "waiting"];
 
 export class Player {
@@ -31,6 +30,8 @@ export class Player {
   #hasDrawn = false;
   /** Changes on the server whenever text that was read before may now read differently. */
   #version = "";
+  /** Changes on the server whenever the comments do. */
+  #comments = "";
   /** From learning that the version has changed until the new index is here. Nothing is drawn meanwhile. */
   #isOutdated = false;
   #stopWatching = () => {};
@@ -50,7 +51,7 @@ export class Player {
     this.address = new Address(this);
     this.#loader = new Loader(source);
     this.timeline = new Timeline(engine, this.#loader, this.redraw);
-    this.panel = new Panel(engine, this.#loader, source);
+    this.panel = new Panel(engine, this.#loader, source, this.redraw);
     this.find = new Find(engine.recording, source, this);
     this.steps = new StepList(engine, this.#loader, this);
     this.#scrubber = new Scrubber(engine, this.#loader, (position) => {
@@ -74,7 +75,7 @@ export class Player {
     let loaded;
     while (!(loaded = await this.source.index().catch(this.#failed))) {
       if (this.#connection === "ended") return;
-      await new Promise((retry) => setTimeout(retry, RETRY_MS));
+      await pause(RETRY_MS);
     }
     this.engine.load(loaded.index);
     this.address.moved = loaded.moved ?? {};
@@ -107,6 +108,7 @@ export class Player {
     this.#loader.forget();
     this.notes.refresh();
     this.redraw();
+    this.panel.refreshWhole().then(this.redraw, this.report);
   }
 
   redraw = () => {
@@ -141,7 +143,8 @@ export class Player {
   };
 
   /** @param {import("./source.js").Index} loaded */
-  #watch({ lastSeq, version }) {
+  #watch({ lastSeq, version, comments }) {
+    this.#comments = comments;
     this.#version = version;
     this.#stopWatching = this.source.watch(
       lastSeq,
@@ -213,7 +216,7 @@ export class Player {
       } catch (error) {
         this.#failed(error);
         this.#pending = { draw: true, recentre: work.recentre || this.#pending.recentre, reindex: true };
-        await new Promise((retry) => setTimeout(retry, RETRY_MS));
+        await pause(RETRY_MS);
       }
     }
     this.#isDrawing = false;
@@ -272,9 +275,13 @@ export class Player {
     element("#facts").innerHTML = frame.facts;
     showWarnings(frame.warnings);
     document.title = `${(element("#title").textContent = frame.title)} · Runreel`;
-    if (frame.version !== this.#version) this.#versionChanged();
-    else if (frame.index.seq.length) this.engine.load(frame.index);
+    if (frame.version !== this.#version) return this.#versionChanged();
+    if (frame.index.seq.length) this.engine.load(frame.index);
     else this.#showControls();
+    if (frame.comments === this.#comments) return;
+    this.#comments = frame.comments;
+    this.reload();
+    refreshDialogComments();
   }
 
   /** @param {import("./source.js").Connection} state */

@@ -14,10 +14,10 @@ function show(name) {
   line.dataset.shown = name;
 }
 
-/** @param {"failed" | "ended"} name It stays until it is cleared. */
+/** @param {"failed" | "emulator" | "ended"} name It stays until it is cleared. */
 export const showProblem = (name) => show(name);
 
-/** @param {"moved" | "again"} name It goes by itself. */
+/** @param {"moved" | "again" | "unsent"} name It goes by itself. */
 export function showNotice(name) {
   show(name);
   timer = window.setTimeout(() => clearProblem(name), NOTICE_MS);

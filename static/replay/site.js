@@ -1,19 +1,12 @@
 /** What every page has. It runs before the page is drawn, so that the chosen theme does not flash. */
 
+import { retryFailedAssets } from "./assets.js";
 import { copy } from "./clipboard.js";
 import { element, onClick } from "./dom.js";
 import { enableForms } from "./forms.js";
+import { withStorage } from "./storage.js";
 
 const root = document.documentElement;
-
-/** @param {(storage: Storage) => void} use */
-function withStorage(use) {
-  try {
-    use(localStorage);
-  } catch {
-    // An embedded page may be denied storage; the choice then lasts for this visit.
-  }
-}
 
 /** The dashboard counts the viewer's days, and only the browser knows their zone. */
 function tellZone() {
@@ -28,13 +21,14 @@ function tellZone() {
 }
 
 root.classList.toggle("framed", self !== top);
+retryFailedAssets();
 enableForms();
-withStorage((storage) => root.style.setProperty("--scheme", storage.getItem("runreel-theme")));
+withStorage("localStorage", (storage) => root.style.setProperty("--scheme", storage.getItem("runreel-theme")));
 onClick("theme-toggle", () => {
   const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
   const theme = (root.style.getPropertyValue("--scheme") || system) === "dark" ? "light" : "dark";
   root.style.setProperty("--scheme", theme);
-  withStorage((storage) => storage.setItem("runreel-theme", theme));
+  withStorage("localStorage", (storage) => storage.setItem("runreel-theme", theme));
 });
 onClick("language", (language) => {
   document.cookie = `django_language=${language}; path=/; max-age=31536000; samesite=lax`;

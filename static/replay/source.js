@@ -5,7 +5,8 @@ import { read } from "./requests.js";
 
 /**
  * @typedef {[seq: number, id: string, text: string, cols: number, rows: number]} Chunk
- * @typedef {{index: import("./recording.js").IndexColumns, lastSeq: number, version: string, moved?: Record<number, number>}} Index
+ * @typedef {{index: import("./recording.js").IndexColumns, lastSeq: number, version: string, comments: string,
+ *   moved?: Record<number, number>}} Index
  * @typedef {{count: number, warnings: number[], comments: number[], slowRows: number[]}} Notes
  * @typedef {Index & {status: string, title: string, facts: string, warnings: string}} Frame
  * @typedef {{rows: number[], panels: number[]}} Wanted
