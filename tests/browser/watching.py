@@ -9,6 +9,8 @@ from playwright.sync_api import expect
 
 from tests.running import PASSWORD
 
+PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}
+
 
 def log_in(page, username="admin"):
     if "/login" not in page.url:

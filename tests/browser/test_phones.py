@@ -1,0 +1,37 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.watching import PHONE, at, say, terminal_lines, tool
+from tests.running import eventually
+
+UPRIGHT, ON_ITS_SIDE = {"width": 320, "height": 568}, {"width": 667, "height": 320}
+
+
+def drag(page, selector, pixels):
+    """With a finger, downwards from the middle."""
+    box, touch = page.locator(selector).bounding_box(), page.context.new_cdp_session(page)
+    x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+    for step in range(5):
+        points = [{"x": x, "y": y + pixels * step / 4}]
+        touch.send("Input.dispatchTouchEvent", {"type": "touchMove" if step else "touchStart", "touchPoints": points})
+    touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+
+
+@pytest.mark.parametrize("size", [UPRIGHT, pytest.param(ON_ITS_SIDE, marks=pytest.mark.slow)])
+def test_the_header_fits_and_the_terminal_scrolls_by_touch(open_page, run, size):
+    lines = "\n".join(f"line {number}" for number in range(300))
+    command = tool("Bash", "error", arguments={"command": "make all; " * 20}, result=lines)
+    run.post(say("Fix the failing build", "user"), command)
+    page = open_page(**PHONE | {"viewport": size, "locale": "zh-CN"})
+    page.goto(run.url)
+    at(page, 2)
+    expect(page.locator("#notes")).to_be_visible()
+    for part in page.locator("#title, #facts li:visible, .actions > button, .controls > :visible, .screen").all():
+        expect(part).to_be_in_viewport(ratio=0.99)
+    assert page.locator("#title").evaluate("title => title.scrollWidth <= title.clientWidth")
+
+    eventually(lambda: "line 299" in terminal_lines(page))
+    assert len(terminal_lines(page)) >= 3
+    drag(page, ".emulator", 80)
+    eventually(lambda: "line 299" not in terminal_lines(page))
+    eventually(lambda: drag(page, ".emulator", -80) or "line 299" in terminal_lines(page))
