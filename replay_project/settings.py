@@ -38,6 +38,15 @@ RUNREEL_METRICS_TOKEN = env.str("RUNREEL_METRICS_TOKEN", "")
 RUNREEL_BUS = env.bool("RUNREEL_BUS", False)
 RUNREEL_BUS_MAX_BYTES = env.int("RUNREEL_BUS_MAX_BYTES", 512 * MIB)
 RUNREEL_BUS_KEY_GRACE_SECONDS = env.int("RUNREEL_BUS_KEY_GRACE_SECONDS", 900)
+RUNREEL_PASSWORD_LOGIN = env.bool("RUNREEL_PASSWORD_LOGIN") if environment.text("RUNREEL_PASSWORD_LOGIN") else True
+RUNREEL_OIDC_ISSUER = environment.text("RUNREEL_OIDC_ISSUER")
+RUNREEL_OIDC_CLIENT_ID = environment.text("RUNREEL_OIDC_CLIENT_ID")
+RUNREEL_OIDC_CLIENT_SECRET = environment.text("RUNREEL_OIDC_CLIENT_SECRET")
+RUNREEL_OIDC_ALLOWED_DOMAINS = environment.text("RUNREEL_OIDC_ALLOWED_DOMAINS")
+RUNREEL_OIDC_GROUPS = environment.text("RUNREEL_OIDC_GROUPS")
+RUNREEL_OIDC_GROUPS_CLAIM = environment.text("RUNREEL_OIDC_GROUPS_CLAIM") or "groups"
+RUNREEL_OIDC_SCOPES = environment.text("RUNREEL_OIDC_SCOPES")
+RUNREEL_OIDC_LOGIN_SECONDS = environment.text("RUNREEL_OIDC_LOGIN_SECONDS") or "43200"
 REDIS_URL = env.str("REDIS_URL", "")
 
 SECRET_KEY = environment.secret_key(DATA_DIR)
@@ -120,7 +129,13 @@ FILE_UPLOAD_HANDLERS = ["sessions_app.scratch.ScratchUploads"]
 
 LOGIN_URL = "admin:login"
 LOGIN_REDIRECT_URL = "admin:index"
-AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
+# A login ends when the back end that made it leaves this list.
+AUTHENTICATION_BACKENDS = [
+    "axes.backends.AxesStandaloneBackend",
+    *(["django.contrib.auth.backends.ModelBackend"] if RUNREEL_PASSWORD_LOGIN else []),
+    *(["sessions_app.login.ProviderBackend"] if RUNREEL_OIDC_ISSUER else []),
+    "sessions_app.login.LinkBackend",
+]
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"} for name in ("MinimumLength", "CommonPassword")
 ]

@@ -9,12 +9,15 @@ class SessionsConfig(AppConfig):
 
     def ready(self) -> None:
         from django.contrib.auth.models import User
+        from django.contrib.auth.signals import user_logged_in
 
         from sessions_app.accounts import record_new_superuser
+        from sessions_app.login import forget_end
         from sessions_app.models import Membership
         from sessions_app.projects import revoke_keys_of_leavers
 
         post_save.connect(record_new_superuser, sender=User)
+        user_logged_in.connect(forget_end)
         for signal in (pre_save, post_save):
             signal.connect(revoke_keys_of_leavers, sender=User)
         for signal in (pre_save, post_save, post_delete, m2m_changed):

@@ -28,6 +28,8 @@ class Action(models.TextChoices):
     PROJECT_DELETED = "project.deleted", _("Project deleted")
     USER_MADE = "user.made", _("Account made")
     USER_CHANGED = "user.changed", _("Account changed")
+    USER_CONNECTED = "user.connected", _("Single sign-on connected")
+    LOGIN_LINK_MADE = "user.login_link_made", _("Login link made")
     PASSWORD_SET = "user.password_set", _("Password set")
     USER_DELETED = "user.deleted", _("Account deleted")
 

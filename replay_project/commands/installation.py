@@ -3,6 +3,9 @@
 import gc
 import os
 import secrets
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import click
@@ -19,7 +22,20 @@ def set_up_django() -> None:
     import django
 
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "replay_project.settings")
-    django.setup()
+    with _hidden("requests"):
+        django.setup()
+
+
+@contextmanager
+def _hidden(module: str) -> Iterator[None]:
+    """REST framework imports `requests` if it can, for its test client. Only single sign-on should pay for that."""
+    is_loaded = module in sys.modules
+    sys.modules.setdefault(module, None)  # type: ignore[arg-type]
+    try:
+        yield
+    finally:
+        if not is_loaded:
+            del sys.modules[module]
 
 
 def prepare() -> None:

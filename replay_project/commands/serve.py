@@ -41,7 +41,10 @@ def run_server(host: str, port: int, then: Callable[[str], None] | None = None) 
         installation.remember_address(url)
         login = _prepare_login()
         connection.close()
-        click.echo(f"  Login  {login}\n  Data   {settings.DATA_DIR}")
+        click.echo(f"  Login  {login}")
+        if settings.RUNREEL_OIDC_ISSUER:
+            click.echo(f"         Redirect URI for the provider: {settings.RUNREEL_PUBLIC_URL or url}/sso/callback")
+        click.echo(f"  Data   {settings.DATA_DIR}")
         if database := location():
             click.echo(f"         and {database}")
         if every_address and not settings.RUNREEL_PUBLIC_URL:
@@ -61,12 +64,16 @@ def run_server(host: str, port: int, then: Callable[[str], None] | None = None) 
 
 def _prepare_login() -> str:
     """What to say about logging in. A new installation gets its admin's password and its first project here."""
+    from django.conf import settings
+
     from sessions_app import projects
     from sessions_app.models import Project
 
     admin = installation.first_admin()
     if admin is None:
         return installation.NO_ADMIN
+    if not settings.RUNREEL_PASSWORD_LOGIN:
+        return f"by single sign-on   (as {admin.username}: runreel login-link)"
     password = installation.issue_first_password(admin)
     if password is None:
         return f"{admin.username}   (new password: runreel manage changepassword {admin.username})"

@@ -13,6 +13,7 @@ from redis import RedisError, ResponseError
 
 from events_app.db import health
 from events_app.ingest.bus import shards
+from replay_project.config import login_checks
 from replay_project.config.environment import env
 
 _PROBE = "probe"
@@ -28,6 +29,8 @@ class Problem(NamedTuple):
 def in_settings() -> Iterator[Problem]:
     yield from _address()
     yield from _backends()
+    yield from map(Problem, login_checks.errors())
+    yield from (Problem(message, False) for message in login_checks.warnings())
     key = env.str("RUNREEL_SECRET_KEY", "")
     if key and len(key) < _SHORTEST_KEY:
         yield Problem(f"RUNREEL_SECRET_KEY has fewer than {_SHORTEST_KEY} characters, and could be guessed.", False)

@@ -28,6 +28,11 @@ _SQLITE_PRAGMAS = (
 )
 
 
+def text(name: str) -> str:
+    """Unlike `env.str`, it does not take a value that begins with $ for the name of another variable."""
+    return os.environ.get(name, "").strip()
+
+
 def data_dir() -> Path:
     folder = Path(env.str("RUNREEL_DATA_DIR", "") or platformdirs.user_data_dir("runreel")).expanduser().resolve()
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)

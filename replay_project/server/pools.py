@@ -22,6 +22,7 @@ class Pools(NamedTuple):
     uploads: WorkerPool
     members: WorkerPool
     outsiders: WorkerPool
+    sign_ons: WorkerPool
     member_sockets: WorkerPool
     link_sockets: WorkerPool
     probes: WorkerPool
@@ -40,6 +41,8 @@ def pools() -> Pools:
         WorkerPool("uploads", 2, max(2, requests // 4), 2 * size, permit),
         WorkerPool("members", max(2, readers // 2), max(2, requests // 2), size, permit),
         WorkerPool("outsiders", max(2, readers // 3), max(2, requests // 2), size // 8, permit),
+        # These wait for the provider, which may hang.
+        WorkerPool("sign-ons", max(2, readers // 3), max(2, requests // 4), size // 8, permit),
         WorkerPool("member sockets", 2, 0, 0, permit),
         WorkerPool("link sockets", 2, 0, 0, permit),
         WorkerPool("probes", 3, 32, 0),
@@ -54,6 +57,8 @@ def pool_for(method: str, path: str, headers: Mapping[bytes, bytes]) -> WorkerPo
     """Credentials are not checked yet. One who shows false ones is turned away by the first query."""
     if path in _PROBES:
         return pools().probes
+    if path.startswith("/sso/"):
+        return pools().sign_ons
     has_login = settings.SESSION_COOKIE_NAME.encode() in headers.get(b"cookie", b"")
     if _LINK.match(path) or path.startswith("/explore") or not (has_login or b"authorization" in headers):
         return pools().members if path.startswith("/admin/login") else pools().outsiders

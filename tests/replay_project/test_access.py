@@ -56,6 +56,7 @@ MEMBER_PAGES = ["session/<path:id>", "session/<path:id>/sharing", "session/<path
 # Tested as each kind of person beside what they do.
 ELSEWHERE = ["api/search", "api/stats", "api/compare", "session/<path:id>/findings/<slug:kind>"]
 ELSEWHERE += ["v1/traces", "v1/logs"]
+ELSEWHERE += ["sso/start", "sso/callback", "sso/connect", "login-link"]
 BY_TOKEN = ["metrics"]
 BY_LINK = ["share/<path:id>", *(f"api/share/<path:id>/{route}" for route in READING)]
 OPEN = {

@@ -82,6 +82,7 @@ def test_queued_bytes_are_bounded_but_a_lone_or_small_body_fits(pool):
         ("GET", "/api/share/a/replay", KEY, "outsiders"),
         ("GET", "/explore", {}, "outsiders"),
         ("POST", "/admin/login/", {}, "members"),
+        ("GET", "/sso/callback", KEY, "sign-ons"),
         ("GET", "/readyz", {}, "probes"),
     ],
 )
