@@ -62,7 +62,7 @@ def compare_page(request: HttpRequest) -> HttpResponse:
         first_message=message,
         is_after_a_message=message is not None and message < (first or 0),
         opened=opened,
-        later=comparison.first_difference_among(places[page.end_index() :]),
+        later=None if first is None else comparison.first_difference_among(places[page.end_index() :]),
         page=page,
         pairs=[_shown(pair) | {"at": at} for at, pair in zip(page, comparison.describe(page), strict=True)],
         **context,
