@@ -1,29 +1,25 @@
 """The admin's dashboard. Each figure has a link to just what it counts."""
 
-from datetime import date, tzinfo
+from datetime import date
 from urllib.parse import urlencode
 
-from django.contrib import messages
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
-from django.utils import timezone
 from django.utils.translation import gettext
 
 from events_app.insight import trends
 from events_app.insight.tool_trends import MOST_TOOLS, weeks_up_to
-from runreel.errors import InvalidInput
 from runreel.schema.values import Record
 from sessions_app.access import caller_of, visible_projects, visible_sessions
+from sessions_app.admin.zones import viewers_zone
 from sessions_app.api.base import base_url
 from sessions_app.filtering import filter_sessions
 from sessions_app.models import Session, Status
-from sessions_app.periods import Period, zone_named
+from sessions_app.periods import Period
 
 _PERIODS = (7, 30, 90, 365)
 _LISTED = 6
-# Set by `site.js`.
-_ZONE_COOKIE = "runreel_zone"
 
 
 class _Links:
@@ -49,7 +45,7 @@ class _Links:
 
 
 def dashboard(request: HttpRequest, context: Record) -> Record:
-    caller, zone = caller_of(request), _viewers_zone(request)
+    caller, zone = caller_of(request), viewers_zone(request)
     every_project = projects = visible_projects(caller)
     sessions = visible_sessions(caller).filter(holds_no_work=False).defer("streams")
     if name := request.GET.get("project", ""):
@@ -79,15 +75,6 @@ def dashboard(request: HttpRequest, context: Record) -> Record:
         "most_tools": MOST_TOOLS,
         "by_project": [row | {"links": links.of_totals(period, project=row["project"])} for row in report["projects"]],
     }
-
-
-def _viewers_zone(request: HttpRequest) -> tzinfo:
-    if name := request.GET.get("tz") or request.COOKIES.get(_ZONE_COOKIE):
-        try:
-            return zone_named(name)
-        except InvalidInput:
-            messages.warning(request, gettext("The time zone %s is not known, so the server's is used.") % name[:60])
-    return timezone.get_default_timezone()
 
 
 def _some(sessions: QuerySet[Session], links: _Links, **filters: object) -> Record:

@@ -15,6 +15,7 @@ from runreel.schema.timestamps import to_datetime
 from runreel.schema.values import Record
 from sessions_app.access import caller_of, visible_projects
 from sessions_app.admin.base import admin_page
+from sessions_app.admin.zones import with_dashboard_days
 from sessions_app.models import Status
 
 _LABELS = {"q": _("Search"), "status": _("Status"), "minMs": _("At least, ms"), "since": _("From"), "until": _("To")}
@@ -32,7 +33,7 @@ def search_page(request: HttpRequest) -> HttpResponse:
         hits, context["before"] = search(caller, query)
         context["hits"] = [(hit, timezone.localtime(to_datetime(hit.event["timestamp"]))) for hit in hits]
         context["query"] = query
-    return admin_page(request, "search", title=gettext("Search"), **context)
+    return with_dashboard_days(request, admin_page(request, "search", title=gettext("Search"), **context))
 
 
 def _query_of(sent: Record) -> Record:

@@ -2,17 +2,18 @@
 
 from typing import Any
 
-from django.contrib import admin, messages
+from django.contrib import messages
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
 from runreel.errors import InvalidInput
+from sessions_app.admin.session_filters import RemovableFilter
 from sessions_app.filtering import GROUPS, filter_sessions
 from sessions_app.periods import Period
 
 
-class _LinkedFilter(admin.SimpleListFilter):
+class _LinkedFilter(RemovableFilter):
     def read(self, value: str) -> tuple[Any, Any]:
         """What to filter by, and its label."""
         raise NotImplementedError
@@ -22,11 +23,11 @@ class _LinkedFilter(admin.SimpleListFilter):
         if not (value := self.value()):
             return []
         try:
-            self._chosen, label = self.read(value)
+            self._chosen, self.label = self.read(value)
         except InvalidInput as error:
             messages.error(request, str(error))
-            label = value
-        return [(value, label)]
+            self.label = value
+        return [(value, self.label)]
 
     def queryset(self, request: HttpRequest, queryset: QuerySet) -> QuerySet:
         return filter_sessions(queryset, {str(self.parameter_name): self._chosen}) if self._chosen else queryset.none()

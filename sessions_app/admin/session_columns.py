@@ -6,6 +6,7 @@ from typing import Any
 from django.contrib.humanize.templatetags.humanize import naturaltime
 from django.db.models import F, FloatField
 from django.db.models.functions import Cast, Coalesce
+from django.utils import timezone
 from django.utils.html import format_html, format_html_join
 from django.utils.http import urlencode
 from django.utils.translation import gettext_lazy as _
@@ -23,7 +24,7 @@ _STATUS_COLOURS = {"running": "info", "waiting": "info", "stopped": "success", "
 def _day_of_an_earlier_run(session: Session) -> list[str]:
     """An import is listed by when it came in, and counted on the dashboard by when it ran."""
     ran = to_datetime(session.first_time) if session.first_time else session.created_at
-    return [_("ran %(day)s") % {"day": ran.date()}] if (session.created_at - ran).days > 0 else []
+    return [_("ran %(day)s") % {"day": timezone.localdate(ran)}] if (session.created_at - ran).days > 0 else []
 
 
 def _sortable(figure: Any) -> Coalesce:

@@ -15,7 +15,17 @@ from sessions_app.filtering import FACETS, Facet, filter_sessions
 MOST_CHOICES = 1000
 
 
-class FacetFilter(admin.SimpleListFilter):
+class RemovableFilter(admin.SimpleListFilter):
+    """While it is set, a chip above the list says so."""
+
+    def link_without(self) -> str:
+        rest = self.request.GET.copy()
+        for name in (str(self.parameter_name), PAGE_VAR):
+            rest.pop(name, None)
+        return f"?{rest.urlencode()}"
+
+
+class FacetFilter(RemovableFilter):
     """A list of every value or, where there are too many for that, a field to type one in."""
 
     facet: Facet
@@ -34,12 +44,6 @@ class FacetFilter(admin.SimpleListFilter):
         is_listed = len(values) <= MOST_CHOICES
         listed = sorted(filter(None, values), key=str.casefold) if is_listed else []
         yield {"is_listed": is_listed, "listed": listed, "other_parameters": others.items()}
-
-    def link_without(self) -> str:
-        rest = self.request.GET.copy()
-        for name in (self.facet.name, PAGE_VAR):
-            rest.pop(name, None)
-        return f"?{rest.urlencode()}"
 
     def queryset(self, request: HttpRequest, queryset: QuerySet) -> QuerySet:
         return filter_sessions(queryset, {self.facet.name: self.value()})

@@ -30,6 +30,7 @@ from sessions_app.admin.deletion import Counts, ExplainsDeletion, contents_of, s
 from sessions_app.admin.editing import LocksWhileSaving
 from sessions_app.admin.session_columns import SessionColumns
 from sessions_app.admin.session_filters import FACET_FILTERS, FailureFilter, ProjectFilter, WorkFilter
+from sessions_app.admin.zones import with_dashboard_days
 from sessions_app.api.base import base_url
 from sessions_app.edit_forms import SavesOnlyChanges
 from sessions_app.filtering import AGENT
@@ -115,7 +116,7 @@ class SessionAdmin(SessionColumns, LocksWhileSaving, ExplainsDeletion, MemberAdm
         }
         if "noWork" not in request.GET:
             context["without_work"] = visible_sessions(caller).filter(holds_no_work=True).count()
-        return super().changelist_view(request, context | (extra_context or {}))
+        return with_dashboard_days(request, super().changelist_view(request, context | (extra_context or {})))
 
     def lock(self, request: HttpRequest, object_id: str | None) -> None:
         if object_id and (session := self.get_object(request, unquote(object_id))):

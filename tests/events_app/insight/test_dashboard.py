@@ -94,3 +94,13 @@ def test_a_period_that_is_none_is_refused(creator, period):
     creator.record(failure())
     assert creator.get("/api/search", {"during": period}).status_code == 400
     assert "Give a start and a later end" in creator.browser.get("/admin/sessions_app/session/", {"began": period}).text
+
+
+def test_what_a_day_opens_says_so_and_is_dated_on_that_day(creator):
+    record_at(creator, epoch_ms(datetime.fromisoformat("2026-03-01T20:00Z")), failure())
+    creator.browser.cookies["runreel_zone"] = "Asia/Kolkata"
+    query = {"began": "2026-03-02T00:00+05:30/2026-03-03T00:00+05:30", "failed": "true"}
+    for page, dated in (("", "ran 2026-03-02"), ("search/", "2026-03-02 01:30")):
+        text = creator.browser.get(f"/admin/sessions_app/session/{page}", query).text
+        assert dated in text
+        assert "Run began: 2026-03-02 ✕" in text
