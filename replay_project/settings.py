@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from csp.constants import NONE, SELF, UNSAFE_INLINE
 
-from replay_project.config import environment
+from replay_project.config import environment, mail
 from replay_project.config.admin_theme import UNFOLD as UNFOLD
 from replay_project.config.environment import env
 from runreel import __version__
@@ -126,6 +126,12 @@ LOCALE_PATHS = [_PACKAGE / "locale"]
 TIME_ZONE = env.str("RUNREEL_TIME_ZONE", "UTC")
 
 FILE_UPLOAD_HANDLERS = ["sessions_app.scratch.ScratchUploads"]
+
+_scheme, EMAIL_HOST, EMAIL_PORT, EMAIL_HOST_USER, EMAIL_HOST_PASSWORD = mail.server_at(env.str("RUNREEL_EMAIL_URL", ""))
+EMAIL_USE_TLS, EMAIL_USE_SSL = _scheme == "smtp+tls", _scheme == "smtp+ssl"
+EMAIL_TIMEOUT = 10
+DEFAULT_FROM_EMAIL = env.str("RUNREEL_EMAIL_FROM", "") or f"Runreel <runreel@{_public.hostname or 'localhost'}>"
+PASSWORD_RESET_TIMEOUT = 3600
 
 LOGIN_URL = "admin:login"
 LOGIN_REDIRECT_URL = "admin:index"

@@ -12,16 +12,18 @@ class SessionsConfig(AppConfig):
         from django.contrib.auth.signals import user_logged_in
 
         from sessions_app.accounts import record_new_superuser
+        from sessions_app.joining.invitations import withdraw_those_of_former_owners
         from sessions_app.login import forget_end
         from sessions_app.models import Membership
         from sessions_app.projects import revoke_keys_of_leavers
 
         post_save.connect(record_new_superuser, sender=User)
         user_logged_in.connect(forget_end)
-        for signal in (pre_save, post_save):
-            signal.connect(revoke_keys_of_leavers, sender=User)
-        for signal in (pre_save, post_save, post_delete, m2m_changed):
-            signal.connect(revoke_keys_of_leavers, sender=Membership)
+        for end_with_access in (revoke_keys_of_leavers, withdraw_those_of_former_owners):
+            for signal in (pre_save, post_save):
+                signal.connect(end_with_access, sender=User)
+            for signal in (pre_save, post_save, post_delete, m2m_changed):
+                signal.connect(end_with_access, sender=Membership)
 
 
 class TeamAdminConfig(admin_apps.AdminConfig):

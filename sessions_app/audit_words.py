@@ -62,6 +62,7 @@ _DETAILS = {
     "invited_by": _("Invited by"),
     "username": _("User name"),
     "email": _("E-mail address"),
+    "by_mail": _("By mail"),
     "is_active": _("Active"),
     "is_superuser": _("Superuser"),
     "allow_sharing": _("Sharing allowed"),

@@ -14,6 +14,8 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from unfold.forms import AdminOwnPasswordChangeForm, AdminPasswordChangeForm, AuthenticationForm
 
+from sessions_app import mail
+
 # Logins store these names, so the classes must stay here.
 BY_PROVIDER = "sessions_app.login.ProviderBackend"
 BY_LINK = "sessions_app.login.LinkBackend"
@@ -43,11 +45,15 @@ def may_connect(request: HttpRequest) -> bool:
     return bool(settings.RUNREEL_OIDC_ISSUER) and request.session.get(BACKEND_SESSION_KEY) not in (None, BY_PROVIDER)
 
 
+def offers_reset() -> bool:
+    return settings.RUNREEL_PASSWORD_LOGIN and mail.is_set_up()
+
+
 def page_context(request: HttpRequest) -> dict[str, Any]:
     query = {"next": request.GET["next"]} if "next" in request.GET else None
     # The provider answers to the public address, which must therefore get the attempt's cookie.
     sso_url = settings.RUNREEL_PUBLIC_URL + reverse("sso-start", query=query) if settings.RUNREEL_OIDC_ISSUER else ""
-    return {"password_login": settings.RUNREEL_PASSWORD_LOGIN, "sso_url": sso_url}
+    return {"password_login": settings.RUNREEL_PASSWORD_LOGIN, "sso_url": sso_url, "offers_reset": offers_reset()}
 
 
 class TeamLoginForm(AuthenticationForm):

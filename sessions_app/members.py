@@ -11,6 +11,9 @@ from sessions_app.audit_words import Action
 from sessions_app.models import Membership, Project, Role
 from sessions_app.writing import write_transaction
 
+# `runreel serve` gives this name to the superuser that it makes when none is left.
+RESERVED_NAME = "admin"
+
 
 def lock() -> None:
     """Within a write transaction: wait for other such changes, so that two people cannot each count on the other."""

@@ -13,6 +13,7 @@ from runreel.errors import InvalidInput
 from runreel.schema.values import Record
 from sessions_app import audit, members, sessions
 from sessions_app.audit_words import Action, Source
+from sessions_app.joining import invitations
 from sessions_app.models import KEY_MARK, ApiKey, Membership, Project, Role
 from sessions_app.repeated_query import RepeatedQuery
 from sessions_app.writing import write_transaction
@@ -49,6 +50,7 @@ def delete(project: Project, by: audit.Actor = Source.COMMAND) -> None:
     """A session at a time, so that other projects can record meanwhile."""
     # Or its agents would go on making sessions.
     revoke_keys(project.api_keys.all(), by)
+    invitations.withdraw(project.invitations.all(), by)
     while batch := list(project.sessions.defer("streams")[:100]):
         for session in batch:
             sessions.delete(session, by)

@@ -5,7 +5,7 @@ from typing import Any, cast
 from django import forms
 from django.conf import settings
 from django.contrib import admin, messages
-from django.db.models import Exists, OuterRef, Prefetch, QuerySet
+from django.db.models import Prefetch, Q, QuerySet
 from django.http import HttpRequest
 from django.shortcuts import redirect
 from django.template.loader import render_to_string
@@ -31,6 +31,13 @@ from sharing_app.forms import FLAGS, flag_fields, with_flags_gathered
 from sharing_app.models import Mode, ShareLink, SharingChange
 
 _SHARING_FIELDS = ("mode", *FLAGS)
+_SHARING_FIELDSETS = (
+    (_("Sharing"), {"fields": ("mode", "link")}),
+    (
+        _("What the main link hides"),
+        {"fields": tuple(FLAGS), "description": _("Each clip and further link has settings of its own.")},
+    ),
+)
 _EXPIRED = "expired"
 
 admin.site.unregister(Session)
@@ -106,19 +113,11 @@ class SharedSessionAdmin(RecordedSessionAdmin):
     list_filter = (*RecordedSessionAdmin.list_filter, ModeFilter)
     actions = [*RecordedSessionAdmin.actions, "make_private", "make_shared", "make_public"]
     readonly_fields = ("link", "sharing")
-    fieldsets = (
-        (_("Sharing"), {"fields": ("mode", "link")}),
-        (
-            _("What the main link hides"),
-            {"fields": tuple(FLAGS), "description": _("Each clip and further link has settings of its own.")},
-        ),
-        *RecordedSessionAdmin.fieldsets,
-    )
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Session]:
         live = Prefetch("links", live_links().order_by("pk"), to_attr="live_links")
         expired = Prefetch("links", _expired_links(), to_attr="expired_links")
-        may_share = Exists(shareable_projects(caller_of(request)).filter(pk=OuterRef("project")))
+        may_share = Q(project__in=shareable_projects(caller_of(request)))
         return super().get_queryset(request).prefetch_related(live, expired).annotate(may_share=may_share)
 
     def has_share_permission(self, request: HttpRequest) -> bool:
@@ -126,8 +125,8 @@ class SharedSessionAdmin(RecordedSessionAdmin):
 
     def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
         if obj and not obj.may_share:
-            return ((_("Sharing"), {"fields": ("sharing",)}), *RecordedSessionAdmin.fieldsets)
-        return super().get_fieldsets(request, obj)
+            return ((_("Sharing"), {"fields": ("sharing",)}), *super().get_fieldsets(request, obj))
+        return (*_SHARING_FIELDSETS, *super().get_fieldsets(request, obj))
 
     def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
         # A page from before they lost the right still sends a mode, and a change to it is refused in words.

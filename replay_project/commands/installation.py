@@ -114,10 +114,9 @@ def remember_address(url: str) -> None:
 
 def address() -> str:
     """Where this installation is served, or was last."""
-    from django.conf import settings
+    from sessions_app.mail import own_address
 
-    remembered = settings.DATA_DIR / "address"
-    return settings.RUNREEL_PUBLIC_URL or (remembered.read_text() if remembered.exists() else "http://127.0.0.1:8000")
+    return own_address()
 
 
 def settle_heap() -> None:

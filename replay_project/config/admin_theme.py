@@ -80,6 +80,12 @@ UNFOLD = {
                 "separator": True,
                 "items": [
                     _item(_("Projects"), "folder", "admin:sessions_app_project_changelist"),
+                    _item(
+                        _("Invitations"),
+                        "person_add",
+                        "admin:sessions_app_invitation_changelist",
+                        permission=_has_some("owned_projects"),
+                    ),
                     _item(_("API keys"), "key", "admin:sessions_app_apikey_changelist"),
                     _item(
                         _("Audit log"),

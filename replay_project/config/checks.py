@@ -3,6 +3,7 @@
 import re
 import sqlite3
 from collections.abc import Iterator
+from email.utils import parseaddr
 from typing import NamedTuple, cast
 from urllib.parse import urlsplit
 
@@ -31,6 +32,7 @@ def in_settings() -> Iterator[Problem]:
     yield from _backends()
     yield from map(Problem, login_checks.errors())
     yield from (Problem(message, False) for message in login_checks.warnings())
+    yield from _mail()
     key = env.str("RUNREEL_SECRET_KEY", "")
     if key and len(key) < _SHORTEST_KEY:
         yield Problem(f"RUNREEL_SECRET_KEY has fewer than {_SHORTEST_KEY} characters, and could be guessed.", False)
@@ -80,6 +82,23 @@ def _backends() -> Iterator[Problem]:
         yield Problem("Set both RUNREEL_S3_ACCESS_KEY_ID and RUNREEL_S3_SECRET_ACCESS_KEY, or neither.")
     if settings.REDIS_URL and not s3:
         yield Problem("RUNREEL_S3_BUCKET is not set, so every server and worker must share one data folder.", False)
+
+
+def _mail() -> Iterator[Problem]:
+    if not settings.EMAIL_HOST:
+        if _is_set("EMAIL_URL"):
+            yield Problem(
+                "RUNREEL_EMAIL_URL must be like smtp+tls://USER:PASSWORD@HOST:PORT, or begin with smtp+ssl:// or "
+                "smtp://. Percent-encode the user and the password."
+            )
+        return
+    if not all(parseaddr(settings.DEFAULT_FROM_EMAIL)[1].rpartition("@")):
+        yield Problem("RUNREEL_EMAIL_FROM must be an address, such as `Runreel <runreel@example.com>`.")
+    if not settings.RUNREEL_PUBLIC_URL:
+        yield Problem("Without RUNREEL_PUBLIC_URL, links in mail lead to the address that `serve` prints.", False)
+    is_encrypted = settings.EMAIL_USE_TLS or settings.EMAIL_USE_SSL
+    if not is_encrypted and settings.EMAIL_HOST not in ("localhost", "127.0.0.1", "::1"):
+        yield Problem("RUNREEL_EMAIL_URL has no TLS, so links to accounts cross the network in the clear.", False)
 
 
 def _is_set(name: str) -> bool:

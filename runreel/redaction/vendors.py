@@ -23,6 +23,7 @@ FORMATS = tuple(
     for row in (
         ("runreel-key", r"rr_[A-Za-z0-9]{8}\.", ALNUM, 32),
         ("runreel-share-key", "rrs_", ALNUM, 32),
+        ("runreel-invitation", "rri_", ALNUM, 32),
         # Models and agent tools
         ("anthropic-key", "sk-ant-", URLSAFE, 20),
         ("openai-key", "sk-(?:proj|svcacct|admin|None)-", URLSAFE, 20),

@@ -1,3 +1,3 @@
-from sessions_app.admin import audit, keys, projects, sessions, users
+from sessions_app.admin import audit, invitations, keys, projects, sessions, users
 
-__all__ = ["audit", "keys", "projects", "sessions", "users"]
+__all__ = ["audit", "invitations", "keys", "projects", "sessions", "users"]

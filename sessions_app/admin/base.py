@@ -6,11 +6,19 @@ from django.contrib.admin.options import IncorrectLookupParameters
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 from django.utils import timezone
+from django.utils.crypto import salted_hmac
 from unfold.admin import ModelAdmin
 
 
 def admin_page(request: HttpRequest, template: str, **context: Any) -> HttpResponse:
     return TemplateResponse(request, f"admin/runreel/{template}.html", admin.site.each_context(request) | context)
+
+
+def digest_of_form(request: HttpRequest) -> str:
+    """Each drawing of a form has another CSRF token, so only a form that is sent again has the same digest."""
+    if "csrfmiddlewaretoken" not in request.POST:
+        return ""
+    return salted_hmac("admin form", request.POST.urlencode(), algorithm="sha256").hexdigest()[:40]
 
 
 def time_with_zone(time: datetime) -> str:

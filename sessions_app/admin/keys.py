@@ -6,15 +6,14 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
-from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from rest_framework_api_key.admin import APIKey
 from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
 
 from sessions_app import members, projects
-from sessions_app.access import caller_of, owned_projects, visible_projects
-from sessions_app.admin.base import MemberAdmin, admin_page, time_with_zone
+from sessions_app.access import caller_of, may_write, owned_projects, visible_projects
+from sessions_app.admin.base import MemberAdmin, admin_page, digest_of_form, time_with_zone
 from sessions_app.admin.editing import LocksWhileSaving
 from sessions_app.api.base import base_url
 from sessions_app.expiry import validate_expiry
@@ -25,13 +24,6 @@ admin.site.unregister(APIKey)
 
 
 _SCOPE_NAMES = {"write": _("write"), "read": _("read"), "share": _("share")}
-
-
-def _digest_of_form(request: HttpRequest) -> str:
-    """Each drawing of a form has another CSRF token, so only a form that is sent again has the same digest."""
-    if "csrfmiddlewaretoken" not in request.POST:
-        return ""
-    return salted_hmac("key form", request.POST.urlencode(), algorithm="sha256").hexdigest()[:40]
 
 
 class KeyForm(forms.ModelForm):
@@ -92,7 +84,7 @@ class KeyAdmin(LocksWhileSaving, MemberAdmin):
         if not visible_projects(caller_of(request)).exists():
             return admin_page(request, "key_needs_project", title=gettext("New API key"))
         with self.locked(request):
-            digest = _digest_of_form(request)
+            digest = digest_of_form(request)
             if made := digest and self.get_queryset(request).filter(form_digest=digest).first():
                 note = gettext(
                     "This form has already made the key %s, which cannot be shown again. "
@@ -109,12 +101,13 @@ class KeyAdmin(LocksWhileSaving, MemberAdmin):
         return super().formfield_for_foreignkey(db_field, request, queryset=choices, initial=choices.first(), **kwargs)
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
-        obj.user, obj.form_digest = request.user, _digest_of_form(request)
+        obj.user, obj.form_digest = request.user, digest_of_form(request)
         obj.secret = projects.issue_key(obj, caller_of(request))
 
     def response_add(self, request: HttpRequest, obj: Any, post_url_continue: str | None = None) -> HttpResponse:
         """Shown in the response itself: a message would put the key in a cookie."""
-        return admin_page(request, "new_key", title=gettext("New API key"), key=obj.secret, base_url=base_url(request))
+        context = {"key": obj.secret, "may_write": may_write(caller_of(request), obj.project_id)}
+        return admin_page(request, "new_key", title=gettext("New API key"), base_url=base_url(request), **context)
 
     @admin.action(description=_("Revoke selected keys"))
     def revoke(self, request: HttpRequest, keys: QuerySet[ApiKey]) -> None:

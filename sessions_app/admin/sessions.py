@@ -84,7 +84,6 @@ class SessionAdmin(SessionColumns, LocksWhileSaving, ExplainsDeletion, MemberAdm
     search_help_text = _("Search titles and ids")
     ordering = ("-created_at",)
     actions: list[str] = ["pin", "unpin"]
-    fieldsets: tuple[Any, ...] = ((_("Details"), {"fields": ("title", "tags", "pinned")}),)
     change_list_template = "admin/runreel/session_list.html"
     change_form_outer_before_template = "admin/runreel/session_summary.html"
     delete_confirmation_template = delete_selected_confirmation_template = "admin/runreel/delete_sessions.html"
@@ -99,6 +98,14 @@ class SessionAdmin(SessionColumns, LocksWhileSaving, ExplainsDeletion, MemberAdm
         if session_id := as_uuid(search_term.strip()):
             found |= queryset.filter(pk=session_id)
         return found, may_repeat
+
+    def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
+        tags = "tags" if self.has_change_permission(request, obj) else "tag_list"
+        return ((_("Details"), {"fields": ("title", tags, "pinned")}),)
+
+    @admin.display(description=_("Tags"))
+    def tag_list(self, session: Session) -> str:
+        return ", ".join(session.tags) or "–"
 
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         caller = caller_of(request)

@@ -14,9 +14,6 @@ from sessions_app.sso import groups, options
 from sessions_app.sso.claims import Person, folded
 from sessions_app.writing import write_transaction
 
-# `runreel serve` gives this name to the superuser that it makes when none is left.
-_RESERVED_NAME = "admin"
-
 
 def sign_in(person: Person, connecting: User | None = None) -> tuple[User, bool]:
     """The person's account, brought up to date, and whether it existed and was connected just now.
@@ -86,7 +83,7 @@ def _free_name(person: Person) -> str:
         chosen = (person.nickname or person.email).partition("@")[0]
         wish = re.sub(r"[^\w.+-]", "", chosen, flags=re.ASCII)[:140] or "user"
     taken = User.objects.filter(username__istartswith=wish).values_list("username", flat=True)
-    unavailable = {_RESERVED_NAME, *map(str.lower, taken)}
+    unavailable = {members.RESERVED_NAME, *map(str.lower, taken)}
     names = (wish if number == 1 else f"{wish}-{number}" for number in count(1))
     return next(name for name in names if name.lower() not in unavailable)
 

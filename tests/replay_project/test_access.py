@@ -12,9 +12,10 @@ from django.utils import timezone
 
 from events_app.models import ModelPrice
 from sessions_app import projects
-from sessions_app.models import SCOPES, ApiKey, AuditEntry, Membership, Project, Session
+from sessions_app.models import SCOPES, ApiKey, AuditEntry, Invitation, Membership, Project, Session
 from sharing_app.models import ShareLink, SharingChange
 from tests.people import chat, digest_of, png, tool
+from tests.sessions_app.admin_pages import invite
 
 TITLE = "Quarterly figures"
 READING = [
@@ -57,7 +58,7 @@ MEMBER_PAGES = ["session/<path:id>", "session/<path:id>/sharing", "session/<path
 ELSEWHERE = ["api/search", "api/stats", "api/compare", "session/<path:id>/findings/<slug:kind>"]
 ELSEWHERE += ["v1/traces", "v1/logs"]
 ELSEWHERE += ["sso/start", "sso/callback", "sso/connect", "login-link"]
-BY_TOKEN = ["metrics"]
+BY_TOKEN = ["metrics", "invitation/<str:key>", "password-reset", "password-reset/<str:uidb64>/<str:token>"]
 BY_LINK = ["share/<path:id>", *(f"api/share/<path:id>/{route}" for route in READING)]
 OPEN = {
     "": "/",
@@ -236,6 +237,8 @@ def test_admin_pages_show_only_ones_own_projects(values, creator, teammate, view
         "/admin/sharing_app/sharelink/": values["key"],
         "/admin/sharing_app/sharingchange/": TITLE,
         "/admin/sessions_app/auditentry/": TITLE,
+        "/admin/sessions_app/invitation/": "guest@example.com",
+        "/admin/sessions_app/invitation/add/": ">ours<",
         f"{session}/history/": TITLE,
         "/admin/sessions_app/session/upload/": ">ours<",
     }
@@ -245,8 +248,10 @@ def test_admin_pages_show_only_ones_own_projects(values, creator, teammate, view
         "/admin/sessions_app/apikey/",
         "/admin/sessions_app/auditentry/",
     }
+    owners_only |= {url for url in pages if "/invitation/" in url}
+    invite(creator, email="guest@example.com")
     not_for_viewers = {*owners_only, "/admin/sharing_app/sharelink/", "/admin/sessions_app/session/upload/"}
-    of_projects = {Session, type(creator.project), ApiKey, ShareLink, SharingChange, AuditEntry}
+    of_projects = {Session, type(creator.project), ApiKey, ShareLink, SharingChange, AuditEntry, Invitation}
     assert set(admin.site._registry) == {*of_projects, User, ModelPrice}
     for url, shown in pages.items():
         responses = [person.browser.get(url) for person in (creator, teammate, viewer, outsider, anonymous)]

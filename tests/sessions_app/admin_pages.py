@@ -1,11 +1,13 @@
 """An admin page's form, sent back as a browser would send it."""
 
+import re
 from html.parser import HTMLParser
 
 from django.contrib.auth.models import User
 from django.test import Client
 
 SESSIONS, PROJECTS, USERS = "/admin/sessions_app/session/", "/admin/sessions_app/project/", "/admin/auth/user/"
+INVITATIONS = "/admin/sessions_app/invitation/"
 
 
 def superuser(name="root"):
@@ -78,3 +80,10 @@ def user_page(browser, user):
 
 def members_of(project):
     return dict(project.memberships.values_list("user__username", "role"))
+
+
+def invite(person, browser=None, **fields):
+    """The path of the link, if the page showed it."""
+    form = {"project": person.project.pk, "role": "member", "days": 7} | fields
+    shown = re.search(r"/invitation/rri_\w+", (browser or person.browser).post(f"{INVITATIONS}add/", form).text)
+    return shown and shown[0]

@@ -23,6 +23,7 @@ UUID = "<h8>-<h4>-<h4>-<h4>-<h12>"
 TOKENS = [
     tuple(entry.replace("UUID", UUID).split("=", 1))
     for entry in """
+    runreel-invitation=rri_<a32>
     runreel-key=rr_<a8>.|<a32>  runreel-share-key=rrs_<a32>  anthropic-key=sk-ant-api03-<u93>AA
     openai-key=sk-proj-<u156>  openai-key=sk-svcacct-<u156>  openrouter-key=sk-or-v1-<h64>  langfuse-key=sk-lf-UUID
     api-key=sk-<a48>  api-key=sk-<h32>  api-key=sk-<u22>  huggingface-token=hf_<L34>  groq-key=gsk_<a52>
