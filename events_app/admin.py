@@ -7,7 +7,7 @@ from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.loader import render_to_string
 from django.urls import URLPattern, path, reverse
@@ -86,6 +86,8 @@ class RecordedSessionAdmin(SessionAdmin):
                 outcomes.append((upload.name, import_upload(project, caller.user, file, base_url(request))))
             except RunreelError as error:
                 outcomes.append((upload.name, {"error": clean_text(str(error))}))
+            except Http404:
+                outcomes.append((upload.name, {"error": gettext("That project was renamed or deleted. Choose again.")}))
         context = {"projects": writable_projects(caller), "formats": dict.fromkeys(reader.name for reader in READERS)}
         return admin_page(request, "upload", title=gettext("Import logs"), outcomes=outcomes, **context)
 

@@ -12,7 +12,7 @@ from django.db.models.fields.json import KT
 from django.db.models.functions import Cast, Coalesce, NullIf
 from django.utils.translation import gettext_lazy as _
 
-from runreel.schema.values import Record
+from runreel.schema.values import Record, as_text
 from sessions_app.models import Session, Status
 
 _LOOKUPS = {
@@ -78,7 +78,15 @@ class ManyValuedFacet(Facet):
         return {value for values in json.loads(f"[{','.join(texts)}]") for value in values}
 
 
-AGENT = first_text("metadata__agent", "traced_agent", "metadata__format", "metadata__command")
+def agent_of(session: Session) -> str:
+    """`AGENT` of one session. As an annotation it would be worked out for every session that a list sorts."""
+    paths = (path.partition("__") for path in _AGENT_PATHS)
+    values = (getattr(session, column).get(key) if key else getattr(session, column) for column, _, key in paths)
+    return next(filter(None, map(as_text, values)), "")
+
+
+_AGENT_PATHS = ("metadata__agent", "traced_agent", "metadata__format", "metadata__command")
+AGENT = first_text(*_AGENT_PATHS)
 # Each is a filter of the session list, of `GET /api/sessions` and of search.
 FACETS = (
     Facet("creator", _("Recorded by"), F("creator__username")),

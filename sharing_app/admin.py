@@ -12,6 +12,7 @@ from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import format_html
+from django.utils.text import format_lazy
 from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
 from unfold.decorators import display
@@ -68,7 +69,12 @@ _FlagFields: Any = type(
     "FlagFields",
     (forms.Form,),
     {
-        name: forms.BooleanField(label=_(flag.label), required=False, widget=UnfoldBooleanSwitchWidget)
+        name: forms.BooleanField(
+            label=format_lazy(_("Hide {noun}"), noun=_(flag.noun)),
+            help_text=_(flag.label),
+            required=False,
+            widget=UnfoldBooleanSwitchWidget,
+        )
         for name, flag in FLAGS.items()
     },
 )

@@ -15,6 +15,7 @@ from unfold.decorators import display
 from runreel.schema.figures import format_count, format_duration
 from runreel.schema.timestamps import to_datetime
 from sessions_app.cost_display import cost_html
+from sessions_app.filtering import AGENT, agent_of
 from sessions_app.models import Session, Status
 
 _MOST_SHOWN = 3
@@ -58,9 +59,9 @@ class SessionColumns:
     def recorded_by(self, session: Session) -> str:
         return _filter_links("creator", [session.creator.username] if session.creator else [])
 
-    @display(description=_("Agent"), ordering="agent_name")
-    def agent(self, session: Any) -> str:
-        return _filter_links("agent", [session.agent_name])
+    @display(description=_("Agent"), ordering=AGENT)
+    def agent(self, session: Session) -> str:
+        return _filter_links("agent", [agent_of(session)])
 
     @display(description=_("Model"))
     def models_called(self, session: Session) -> str:

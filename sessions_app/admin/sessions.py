@@ -33,7 +33,6 @@ from sessions_app.admin.session_filters import FACET_FILTERS, FailureFilter, Pro
 from sessions_app.admin.zones import with_dashboard_days
 from sessions_app.api.base import base_url
 from sessions_app.edit_forms import SavesOnlyChanges
-from sessions_app.filtering import AGENT
 from sessions_app.models import MAX_TAG_LENGTH, MOST_TAGS, Session
 from sessions_app.writing import lock
 
@@ -89,9 +88,7 @@ class SessionAdmin(SessionColumns, LocksWhileSaving, ExplainsDeletion, MemberAdm
     delete_confirmation_template = delete_selected_confirmation_template = "admin/runreel/delete_sessions.html"
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Session]:
-        # Joined rows would be carried through the sorting of every session.
-        listed = visible_sessions(caller_of(request)).prefetch_related("project", "creator")
-        return listed.annotate(agent_name=AGENT).defer("streams")
+        return visible_sessions(caller_of(request)).select_related("project", "creator").defer("streams")
 
     def get_search_results(self, request: HttpRequest, queryset: QuerySet, search_term: str) -> tuple[QuerySet, bool]:
         found, may_repeat = super().get_search_results(request, queryset, search_term)

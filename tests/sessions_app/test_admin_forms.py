@@ -4,6 +4,7 @@ import re
 
 import pytest
 from django.contrib.auth.models import User
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
 from sessions_app.models import ApiKey, Session
@@ -98,6 +99,11 @@ def test_a_choice_of_project_sends_its_exact_name(db):
     person = Person("someone", "two  spaces")
     for url in (SEARCH, f"{SESSIONS}upload/"):
         assert '<option value="two  spaces"' in person.browser.get(url).text
+
+
+def test_an_upload_to_a_project_that_is_gone_stays_on_its_page(creator):
+    form = {"project": "former name", "logs": SimpleUploadedFile("run.jsonl", b"{}")}
+    assert "renamed or deleted" in creator.browser.post(f"{SESSIONS}upload/", form).text
 
 
 def test_someone_in_no_project_is_told_how_to_get_one(db):
