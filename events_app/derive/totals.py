@@ -65,8 +65,9 @@ def note_events(session: Session, placed: Sequence[tuple[EventData, Placement]],
             session.times_estimated = True
         if "span" in event and not placement.lane:
             _note_agent(session, event)
-        if "clientSeq" in event and event["seq"] not in revisions:
-            session.client_seq_count, session.client_seq_max, session.gap_seq = session.gaps.after(event)
+        if "clientSeq" in event:
+            gaps = session.gaps.after(event, event["seq"] in revisions)
+            session.client_seq_count, session.client_seq_max, session.gap_seq = gaps
         if placement.kind == RowKind.USER and not placement.folded:
             _note_prompt(session, event, event["seq"] in revisions)
         elif placement.kind in (RowKind.CANVAS, RowKind.ARTIFACT):

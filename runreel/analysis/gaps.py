@@ -16,9 +16,9 @@ class Gaps(NamedTuple):
     def missing(self) -> int:
         return max(0, self.highest - self.numbered)
 
-    def after(self, event: EventData) -> "Gaps":
-        """Take in an event, in order of arrival. A revision repeats a number, so leave it out."""
-        if not (number := as_count(event.get("clientSeq"))):
+    def after(self, event: EventData, is_revision: bool = False) -> "Gaps":
+        """Take in an event, in order of arrival. A revision repeats a number, unless a log gave it the next."""
+        if not (number := as_count(event.get("clientSeq"))) or (is_revision and number <= self.highest):
             return self
         is_first_jump = number > self.highest + 1 and not self.missing
         return Gaps(self.numbered + 1, max(number, self.highest), event["seq"] if is_first_jump else self.seq)

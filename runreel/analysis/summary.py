@@ -16,9 +16,8 @@ class RunSummary:
     def take(self, event: EventData, call: Call | None) -> None:
         if call:
             (self.model_calls if call.kind == MODEL else self._steps)[id(call)] = call
-        if event["id"] not in self._ids:
-            self._ids.add(event["id"])
-            self._gaps = self._gaps.after(event)
+        self._gaps = self._gaps.after(event, event["id"] in self._ids)
+        self._ids.add(event["id"])
 
     def findings(self) -> list[Finding]:
         steps = [call for call in self._steps.values() if not call.heading]

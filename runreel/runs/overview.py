@@ -39,9 +39,8 @@ class _Log:
     def __init__(self, lines: list[Line]) -> None:
         self._gaps, ids = Gaps(), set()
         for line in lines:
-            if line.event["id"] not in ids:
-                ids.add(line.event["id"])
-                self._gaps = self._gaps.after(line.event)
+            self._gaps = self._gaps.after(line.event, line.event["id"] in ids)
+            ids.add(line.event["id"])
         self.lines = sorted(lines, key=lambda line: position(line.event))
         self._by_seq = {line.event["seq"]: line.event for line in lines}
         self._by_row: dict[int, list[Line]] = defaultdict(list)

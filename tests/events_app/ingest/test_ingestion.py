@@ -126,6 +126,12 @@ def test_the_run_log_dialect_is_translated(creator):
     assert post(creator, numbered).json()["duplicates"] == 5
 
 
+def test_a_revision_with_a_number_of_its_own_leaves_no_gap(creator):
+    numbered = [(1, "m", "draft"), (1, "m", "better"), (2, "m", "final"), (3, "n", "next")]
+    post(creator, [{"run": "run", "seq": seq, **chat(text, id=name)} for seq, name, text in numbered])
+    assert creator.read("/api/session/run")["missingEvents"] == 0
+
+
 def test_a_repeat_is_dropped_and_a_revision_is_kept(creator):
     batch = [{"sessionId": "run", **event} for event in (chat("draft", id="m"), tool("error", id="t"))]
     post(creator, batch)
