@@ -5,6 +5,7 @@ import shlex
 from dataclasses import dataclass
 from functools import cached_property
 
+from runreel.analysis.browser_actions import action_in, is_browser_tool
 from runreel.analysis.results import exit_code_of, mcp_result, unwrap_output
 from runreel.messages.content import text_of
 from runreel.schema.events import EventFields, plain
@@ -146,6 +147,18 @@ class ToolDetails:
         return as_str(self.event.get("url")) or as_str(self.find("url", "link"))
 
     @property
+    def browser_action(self) -> str:
+        """Without the words that its name says."""
+        if action := action_in(arguments := as_dict(self.arguments)):
+            # A bare "reload" says less than it does with its page.
+            action += f" {self.url}" * (arguments.keys() == {"action"} and isinstance(arguments["action"], str))
+            return f"{action} ".removeprefix(f"{self.name} ").strip()
+        # Manus says it in words.
+        return " ".join(
+            filter(None, (as_str(first_of(self.event.get("message"), name)) for name in ("action", "param")))
+        )
+
+    @property
     def query(self) -> str:
         query = self.find("query", "queries", "q", "pattern", "search_term", "glob_pattern", "regex")
         return " · ".join(map(as_text, query)) if isinstance(query, list) else as_text(query)
@@ -162,7 +175,9 @@ class ToolDetails:
         specific = {
             ToolKind.TERMINAL: lambda: self.command,
             ToolKind.TEXT_EDITOR: lambda: " in ".join(filter(None, (self.query, short_path(self.path)))),
-            ToolKind.BROWSER: lambda: self.url,
+            ToolKind.BROWSER: lambda: self.browser_action or self.url,
+            ToolKind.COMPUTER_USE: lambda: self.browser_action,
+            ToolKind.OTHER: lambda: self.browser_action if is_browser_tool(self.name) else self.query,
         }
         text = specific[self.kind]() if self.kind in specific else self.query
         text = text or as_str(self.find("description", "brief", "subject", "title", "task", "prompt", "question"))
