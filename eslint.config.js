@@ -5,6 +5,6 @@ export default [
   { ignores: ["static/dist/", ".*/"] },
   js.configs.recommended,
   { rules: { eqeqeq: "error", "prefer-const": "error", "no-shadow": "error" } },
-  { files: ["static/**"], languageOptions: { globals: globals.browser } },
+  { files: ["static/**", "runreel/**"], languageOptions: { globals: globals.browser } },
   { files: ["*.js", "tests/**"], languageOptions: { globals: globals.node } },
 ];

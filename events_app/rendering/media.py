@@ -9,7 +9,7 @@ from events_app.reading.replay import Replay
 from events_app.rendering.markdown import web_url
 from runreel.analysis.tool_details import ToolDetails
 from runreel.schema.blobrefs import parse_ref
-from runreel.schema.values import Json, as_list, as_str, first_of, one_line, strings_in
+from runreel.schema.values import Json, as_list, as_number, as_str, first_of, one_line, strings_in
 
 _TAGS = {"image": "img", "audio": "audio", "video": "video"}
 _MOST_SHOWN = 24
@@ -24,6 +24,8 @@ class Media:
     download: str = ""
     # Another host has it, so it is fetched only on a click.
     needs_click: bool = False
+    # Where it was clicked, as the CSS that puts a mark there.
+    pointer: str = ""
 
 
 def media_of(replay: Replay, value: Json, kind: str = "", is_screenshot: bool = False) -> Media | None:
@@ -51,7 +53,17 @@ def attachments_of(replay: Replay, attachments: Json) -> list[Media]:
 
 def screenshot_of(replay: Replay, call: ToolDetails) -> Media | None:
     attached = (media for media in attachments_of(replay, call.event.get("attachments")) if media.tag == "img")
-    return media_of(replay, call.find("screenshot"), "image", is_screenshot=True) or next(attached, None)
+    shot = media_of(replay, call.find("screenshot"), "image", is_screenshot=True) or next(attached, None)
+    x, y = (as_number(first_of(call.event.get("pointer"), axis)) for axis in "xy")
+    if shot and x is not None and y is not None and 0 <= x <= 1 and 0 <= y <= 1:
+        shot.pointer = f"left: {x:.2%}; top: {y:.2%}"
+    return shot
+
+
+def screenshots_of(replay: Replay, call: ToolDetails) -> list[Media]:
+    """All that a call took, in order."""
+    sources = [*as_list(call.event.get("screenshots"))[-_MOST_SHOWN:], call.event.get("screenshot")]
+    return [shot for source in sources if (shot := media_of(replay, source, "image", is_screenshot=True))]
 
 
 def blobs_in(replay: Replay, *values: Json) -> list[Media]:

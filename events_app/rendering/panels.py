@@ -6,9 +6,10 @@ from itertools import islice
 from django.urls import reverse
 
 from events_app.reading.model_inputs import model_input, setting_of
+from events_app.rendering.browser import browser_panel, other_screenshots
 from events_app.rendering.canvas import lay_out
 from events_app.rendering.markdown import web_url
-from events_app.rendering.media import attachments_of, blobs_in, media_of, screenshot_of
+from events_app.rendering.media import attachments_of, blobs_in, media_of
 from events_app.rendering.moments import Moment
 from events_app.rendering.panel_content import FIRST_SIGHT_TEXT, Panel
 from events_app.rendering.rows import own_fields, render_guarded
@@ -53,23 +54,6 @@ def _script(panel: Panel) -> tuple[str, Record]:
         "result": panel.data(call.output.lstrip("\n") or call.error or panel.event.get("result")),
         "media": attachments_of(panel.replay, panel.event.get("attachments")),
         "failure": None,
-    }
-
-
-def _browser(panel: Panel) -> tuple[str, Record]:
-    recent = panel.around.recent(panel.moment)
-    shots = [(glance.seq, glance.screenshot) for glance in recent if glance.screenshot]
-    messages = [
-        {"level": as_text(first_of(item, "type", "level")), "text": as_text(first_of(item, "text", "message") or item)}
-        for item in panel.some(as_list(panel.call.find("consoleMessages")))
-    ]
-    return "browser", {
-        "url": next((glance.url for glance in reversed(recent) if glance.url), ""),
-        "screenshot": screenshot_of(panel.replay, panel.call),
-        "film": [(seq, shot) for seq, shot in shots[-12:] if not shot.needs_click],
-        "console": messages,
-        "arguments": panel.arguments(),
-        "result": panel.result(),
     }
 
 
@@ -210,7 +194,7 @@ def _plain(panel: Panel) -> tuple[str, Record]:
 # By the panel's name in the tables of tool kinds and event types. One with no builder gets the plain one's values.
 _BUILDERS: dict[str, Callable[[Panel], tuple[str, Record]]] = {
     "approval": _approval,
-    "browser": _browser,
+    "browser": browser_panel,
     "canvas": _canvas,
     "editor": _editor,
     "file": _file,
@@ -246,6 +230,7 @@ def render_panel(around: Surroundings, moment: Moment, whole: bool = False, is_l
         name, context = _template_and_values(panel)
         if "failure" not in context and (error := panel.call.error) and moment.status:
             context["failure"] = {"arguments": panel.data(panel.call.arguments), "error": panel.data(error)}
+        context["screenshots"] = other_screenshots(panel, context)
         context["traceback"] = panel.data(traceback_of(moment.event))
         return name, context | {**actions, "is_cut": panel.is_cut and not whole, "exit_code": panel.call.exit_code}
 

@@ -11,7 +11,7 @@ from typing import Any, TypeVar, cast, overload
 
 from runreel.messages.message import USER
 from runreel.recording import media
-from runreel.recording.calls import ModelRun, StreamedMessage, ToolRun, Write, new_id
+from runreel.recording.calls import ModelRun, StreamedMessage, ToolRun, Write, entered_calls, new_id
 from runreel.recording.decorating import recorded
 from runreel.recording.faults import never_raises
 from runreel.recording.history import History
@@ -97,7 +97,7 @@ class BaseRecorder(ABC):
     def tool(self, tool: str, args: object = None, *, call_id: str | None = None) -> ToolRun:
         """Start a call. As a context manager, it ends with its block and fails if that raises."""
         write = self.writer()
-        call = ToolRun(write, tool, call_id or new_id("call"))
+        call = ToolRun(write, tool, call_id or new_id("call"), self)
         write("tool_call", tool=tool, call_id=call.call_id, args={} if args is None else args)
         return call
 
@@ -130,9 +130,17 @@ class BaseRecorder(ABC):
         self.record(EventType.TERMINAL_UPDATE, **present(actionId=call_id, shellId=shell_id), content=content)
 
     def screenshot(self, image: object, url: str | None = None) -> None:
-        """A step of its own. `ToolRun.screenshot` adds one to a call."""
-        with self.tool(ToolKind.BROWSER.value, present(url=url)) as call:
+        """It belongs to the tool call under way. With none, it is a step of its own."""
+        if call := self._call_under_way():
             call.screenshot(image)
+            call.fields |= present(url=url)
+            if call not in entered_calls():
+                # Nothing makes sure that a call from `tool_start` ends, and writes its fields.
+                shown = present(screenshot=call.fields.get("screenshot"), url=url)
+                self.record(EventType.TOOL_USED, tool=call.tool, actionId=call.call_id, status="running", **shown)
+        else:
+            with self.tool(ToolKind.BROWSER.value, present(url=url)) as call:
+                call.screenshot(image)
 
     @never_raises
     def file(
@@ -190,9 +198,22 @@ class BaseRecorder(ABC):
         """The id of the call that started the present subagent; "" in the main agent."""
         return self._subagent().get("parentActionId", "")
 
+    @property
+    def is_in_a_call(self) -> bool:
+        """Whether what happens now is part of a tool call that is recorded in its own right."""
+        return self._call_under_way() is not None
+
     def writer(self) -> Write:
         """Writes for the present subagent, even if a call ends elsewhere."""
         return functools.partial(self._write, **self._subagent())
+
+    def _call_under_way(self) -> ToolRun | None:
+        """The innermost block's, or else this agent's only open one from `tool_start`."""
+        inside = [call for call in entered_calls() if call.owner is self]
+        if inside and inside[-1].call_id != self.agent:
+            return inside[-1]
+        started = [call for agent, call in list(self._started) if agent == self._subagent()]
+        return started[0] if len(started) == 1 else None
 
     def _end_tool(self, tool: str, call_id: str | None, result: object, error: object) -> None:
         if call := self._take_started(tool, call_id):

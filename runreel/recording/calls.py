@@ -6,6 +6,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Self
 
 from runreel.recording import media
@@ -15,10 +16,16 @@ from runreel.schema.event_types import EventType
 from runreel.schema.values import Record, present
 
 Write = Callable[..., Record | None]
+# The tool calls whose `with` blocks the running code is inside, innermost last.
+_entered: ContextVar[tuple["ToolRun", ...]] = ContextVar("runreel_tools", default=())
 
 
 def new_id(prefix: str) -> str:
     return f"{prefix}_{os.urandom(8).hex()}"
+
+
+def entered_calls() -> tuple["ToolRun", ...]:
+    return tuple(call for call in _entered.get() if call.is_open)
 
 
 class OpenCall(ABC):
@@ -49,11 +56,20 @@ class OpenCall(ABC):
 class ToolRun(OpenCall):
     """Set `result` before the call ends. `fields` go on the outcome's record as they are."""
 
-    def __init__(self, write: Write, tool: str, call_id: str) -> None:
+    def __init__(self, write: Write, tool: str, call_id: str, owner: object = None) -> None:
         super().__init__(write, call_id)
         self.tool = tool
+        self.owner = owner
         self.result: object = None
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
+
+    def __enter__(self) -> Self:
+        _entered.set((*entered_calls(), self))
+        return self
+
+    def __exit__(self, _type: object, error: BaseException | None, _traceback: object) -> None:
+        self.finish(error)
+        _entered.set(entered_calls())
 
     @never_raises
     def output(self, chunk: str | bytes) -> None:
@@ -73,7 +89,11 @@ class ToolRun(OpenCall):
 
     @never_raises
     def screenshot(self, image: object) -> None:
-        self.fields["screenshot"] = media.image_source(image)
+        """The latest is the call's own, and earlier ones are kept beside it."""
+        source = media.image_source(image)
+        if earlier := self.fields.get("screenshot"):
+            self.fields.setdefault("screenshots", []).append(earlier)
+        self.fields["screenshot"] = source
 
     def _write_outcome(self, ms: int, error: object) -> None:
         outcome = {"tool": self.tool, "call_id": self.call_id, "ok": error is None, "ms": ms}

@@ -37,6 +37,8 @@ class Narration:
         # The last two mark what a wrapped client wrote.
         if (kind := record["type"]) not in _TYPES or "callId" in record or "fromModelInput" in record:
             return
+        if record.get("unseen") is True:
+            return
         agent = as_text(record.get("parentActionId"))
         if kind == "run_started" or (kind == EventType.CHAT and record.get("sender") == "user"):
             self.messages.append(Note(self.now(), agent, text_of(first_of(record, "task", "content")).strip()))

@@ -9,17 +9,21 @@ from typing import TYPE_CHECKING, Self, TypeVar
 
 from runreel.recording.base_recorder import BaseRecorder
 from runreel.recording.faults import never_raises, warn_once
+from runreel.recording.jsonable import jsonable
 from runreel.recording.log import EventLog, default_folder, new_run_id
+from runreel.recording.passwords import Passwords
 from runreel.redaction import Policy
 from runreel.schema.event_types import EventType
 from runreel.schema.events import MAX_NAME_LENGTH
 from runreel.schema.values import Record, clean_text
 
 if TYPE_CHECKING:
+    from runreel.recording.browser import Watcher
     from runreel.recording.providers import Traffic
     from runreel.recording.uploader import Uploader
 
 ModelClient = TypeVar("ModelClient")
+Page = TypeVar("Page")
 # What `runreel rerun` tells its command: the ids of the recording and of the new run.
 RERUN_OF, RERUN_AS = "RUNREEL_RERUN_OF", "RUNREEL_RERUN_AS"
 
@@ -46,6 +50,8 @@ class EventRecorder(BaseRecorder):
         self._log = _open_log(self.session_id, Path(folder or default_folder()), policy)
         self._has_ended = False
         self._traffic: Traffic | None = None
+        self._watcher: Watcher | None = None
+        self._passwords = Passwords()
         self._uploader: Uploader | None = None
         url, key = api_url or os.environ.get("RUNREEL_URL"), api_key or os.environ.get("RUNREEL_API_KEY")
         if self._log and (url or key):
@@ -68,6 +74,11 @@ class EventRecorder(BaseRecorder):
         """The session's page, once the server has taken an event."""
         return self._uploader.session_url if self._uploader else None
 
+    @property
+    def is_in_a_call(self) -> bool:
+        # A wrapped client records the calls that its model asks for.
+        return self._traffic is not None or super().is_in_a_call
+
     def __enter__(self) -> Self:
         return self
 
@@ -86,13 +97,25 @@ class EventRecorder(BaseRecorder):
         instrument(client, self._traffic)
         return client
 
+    def watch(self, page: Page, *, screenshots: bool = True) -> Page:
+        """Record each action on a Playwright page and its popups, or on all pages of a context. Returns the same."""
+        from runreel.recording.browser import Watcher
+
+        self._watcher = self._watcher or Watcher(self, self._passwords)
+        self._watcher.watch(page, screenshots)
+        return page
+
     def flush(self, timeout: float = 30.0) -> bool:
         """Upload now, and say whether the server has everything."""
+        if self._watcher:
+            self._watcher.catch_up()
         return self._uploader.flush(timeout) if self._uploader else False
 
     @never_raises
     def close(self) -> None:
         """Wait up to `exit_timeout` for the upload. This also happens when the process exits."""
+        if self._watcher:
+            self._watcher.catch_up()
         if self._uploader:
             self._uploader.close(self._uploader.exit_timeout)
         if self._log:
@@ -102,6 +125,10 @@ class EventRecorder(BaseRecorder):
     def _write(self, event_type: str, /, **fields: object) -> Record | None:
         if self._log is None:
             return None
+        if self._watcher:
+            self._watcher.catch_up()
+        if self._passwords:
+            fields = self._passwords.masked(jsonable(fields))
         record = self._log.emit(event_type, **fields)
         self.narration.note(record)
         if (

@@ -67,7 +67,8 @@ class EventType(StrEnum):
     # Its tool's kind says what hides it.
     TOOL_USED = "toolUsed", EventTraits(
         NO_FLAG, """arguments argumentsDetail content description brief message result detail errorMsg feedback
-        platform diff searchResults attachments url screenshot consoleMessages fromMyBrowser isYtbVideo language""")
+        platform diff searchResults attachments url screenshot screenshots pointer noScreenshot consoleMessages
+        failedRequests fromMyBrowser isYtbVideo language""")
     TERMINAL_UPDATE = "terminalUpdate", EventTraits(any_of(HideFlag.TERMINAL), "content cols rows")
     LLM_CALL = "llmCall", EventTraits(NO_FLAG, "output saidApart", _("Model call"), RowKind.MODEL, "model")
     STATUS_UPDATE = "statusUpdate", EventTraits(_WORK, "brief description errorMsg", row=RowKind.STATUS)

@@ -77,6 +77,9 @@ class EventFields(TypedDict, total=False):
     task: Json
     url: Json
     screenshot: Json
+    # A call's earlier ones.
+    screenshots: Json
+    pointer: Json
     shellId: Json
     cols: Json
     rows: Json

@@ -116,7 +116,10 @@ export function enableActions(player) {
   element("#dialog").addEventListener("sent", () => player.reload());
   document.addEventListener("unsent", () => showNotice("unsent"));
   onClick("closes", (_, button) => button.closest("dialog")?.close());
-  onClick("zoom", (src) => showDialog(Object.assign(new Image(), { referrerPolicy: "no-referrer", src, alt: "" })));
+  onClick("zoom", (src, button) => {
+    const marked = button.querySelector(".marked")?.cloneNode(true);
+    showDialog(marked ?? Object.assign(new Image(), { referrerPolicy: "no-referrer", src, alt: "" }));
+  });
   onClick("raw", (seq) =>
     showLoaded(async () =>
       Object.assign(document.createElement("pre"), { textContent: await source.raw(Number(seq)), tabIndex: 0 }),

@@ -12,17 +12,22 @@ from tests.running import missing_service
 expect.set_options(timeout=15_000)
 
 
-# Playwright keeps an event loop running while it is open, which Django's tests must not meet.
 @pytest.fixture(scope="module")
-def chromium():
+def chromium_path():
     # The headless shell opens a page with less than half the work.
     installed = map(shutil.which, ("chromium-headless-shell", "chromium", "google-chrome"))
     path = os.environ.get("CHROMIUM") or next(filter(None, installed), None)
     if not path:
         missing_service("Chromium is not on the PATH or in CHROMIUM")
+    return path
+
+
+# Playwright keeps an event loop running while it is open, which Django's tests must not meet.
+@pytest.fixture(scope="module")
+def chromium(chromium_path):
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(
-            executable_path=path, args=["--disable-background-networking", "--disable-quic"]
+            executable_path=chromium_path, args=["--disable-background-networking", "--disable-quic"]
         )
 
 

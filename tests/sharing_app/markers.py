@@ -40,9 +40,10 @@ class Marked:
                 None,
                 diff=mark(flags + "F"),
                 screenshot=self.blob(flags + "I"),
+                screenshots=[self.blob(flags + "I")],
                 attachments=attachments,
             )
-            | self.fields("content result errorMsg feedback consoleMessages", flags)
+            | self.fields("content result errorMsg feedback consoleMessages failedRequests noScreenshot", flags)
             | self.fields("traceback", ANY),
         ]
 

@@ -13,6 +13,8 @@ PACKAGING = REPOSITORY / "packaging" / "recorder"
 AGENT = """
 import importlib.util, runreel
 assert importlib.util.find_spec("django") is None and "site-packages" in runreel.__file__
+from runreel.recording.browser import looking
+assert looking._probe()
 runreel.EventRecorder("thin").message("Recorded with no web stack")
 """
 

@@ -1,0 +1,60 @@
+"""Console errors and failed requests, as Playwright reports them."""
+
+from collections import Counter
+from typing import Any
+
+from runreel.recording.passwords import MAYBE_PASSWORD
+from runreel.schema.values import Record, present
+
+CONSOLE, REQUESTS = "consoleMessages", "failedRequests"
+_MOST_OF_A_KIND = 50
+# The request itself is listed.
+_ABOUT_A_REQUEST = "Failed to load resource:"
+# The page gave up on it, as it does on all of them when it is left.
+_CANCELLED = ("net::ERR_ABORTED", "NS_BINDING_ABORTED", "cancelled", "Load request cancelled")
+
+
+def address(url: str) -> str:
+    """A `data:` URL is a whole file."""
+    return "(a data URL)" if url.startswith("data:") else url
+
+
+class Problems:
+    def __init__(self) -> None:
+        self.count = 0
+        # While a password is typed, a page can tell each key to its console or its server.
+        self.withholds = False
+        self._found: dict[str, list[Record]] = {CONSOLE: [], REQUESTS: []}
+        self._left_out: Counter[str] = Counter()
+
+    def note(self, event: str, report: Any) -> None:
+        if event == "pageerror":
+            self._console(f"Uncaught {report.name or 'error'}: {report.message}")
+        elif event == "console":
+            if report.type in ("error", "assert") and not report.text.startswith(_ABOUT_A_REQUEST):
+                self._console(report.text)
+        elif event == "response":
+            if report.status >= 400:
+                self._request(report.request, status=report.status)
+        elif report.failure not in _CANCELLED:
+            self._request(report, error=report.failure)
+
+    def fields(self) -> Record:
+        notes = {kind: [{"leftOut": count}] for kind, count in self._left_out.items()}
+        return {kind: found + notes.get(kind, []) for kind, found in self._found.items() if found}
+
+    def _console(self, text: str) -> None:
+        self._add(CONSOLE, {"type": "error", "text": MAYBE_PASSWORD if self.withholds else text})
+
+    def _request(self, request: Any, **outcome: object) -> None:
+        url = address(request.url)
+        if self.withholds:
+            url = "/".join([*url.split("/")[:3], MAYBE_PASSWORD])
+        self._add(REQUESTS, present(method=request.method, url=url, **outcome))
+
+    def _add(self, kind: str, problem: Record) -> None:
+        self.count += 1
+        if len(self._found[kind]) < _MOST_OF_A_KIND:
+            self._found[kind].append(problem)
+        else:
+            self._left_out[kind] += 1
