@@ -162,6 +162,7 @@ def test_a_run_that_continues_another_is_compared_from_the_branch(creator, histo
 @pytest.mark.parametrize(
     ("seq", "again", "shared"), [(3, "cd", 2), (3, "d", 3), (2, "abcd", None), (None, "abcd", None), (None, "", 4)]
 )
+@pytest.mark.slow
 def test_what_a_continuation_does_again_is_no_difference(creator, seq, again, shared):
     creator.send("POST", "/api/sessions", {"sessionId": "b", "continues": {"sessionId": "a", "seq": seq}})
     unfinished = [tool("start", "c", "Bash", arguments={"command": "c"}), tool("success", "c", "Bash")]

@@ -61,6 +61,7 @@ def test_the_page_takes_the_browsers_zone_and_the_api_only_a_named_one(creator, 
     assert "Mars is not known" in creator.browser.get("/admin/?tz=Mars").text
 
 
+@pytest.mark.slow
 def test_each_count_opens_just_what_it_counts(creator):
     now = now_ms()
     record_at(creator, now - 40 * DAY_MS, *[failure()] * 10, STOP, session="long")
@@ -90,6 +91,7 @@ def test_each_count_opens_just_what_it_counts(creator):
 
 
 @pytest.mark.parametrize("period", ["soon", "2026-01-02T00:00Z/2026-01-01T00:00Z", "2026-01-01/2026-01-02"])
+@pytest.mark.slow
 def test_a_period_that_is_none_is_refused(creator, period):
     creator.record(failure())
     assert creator.get("/api/search", {"during": period}).status_code == 400

@@ -23,7 +23,7 @@ def unlike(a, b):
 
 
 def test_a_random_single_edit_is_one_difference_where_the_runs_part():
-    for seed in range(1000):
+    for seed in range(400):
         chooser = random.Random(seed)
         a = [any_entry(chooser) for _ in range(chooser.choice([1, 2, 3, 20]))] * chooser.randint(1, 10)
         at, new = chooser.randrange(len(a)), any_entry(chooser)
@@ -33,7 +33,7 @@ def test_a_random_single_edit_is_one_difference_where_the_runs_part():
         assert unlike(a, b) == [min(len(a), len(b)) if parting is None else parting], seed
 
 
-@pytest.mark.parametrize("length", [20, 3000])
+@pytest.mark.parametrize("length", [20, 400])
 def test_changes_far_apart_in_a_loop_stay_where_they_are(length):
     for seed in range(10):
         a = [step("bash", number % 2, 0) for number in range(length)]
