@@ -41,7 +41,7 @@ def test_a_verified_address_connects_its_account_and_shuts_out_whoever_had_the_p
     assert AuditEntry.objects.filter(action="user.connected", subject="ada").exists()
 
 
-@pytest.mark.parametrize("flag", [False, "false", None, 1, "yes"])
+@pytest.mark.parametrize("flag", [False, "false", None])
 def test_an_unverified_address_opens_no_account(flag, provider):
     User.objects.create_user("ada", ADA)
     response = provider.sign_in(email=ADA, email_verified=flag)

@@ -1,10 +1,15 @@
 import time
+from datetime import timedelta
 
 import pytest
 from django.contrib.auth.models import User
 from django.test import Client
+from django.utils import timezone
 
 from sessions_app import login_links
+from sessions_app.access import Caller
+from sessions_app.joining import invitations
+from sessions_app.models import Invitation
 from tests.sessions_app.sso.scripted import user_of
 
 
@@ -18,6 +23,14 @@ def test_the_page_neither_offers_nor_takes_a_password(admin, provider, client, s
     assert 'type="password"' not in client.get("/admin/login/").text
     assert "switched off" in client.post("/admin/login/", {"username": "admin", "password": "secret"}).text
     assert user_of(client) is None
+
+
+def test_an_invitation_is_accepted_after_signing_in_and_outlasts_the_next(creator, provider, client, settings):
+    settings.RUNREEL_PASSWORD_LOGIN, settings.RUNREEL_OIDC_GROUPS = False, "devs=ours:member"
+    invitation = Invitation(project=creator.project, role="viewer", expires_at=timezone.now() + timedelta(days=1))
+    path = invitations.make(invitation, Caller(creator.user))
+    client.post(provider.sign_in(browser=client, next=path)["Location"])
+    assert provider.sign_in().user.memberships.get().role == "viewer"
 
 
 def test_a_link_asks_first_and_logs_in_once(admin, client):
