@@ -13,4 +13,5 @@ await build({
 });
 // An exported file can fetch nothing, so its script is whole.
 await build({ ...shared, entryPoints: { site: "static/replay/site.js", offline: "static/replay/main.js" } });
+await build({ ...shared, entryPoints: ["static/replay/admin.js"] });
 await build({ ...shared, entryPoints: ["static/css/site.css", "static/css/admin.css", "static/css/insight.css"] });

@@ -42,7 +42,7 @@ UNFOLD = {
     "SHOW_VIEW_ON_SITE": False,
     "SHOW_HISTORY": False,
     "STYLES": [_asset("admin.css"), _asset("insight.css")],
-    "SCRIPTS": [_asset("site.js")],
+    "SCRIPTS": [_asset("site.js"), _asset("admin.js")],
     "COLORS": {
         "primary": {
             str(shade): f"oklch({lightness}% {min(0.22, (100 - lightness) / 200)} 277)"

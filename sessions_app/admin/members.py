@@ -41,6 +41,7 @@ class MemberForm(SavesOnlyChanges, forms.ModelForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.fields["user"].widget.attrs["autocomplete"] = "off"
+        self.fields["role"].widget.attrs["aria-label"] = gettext("role")
         # Validation writes the form's values to the instance.
         self.member = self.instance.user if self.instance.pk else None
         self.initial = {**self.initial, "user": self.member.username if self.member else ""}

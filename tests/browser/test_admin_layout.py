@@ -23,7 +23,7 @@ def recorded(run):
 
 def test_a_laptop_shows_a_whole_title_and_every_column_and_filters_add_up(page, recorded):
     page.goto(f"{SESSIONS}?creator=admin")
-    page.get_by_text("Filters", exact=False).first.click()
+    page.get_by_role("button", name="Filters").press("Enter")
     page.get_by_label("Model").select_option(recorded.id)
     expect(page.locator(".rr-chosen")).to_have_count(2)
     expect(page.locator(".data-row")).to_have_count(1)
