@@ -68,7 +68,7 @@ class SessionColumns:
         return _filter_links("model", session.model_names)
 
     @display(description=_("Tags"))
-    def tag_list(self, session: Session) -> str:
+    def tag_links(self, session: Session) -> str:
         return _filter_links("tag", session.tags)
 
     @display(description=_("Status"), ordering="status", label=_STATUS_COLOURS)

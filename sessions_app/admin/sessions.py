@@ -62,7 +62,7 @@ class SessionForm(SavesOnlyChanges, forms.ModelForm):
 class SessionAdmin(SessionColumns, LocksWhileSaving, ExplainsDeletion, MemberAdmin):
     form = SessionForm
     list_display: tuple[str, ...] = (
-        *("replay", "session", "recorded_by", "agent", "models_called", "tag_list"),
+        *("replay", "session", "recorded_by", "agent", "models_called", "tag_links"),
         *("state", "length", "steps", "tokens", "price"),
     )
     list_display_links = ("session",)
