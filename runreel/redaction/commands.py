@@ -11,10 +11,10 @@ from runreel.redaction.programs import PROGRAMS, Program
 from runreel.redaction.shapes import Alphabet
 
 _GAP = r"""[ \t\x00"',\\]+"""
-_LOOK_BACK = 24
+_LOOK_BACK = 64
 # A word of its own or a path to a program, but not a folder such as /var/lib/mysql.
 _COMMAND_START = re.compile(rb"(?:^|[^\w./\\-]|\\[nrt]|(?:bin|\.)[/\\]++|\[[0-9;?]*+[A-Za-z])\Z")
-_AS_ARGUMENT = re.compile(rb"""-(?:i?name|user|group|host|h|u)[ =\x00"',]++\Z""")
+_AS_ARGUMENT = re.compile(rb"""-(?:i?name|user|group|host|h|u)[ =\x00"',]++\Z|systemctl(?: [\w.@=-]++)*+ \Z""")
 _PORTS = re.compile(rb"[0-9.]++(?::[0-9]++){1,2}(?:/tcp|/udp)?")
 _OPERATOR = re.compile(rb"(?<!>)&|[;|]")
 _QUOTED = rb"""(?P<quote>\\*+["'])(?P<quoted>(?:(?!(?P=quote))(?:[^\\\r\n]|\\[^\r\n]))*+)(?P=quote)?"""

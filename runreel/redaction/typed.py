@@ -133,6 +133,32 @@ class Scripts:
         return receiver is not None and is_password_field(receiver[1])
 
 
+class AgentBrowser:
+    """`agent-browser fill FIELD TEXT`, and `agent-browser find label FIELD fill TEXT`."""
+
+    _FIELD = rb"""(?P<field>(?P<around>\\*+["'])(?:(?!(?P=around))[^\r\n])++(?P=around)|[^\s"'\\]\S*+)"""
+    _COMMAND = re.compile(
+        rb"agent-browser(?: ++[\w=./-]++){0,6}? ++(?:(?:fill|type)|(?P<finds>find) ++\w++) ++%b"
+        rb"(?(finds) ++(?:fill|type)) ++" % _FIELD
+    )
+    _BARE = re.compile(rb"""(?P<quote>)(?P<text>[^\x00-\x20"'`\\;&|]++)""")
+
+    def __init__(self) -> None:
+        self._program = Regex("agent-browser ")
+        self.triggers: tuple[str, ...] = ("agent-browser ",)
+
+    def find(self, data: bytes, unfinished: bool) -> Iterator[Secret]:
+        for program in self._program.compiled.finditer(data):
+            end = program.end() + _WINDOW
+            if not (command := self._COMMAND.match(data, program.start(), end)):
+                continue
+            text = _STRING.match(data, command.end(), end) or self._BARE.match(data, command.end(), end)
+            if text and is_password_field(command["field"]):
+                for secret in _secret_at(text, unfinished):
+                    is_open_word = secret.sequel and not text["quote"]
+                    yield secret._replace(sequel=Alphabet.SHELL_WORD.name) if is_open_word else secret
+
+
 def _is_password(data: bytes, start: int, end: int) -> bool:
     return is_secret(Name.PASSWORD, data[start:end])
 
@@ -150,6 +176,7 @@ def _in_words(pattern: str, trigger: str) -> Rule:
 RULES: tuple[Rule, ...] = (
     PrintedArguments(),
     Scripts(),
+    AgentBrowser(),
     # An accessibility snapshot shows what a field holds.
     _in_words(rf"""textbox {_LABEL}(?: \[[a-z0-9=]+\])*: (?:\\*")?([^"\\\r\n]+)""", _IN_STRING),
     # An instruction in words, and a tool's report of what it did.

@@ -71,6 +71,7 @@ def test_a_password_in_a_short_option_is_masked_however_the_command_is_given(com
     [
         "mysql \\\n  -u app \\\n  -pPW",
         "ssh build 'mysql -pPW'; echo done",
+        "systemctl start mysql && mysql -pPW",
         "$(redis-cli -a PW)",
         "Use mysql, or else `redis-cli -a PW`.",
         "create user 'app'@'%' identified by 'PW'",
@@ -101,6 +102,7 @@ def test_a_program_can_be_named_apart_from_its_arguments():
         "mysql shop | grep -pattern1\nls -plah",
         'mysql -p"$DB_PASSWORD" -p${PW2} -p<password> -p[password]',
         "mongosh -u app -p --quiet",
+        "systemctl status mysql -pMainPID; systemctl --user show --no-pager mariadb -pActiveState",
         "docker run --name mongo -p 27017:27017 mongo",
         "docker run -p 8080:80 web && docker login -u ci --password-stdin",
         "sshpass -f secret.txt ssh -p 2222 build",
@@ -141,6 +143,9 @@ def test_the_same_letters_mean_other_things_elsewhere(value):
         'Type "PW" into the password field',
         "fill in the new password field with 'PW'",
         "Filled #password with: PW",
+        "agent-browser fill '#user' bob1 && agent-browser fill #password PW; agent-browser press Enter",
+        """agent-browser --session a type "input[type='password']" "PW\"""",
+        "agent-browser find label 'Your password' fill 'PW'",
     ],
 )
 def test_what_is_typed_into_a_password_field_is_masked(value):
@@ -158,6 +163,7 @@ def test_what_is_typed_into_a_password_field_is_masked(value):
         {"name": "reset_password", "input": "bob1"},
         [{"element": "Password textbox", "ref": "e1"}, {"element": "City", "text": "Oslo"}],
         '<input type="submit" id="password" value="Save">',
+        "agent-browser fill '#search' password1 && agent-browser fill '#password' \"$PW\"",
         "resetPasswordPage.email.fill('bob@example.com')",
         "page.getByLabel('Password').click(); page.getByLabel('City').fill('Oslo')",
         "page.fill('#search', 'password1 rules')",
