@@ -13,7 +13,7 @@ from runreel.formats.reader import Item, LoggedType, Origin, Reader, content_id
 from runreel.messages.content import text_of
 from runreel.messages.message import USER, Message, Part, Text, Thinking, ToolCall, ToolResult, Unknown
 from runreel.messages.reading import read_parts
-from runreel.messages.usage import Usage, read_usage
+from runreel.messages.usage import Usage
 from runreel.schema.event_types import EventType
 from runreel.schema.events import AgentStatus, EventFields, RawEvent
 from runreel.schema.tool_kinds import ToolKind, kind_of
@@ -199,7 +199,7 @@ class ClaudeCodeReader(Reader):
             yield from self._failure(f"{line_id}:0", text_of(message.get("content")) or as_text(line.get("error")))
             return
         reply_id = as_str(message.get("id")) or line_id
-        usage, is_real = read_usage(message.get("usage")), message.get("model") != "<synthetic>"
+        usage, is_real = self.usage_in(message.get("usage")), message.get("model") != "<synthetic>"
         # A reply is split over lines that each repeat its usage, and only the last figure is true.
         if self._usage_by_reply.get(reply_id) != usage and is_real:
             yield self._emit(

@@ -27,6 +27,7 @@ _LINES_NAMED = 10
 _BLANK = b" \t\r\n\xef\xbb\xbf"
 # What `opencode export` says before its document.
 _PREAMBLE = re.compile(rb"(?:\xef\xbb\xbf)?\s*Exporting session: \w*\s*")
+_BARE_CR = re.compile(rb"[}\]]\r+[{\[]")
 # Readers recurse. Ingestion has a lower limit of its own, which it names.
 _DEEPEST = 250
 _MARK_BYTES = 256
@@ -191,6 +192,8 @@ class LogFile:
                 yield _parse(line)
             except InvalidInput:
                 self._bad_lines.append(self._line_number)
+                if self._line_number == 1 and _BARE_CR.search(line):
+                    self._syntax_error = "The lines end in a carriage return alone. Convert them to LF or CRLF."
 
     def _choose_reader(self, sample: list[Json], growing: bool) -> Reader:
         reader = next((reader for reader in READERS if sample and reader.recognises(sample)), None)

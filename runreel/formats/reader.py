@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -10,16 +11,19 @@ from pathlib import Path
 from typing import ClassVar, NewType, Unpack
 
 from runreel.errors import InvalidInput
+from runreel.messages.usage import Usage, read_usage
 from runreel.schema import timestamps
 from runreel.schema.event_types import EventType
 from runreel.schema.events import EventFields, RawEvent
-from runreel.schema.values import Json, Record, present
+from runreel.schema.values import Json, Record, as_dict, present
 
 # Raise it with a release whose readers make other events of the same log, so that a second import corrects the first.
 VERSION = 2
 # The pace at which a log that has no times is played.
 INVENTED_GAP_MS = 700
 _UNKNOWN_TYPES_NOTED = 6
+# Providers write null for any other count that they do not have.
+_MAIN_COUNTS = ("input_tokens", "output_tokens", "prompt_tokens", "completion_tokens", "input", "output")
 
 # A log's own name for a type of record, which its event keeps.
 LoggedType = NewType("LoggedType", str)
@@ -123,6 +127,12 @@ class Reader(ABC):
         """For a name that the user gave the session in the agent. A title set in Runreel outranks it."""
         if title.strip():
             yield SessionInfo(self.session_id, {"logTitle": title})
+
+    def usage_in(self, usage: Json) -> Usage:
+        for name, count in as_dict(usage).items():
+            if (count is None and name in _MAIN_COUNTS) or (isinstance(count, float) and not math.isfinite(count)):
+                self.left_out["token count that is not a number"] += 1
+        return read_usage(usage)
 
     def event(
         self, event_type: EventType | LoggedType, event_id: str, time: Json = None, /, **fields: Unpack[EventFields]

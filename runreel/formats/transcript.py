@@ -134,7 +134,7 @@ class TranscriptReader(Reader):
         """A model call. The tool calls that follow belong to it."""
         self.reply_id, self.unanswered = reply_id or f"reply-{self._record_id}", []
         self.model = as_str(model) or self.model
-        return self.model_call(read_usage(usage))
+        return self.model_call(self.usage_in(usage))
 
     def model_call(self, counts: Usage) -> RawEvent:
         self.counted.update(counts_in(counts))

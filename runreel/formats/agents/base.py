@@ -7,7 +7,6 @@ from typing import ClassVar, Unpack
 
 from runreel.formats.messages import MessageReader
 from runreel.formats.reader import content_id
-from runreel.messages.usage import read_usage
 from runreel.schema.event_types import EventType
 from runreel.schema.events import MAX_NAME_LENGTH, AgentStatus, EventFields, RawEvent
 from runreel.schema.retractions import end_of_provisional
@@ -48,7 +47,7 @@ class AgentReader(MessageReader):
 
     def side_call(self, usage: Json, model: Json) -> Iterator[RawEvent]:
         """Tokens that belong to no reply, as those of a summary or a router do."""
-        if counts := read_usage(usage):
+        if counts := self.usage_in(usage):
             yield self.emit(EventType.LLM_CALL, status="success", model=as_str(model) or None, usage=counts)
 
     def compacted(self, summary: Json) -> Iterator[RawEvent]:

@@ -11,7 +11,6 @@ from runreel.formats.agents.base import AgentReader, exit_code_in
 from runreel.formats.reader import Item, Origin, content_id
 from runreel.messages.message import USER, Message, Text, ToolResult
 from runreel.messages.reading import read_parts
-from runreel.messages.usage import read_usage
 from runreel.schema.events import RawEvent
 from runreel.schema.tool_kinds import ToolKind
 from runreel.schema.values import Json, Record, as_dict, as_list, as_records, as_str, as_text, first_of
@@ -196,7 +195,7 @@ class GeminiCliReader(AgentReader):
             return
         self._is_restating = False
         calls, thoughts = as_records(message.get("toolCalls")), as_records(message.get("thoughts"))
-        usage = message["tokens"] if any(read_usage(message.get("tokens")).values()) else None
+        usage = message["tokens"] if any(self.usage_in(message.get("tokens")).values()) else None
         # One with no words and no tokens only carries the calls of the reply before it.
         if usage != seen.usage or (is_new and text and message.get("model")):
             yield self.reply(usage, message.get("model"))
@@ -225,16 +224,16 @@ class GeminiCliReader(AgentReader):
                 yield from self.call(call_id, call.get("name"), call.get("args"), kind)
         for call_id, call in named.items():
             if call_id in self._open_calls and call.get("status") in ("success", "error", "cancelled"):
-                yield self._outcome(call_id, call)
+                yield from self._outcome(call_id, call)
 
     def _late_result(self, result: ToolResult) -> Iterator[RawEvent]:
         if result.call_id in self._open_calls:
             call = self._open_calls[result.call_id][1]
-            yield self._outcome(result.call_id, call | {"result": [result.source], "timestamp": self.time})
+            yield from self._outcome(result.call_id, call | {"result": [result.source], "timestamp": self.time})
         else:
             self.passed_over["repeated result"] += 1
 
-    def _outcome(self, call_id: str, call: Record) -> RawEvent:
+    def _outcome(self, call_id: str, call: Record) -> Iterator[RawEvent]:
         self.move_to(f"{self._open_calls.pop(call_id)[0]}:{call_id}:result", call.get("timestamp"))
         sent, display = Message(USER, read_parts(call.get("result"))), call.get("resultDisplay")
         own = [result for result in sent.results if result.call_id == call_id] or sent.results
@@ -244,4 +243,5 @@ class GeminiCliReader(AgentReader):
         code = exit_code_in(exit_codes.IN_GEMINI_CLI, text) if call.get("name") == "run_shell_command" else None
         failed = bool(code) or call.get("status") in ("error", "cancelled") or "error" in as_dict(response)
         diff = as_dict(display).get("fileDiff")
-        return self.result(call_id, text, failed, exitCode=code, diff=diff, attachments=sent.attachments)
+        yield self.result(call_id, text, failed, exitCode=code, diff=diff, attachments=sent.attachments)
+        yield from self.unknown_blocks(call.get("result"))

@@ -6,6 +6,7 @@ from operator import getitem
 import pytest
 
 from runreel.formats.logfile import LogFile, UnknownFormat
+from tests.runreel.formats.agent_logs import gemini_call, gemini_header, gemini_reply
 from tests.runreel.formats.samples import LOGS, encoded
 
 ASKED = {"role": "user", "content": "List the files"}
@@ -64,3 +65,21 @@ def test_a_record_of_an_unknown_type_is_kept(name, place, record):
 def test_another_agents_log_is_not_taken_for_plain_messages(log):
     with pytest.raises(UnknownFormat):
         read(log)
+
+
+def test_an_unknown_block_in_a_gemini_result_is_kept():
+    call = gemini_call("a", "ls", {}, "a.py")
+    call["result"].append({"novel": "MARK"})
+    assert "MARK" in repr(read((gemini_header(), gemini_reply(1, "Looking", call)))[1])
+
+
+@pytest.mark.parametrize("count", ["NaN", "null"])
+def test_a_token_count_that_is_no_number_is_reported(count):
+    log = encoded((gemini_header(), gemini_reply(1, "Looking") | {"tokens": {"input": 4711, "output": 7}}))
+    list((file := LogFile()).read(io.BytesIO(log.replace(b"4711", count.encode()))))
+    assert "token count that is not a number" in file.warnings[0]
+
+
+def test_lines_that_end_in_a_carriage_return_are_named_as_the_cause():
+    with pytest.raises(UnknownFormat, match="carriage return"):
+        list(LogFile().read(io.BytesIO(encoded((ASKED, SAID)).replace(b"\n", b"\r"))))
