@@ -18,6 +18,7 @@ from events_app.export.archive import pieces_in
 from events_app.export.pieces import LongText, gathered, indented_list, json_pieces
 from events_app.reading.files import access_blob
 from events_app.reading.find import passages
+from events_app.reading.index import COLUMNS
 from events_app.reading.replay import Replay
 from events_app.reading.rows import WITHOUT_OUTPUT, Outline, events_by_row
 from events_app.rendering import notes, overview
@@ -118,8 +119,8 @@ def _thinned(index: Record) -> Record:
     dropped = set()
     for positions in states.values():
         dropped |= set(positions[:-1]) - set(positions[:: len(positions) // _STATES_OF_A_MESSAGE + 1])
-    kept = {name: [value for at, value in enumerate(column) if at not in dropped] for name, column in columns.items()}
-    return index | {"index": kept}
+    kept = {name: [value for at, value in enumerate(columns[name]) if at not in dropped] for name in COLUMNS}
+    return index | {"index": columns | kept}
 
 
 def _shown_seqs(columns: Record) -> list[int]:
@@ -133,7 +134,7 @@ def _states(replay: Replay, seqs: list[int], language: str) -> Iterator[tuple[in
     around = WholeSurroundings(replay)
     for moment in moments(replay, seqs, whole=True):
         with translation.override(language):
-            row = render_row(replay, moment)
+            row = render_row(around, moment)
             needs_panel = "data-select" in row or "data-whole" in row
             panel = render_panel(around, moment, whole=moment.place.kind != RowKind.MODEL) if needs_panel else ""
         yield moment.seq, [row, panel, _raw(moment) if needs_panel else ""]

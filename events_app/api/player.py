@@ -57,7 +57,7 @@ class Pieces(PlayerView):
         pieces: Record = {"rows": {}, "panels": {}}
         for moment in moments(replay, [*of_rows, *of_panels], most_text=ROW_TEXT):
             if moment.seq in of_rows:
-                pieces["rows"][moment.seq] = render_row(replay, moment, in_player=True)
+                pieces["rows"][moment.seq] = render_row(around, moment)
             if moment.seq in of_panels:
                 # A panel shows more of a streamed message than a row does.
                 is_streamed = moment.events[-1]["type"] == EventType.CHAT_DELTA

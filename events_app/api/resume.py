@@ -1,3 +1,4 @@
+import re
 import shlex
 from collections.abc import Iterator
 
@@ -10,11 +11,19 @@ from rest_framework.request import Request
 from events_app.api.reading import ReplayView
 from events_app.api.streaming import streamed_if_long
 from events_app.export.pieces import json_pieces
+from events_app.reading.replay import Replay
 from events_app.reading.resuming import resume_session
+from events_app.rendering.moments import moments
+from events_app.rendering.rows import ROW_TEXT, heading
 from runreel.analysis.resume import CONTINUE, FORMATS, Resumer
+from runreel.analysis.text import chat_text
 from runreel.messages.forms import FORMS
-from runreel.schema.values import Record, encode
+from runreel.schema.event_types import EventType
+from runreel.schema.tool_kinds import TOOL_KINDS
+from runreel.schema.values import Record, as_dict, as_list, as_str, encode
 from sessions_app.api.base import base_url
+
+_UPSTREAM = re.compile(r"(?:\w+=)?https?://[!-~]{1,2000}", re.ASCII)
 
 
 class MessagesQuery(serializers.Serializer):
@@ -56,6 +65,23 @@ def _as_json(resumer: Resumer) -> Iterator[bytes]:
     yield b"," + encode(resumer.rest)[1:]
 
 
+def _place_of(replay: Replay, upto: int) -> Record:
+    """The step or the message that the cut is at."""
+    for moment in moments(replay, [replay.moved().get(upto, upto)], most_text=ROW_TEXT):
+        if moment.events[-1]["type"] in (EventType.CHAT, EventType.CHAT_DELTA, EventType.EXPLANATION):
+            return {"step": heading(moment) | {"summary": chat_text(moment.event)}, "is_message": True}
+        steps = replay.steps() if moment.place.kind in TOOL_KINDS else ()
+        number = next((number for number, step in enumerate(steps, 1) if step.row == moment.place.row), None)
+        return {"step": heading(moment), "number": number}
+    return {}
+
+
+def _upstream_arguments(replay: Replay) -> list[str]:
+    """Any sender can write metadata, so only what looks like an upstream gets into a command."""
+    given = as_list(as_dict(replay.summary().get("metadata")).get("upstreams"))
+    return [shlex.quote(value) for value in map(as_str, given) if _UPSTREAM.fullmatch(value)]
+
+
 class ResumeDialog(ReplayView):
     schema = None
 
@@ -69,6 +95,8 @@ class ResumeDialog(ReplayView):
             return replay.url(route, **{"upto": upto, "retry": int(retry), "continue": int(adds_message)} | changes)
 
         context = {
+            **_place_of(replay, upto),
+            "upstreams": _upstream_arguments(replay),
             "replay": replay,
             "upto": upto,
             "retry": retry,

@@ -3,13 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from events_app.reading.replay import Replay
-from events_app.reading.steps import merged_calls
+from events_app.reading.steps import merged_calls, why_failed
 from runreel.analysis.calls import Call
 from runreel.analysis.findings import STALE, Finding, gap_findings, step_findings
 from runreel.analysis.tool_details import ToolDetails
-from runreel.schema.ansi import without_escape_codes
 from runreel.schema.labels import gettext_noop as _
-from runreel.schema.values import Record, one_line
+from runreel.schema.values import Record
 from sessions_app.models import Status
 
 
@@ -36,5 +35,5 @@ def describe_findings(replay: Replay, findings: Sequence[Finding]) -> Iterator[R
             "message": finding.message,
             "summary": call.summary,
             "arguments": call.event.get("arguments"),
-            "error": one_line(without_escape_codes(call.error[:4000]), 300) or None,
+            "error": (finding.call and why_failed(replay, finding.call.row, call)) or None,
         }

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from copy import deepcopy
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import chain, islice, pairwise
 from urllib.parse import urlencode
 
@@ -32,6 +32,7 @@ from events_app.storage.log import (
     up_to_position,
 )
 from events_app.storage.neighbours import Neighbours
+from runreel.analysis import mcp_names
 from runreel.analysis.calls import MODEL, Call, masked_details
 from runreel.analysis.masking import mask_chunks, mask_event
 from runreel.analysis.pairing import PlacedEvent
@@ -238,6 +239,17 @@ class Replay:
             return {call.row: call.lane for call in self._calls_of_clip() if call.heading}
         headings = models.Step.objects.filter(session=self.session, heading=True)
         return dict((headings if among is None else headings.filter(row__in=among)).values_list("row", "lane"))
+
+    def mcp_servers(self, among: Collection[int] | None = None) -> list[tuple[int, str]]:
+        """The rows of the steps whose names say which MCP server ran them, each with that server."""
+        names: Iterable[tuple[int, str]]
+        if self.audience.clip:
+            names = ((call.row, call.name) for call in self._calls_of_clip() if call.kind != MODEL)
+        else:
+            steps = models.Step.objects.filter(session=self.session, name__startswith=mcp_names.PREFIX)
+            names = (steps if among is None else steps.filter(row__in=among)).values_list("row", "name")
+        split = cache(lambda name: mcp_names.split_name(self.mask(name)))
+        return [(row, found.server) for row, name in names if (found := split(name))]
 
     def _calls_of_clip(self) -> list[Call]:
         return clip_totals.CALLS.get((self.session.id, self.version), lambda: self._clip[1])

@@ -2,6 +2,7 @@
 
 import html
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import PurePosixPath
@@ -12,6 +13,8 @@ from pygments.lexer import Lexer
 from pygments.lexers import find_lexer_class_by_name, find_lexer_class_for_filename
 from pygments.token import Token
 from pygments.util import ClassNotFound
+
+from runreel.analysis.edit_places import Excerpt
 
 # Past these, lexers can take seconds, so text is shown plain.
 _MOST_HIGHLIGHTED = 100_000
@@ -107,12 +110,23 @@ def highlight_block(code: str, language: str) -> SafeString:
     return mark_safe("\n".join(highlight(code.split("\n"), lexer_named(language[:40]) if language else None)))
 
 
-def listing(text: str, path: str, most_lines: int) -> Listing:
+def excerpts_listing(excerpts: Sequence[Excerpt], path: str, most_lines: int) -> Listing:
+    """Stretches of a file. One whose place is not known has no numbers."""
+    lines: list[Line] = []
+    for text, first in excerpts:
+        lines += [Line("hunk", "", "⋯")] * bool(lines)
+        own = text.removesuffix("\n").split("\n")[: max(0, most_lines + 1 - len(lines))] if text else []
+        marked = highlight(own, lexer_for(path))
+        lines += (Line("", str(first + at) if first else "", code) for at, code in enumerate(marked))
+    return Listing(lines[:most_lines], len(lines) > most_lines)
+
+
+def listing(text: str, path: str, most_lines: int, is_from_top: bool = True) -> Listing:
     """A file's text. Line numbers that a tool put before each line move to the gutter."""
     lines = text.removesuffix("\n").split("\n")
     shown = lines[:most_lines]
     prefixes = [_NUMBERED_LINE.match(line) for line in shown]
-    numbers = [str(number) for number in range(1, len(shown) + 1)]
+    numbers = [str(number) * is_from_top for number in range(1, len(shown) + 1)]
     if any(prefixes[:2]):
         numbers = [prefix[1] if prefix else "" for prefix in prefixes]
         shown = [line[prefix.end() :] if prefix else line for line, prefix in zip(shown, prefixes, strict=True)]

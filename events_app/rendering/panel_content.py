@@ -5,12 +5,15 @@ from dataclasses import dataclass
 from events_app.rendering import code
 from events_app.rendering.moments import Moment
 from events_app.rendering.surroundings import Surroundings
+from runreel.analysis.edit_places import Excerpt
 from runreel.schema.ansi import without_escape_codes
+from runreel.schema.statuses import OPEN
 from runreel.schema.values import Json, Record, as_text, first_of, unpacked
 
 FIRST_SIGHT_TEXT = 12_000
 # Characters, lines and list items: on first sight, and after "Show all".
 _FIRST_SIGHT = (FIRST_SIGHT_TEXT, 120, 30)
+_GAP = "\n[…]\n"
 _WHOLE = (16_000_000, 20_000, 1000)
 
 
@@ -31,7 +34,17 @@ class Panel:
     def cut(self, text: str, most: int = 0) -> str:
         most = max(most, self.most_text)
         self.is_cut |= len(text) > most
-        return text[:most]
+        return text if len(text) <= most else f"{text[:most]}…"
+
+    def ends(self, text: str, most: int = 0) -> str:
+        """For a failure, whose cause is usually at one end or the other."""
+        half, lines = max(most, self.most_text) // 2 - len(_GAP), text.split("\n")
+        if not most and len(lines) > self.most_lines:
+            kept = self.most_lines // 4
+            self.is_cut, text = True, "\n".join(lines[:kept]) + _GAP + "\n".join(lines[-kept:])
+        if len(text) > 2 * half:
+            self.is_cut, text = True, text[:half] + _GAP + text[-half:]
+        return text
 
     def some(self, items: list[Json]) -> list[Json]:
         self.is_cut |= len(items) > self.most_items
@@ -47,16 +60,24 @@ class Panel:
         self.is_cut |= len(lines) > self.most_lines
         return {"text": "\n".join(lines[: self.most_lines]), "language": "" if isinstance(value, str) else "json"}
 
-    def listing(self, text: str, path: str, is_patch: bool = False) -> code.Listing:
-        shown = (code.patch_listing if is_patch else code.listing)(self.cut(text), path, self.most_lines)
+    def listing(self, text: str, path: str, is_patch: bool = False, is_from_top: bool = True) -> code.Listing:
+        if is_patch:
+            shown = code.patch_listing(self.cut(text), path, self.most_lines)
+        else:
+            shown = code.listing(self.cut(text), path, self.most_lines, is_from_top)
         self.is_cut |= shown.is_cut
         return shown
 
-    def tab(self, text: str, path: str) -> code.Listing | None:
-        if not self.is_lazy:
-            return self.listing(text, path)
-        self.is_cut |= len(text) > self.most_text or text.removesuffix("\n").count("\n") >= self.most_lines
-        return None
+    def side(self, excerpts: list[Excerpt], path: str, is_tab: bool) -> code.Listing | None:
+        """A file before or after its edits."""
+        excerpts = [Excerpt(self.cut(text), first) for text, first in excerpts]
+        self.is_cut |= sum(text.removesuffix("\n").count("\n") + 2 for text, _ in excerpts) - 1 > self.most_lines
+        return None if is_tab and self.is_lazy else code.excerpts_listing(excerpts, path, self.most_lines)
+
+    def streamed(self) -> str:
+        """The end of what the step streamed, once it is over."""
+        has_ended = self.moment.status not in OPEN and not self.moment.is_shell
+        return self.around.streamed_by(self.moment.place.row) if has_ended else ""
 
     def arguments(self) -> Record | None:
         """What the call was given, unless that is already on show beside the error."""

@@ -3,55 +3,43 @@
 from collections.abc import Callable
 from itertools import islice
 
-from django.urls import reverse
-
 from events_app.reading.model_inputs import model_input, setting_of
 from events_app.rendering.browser import browser_panel, other_screenshots
 from events_app.rendering.canvas import lay_out
+from events_app.rendering.labels import role_name
 from events_app.rendering.markdown import web_url
 from events_app.rendering.media import attachments_of, blobs_in, media_of
-from events_app.rendering.moments import Moment
+from events_app.rendering.moments import Moment, moments
 from events_app.rendering.panel_content import FIRST_SIGHT_TEXT, Panel
-from events_app.rendering.rows import own_fields, render_guarded
+from events_app.rendering.rows import actions_on, render_guarded
 from events_app.rendering.subagents import children_of
 from events_app.rendering.surroundings import Surroundings
+from events_app.rendering.terminal_panel import repeats, terminal_panel
 from events_app.rendering.usage import usage_figures
-from runreel.analysis.calls import MODEL
-from runreel.analysis.diffs import patch_between
+from runreel.analysis.calls import ERROR, MODEL, SUCCESS
+from runreel.analysis.edit_places import is_whole_file, placed_edits
+from runreel.analysis.gists import message_gist, own_fields
 from runreel.analysis.model_inputs import PARAMETERS, TOOLS
 from runreel.analysis.plans import tasks_in
 from runreel.analysis.text import chat_text, traceback_of
 from runreel.messages.content import text_of
 from runreel.messages.definitions import read_definitions
-from runreel.schema.ansi import without_escape_codes
 from runreel.schema.event_types import EventType, RowKind, traits_of
 from runreel.schema.tool_kinds import TOOL_KINDS, ToolKind
 from runreel.schema.values import Json, Record, as_dict, as_list, as_records, as_str, as_text, first_of
 
 # A longer message is shown as plain text, and at first sight only its beginning.
 PANEL_TEXT = FIRST_SIGHT_TEXT * 10
-_MOST_TERMINAL_TEXT = 64_000
 _MEDIA_KINDS: dict[str, str] = {EventType.SPEECH_GENERATION_UPDATE: "audio", EventType.VIDEO_GENERATION_UPDATE: "video"}
-
-
-def _terminal(panel: Panel) -> tuple[str, Record]:
-    call, result = panel.call, panel.event.get("result")
-    output = panel.cut(call.output or ("" if isinstance(result, str) else as_text(result, 2)), _MOST_TERMINAL_TEXT)
-    return "terminal", {
-        "command": panel.cut(call.command or as_text(call.arguments or None)),
-        "output": output,
-        "plain_output": without_escape_codes(output[-FIRST_SIGHT_TEXT:]),
-        "failure": None,
-        "stated_error": "" if call.error in output else panel.cut(without_escape_codes(call.error)),
-    }
 
 
 def _script(panel: Panel) -> tuple[str, Record]:
     call = panel.call
+    said = call.output.lstrip("\n") or call.error
     return "script", {
         "source": call.command
         and panel.listing(call.command, f"script.{as_str(panel.event.get('language')) or 'txt'}"),
-        "result": panel.data(call.output.lstrip("\n") or call.error or panel.event.get("result")),
+        "result": panel.data(panel.ends(said) if call.error else said or panel.event.get("result")),
         "media": attachments_of(panel.replay, panel.event.get("attachments")),
         "failure": None,
     }
@@ -59,14 +47,13 @@ def _script(panel: Panel) -> tuple[str, Record]:
 
 def _editor(panel: Panel) -> tuple[str, Record]:
     call, path = panel.call, panel.call.path
-    edits = panel.some(call.edits)
-    patch = call.patch or "\n".join(patch_between(edit.before, edit.after) for edit in edits)
+    edits = panel.some(placed_edits(call))
+    patch = call.patch or "\n".join(edit.patch for edit in edits)
     views: Record = {"diff": panel.listing(patch, path, is_patch=True)} if patch else {}
-    side = panel.tab if patch else panel.listing
-    if any(edit.before for edit in edits):
-        views["before"] = side("\n⋯\n".join(edit.before for edit in edits), path)
+    if any(edit.before.text for edit in edits):
+        views["before"] = panel.side([edit.before for edit in edits], path, is_tab=bool(patch))
     if edits:
-        views["after"] = side("\n⋯\n".join(edit.after for edit in edits), path)
+        views["after"] = panel.side([edit.after for edit in edits], path, is_tab=bool(patch))
     text = "" if views or call.error else call.output or as_str(call.detail.get("content"))
     touched: dict[str, list[int]] = {}
     for glance in panel.around.recent(panel.moment):
@@ -75,7 +62,8 @@ def _editor(panel: Panel) -> tuple[str, Record]:
     return "editor", {
         "path": path,
         "views": views,
-        "text": text and panel.listing(text, "" if call.query else path),
+        "text": text and panel.listing(text, "" if call.query else path, is_from_top=is_whole_file(call, text)),
+        "is_unplaced": panel.moment.status == SUCCESS and any(not edit.before.first for edit in edits),
         "result": None if text or views else panel.result(),
         "arguments": None if views else panel.arguments(),
         "touched": list(touched.items()),
@@ -152,7 +140,7 @@ def _model(panel: Panel) -> tuple[str, Record]:
     messages, is_cut = model_input(panel.replay, panel.event, earlier, panel.whole, panel.most_items)
     panel.is_cut |= is_cut
     shown = [
-        {"role": first_of(message, "role"), "body": panel.data(_words_if_plain(message))}
+        {"role": role_name(message), "gist": message_gist(message), "body": panel.data(_words_if_plain(message))}
         for message in messages
         if message is not None
     ]
@@ -160,7 +148,7 @@ def _model(panel: Panel) -> tuple[str, Record]:
     tools = setting_of(panel.replay, panel.event, TOOLS)
     return "model", {
         "tools": panel.data(tools or None),
-        "tool_names": ", ".join(tool.name for tool in read_definitions(tools)),
+        "tool_names": ", ".join(tool.name for tool in read_definitions(tools if isinstance(tools, list) else [tools])),
         "parameters": panel.data(setting_of(panel.replay, panel.event, PARAMETERS)),
         **usage_figures(panel.event, panel.moment.started),
         "messages": shown,
@@ -182,7 +170,7 @@ def _message(panel: Panel) -> tuple[str, Record]:
 def _plain(panel: Panel) -> tuple[str, Record]:
     event = panel.event
     if panel.moment.place.kind not in TOOL_KINDS:
-        return "plain", {"fields": panel.data(own_fields(panel.moment)), "media": blobs_in(panel.replay, event)}
+        return "plain", {"fields": panel.data(own_fields(event)), "media": blobs_in(panel.replay, event)}
     media = attachments_of(panel.replay, event.get("attachments")) or blobs_in(
         panel.replay, *(event.get(name) for name in ("arguments", "result", "detail", "url", "screenshot", "content"))
     )
@@ -204,7 +192,7 @@ _BUILDERS: dict[str, Callable[[Panel], tuple[str, Record]]] = {
     "script": _script,
     "search": _search,
     "subagent": _subagent,
-    "terminal": _terminal,
+    "terminal": terminal_panel,
 }
 
 
@@ -216,20 +204,21 @@ def _template_and_values(panel: Panel) -> tuple[str, Record]:
 
 def render_panel(around: Surroundings, moment: Moment, whole: bool = False, is_lazy: bool = False) -> str:
     replay = around.replay
-    actions = {
-        "is_undone": moment.is_undone(replay),
-        "comments": around.comments_on(moment.place.row),
-        "comment_url": replay.audience.is_member and reverse("comments", args=[replay.session.pk, moment.seq]),
-        "resume_url": replay.route and replay.url("player/resume", upto=moment.seq),
-    }
+    actions = actions_on(around, moment) | {"is_undone": moment.is_undone(replay)}
 
     def build() -> tuple[str, Record]:
         if moment.event.get("hidden"):
             return "hidden", {}
-        panel = Panel(around, moment, whole, is_lazy, is_cut=moment.is_cut and not whole)
+        # A long failure's end is wanted too, and is not in the event as it is stored.
+        needs_end = moment.is_cut and moment.status == ERROR and moment.place.kind != MODEL and not whole
+        [shown] = moments(replay, [moment.seq], whole=True) if needs_end else [moment]
+        panel = Panel(around, shown, whole, is_lazy, is_cut=shown.is_cut and not whole)
         name, context = _template_and_values(panel)
         if "failure" not in context and (error := panel.call.error) and moment.status:
-            context["failure"] = {"arguments": panel.data(panel.call.arguments), "error": panel.data(error)}
+            context["failure"] = {"arguments": panel.data(panel.call.arguments), "error": panel.data(panel.ends(error))}
+        if "streamed" not in context and moment.place.kind in TOOL_KINDS and (streamed := panel.streamed()):
+            is_news = not repeats(panel.call.output, streamed)
+            context["streamed"] = panel.data(panel.ends(streamed)) if is_news else None
         context["screenshots"] = other_screenshots(panel, context)
         context["traceback"] = panel.data(traceback_of(moment.event))
         return name, context | {**actions, "is_cut": panel.is_cut and not whole, "exit_code": panel.call.exit_code}

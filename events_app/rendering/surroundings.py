@@ -14,10 +14,12 @@ from events_app.insight import comments
 from events_app.reading.canvas import CanvasHistory
 from events_app.reading.replay import Replay
 from events_app.reading.rows import WITHOUT_OUTPUT
+from events_app.reading.steps import streamed_ending
 from events_app.rendering.media import Media, screenshot_of
 from events_app.rendering.moments import Moment, moments
 from events_app.storage.log import REPLAY_ORDER
 from runreel.analysis.calls import ERROR, WAITING, Call
+from runreel.analysis.pairing import CHUNK
 from runreel.analysis.tool_details import short_path
 from runreel.schema.events import Position
 from runreel.schema.tool_kinds import ToolKind
@@ -60,7 +62,15 @@ class Surroundings:
         return {row: counts[row] for row in headings}
 
     def comments_on(self, row: int) -> list[Record]:
-        return comments.visible(self.replay, row)
+        return comments.visible(self.replay, row) if row in self._commented else []
+
+    @cached_property
+    def _commented(self) -> set[int]:
+        return comments.commented_rows(self.replay) if self.replay.audience.sees_comments else set()
+
+    def streamed_by(self, row: int) -> str:
+        """The end of a row's terminal output."""
+        return streamed_ending(self.replay, row)
 
     def latest(self, kind: str, until: Position) -> Iterator[int]:
         """The seqs of a kind's events, backwards from a position."""
@@ -108,10 +118,10 @@ class WholeSurroundings(Surroundings):
         for kind, lane, timestamp, seq in events.values_list("kind", "lane", *REPLAY_ORDER):
             self._kinds[kind].append(place := (timestamp, seq))
             self._lanes[lane].append(place)
-        self._commented = comments.commented_rows(replay)
+        self._streaming = set(replay.events().filter(phase=CHUNK).values_list("row", flat=True).distinct())
 
-    def comments_on(self, row: int) -> list[Record]:
-        return super().comments_on(row) if row in self._commented else []
+    def streamed_by(self, row: int) -> str:
+        return super().streamed_by(row) if row in self._streaming else ""
 
     def latest(self, kind: str, until: Position) -> Iterator[int]:
         positions = self._kinds[kind]

@@ -11,11 +11,10 @@ from events_app.rendering.moments import Moment, moments
 from events_app.rendering.panels import render_panel
 from events_app.rendering.rows import ROW_TEXT, render_row
 from events_app.rendering.surroundings import Surroundings
+from events_app.rendering.terminal_panel import repeats
 from events_app.storage.log import REPLAY_ORDER
 from events_app.storage.long_rows import long_among
 from runreel.analysis.pairing import CHUNK
-from runreel.analysis.text import streamed_output
-from runreel.schema.ansi import on_screen
 from runreel.schema.event_types import RowKind
 from runreel.schema.events import Position
 from runreel.schema.tool_kinds import ToolKind
@@ -23,7 +22,6 @@ from runreel.schema.values import Record
 
 _ROWS_A_PAGE = 30
 _EVENTS_SCANNED = 1000
-_LAST_CHUNKS = 200
 WITHOUT_PANEL = (
     RowKind.USER,
     RowKind.ASSISTANT,
@@ -69,13 +67,11 @@ def _last_seqs(replay: Replay, rows: Collection[int], start: Position) -> list[i
 
 
 def _entry(around: Surroundings, moment: Moment, with_panels: bool) -> Record:
-    replay = around.replay
-    entry = {"html": mark_safe(render_row(replay, moment)), "lane": moment.place.lane, "seq": moment.seq}
+    entry = {"html": mark_safe(render_row(around, moment)), "lane": moment.place.lane, "seq": moment.seq}
     entry["has_panel"] = moment.place.kind not in WITHOUT_PANEL
     if with_panels and entry["has_panel"]:
         entry["panel"] = mark_safe(render_panel(around, moment))
-        if moment.place.kind == ToolKind.TERMINAL and not moment.call.output:
-            chunks = replay.events().filter(row=moment.place.row, phase=CHUNK).order_by("-pk")[:_LAST_CHUNKS]
-            text = streamed_output(event for event, _ in reversed(replay.read(chunks)))
-            entry["output"] = on_screen(text)[-20_000:]
+        if moment.place.kind == ToolKind.TERMINAL:
+            streamed = around.streamed_by(moment.place.row)
+            entry["output"] = "" if repeats(moment.call.output, streamed) else streamed
     return entry

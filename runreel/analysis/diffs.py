@@ -60,12 +60,12 @@ def hunk_ranges(
             first = at
 
 
-def patch_between(before: str, after: str) -> str:
-    """A unified diff, without the files' names."""
+def patch_between(before: str, after: str, skipped: int = 0) -> str:
+    """A unified diff, without the files' names. `skipped` lines of the file come before both texts."""
     old, new = before.splitlines(), after.splitlines()
     if min(len(old), len(new)) > MOST_LINES:
-        return "\n".join(_hunks(old, new, [Change(range(len(old)), range(len(new)))], 0))
-    return "\n".join(_hunks(old, new, changes(old, new), 0))
+        return "\n".join(_hunks(old, new, [Change(range(len(old)), range(len(new)))], skipped))
+    return "\n".join(_hunks(old, new, changes(old, new), skipped))
 
 
 def first_patch(before: Iterator[str], after: Iterator[str]) -> str:

@@ -53,6 +53,11 @@ class ToolDetails:
     def name(self) -> str:
         return one_line(as_text(first_of(self.event, "toolName", "tool")), 80) or "tool"
 
+    @property
+    def is_cut(self) -> bool:
+        """Whether it was read with only the beginning of a long value."""
+        return "longValues" in self.event or bool(self.event.get("cut"))
+
     @cached_property
     def arguments(self) -> Json:
         return unpacked(self.event.get("arguments"))

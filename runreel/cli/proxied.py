@@ -10,6 +10,7 @@ import click
 from runreel.cli.terminal import printable, warn
 from runreel.recording.log import log_path
 from runreel.recording.recorder import EventRecorder
+from runreel.schema.values import present
 
 # How long the command waits for a server to give the link to its session.
 _LINK_SECONDS = 2
@@ -59,10 +60,13 @@ def announce(
     program: str,
     title: str | None,
     tags: Sequence[str],
+    upstreams: Sequence[str],
     continues: tuple[str, int] | None = None,
 ) -> None:
+    from runreel.proxy.upstreams import recordable
+
     # Not its arguments, which may hold a key.
-    metadata = {"command": Path(program).name, "cwd": str(Path.cwd())}
+    metadata = present(command=Path(program).name, cwd=str(Path.cwd()), upstreams=recordable(upstreams) or None)
     recorder.describe(title=title, tags=tags or None, metadata=metadata, continues=continues)
     recorder.status("running")
     if recorder.flush(_LINK_SECONDS):

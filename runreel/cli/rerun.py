@@ -81,7 +81,7 @@ def rerun(
     with new_run(command[0], session_id, url, folder) as recorder:
         environ |= {RERUN_OF: recording.session_id, RERUN_AS: recorder.session_id}
         with Proxy(recorder, answerer, upstreams, environ, offline=upto is None) as proxy:
-            announce(recorder, command[0], title, tags, continues)
+            announce(recorder, command[0], title, tags, upstreams, continues)
             code = run_command(command, proxy)
         found = answerer.describe()
         recorder.describe(metadata={SAME_UNTIL: answerer.same_until})

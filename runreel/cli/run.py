@@ -37,7 +37,7 @@ def run(
 
     with new_run(command[0], session_id, url, folder) as recorder:
         with Proxy(recorder, upstreams=upstreams) as proxy:
-            announce(recorder, command[0], title, tags)
+            announce(recorder, command[0], title, tags, upstreams)
             code = run_command(command, proxy)
         record_outcome(recorder, code)
     if not proxy.calls:

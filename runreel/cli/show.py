@@ -6,6 +6,7 @@ from rich.console import Console
 from rich.text import Text
 
 from runreel.analysis.calls import ERROR, MODEL, RUNNING, WAITING
+from runreel.analysis.gists import record_gist
 from runreel.analysis.outcomes import run_status_of
 from runreel.analysis.pairing import CHUNK
 from runreel.analysis.step_filter import with_context
@@ -188,7 +189,8 @@ def _describe(line: Line) -> tuple[str, str, str]:
         return f"{kind}:", _STYLES.get(kind, "bold"), chat_text(event)
     if event["type"] == EventType.SCORE:
         return "score", "magenta", score_text(event)
-    return event["type"], "dim", as_text(first_of(event, "content", "title", "fileName", "text", "tasks", "status"))
+    said = as_text(first_of(event, "content", "title", "fileName", "text", "tasks")) or record_gist(event)
+    return event["type"], "dim", " · ".join(filter(None, (said, as_text(first_of(event, "queueStatus", "status")))))
 
 
 def _short(text: str) -> str:

@@ -1,5 +1,6 @@
 """The definitions of the tools that a model was offered, from any provider's form into each."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ from runreel.schema.values import Json, Record, as_dict, as_list, as_records, as
 
 _SCHEMAS = ("parameters", "input_schema", "inputSchema", "parametersJsonSchema", "parameters_json_schema")
 _DECLARATIONS = ("functionDeclarations", "function_declarations")
+_NAME_IN_TEXT = re.compile(r"""["']name["']: ?["']([^"'\\]{1,200})["']""")
 _NO_ARGUMENTS: Record = {"type": "object", "properties": {}}
 
 
@@ -25,13 +27,18 @@ class Definition(NamedTuple):
 def read_definitions(tools: Json) -> Iterator[Definition]:
     for tool in map(unpacked, as_list(tools)):
         if isinstance(tool, str):
-            yield Definition(tool, "", None, {})
+            yield from (Definition(name, "", None, {}) for name in _names_in(tool))
         elif isinstance(tool, dict):
             declared = as_records(first_of(tool, *_DECLARATIONS))
             yield from map(_read, declared)
             # Gemini can list its own tools in the same object.
             if rest := {name: value for name, value in tool.items() if name not in _DECLARATIONS}:
                 yield _read(rest)
+
+
+def _names_in(text: str) -> list[str]:
+    """It is a bare name, or else JSON that a limit on its length has cut short."""
+    return _NAME_IN_TEXT.findall(text) or ["…"] if text.lstrip().startswith(("{", "[")) else [text]
 
 
 def _read(tool: Record) -> Definition:

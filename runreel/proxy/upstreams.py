@@ -119,6 +119,13 @@ class Upstreams:
         return next(filter(None, (self._environ.get(name, "").strip() for name in VARIABLES[vendor])), "")
 
 
+def recordable(given: Iterable[str]) -> list[str]:
+    """The values of `--upstream`, less any user, password or query, which may be a credential."""
+    named = (value.partition("=") if _is_named(value) else ("", "", value) for value in given)
+    bare = ((api + sign, _checked(url).copy_with(userinfo=b"", query=None, fragment=None)) for api, sign, url in named)
+    return [f"{api}{url}" for api, url in bare]
+
+
 def _is_named(value: str) -> bool:
     return re.match(r"\w+=", value) is not None
 

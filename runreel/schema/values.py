@@ -207,4 +207,5 @@ def present(**fields: Json) -> Record:
 
 def one_line(text: str, limit: int) -> str:
     line = " ".join(text[: limit * 8].split())
-    return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+    is_whole = len(line) <= limit and not text[limit * 8 :].strip()
+    return line if is_whole else line[: limit - 1].rstrip() + "…"

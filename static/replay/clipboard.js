@@ -1,14 +1,19 @@
 /** Copying text, also where browsers withhold the clipboard: over plain http, and in another site's frame. */
 
+/** @type {WeakMap<HTMLElement, Node[]>} A button's own words or icon. */
+const CONTENTS = new WeakMap();
+
 /**
  * @param {string} text
  * @param {HTMLElement} button Shows its `data-done` for a moment.
  */
 export async function copy(text, button) {
-  const label = (button.dataset.label ??= button.textContent ?? "");
+  const label = (button.dataset.label ??= button.textContent || button.title);
+  const contents = CONTENTS.get(button) ?? [...button.childNodes];
+  CONTENTS.set(button, contents);
   if (!(await copyByClipboard(text)) && !copyBySelecting(text, label)) return;
   button.textContent = button.dataset.done ?? "✓";
-  setTimeout(() => (button.textContent = label), 1500);
+  setTimeout(() => button.replaceChildren(...contents), 1500);
 }
 
 /** @param {string} text */

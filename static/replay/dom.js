@@ -30,7 +30,8 @@ export function onClick(name, handler) {
 export function labelOf(html) {
   const template = document.createElement("template");
   template.innerHTML = html;
-  return (template.content.querySelector("[data-label]")?.textContent ?? "").replace(/\s+/g, " ").trim().slice(0, 120);
+  const label = (template.content.querySelector("[data-label]")?.textContent ?? "").replace(/\s+/g, " ").trim();
+  return label.length > 120 ? `${label.slice(0, 119)}…` : label;
 }
 
 /** @param {number} ms */

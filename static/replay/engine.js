@@ -56,6 +56,20 @@ export class ReplayEngine {
     return this.playing || (this.following && this.live);
   }
 
+  /** Whether the playhead is at the end of a run that has finished. */
+  get isPlayedOut() {
+    return !this.live && this.position === this.end;
+  }
+
+  /**
+   * Whether nothing more will come of a row, so that it is not running, whatever it last said.
+   * @param {Row} row
+   * @param {number} at
+   */
+  isOver(row, at = this.position) {
+    return !this.live && (at >= row.last || at < row.first);
+  }
+
   /** @param {(change: Change) => void} listener */
   onChange(listener) {
     this.#listeners.push(listener);

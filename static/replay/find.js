@@ -1,7 +1,9 @@
 /** Find, over the whole session. */
 
 import { element } from "./dom.js";
-import { fold, placesOf } from "./matching.js";
+import { rangesOf, revealIn } from "./matches.js";
+import { fold } from "./matching.js";
+import { hasPanel } from "./recording.js";
 
 export class Find {
   /** @type {HTMLFormElement} */
@@ -9,19 +11,16 @@ export class Find {
   /** @type {HTMLInputElement} */
   #input = element("input", this.#form);
   #found = { text: "", seqs: /** @type {number[]} */ ([]), current: -1, eventCount: 0 };
+  /** @type {{seq: number, position: number} | undefined} The match to scroll to, once its position is drawn. */
+  #sought;
   #recording;
-  #source;
-  #jumpToSeq;
+  #player;
 
-  /**
-   * @param {import("./recording.js").Recording} recording
-   * @param {import("./source.js").Source} source
-   * @param {{jumpToSeq: (seq: number) => void, report: (error: unknown) => void}} player
-   */
-  constructor(recording, source, { jumpToSeq, report }) {
-    this.#recording = recording;
-    this.#source = source;
-    this.#jumpToSeq = jumpToSeq;
+  /** @param {import("./player.js").Player} player */
+  constructor(player) {
+    const { report } = player;
+    this.#recording = player.engine.recording;
+    this.#player = player;
     this.#form.addEventListener("submit", (event) => {
       event.preventDefault();
       this.move(1).catch(report);
@@ -55,7 +54,7 @@ export class Find {
     const count = found.seqs.length;
     found.current = count ? (Math.max(found.current + direction, -1) + count) % count : -1;
     this.#showCount();
-    if (count) this.#jumpToSeq(found.seqs[found.current]);
+    if (count) this.#jump(found.seqs[found.current], this.#landingOf(found.seqs[found.current]));
   }
 
   /** The matches may no longer be matches. */
@@ -74,7 +73,12 @@ export class Find {
   /** @param {string} text */
   async #search(text) {
     const eventCount = this.#recording.length;
-    const seqs = (await this.#source.find(text)).filter((seq) => this.#recording.positionsBySeq[seq] !== undefined);
+    const hits = (await this.#player.source.find(text)).filter(
+      (seq) => this.#recording.positionsBySeq[seq] !== undefined,
+    );
+    // A step's start, output and result can all match, and are one place to go.
+    const landings = hits.map((seq) => this.#landingOf(seq));
+    const seqs = hits.filter((_, at) => landings.indexOf(landings[at]) === at);
     const current = text === this.#found.text ? seqs.indexOf(this.#found.seqs[this.#found.current]) : -1;
     this.#found = { text, seqs, eventCount, current };
   }
@@ -85,18 +89,95 @@ export class Find {
     output.textContent = seqs.length ? `${current + 1 || "–"} / ${seqs.length}` : (output.dataset.none ?? "");
   }
 
+  /**
+   * After each draw: bring the match that was asked for into view, and mark those on screen.
+   * @param {number} position
+   */
+  async drawn(position) {
+    const sought = this.#sought;
+    // A draw that was already under way shows somewhere else.
+    if (sought?.position === position) {
+      this.#sought = undefined;
+      const isShown = await this.#reveal(position, fold(this.#found.text));
+      const { engine } = this.#player;
+      // As with a progress bar's frame, which only the output of that time shows.
+      const hit = this.#recording.positionsBySeq[sought.seq] ?? position;
+      const wasOverwritten = !isShown && hit !== position && this.#recording.events.phase[hit] === "chunk";
+      if (wasOverwritten && engine.position === position) this.#jump(sought.seq, hit);
+    }
+    this.highlight();
+  }
+
+  /**
+   * @param {number} seq
+   * @param {number} position
+   */
+  #jump(seq, position) {
+    this.#sought = { seq, position };
+    this.#player.jumpTo(position);
+  }
+
+  /**
+   * A step is shown as it ended, and a streamed message whole. A bare terminal has no end to wait for.
+   * @param {number} seq
+   */
+  #landingOf(seq) {
+    const at = this.#recording.positionsBySeq[seq] ?? 0;
+    const row = this.#recording.rowAt(at);
+    if (!row) return at;
+    const { phase } = this.#recording.events;
+    const isUnderWay = row.status ? ["running", "waiting", "chunk"].includes(phase[at]) : !hasPanel(row);
+    return isUnderWay ? row.last : at;
+  }
+
+  /**
+   * @param {number} position
+   * @param {string} phrase Folded.
+   */
+  async #reveal(position, phrase) {
+    const { panel, source } = this.#player;
+    const row = this.#recording.rowAt(position);
+    const item = document.querySelector("#timeline [aria-current]");
+    const hasOwnPanel = Boolean(row && hasPanel(row));
+    // Where there is room for only one of the two, the panel covers the timeline.
+    const bringForward = (isPanel = true) => element("#stage").classList.toggle("step-in-front", isPanel);
+    const isInRow = revealIn(phrase, item);
+    if (!row) return false;
+    const seq = this.#recording.stateOf(row, position);
+    if (!hasOwnPanel) {
+      bringForward(false);
+      if (isInRow || !item?.querySelector("[data-whole]")) return isInRow;
+      showWholeMessage(item, await source.panel(seq, true));
+      return revealIn(phrase, item);
+    }
+    bringForward(!isInRow);
+    const isInTerminal = await panel.revealInTerminal(phrase);
+    if (revealIn(phrase, document.querySelector("#panel .panel-body")) || isInTerminal || isInRow) return true;
+    if (!panel.canExpand(seq)) return false;
+    await panel.expand(seq);
+    this.#sought ??= { seq: this.#found.seqs[this.#found.current], position };
+    this.#player.redraw();
+    return true;
+  }
+
   /** Mark the matches that are on screen, without changing the DOM. */
   highlight() {
     CSS.highlights?.delete("found");
     const needle = fold(this.#found.text);
     if (this.#form.hidden || !needle || !CSS.highlights) return;
     const marks = new Highlight();
-    const texts = document.createTreeWalker(element("#stage"), NodeFilter.SHOW_TEXT);
-    for (let node; (node = texts.nextNode());) {
-      for (const [startOffset, endOffset] of placesOf(needle, node.nodeValue ?? "")) {
-        marks.add(new StaticRange({ startContainer: node, startOffset, endContainer: node, endOffset }));
-      }
-    }
+    for (const range of rangesOf(needle, element("#stage"))) marks.add(range);
     CSS.highlights.set("found", marks);
   }
+}
+
+/**
+ * @param {Element} item A message's row, which holds only its beginning.
+ * @param {string} html Its panel.
+ */
+function showWholeMessage(item, html) {
+  const whole = Object.assign(document.createElement("template"), { innerHTML: html }).content;
+  const words = whole.querySelector(".panel-body pre:not(.prose pre)") ?? element(".prose", whole);
+  element(".prose", item).replaceChildren(...(words.matches(".prose") ? words.childNodes : [words]));
+  item.querySelector("[data-whole]")?.remove();
 }

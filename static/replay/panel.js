@@ -43,6 +43,11 @@ export class Panel {
   }
 
   /** @param {number} seq */
+  canExpand(seq) {
+    return seq !== this.#whole.seq && Boolean(this.#box.querySelector("[data-whole], [data-view]:empty"));
+  }
+
+  /** @param {number} seq */
   async expand(seq) {
     this.#whole = { seq, html: await this.#source.panel(seq, true) };
   }
@@ -52,6 +57,14 @@ export class Panel {
     const whole = this.#whole;
     const load = () => this.#source.panel(whole.seq, true);
     if (whole.seq) whole.html = (await keepTrying(load, () => this.#whole === whole)) ?? whole.html;
+  }
+
+  /**
+   * Scroll the emulator, which draws only the lines in view, to a folded phrase.
+   * @param {string} phrase
+   */
+  async revealInTerminal(phrase) {
+    return Boolean(this.#box.querySelector(".emulator") && (await this.#terminal?.reveal(phrase)));
   }
 
   /**
@@ -74,7 +87,10 @@ export class Panel {
     const { recording, position } = this.#engine;
     const row = recording.latestRow(position, (each) => isOnTimeline(each) && hasPanel(each));
     const seq = row ? recording.stateOf(row, position) : 0;
+    const { isPlayedOut } = this.#engine;
+    const isOver = Boolean(row && this.#engine.isOver(row));
     const hasStopped =
+      isPlayedOut ||
       recording.latestRow(position, (each) => isOnTimeline(each) && each.kind !== "warning")?.kind === "status";
     const statusSeq = hasStopped ? undefined : recording.liveStatusAt(position);
     const [html, [status = ""], terminal] = await Promise.all([
@@ -85,6 +101,8 @@ export class Panel {
     return async () => {
       this.#seq = seq;
       if (html !== this.#html) this.#box.innerHTML = this.#html = html;
+      this.#box.classList.toggle("over", isOver);
+      this.#box.classList.toggle("played-out", isPlayedOut);
       element("#panel-note").hidden = Boolean(row);
       const liveStatus = element("#live-status");
       if (liveStatus.innerHTML !== status) liveStatus.innerHTML = status;

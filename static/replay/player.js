@@ -52,7 +52,7 @@ export class Player {
     this.#loader = new Loader(source);
     this.timeline = new Timeline(engine, this.#loader, this.redraw);
     this.panel = new Panel(engine, this.#loader, source, this.redraw);
-    this.find = new Find(engine.recording, source, this);
+    this.find = new Find(this);
     this.steps = new StepList(engine, this.#loader, this);
     this.#scrubber = new Scrubber(engine, this.#loader, (position) => {
       this.timeline.horizon = -1;
@@ -251,7 +251,7 @@ export class Player {
     Object.assign(note, { hidden: engine.recording.rows.length > 0, textContent: note.dataset.empty });
     element("#stage").dataset.seq = String(engine.recording.events.seq[position] ?? 0);
     showTimers(engine);
-    this.find.highlight();
+    await this.find.drawn(position).catch(this.report);
     // After the first draw, which should not wait for them.
     if (!this.#hasDrawn) this.notes.refresh();
     this.#hasDrawn = true;

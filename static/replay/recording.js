@@ -10,6 +10,7 @@
  * @property {string[]} phase
  * @property {(boolean | number)[]} folded
  * @property {number[]} [headings] The rows among these that only group other steps.
+ * @property {[row: number, server: string][]} [servers] Those that an MCP server ran.
  *
  * @typedef {object} Row
  * @property {number} id
@@ -61,6 +62,8 @@ export class Recording {
   stepCount = 0;
   /** @type {Set<number>} */
   headings = new Set();
+  /** @type {Map<number, string>} The MCP server of each step that has one, by its row's id. */
+  servers = new Map();
 
   get length() {
     return this.events.seq.length;
@@ -77,6 +80,7 @@ export class Recording {
   add(columns) {
     const { events } = this;
     const known = this.length;
+    for (const [row, server] of columns.servers ?? []) this.servers.set(row, server);
     for (const name of COLUMNS)
       Object.assign(events, { [name]: /** @type {unknown[]} */ (events[name]).concat(columns[name]) });
     /** @type {(a: number, b: number) => number} */

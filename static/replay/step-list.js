@@ -66,11 +66,21 @@ export class StepList {
 
   #offerTools() {
     const offered = new Set([...this.#tool.options].map((option) => option.value));
-    for (const { kind, number } of this.#engine.recording.rows) {
-      if (!number || offered.has(kind)) continue;
-      offered.add(kind);
-      this.#tool.add(new Option(this.#toolNames[kind] ?? kind, kind));
+    for (const row of this.#engine.recording.rows) {
+      const tool = this.#toolOf(row);
+      if (!row.number || offered.has(tool)) continue;
+      offered.add(tool);
+      this.#tool.add(new Option(this.#toolNames[tool] ?? tool.replace(/^mcp:/, "MCP: "), tool));
     }
+  }
+
+  /**
+   * Its kind, or its MCP server.
+   * @param {Row} row
+   */
+  #toolOf({ id, kind }) {
+    const server = kind === "other" && this.#engine.recording.servers.get(id);
+    return server ? `mcp:${server}` : kind;
   }
 
   /** @param {number[]} rows */
@@ -94,7 +104,7 @@ export class StepList {
     if (this.#isOn("waiting")) steps = steps.filter(isWaiting);
     if (this.#isOn("slow")) steps = steps.filter((row) => this.#slowRows.has(row.id));
     if (this.#isOn("failed")) steps = steps.filter((row) => row.status === "error");
-    this.#steps = tool ? steps.filter((row) => row.kind === tool) : steps;
+    this.#steps = tool ? steps.filter((row) => this.#toolOf(row) === tool) : steps;
   }
 
   /** @param {boolean} recentre */
@@ -114,6 +124,7 @@ export class StepList {
           Object.assign(button.dataset, { state, sign: SIGNS[row.status] });
         }
         button.className = `chip ${row.status}${row.first > position ? " future" : ""}`;
+        button.classList.toggle("over", !this.#engine.live);
         button.ariaCurrent = row === current ? "step" : null;
       });
       const shown = recentre ? this.#list.elementOf(this.#steps[index]) : undefined;

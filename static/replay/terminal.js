@@ -2,6 +2,7 @@
 
 import { FitAddon } from "@xterm/addon-fit";
 import { Terminal } from "@xterm/xterm";
+import { placesOf } from "./matching.js";
 import { countWhile } from "./recording.js";
 import { scrollByTouch } from "./touch-scroll.js";
 
@@ -36,6 +37,8 @@ const THEME = {
   brightCyan: "#96e9f3",
   brightWhite: "#ffffff",
 };
+
+const nextDrawing = () => new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)));
 
 export class TerminalView {
   #terminal = new Terminal({
@@ -142,6 +145,30 @@ export class TerminalView {
       text += piece.text;
     }
     await this.#write(text);
+  }
+
+  /**
+   * @param {string} phrase Folded.
+   * @returns {Promise<boolean>} Whether it is there, once it has been drawn.
+   */
+  async reveal(phrase) {
+    // Until a new size has been drawn, scrolling goes by the old one.
+    await nextDrawing();
+    const { buffer, rows } = this.#terminal;
+    for (let at = 0, first = 0, text = ""; at < buffer.active.length; at++) {
+      const wraps = buffer.active.getLine(at + 1)?.isWrapped;
+      text += buffer.active.getLine(at)?.translateToString(!wraps) ?? "";
+      if (wraps) continue;
+      const [place] = placesOf(phrase, text);
+      if (place) {
+        const line = first + Math.floor(place[0] / this.#terminal.cols);
+        this.#terminal.scrollToLine(Math.max(0, line - Math.floor(rows / 3)));
+        await nextDrawing();
+        return true;
+      }
+      [first, text] = [at + 1, ""];
+    }
+    return false;
   }
 
   /** @param {number} position */

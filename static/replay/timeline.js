@@ -101,6 +101,7 @@ export class Timeline {
         item.style.setProperty("--depth", String(depth));
         this.folds.decorate(item, row);
         item.classList.toggle("future", row.first > position);
+        item.classList.toggle("over", this.#engine.isOver(row, position));
         item.ariaCurrent = row === current ? "true" : null;
       });
       element("#leave-lane").hidden = !this.lane;

@@ -43,13 +43,13 @@ def test_a_small_frame_is_mostly_the_run(embed, width, height):
 
 def test_copy_link_works_in_a_frame_or_else_shows_the_link(embed):
     page, frame, link = embed(560, 315)
-    frame.get_by_role("button", name="Copy link").click()
+    frame.get_by_role("button", name="Copy link", exact=True).click()
     expect(frame.get_by_text("Copied")).to_be_visible()
     page.locator("input").press("ControlOrMeta+v")
     expect(page.locator("input")).to_have_value(link)
 
     frame.evaluate("document.execCommand = () => false")
-    frame.locator("[data-action=copyLink]").click()
+    frame.locator("#panel [data-action=copyLink]").click()
     field = frame.get_by_role("textbox", name="Copy link")
     assert field.evaluate("field => field.value.slice(field.selectionStart, field.selectionEnd)") == link
 

@@ -81,7 +81,7 @@ def test_a_long_comparison_opens_at_the_first_difference(page, server, run):
 
 def test_commenting_on_it_and_resuming_from_it(page, bad_run):
     page.goto(f"{bad_run.url}?seq={FAILURE}")
-    page.get_by_role("button", name="Comment").click()
+    page.get_by_role("button", name="Comment", exact=True).click()
     page.locator("dialog textarea").fill("The sign is wrong")
     page.get_by_role("button", name="Add comment").click()
     expect(page.locator("#panel .comments")).to_contain_text("The sign is wrong")

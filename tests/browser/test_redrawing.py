@@ -49,7 +49,7 @@ def test_a_scrub_redraws_everything_in_place(page, run):
 
 def test_what_is_being_typed_outlasts_a_scrub(page, run):
     page.goto(record(run).url)
-    page.get_by_role("button", name="Comment").click()
+    page.get_by_role("button", name="Comment", exact=True).click()
     page.get_by_role("textbox", name="Comment").fill("Half a thought")
     scrub(run)
     expect(page.locator("#title")).not_to_contain_text(SECRET)

@@ -47,7 +47,7 @@ def test_a_clip_made_in_the_dialog_plays_until_it_is_revoked(open_page, page, ru
 
     guest = open_page(signed_in=False)
     guest.goto(link + "&replay=1")
-    expect(guest.locator("#timeline .what b")).to_have_text(["search", "search_image"])
+    expect(guest.locator("#timeline .what b")).to_have_text(["Web search", "Image search"])
     expect(guest.locator("#facts")).to_contain_text("2 steps")
     expect(guest.locator("#panel img")).to_have_js_property("naturalWidth", 480)
     expect(guest.locator("#stage[aria-busy=false]")).to_be_visible()

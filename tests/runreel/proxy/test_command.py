@@ -53,6 +53,7 @@ def test_a_run_shows_live_and_keeps_its_streams_and_exit_code(upstream, server):
         lambda: (found := server.api.get("/api/session/proxied").json())["status"] == "error" and found
     )
     assert (session["title"], session["stats"]["inputTokens"]) == ("What is to do?", 30)
+    assert session["metadata"]["upstreams"] == [words[words.index("--upstream") + 1]]
 
 
 def test_a_signal_is_passed_on_and_ends_both(upstream):

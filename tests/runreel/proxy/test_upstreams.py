@@ -12,6 +12,7 @@ from runreel.errors import InvalidInput
 from runreel.proxy.agents import pointed
 from runreel.proxy.outbound import proxy_for
 from runreel.proxy.server import Proxy
+from runreel.proxy.upstreams import recordable
 from tests.runreel.proxy.upstream import CLIENT
 
 GATEWAY = "https://gateway.example"
@@ -163,3 +164,8 @@ def test_pi_gets_an_extension_that_asks_for_its_base_url(started, tmp_path):
 
 def test_an_argument_is_not_taken_for_an_agent(started, tmp_path):
     assert pointed(["python", "sum.py", "pi"], started(), tmp_path).command == ["python", "sum.py", "pi"]
+
+
+def test_an_upstream_is_recorded_without_what_may_be_a_credential():
+    given = ["openai=https://me:hunter2@gateway.example/v1?code=hunter2", "http://127.0.0.1:8099"]
+    assert recordable(given) == ["openai=https://gateway.example/v1", "http://127.0.0.1:8099"]

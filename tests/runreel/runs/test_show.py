@@ -64,3 +64,8 @@ def test_any_text_can_be_printed_in_a_narrow_encoding(tmp_path, encoding):
     assert "* m1 10 -> 2" in (printed := shown())
     assert r"\u5317\u4eac caf" in printed
     assert json.loads(shown("--json").splitlines()[1])["content"] == text
+
+
+def test_a_record_of_an_unknown_type_shows_what_it_holds(tmp_path):
+    block = said("a", None) | {"type": "citation", "data": {"type": "citation", "source": "The 1911 census"}}
+    assert runreel("show", append(tmp_path / "run.jsonl", [block])).stdout[15:].strip() == "citation The 1911 census"
