@@ -35,10 +35,12 @@ def test_a_form_that_is_sent_again_makes_no_second_key(creator):
 @pytest.mark.parametrize(
     ("day", "reply"), [("2020-01-01", "has passed"), ("9999-12-31", "before 9999"), ("2999-01-01", "Copy your key")]
 )
+@pytest.mark.slow
 def test_an_expiry_must_lie_ahead(creator, day, reply):
     assert reply in creator.browser.post(NEW_KEY, key_form(creator, expiry_date_0=day, expiry_date_1="23:59")).text
 
 
+@pytest.mark.slow
 def test_a_key_is_found_as_it_is_shown(creator, teammate):
     shown = teammate.key.partition(".")[0]
     for text in (f"{shown}…", f" {shown}... ", shown, shown[:-2], shown[3:], teammate.key, "teamm"):
@@ -46,6 +48,7 @@ def test_a_key_is_found_as_it_is_shown(creator, teammate):
     assert not teammate.browser.get(KEYS, {"q": creator.key}).context["cl"].result_list
 
 
+@pytest.mark.slow
 def test_saving_and_every_action_say_what_they_did(creator):
     session = creator.record(chat("hello"))
     page = Tab(creator.browser, f"{SESSIONS}{session}/change/")
@@ -86,6 +89,7 @@ def test_a_search_with_only_filters_lists_the_sessions_that_meet_them(creator, o
 
 @pytest.mark.filterwarnings("ignore:.*received a naive datetime")
 @pytest.mark.parametrize("zone", ["Asia/Tokyo", "America/New_York"])
+@pytest.mark.slow
 def test_the_ends_of_the_calendar_break_nothing(creator, settings, zone):
     settings.TIME_ZONE = zone
     creator.record(chat("hello"))
@@ -114,6 +118,7 @@ def test_someone_in_no_project_is_told_how_to_get_one(db):
         assert "You have no project to record in" in page
 
 
+@pytest.mark.slow
 def test_a_refused_delete_is_explained_also_after_its_confirmation(creator, teammate):
     session = creator.record(chat("hello"))
     for confirmed in ({}, {"post": "yes"}):

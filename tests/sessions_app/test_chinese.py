@@ -110,6 +110,7 @@ def test_what_follows_an_action(owner):
     assert english_in(*replies) == {}
 
 
+@pytest.mark.slow
 def test_what_a_member_and_a_newcomer_see(owner):
     member, newcomer = in_chinese(Person("乙", "项目").browser), in_chinese(Person().browser)
     newcomer.force_login(User.objects.create_user("丙"))

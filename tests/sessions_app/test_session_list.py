@@ -73,6 +73,7 @@ def test_a_row_links_to_its_values_at_no_cost_in_queries(creator, runs):
     assert len(both) == count
 
 
+@pytest.mark.slow
 def test_every_tag_is_offered_until_there_are_too_many_to_list(creator, monkeypatch):
     for name in "ab":
         describe(creator, name, tags=[f"{name}{number}" for number in range(50)])
@@ -84,6 +85,7 @@ def test_every_tag_is_offered_until_there_are_too_many_to_list(creator, monkeypa
     )
 
 
+@pytest.mark.slow
 def test_tokens_sort_by_their_sum(creator):
     creator.record(call("m", inputTokens=1, outputTokens=900), session="most")
     creator.record(call("m", inputTokens=500), session="input")
@@ -93,6 +95,7 @@ def test_tokens_sort_by_their_sum(creator):
     assert listed(creator, o=f"-{column}") == ["most", "output", "input", "none"]
 
 
+@pytest.mark.slow
 def test_the_id_in_a_sessions_address_finds_it(creator, runs):
     ids = dict(Session.objects.values_list("external_id", "pk"))
     assert (listed(creator, q=ids["a"]), listed(creator, q=ids["c"])) == (["a"], [])
