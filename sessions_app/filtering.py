@@ -91,6 +91,9 @@ AGENT = first_text(*_AGENT_PATHS)
 FACETS = (
     Facet("creator", _("Recorded by"), F("creator__username")),
     Facet("agent", _("Agent"), AGENT),
+    Facet("userId", _("User ID"), F("user_id")),
+    Facet("version", _("Version"), F("version")),
+    Facet("environment", _("Environment"), F("environment")),
     ManyValuedFacet("model", _("Model"), F("calls_by_model")),
     ManyValuedFacet("tag", _("Tag"), F("tags")),
 )

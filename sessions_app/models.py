@@ -15,12 +15,12 @@ from runreel.analysis.gaps import Gaps
 from runreel.errors import InvalidInput, NotAllowed
 from runreel.redaction import Policy, check_pattern
 from runreel.schema.events import MAX_NAME_LENGTH
+from sessions_app.provenance import Provenance
 
 SCOPES = ("write", "read", "share")
 # Lets redaction, ours and other people's, recognise a leaked key.
 KEY_MARK = "rr_"
 MAX_TITLE_LENGTH = 200
-MOST_TAGS, MAX_TAG_LENGTH = 50, 64
 
 
 def lines_of(text: str) -> tuple[str, ...]:
@@ -217,7 +217,7 @@ class UndeletedSessions(models.Manager["Session"]):
         return super().get_queryset().filter(deleted_at=None)
 
 
-class Session(models.Model):
+class Session(Provenance):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     project = models.ForeignKey(Project, models.CASCADE, related_name="sessions", db_index=False)
     creator = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="recorded_sessions")
@@ -287,7 +287,7 @@ class Session(models.Model):
     review_due = models.DateTimeField(null=True)
 
     objects = UndeletedSessions()
-    with_deleted = models.Manager()  # noqa: DJ012 (it is a manager too)
+    with_deleted = models.Manager()
 
     class Meta:
         verbose_name, verbose_name_plural = _("session"), _("sessions")

@@ -12,11 +12,13 @@ from django.utils.crypto import salted_hmac
 
 from runreel.redaction import Redactor, redactor_for
 from runreel.schema.events import MAX_NAME_LENGTH
+from runreel.schema.provenance import COLUMNS
 from runreel.schema.values import Record, one_line
 from sessions_app import audit
 from sessions_app.access import as_uuid, named
 from sessions_app.audit_words import Action, Source
 from sessions_app.models import MAX_TITLE_LENGTH, FormerName, Project, Session, Status
+from sessions_app.provenance import PROVENANCE_FIELDS
 from sessions_app.writing import lock, write_transaction
 
 _USUAL_DELETION = timedelta(seconds=5)
@@ -87,6 +89,10 @@ def describe(session: Session, given: Record) -> Session:
             earlier = given["continues"] or {}
             changes["continues_name"] = masked_identifier(redactor, earlier.get("sessionId", ""))
             changes["continues_seq"] = earlier.get("seq")
+        for name in COLUMNS.keys() & given.keys():
+            # Two users whose ids are masked stay two.
+            session.give(COLUMNS[name], masked_identifier(redactor, given[name] or ""))
+            changes |= {column: getattr(session, column) for column in PROVENANCE_FIELDS}
         for name, value in changes.items():
             setattr(session, name, value)
         session.save(update_fields=changes)
@@ -109,7 +115,8 @@ def absorb(target: Session, source: Session) -> None:
         retitled.send(Session, session=target)
     target.tags = list(dict.fromkeys([*target.tags, *source.tags]))
     target.metadata, target.pinned = source.metadata | target.metadata, target.pinned or source.pinned
-    target.save(update_fields=["title", "title_is_given", "tags", "metadata", "pinned"])
+    target.take_provenance_of(source)
+    target.save(update_fields=["title", "title_is_given", "tags", "metadata", "pinned", *PROVENANCE_FIELDS])
     source.former_names.update(session=target)
     FormerName.objects.bulk_create(
         FormerName(session=target, name=name) for name in {str(source.pk), source.external_id}

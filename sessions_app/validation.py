@@ -7,7 +7,7 @@ from rest_framework import serializers
 
 from runreel.errors import InvalidInput
 from runreel.schema.events import MAX_NAME_LENGTH
-from sessions_app.models import MAX_TAG_LENGTH, MOST_TAGS
+from runreel.schema.provenance import LONGEST_VALUE, MAX_TAG_LENGTH, MOST_TAGS
 
 
 class Continues(serializers.Serializer):
@@ -15,9 +15,18 @@ class Continues(serializers.Serializer):
     seq = serializers.IntegerField(min_value=0, max_value=2**31 - 1, required=False, allow_null=True)
 
 
+def _provenance(help_text: str) -> serializers.CharField:
+    return serializers.CharField(
+        required=False, allow_blank=True, allow_null=True, max_length=LONGEST_VALUE, help_text=help_text
+    )
+
+
 class SessionFields(serializers.Serializer):
     title = serializers.CharField(required=False, allow_blank=True)
     agentTaskMode = serializers.CharField(required=False, allow_blank=True)
+    userId = _provenance("Whom the agent worked for.")
+    version = _provenance("Of the agent, such as a release or a commit.")
+    environment = _provenance("Such as `production`.")
     tags = serializers.ListField(
         child=serializers.CharField(max_length=MAX_TAG_LENGTH), max_length=MOST_TAGS, required=False
     )

@@ -38,6 +38,7 @@ from runreel.redaction import Policy, redactor_for
 from runreel.schema import blobrefs
 from runreel.schema.events import MAX_NAME_LENGTH, EventData, pieces_of, plain
 from runreel.schema.matching import fold
+from runreel.schema.provenance import COLUMNS, LONGEST_VALUE
 from runreel.schema.values import Json, map_strings, parse
 from sessions_app import audit
 from sessions_app.audit_words import Action, Source
@@ -247,6 +248,7 @@ class _Scrub:
                 continues_name=masked_identifier(self.redactor, session.continues_name),
                 traced_agent=mask(session.traced_agent)[:MAX_NAME_LENGTH],
                 calls_by_model=dict(calls_by_model),
+                **{column: mask(getattr(session, column))[:LONGEST_VALUE] for column in COLUMNS.values()},
                 tags=tags,
                 metadata=metadata,
                 warnings=map_strings(session.warnings, mask),

@@ -39,6 +39,7 @@ from runreel.analysis.pairing import PlacedEvent
 from runreel.analysis.text import chat_text
 from runreel.errors import Unavailable
 from runreel.redaction import Redactor, redactor_for
+from runreel.schema import provenance
 from runreel.schema.blobrefs import BlobRef
 from runreel.schema.event_types import RowKind
 from runreel.schema.events import Position, position
@@ -60,6 +61,7 @@ _OUTSIDERS_NEVER_SEE = (
     "missingEvents",
     "continues",
     "findings",
+    *provenance.COLUMNS,
 )
 
 

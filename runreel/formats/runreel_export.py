@@ -8,10 +8,11 @@ from runreel import archive
 from runreel.analysis.model_inputs import SETTINGS, setting_from
 from runreel.errors import InvalidInput
 from runreel.formats.reader import BlobData, Item, Origin, Reader, SessionInfo
+from runreel.schema import provenance
 from runreel.schema.blobrefs import parse_ref
 from runreel.schema.values import Json, Record, as_count, as_dict, as_str, as_text, dump_ascii
 
-_SESSION_FIELDS = ("title", "agentTaskMode", "tags", "metadata", "pinned", "continues")
+_SESSION_FIELDS = ("title", "agentTaskMode", "tags", "metadata", "pinned", "continues", *provenance.COLUMNS)
 # A short line can name any amount, and no server takes an event of this size.
 _LARGEST_INPUT = 256 * 2**20
 

@@ -1,5 +1,6 @@
 """The run-log dialect: a smaller vocabulary for files that people grep, translated one to one into events."""
 
+from runreel.schema import provenance
 from runreel.schema.event_types import EventType
 from runreel.schema.values import Json, Record, as_text
 
@@ -19,7 +20,7 @@ _TRANSLATIONS: dict[str, tuple[Record, dict[str, str]]] = {
 TYPES = frozenset(_TRANSLATIONS)
 # A record that describes the run's session, so that a title or a tag can be sent late like any event.
 SESSION_INFO = "session_info"
-SESSION_FIELDS = ("title", "tags", "metadata", "continues")
+SESSION_FIELDS = ("title", "tags", "metadata", "continues", *provenance.COLUMNS)
 
 
 def session_fields(record: Record) -> Record:

@@ -13,6 +13,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from unfold.widgets import UnfoldAdminTextInputWidget
 
+from runreel.schema.provenance import MAX_TAG_LENGTH, MOST_TAGS
 from sessions_app import sessions
 from sessions_app.access import (
     as_uuid,
@@ -33,7 +34,7 @@ from sessions_app.admin.session_filters import FACET_FILTERS, FailureFilter, Pro
 from sessions_app.admin.zones import with_dashboard_days
 from sessions_app.api.base import base_url
 from sessions_app.edit_forms import SavesOnlyChanges
-from sessions_app.models import MAX_TAG_LENGTH, MOST_TAGS, Session
+from sessions_app.models import Session
 from sessions_app.writing import lock
 
 

@@ -76,7 +76,7 @@ class SessionDetail(ApiView):
 
     @extend_schema(request=SessionFields, responses=SessionReply)
     def patch(self, request: Request, id: str) -> Response:
-        """Change a session's title, tags, metadata or pin."""
+        """Change a session's title, user, version, environment, tags, metadata or pin."""
         session = sessions.describe(access_session_to_write(self.caller, id), self.valid_body(SessionFields))
         return Response(_after_writing(self.caller, session))
 
