@@ -31,6 +31,7 @@ def news(db):
     return since
 
 
+@pytest.mark.slow
 def test_members_and_their_keys(creator, news, outsider):
     assert news()[:3] == ["command project.made", "command member.added creator", "command key.made rr_"]
     page = project_page(creator)
@@ -53,6 +54,7 @@ def test_members_and_their_keys(creator, news, outsider):
     ]
 
 
+@pytest.mark.slow
 def test_each_change_to_sharing(creator, news):
     creator.record(tool("success"))
     news()
@@ -71,6 +73,7 @@ def test_each_change_to_sharing(creator, news):
     ]
 
 
+@pytest.mark.slow
 def test_each_way_to_scrub_and_delete(creator, news):
     ids = {name: creator.record(chat("hello"), session=name) for name in ("api", "page", "bulk", "old", "last")}
     comment = creator.send("POST", "/api/session/api/comments", {"seq": 1, "text": "Look"}).json()["id"]
@@ -109,6 +112,7 @@ def test_accounts_and_that_the_log_outlives_them(creator, teammate, news):
     assert creator.read("/api/audit", action="sharing.changed")["entries"][0]["user"] == "teammate"
 
 
+@pytest.mark.slow
 def test_it_holds_no_secret_and_no_text_that_a_scrub_must_reach(creator):
     creator.record(chat("Project Xylophone"), session="xylophone")
     link = creator.add_link("xylophone", label="For Xylophone", hiddenStrings=["xylophone"])

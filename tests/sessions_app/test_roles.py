@@ -1,5 +1,6 @@
 """What a viewer, and a member who may not share, meet on pages. `test_access.py` has the routes."""
 
+import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
@@ -31,6 +32,7 @@ def test_a_login_writes_to_the_one_project_that_it_can(viewer):
     assert viewer.browser.post("/api/sessions", {}, "application/json").json()["project"] == "own"
 
 
+@pytest.mark.slow
 def test_who_may_not_share_is_shown_no_link_and_no_control(creator, teammate, viewer):
     session = creator.record(chat("hello"))
     key = creator.share().query["key"]
@@ -48,6 +50,7 @@ def test_who_may_not_share_is_shown_no_link_and_no_control(creator, teammate, vi
     assert list(ShareLink.objects.values()) == before
 
 
+@pytest.mark.slow
 def test_a_member_who_may_not_share_still_edits_the_rest(creator, teammate):
     url = f"{SESSIONS}{creator.record(chat('hello'))}/change/"
     stale = Tab(teammate.browser, url)

@@ -74,6 +74,8 @@ def test_a_link_to_a_merged_trace_shows_no_more_than_it_did(creator):
     shown = [event["content"] for event in link.get("replay").json()["events"] if event["type"] == "chat"]
     assert shown == ["Weather in Oslo?", "Rain."]
     assert creator.read("/api/session/run/share")["url"] is None
+    logged = [(entry["origin"], entry["action"]) for entry in creator.read("/api/audit", limit=2)["entries"]]
+    assert logged == [("merge", "session.merged"), ("merge", "sharing.changed")]
 
 
 def test_one_trace_can_hold_two_conversations(creator):

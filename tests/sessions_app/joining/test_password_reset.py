@@ -35,6 +35,7 @@ def follow(mailbox):
     return browser, response.request["PATH_INFO"]
 
 
+@pytest.mark.slow
 def test_the_link_works_once_and_ends_logins_and_a_lockout(ada, mailbox, settings):
     settings.ALLOWED_HOSTS = ["*"]
     elsewhere = Client()
