@@ -57,6 +57,7 @@ def test_a_step_stops_running_when_its_run_does_and_mcp_servers_are_filters(page
     expect(page.locator(".chip")).to_have_text(["2 github › merge number: 7"])
 
 
+@pytest.mark.slow
 def test_a_message_can_be_linked_to_and_commented_on(page, run, server):
     page.goto(run.post(say("Rain?", "user"), say("Yes.")).url)
     prompt = page.locator(".message.user")
@@ -67,3 +68,15 @@ def test_a_message_can_be_linked_to_and_commented_on(page, run, server):
     page.locator("dialog textarea").fill("Which town?")
     page.get_by_role("button", name="Add comment").click()
     expect(prompt.locator(".comments")).to_contain_text("Which town?")
+
+
+@pytest.mark.slow
+def test_find_goes_back_to_output_that_was_overwritten(page, run):
+    frames = (output(text, "a") for text in ("fetching 5%", "\r\x1b[Kdone\n"))
+    page.goto(run.post(tool("Bash", "start", actionId="a"), *frames, tool("Bash", actionId="a")).url)
+    at(page, 4)
+    page.keyboard.press("/")
+    page.keyboard.type("fetching")
+    page.keyboard.press("Enter")
+    at(page, 2)
+    eventually(lambda: page.evaluate(MATCH_IS_SEEN), 15)
