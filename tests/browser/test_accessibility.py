@@ -1,0 +1,67 @@
+"""axe-core on each page, in both themes. Another page is another line of PAGES."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.conftest import Run
+from tests.browser.watching import PHONE, SEQ, tour
+
+pytestmark = pytest.mark.slow
+
+AXE = Path(__file__).parents[2] / "node_modules/axe-core/axe.min.js"
+DRAWN = "#stage[aria-busy=false]"
+
+
+class Page(NamedTuple):
+    # May name a finished, public session's {id}, and its offline {file}.
+    address: str
+    # Is there once the page is complete.
+    ready: str = "h1"
+    click: str = ""
+    signed_in: bool = True
+    on_phone: bool = False
+
+
+PAGES = {
+    "player": Page(f"/session/{{id}}?seq={SEQ['failure']}", DRAWN),
+    "rows after the playhead": Page("/session/{id}", f"{DRAWN} .row.future", click="button.turn >> nth=0"),
+    "overview": Page("/session/{id}", "#overview[aria-busy=false]"),
+    "findings": Page("/session/{id}?seq=1", "dialog .notes", click="#notes"),
+    "comments": Page(f"/session/{{id}}/comments/{SEQ['failure']}", "textarea"),
+    "share page": Page(f"/share/{{id}}?seq={SEQ['edit']}", DRAWN, signed_in=False, on_phone=True),
+    "gallery": Page("/explore?q=linker", signed_in=False),
+    "transcript": Page("/session/{id}?transcript="),
+    "offline file": Page("{file}", "#overview[aria-busy=false]", signed_in=False, on_phone=True),
+}
+
+
+@pytest.fixture(scope="module")
+def places(server, tmp_path_factory):
+    run = Run(server.api).post(*tour().values(), {"type": "statusUpdate", "agentStatus": "stopped"})
+    run.api.post(f"/api/session/{run.id}/comments", json={"seq": SEQ["failure"], "text": "It begins here"})
+    run.share(mode="public", includeComments=True)
+    file = tmp_path_factory.mktemp("offline") / "run.html"
+    file.write_bytes(run.api.get(f"/api/session/{run.id}/export?format=html").content)
+    yield {"id": run.id, "file": file.as_uri()}
+    # Other tests count what the gallery holds.
+    run.share(mode="private")
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_axe_finds_nothing(open_page, places, name):
+    address, ready, click, signed_in, on_phone = PAGES[name]
+    page = open_page(signed_in, reduced_motion="reduce", **PHONE if on_phone else {})
+    page.goto(address.format(**places))
+    if click:
+        page.locator(click).click()
+    expect(page.locator(ready).first).to_be_visible()
+    page.evaluate(AXE.read_text())
+    found = []
+    for theme in ("light", "dark"):
+        page.emulate_media(color_scheme=theme)
+        violations = page.evaluate("axe.run({ resultTypes: ['violations'], preload: false })")["violations"]
+        found += [(theme, rule["id"], node["html"]) for rule in violations for node in rule["nodes"]]
+    assert found == []
