@@ -63,6 +63,8 @@ export class TerminalView {
   #resizes = new ResizeObserver(
     () => this.#host.isConnected && this.#size(this.#written.findLast((piece) => piece.cols)),
   );
+  /** Where the host was last scrolled to for the cursor. */
+  #cursorTop = 0;
   #recording;
   #source;
 
@@ -120,6 +122,7 @@ export class TerminalView {
       const text = JSON.parse(screen.querySelector("script")?.textContent ?? '""');
       this.#results.set(screen, [{ at: 0, id: "", text, cols: 0, rows: 0 }]);
       screen.replaceChildren(this.#host);
+      this.#cursorTop = 0;
       if (!this.#terminal.element) this.#terminal.open(this.#host);
     }
     const wanted = row.firstChunk > position ? (this.#results.get(screen) ?? []) : this.#streamedUpTo(position);
@@ -145,6 +148,16 @@ export class TerminalView {
       text += piece.text;
     }
     await this.#write(text);
+    if (!continues || this.#host.scrollTop === this.#cursorTop) this.#revealCursor();
+  }
+
+  /** A recording can be taller than the panel, as on a phone, and its latest output is at the cursor. */
+  #revealCursor() {
+    const { rows, buffer } = this.#terminal;
+    const host = this.#host;
+    const height = host.querySelector(".xterm-screen")?.clientHeight ?? 0;
+    host.scrollTop = ((buffer.active.cursorY + 1) / rows) * height - host.clientHeight;
+    this.#cursorTop = host.scrollTop;
   }
 
   /**

@@ -20,11 +20,15 @@ export function scrollByTouch(host, terminal) {
   /** @param {number} pixels Positive towards the end. */
   function canScroll(pixels) {
     const { viewportY, baseY } = terminal.buffer.active;
-    return pixels > 0 ? viewportY < baseY : viewportY > 0 && host.scrollTop < 1;
+    return pixels > 0 ? viewportY < baseY : viewportY > 0;
   }
 
   /** @param {number} pixels */
   function scroll(pixels) {
+    // Going back, the top of the screen comes before the scrollback.
+    const ofHost = Math.min(0, Math.max(pixels, -host.scrollTop));
+    host.scrollTop += ofHost;
+    pixels -= ofHost;
     const lineHeight = (host.querySelector(".xterm-screen")?.clientHeight ?? 0) / terminal.rows;
     if (!lineHeight) return;
     const lines = Math.trunc((rest + pixels) / lineHeight);

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.watching import at, tool
@@ -21,6 +22,7 @@ def lose_reply(route):
     route.abort()
 
 
+@pytest.mark.slow
 def test_a_draft_outlasts_everything_until_it_is_saved_once(page, run):
     comment_on(run.post(tool("first"), tool("second")), "Earlier")
     page.goto(f"{run.url}?seq=1")

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.watching import PHONE, at, say, terminal_lines, tool
+from tests.browser.watching import PHONE, at, output, say, terminal_lines, tool
 from tests.running import eventually
 
 UPRIGHT, ON_ITS_SIDE = {"width": 320, "height": 568}, {"width": 667, "height": 320}
@@ -39,3 +39,12 @@ def test_the_header_fits_and_the_terminal_scrolls_by_touch(open_page, run, size)
     page.locator("#panel").get_by_role("button", name="评论").tap()
     expect(page.locator("#dialog .primary")).to_be_visible()
     assert page.locator("#dialog").evaluate("dialog => dialog.scrollWidth <= dialog.clientWidth")
+
+
+@pytest.mark.slow
+def test_a_recording_taller_than_the_panel_shows_its_latest_line(open_page, run):
+    page = open_page(**PHONE)
+    page.goto(run.post(tool("Bash", "start", actionId="a"), output("first", "a", cols=80, rows=50)).url)
+    expect(page.locator(".xterm-rows").get_by_text("first")).to_be_in_viewport()
+    run.post(output("\r\n" * 60 + "latest", "a"))
+    expect(page.locator(".xterm-rows").get_by_text("latest")).to_be_in_viewport()
