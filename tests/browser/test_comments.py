@@ -42,6 +42,7 @@ def test_a_draft_outlasts_everything_until_it_is_saved_once(page, run):
     page.route("**/comments/*", lambda route: lose_reply(route) if route.request.post_data else route.continue_())
     page.get_by_role("button", name="Add comment").click()
     expect(page.locator("#dialog [role=alert]")).to_contain_text("could not be reached")
+    expect(page.locator("#dialog [data-comments]")).to_contain_text("Half a thought")
     page.unroute_all(behavior="wait")
     page.get_by_role("button", name="Add comment").dblclick()
     expect(field).to_have_value("")

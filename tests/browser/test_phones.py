@@ -30,15 +30,16 @@ def test_the_header_fits_and_the_terminal_scrolls_by_touch(open_page, run, size)
         expect(part).to_be_in_viewport(ratio=0.99)
     assert page.locator("#title").evaluate("title => title.scrollWidth <= title.clientWidth")
 
+    page.locator("#panel").get_by_role("button", name="评论").tap()
+    expect(page.locator("#dialog .primary")).to_be_visible()
+    assert page.locator("#dialog").evaluate("dialog => dialog.scrollWidth <= dialog.clientWidth")
+    page.keyboard.press("Escape")
+
     eventually(lambda: "line 299" in terminal_lines(page))
     assert len(terminal_lines(page)) >= 3
     drag(page, ".emulator", 80)
     eventually(lambda: "line 299" not in terminal_lines(page))
     eventually(lambda: drag(page, ".emulator", -80) or "line 299" in terminal_lines(page))
-
-    page.locator("#panel").get_by_role("button", name="评论").tap()
-    expect(page.locator("#dialog .primary")).to_be_visible()
-    assert page.locator("#dialog").evaluate("dialog => dialog.scrollWidth <= dialog.clientWidth")
 
 
 @pytest.mark.slow
