@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from runreel.analysis.calls import ERROR, SUCCESS
+from runreel.analysis.error_lines import error_line
 from runreel.analysis.findings import FAILURE, GAP, LOOP, SLOW, STALE, UNANSWERED, Finding
 from runreel.analysis.overview.run import Run
 from runreel.analysis.tool_details import ToolDetails
@@ -55,7 +56,7 @@ def _examples(run: Run, findings: list[Finding]) -> list[Record]:
         words = [("", as_text(first_of(event, "errorMsg", "description", "brief"))) for event in events]
     else:
         calls = map(ToolDetails, run.merged(finding.call.row for finding in shown if finding.call))
-        words = [(call.summary, call.error) for call in calls] or [("", "")] * len(shown)
+        words = [(call.summary, run.mask(error_line(call))) for call in calls] or [("", "")] * len(shown)
     return [
         {
             "seq": finding.seq,

@@ -164,3 +164,10 @@ def test_an_answer_loses_only_the_signs_that_are_markdown(creator, said, shown):
     creator.record(chat(said, sender="user"), chat(said, sender="assistant"))
 
     assert picked(creator.read(SUMMARY)["turns"], "prompt", "answer") == [(said, shown)]
+
+
+def test_a_finding_quotes_the_line_that_says_what_failed(creator):
+    output = "collecting\n" + "test_ok PASSED\n" * 40 + "KeyError: 'price'\n"
+    creator.record(tool("error", "a", "Bash", result=output))
+
+    assert creator.read(SUMMARY)["findings"][0]["examples"][0]["error"] == "KeyError: 'price'"
