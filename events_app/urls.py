@@ -2,7 +2,7 @@ from typing import Any
 
 from django.urls import URLPattern, path
 
-from events_app.api import comments, export, insight, overview, player, reading, recording, resume
+from events_app.api import comments, export, failures, insight, overview, player, reading, recording, resume
 from events_app.pages import player as player_pages
 from events_app.pages.comments import step_comments
 
@@ -43,6 +43,8 @@ urlpatterns = [
     *reading_routes("api/session"),
     path("api/search", insight.Search.as_view()),
     path("api/stats", insight.Stats.as_view()),
+    path("api/failures", failures.Groups.as_view()),
+    path("api/failures/<int:number>", failures.Group.as_view()),
     path("api/compare", insight.Compare.as_view()),
     path("session/<path:id>/comments/<int:seq>", step_comments, name="comments"),
     path("session/<path:id>/findings/<slug:kind>", player_pages.first_finding, name="finding"),

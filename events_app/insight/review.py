@@ -1,4 +1,4 @@
-"""Behind ingestion: counts each session's findings, and keeps the daily tool figures that the dashboard adds up."""
+"""Behind ingestion: counts each session's findings, groups its failures, and keeps the dashboard's daily figures."""
 
 import math
 from collections import Counter
@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from django.utils import timezone
 
 from events_app.db import tool_days
+from events_app.insight.failures import grouping
+from events_app.insight.failures.reading import FailedStep, failed_steps
 from events_app.insight.findings import findings_of
 from events_app.models import SessionTally, ToolDay
 from events_app.reading.replay import Replay
@@ -42,18 +44,20 @@ def catch_up(everything: bool = False) -> bool:
     reviews = []
     for session in due.filter(not_being_scrubbed()).order_by("review_due")[:_SESSIONS_A_ROUND]:
         steps = (replay := Replay(session)).steps()
-        reviews.append((session, Counter(finding.kind for finding in findings_of(replay, steps)), _tally(steps)))
+        findings = Counter(finding.kind for finding in findings_of(replay, steps))
+        reviews.append((session, findings, _tally(steps), failed_steps(replay, steps)))
     write_each(reviews, lambda review: _save(*review))
     return bool(reviews)
 
 
-def _save(session: Session, findings: Counter[str], tally: Tally) -> None:
+def _save(session: Session, findings: Counter[str], tally: Tally, failures: list[FailedStep]) -> None:
     unscrubbed = Session.objects.filter(pk=session.pk, rewrites=session.rewrites)
     unchanged = unscrubbed.filter(last_seq=session.last_seq, status=session.status)
     # A session that has moved on meanwhile stays due, a little later.
     for stored, due in ((unchanged, None), (unscrubbed, session.next_review())):
         if stored.update(findings=dict(findings), review_due=due):
             replace_tally(session, tally)
+            grouping.replace_failures(session, failures)
             return
 
 

@@ -8,6 +8,7 @@ from django.db import transaction
 
 from events_app.ingest.bus import chunks
 from events_app.insight import review
+from events_app.insight.failures import grouping
 from events_app.live import changes
 from events_app.models import Citation, Event, Holding, ModelCall, ModelMessage, Retracted, Score, Step
 from events_app.search import index
@@ -21,6 +22,7 @@ _FILES_A_PIECE = 100
 def withdraw(session: Session, **kwargs: Any) -> None:
     """Take away what shows of a session outside its own rows."""
     review.replace_tally(session, Counter())
+    grouping.replace_failures(session, [])
     # The admin's log repeats the title.
     LogEntry.objects.filter(object_id=str(session.pk)).delete()
     chunks.forget(session)

@@ -20,6 +20,7 @@ from django.utils import timezone
 from events_app.db import bulk, word_index
 from events_app.ingest.bus import chunks as bus_chunks
 from events_app.insight import review
+from events_app.insight.failures import grouping
 from events_app.live import changes
 from events_app.maintenance import deletion
 from events_app.maintenance.leftovers import Leftover, Search, in_pages, pooled_messages
@@ -96,7 +97,9 @@ class _Scrub:
                 raise Conflict("Another scrub of this session is under way. Try again when it is done.")
             # At the start, since a scrub that is cut short has changed things too.
             audit.record(Action.SESSION_SCRUBBED, by, self.session.project, session=self.session)
-            self._row.update(scrub_lease=timezone.now() + _LEASE, rewrites=F("rewrites") + 1)
+            now = timezone.now()
+            self._row.update(scrub_lease=now + _LEASE, rewrites=F("rewrites") + 1, review_due=now)
+            grouping.replace_failures(self.session, [])
             changes.announce(self.session.pk)
         try:
             yield
@@ -257,6 +260,8 @@ class _Scrub:
             )
             # The dashboard's figures hold tool names.
             review.replace_tally(session, Counter())
+            # A review may have slipped in, if the lease ran out.
+            grouping.replace_failures(session, [])
             LogEntry.objects.filter(object_id=str(session.pk)).update(object_repr=str(self._row.get())[:200])
 
     def _without_cut_start(self, title: str) -> str:

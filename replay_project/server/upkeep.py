@@ -8,6 +8,7 @@ from collections.abc import Callable
 from django.db import close_old_connections, connection
 
 from events_app.insight import review
+from events_app.insight.failures import grouping
 from events_app.maintenance import repricing
 from events_app.search import index
 from replay_project.server.middleware import requests_in_progress
@@ -28,6 +29,7 @@ _CHORES: dict[Callable[[], object], float] = {
     repricing.catch_up: 2,
     retention.mark_stale: 15,
     sessions.finish_deletions: 10,
+    grouping.forget_empty_groups: 60,
     lambda: retention.prune(_PRUNED_AT_ONCE): 300,
 }
 

@@ -1,0 +1,142 @@
+"""The failure groups that someone may see, with their figures over some days."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from datetime import date, timedelta, tzinfo
+
+from django.db.models import Case, Count, Max, Min, Q, QuerySet, When
+from django.http import Http404
+
+from events_app.models import Failure, FailureGroup, GroupState
+from runreel.schema.timestamps import now_ms, to_datetime, to_iso
+from runreel.schema.values import Record
+from sessions_app.access import Caller, visible_projects, visible_sessions
+from sessions_app.filtering import FACETS, filter_sessions
+from sessions_app.periods import Period, epoch_ms, midnight
+
+# A group that has returned is open too.
+RETURNED = "returned"
+STATES = {
+    **{state: Q(state=state) for state in GroupState.values},
+    RETURNED: Q(state=GroupState.OPEN, returned_time__isnull=False),
+}
+ORDERS = {"count": ("-count", "-last"), "sessions": ("-sessions", "-last"), "lastSeen": ("-last",)}
+_MOST_BARS = 92
+_MOST_VERSIONS = 20
+
+
+def access_group(caller: Caller, number: int) -> FailureGroup:
+    groups = FailureGroup.objects.filter(project__in=visible_projects(caller), emptied_at=None)
+    if group := groups.select_related("project").filter(pk=number).first():
+        return group
+    raise Http404("There is no such failure group, or you may not see it.")
+
+
+class Report:
+    """`filters` may hold `project`, `tool`, `q` and the sessions' facets. `base_url` begins each address."""
+
+    def __init__(self, caller: Caller, filters: Record, days: int, zone: tzinfo, base_url: str = "") -> None:
+        today = to_datetime(now_ms()).astimezone(zone).date()
+        self._first_day, self._days, self._zone = today - timedelta(days=days - 1), days, zone
+        self._in_period = Period.of_days(self._first_day, today, zone).holds("time")
+        self._base_url = base_url
+        # How many days one bar of a trend covers.
+        self.days_a_bar = -(-days // _MOST_BARS)
+
+        projects = visible_projects(caller)
+        chosen = projects.filter(name=filters["project"]) if "project" in filters else projects
+        self._groups = FailureGroup.objects.filter(project__in=chosen)
+        if "tool" in filters:
+            self._groups = self._groups.filter(tool=filters["tool"])
+        if "q" in filters:
+            self._groups = self._groups.filter(Q(message__icontains=filters["q"]) | Q(tool__icontains=filters["q"]))
+        self._failures = Failure.objects.all()
+        if facets := {facet.name: filters[facet.name] for facet in FACETS if facet.name in filters}:
+            sessions = filter_sessions(visible_sessions(caller), facets)
+            self._failures = self._failures.filter(session__in=sessions.values("pk"))
+
+    def ranked(self, state: str | None, order: str, part: slice) -> list[FailureGroup]:
+        groups = self._groups.filter(STATES[state]) if state else self._groups
+        counted = self._counted(self._failures.filter(self._in_period, group__in=groups))
+        ids = [row["group"] for row in counted.order_by(*ORDERS[order], "-group")[part]]
+        found = FailureGroup.objects.select_related("project").in_bulk(ids)
+        return [found[each] for each in ids if each in found]
+
+    def counts_by_state(self) -> dict[str, int]:
+        active = self._groups.filter(pk__in=self._failures.filter(self._in_period).values("group"))
+        return active.aggregate(**{state: Count("pk", filter=condition) for state, condition in STATES.items()})
+
+    @staticmethod
+    def _counted(failures: QuerySet[Failure]) -> QuerySet:
+        return failures.values("group").annotate(
+            count=Count("time"), sessions=Count("session", distinct=True), last=Max("time")
+        )
+
+    def describe(self, groups: Sequence[FailureGroup], examples: int) -> list[Record]:
+        ever = self._failures.filter(group__in=groups)
+        within = ever.filter(self._in_period)
+        counts = {row["group"]: row for row in self._counted(within)}
+        seen = {group: times for group, *times in ever.values_list("group").annotate(Min("time"), Max("time"))}
+        trends, versions, latest = self._trends(within), self._versions(within), self._examples(groups, examples)
+        return [
+            {
+                "id": group.pk,
+                "project": group.project.name,
+                "tool": group.tool,
+                "message": group.message,
+                "state": group.state,
+                "returned": group.returned_time is not None,
+                "returnedAt": group.returned_time and to_iso(group.returned_time),
+                "count": counts.get(group.pk, {}).get("count", 0),
+                "sessions": counts.get(group.pk, {}).get("sessions", 0),
+                "firstSeen": to_iso(seen[group.pk][0]) if group.pk in seen else None,
+                "lastSeen": to_iso(seen[group.pk][1]) if group.pk in seen else None,
+                "versions": versions[group.pk][:_MOST_VERSIONS],
+                "trend": [trends[group.pk][bar] for bar in range(len(self.bar_dates))],
+                "examples": latest[group.pk],
+                "url": f"{self._base_url}{group.get_absolute_url()}",
+            }
+            for group in groups
+        ]
+
+    @property
+    def bar_dates(self) -> list[date]:
+        """The first day of each bar of a trend."""
+        return [self._first_day + timedelta(days=days) for days in range(0, self._days, self.days_a_bar)]
+
+    def _trends(self, failures: QuerySet[Failure]) -> dict[int, Counter[int]]:
+        starts = [epoch_ms(midnight(day, self._zone)) for day in self.bar_dates]
+        bar = Case(*(When(time__lt=start, then=at) for at, start in enumerate(starts[1:])), default=len(starts) - 1)
+        trends: dict[int, Counter[int]] = defaultdict(Counter)
+        for group, at, count in failures.annotate(bar=bar).values_list("group", "bar").annotate(Count("time")):
+            trends[group][at] = count
+        return trends
+
+    @staticmethod
+    def _versions(failures: QuerySet[Failure]) -> dict[int, list[str]]:
+        """The one that failed last comes first."""
+        versions: dict[int, list[str]] = defaultdict(list)
+        named = failures.values_list("group", "session__version").annotate(last=Max("time"))
+        for group, version, _ in named.order_by("-last"):
+            versions[group] += [version] if version else []
+        return versions
+
+    def _examples(self, groups: Sequence[FailureGroup], count: int) -> dict[int, list[Record]]:
+        """The latest, each with an address that opens the player at that step."""
+        latest = self._failures.filter(self._in_period).order_by("-time", "-session")
+        ids = [each for group in groups for each in latest.filter(group=group).values_list("pk", flat=True)[:count]]
+        examples: dict[int, list[Record]] = defaultdict(list)
+        for failure in Failure.objects.filter(pk__in=ids).select_related("session").order_by("-time", "-seq"):
+            session = failure.session
+            examples[failure.group_id].append(
+                {
+                    "sessionId": str(session.pk),
+                    "externalId": session.external_id,
+                    "title": session.title,
+                    "seq": failure.seq,
+                    "time": to_iso(failure.time),
+                    "error": failure.error,
+                    "url": f"{self._base_url}{session.get_absolute_url()}?seq={failure.seq}",
+                }
+            )
+        return examples
