@@ -2,7 +2,7 @@ from typing import Any
 
 from django.urls import URLPattern, path
 
-from events_app.api import comments, export, failures, insight, overview, player, reading, recording, resume
+from events_app.api import comments, debugging, export, failures, insight, overview, player, reading, recording, resume
 from events_app.pages import player as player_pages
 from events_app.pages.comments import step_comments
 
@@ -41,6 +41,8 @@ urlpatterns = [
     path("api/session/<path:id>/comments", comments.Commenting.as_view()),
     path("api/session/<path:id>/comments/<int:number>", comments.CommentDetail.as_view()),
     *reading_routes("api/session"),
+    path("api/session/<path:id>/failures", debugging.Failures.as_view()),
+    path("api/session/<path:id>/steps/<int:seq>", debugging.OneStep.as_view()),
     path("api/search", insight.Search.as_view()),
     path("api/stats", insight.Stats.as_view()),
     path("api/failures", failures.Groups.as_view()),

@@ -1,6 +1,8 @@
 import re
 import shlex
+from collections import deque
 from collections.abc import Iterator
+from itertools import count, islice
 
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import render
@@ -11,6 +13,7 @@ from rest_framework.request import Request
 from events_app.api.reading import ReplayView
 from events_app.api.streaming import streamed_if_long
 from events_app.export.pieces import json_pieces
+from events_app.reading.paging import fitting
 from events_app.reading.replay import Replay
 from events_app.reading.resuming import resume_session
 from events_app.rendering.moments import moments
@@ -30,6 +33,8 @@ class MessagesQuery(serializers.Serializer):
     upto = serializers.IntegerField(min_value=0, required=False, help_text="The last seq to include.")
     format = serializers.ChoiceField(FORMATS, default=FORMATS[0])
     retry = serializers.BooleanField(default=False, help_text="Leave out the model's last reply and its calls.")
+    offset = serializers.IntegerField(min_value=0, max_value=10**9, required=False, help_text="Messages to skip.")
+    limit = serializers.IntegerField(min_value=1, max_value=10**9, required=False)
 
     def get_fields(self) -> dict[str, serializers.Field]:
         closing = serializers.CharField(required=False, help_text="A last user message; `true` for a standard one.")
@@ -43,6 +48,7 @@ class MessagesReply(serializers.Serializer):
     tools = serializers.ListField(child=serializers.DictField(), required=False)
     parameters = serializers.DictField(required=False, help_text="The request's other fields.")
     warnings = serializers.ListField(child=serializers.CharField())
+    total = serializers.IntegerField(required=False, help_text="With `offset` or `limit`: how many there are in all.")
 
 
 class Messages(ReplayView):
@@ -51,7 +57,8 @@ class Messages(ReplayView):
         """The messages from which a model can carry on."""
         replay, query = self.replay(), self.valid_query(MessagesQuery)
         resumer = resume_session(replay, query.get("upto"), query["format"], _closing(query), query["retry"])
-        return streamed_if_long(_as_json(resumer), "application/json")
+        is_paged = query.keys() & {"offset", "limit"}
+        return streamed_if_long(_page_as_json(resumer, query) if is_paged else _as_json(resumer), "application/json")
 
 
 def _closing(query: Record) -> str | None:
@@ -63,6 +70,15 @@ def _as_json(resumer: Resumer) -> Iterator[bytes]:
     yield b'{"messages":'
     yield from json_pieces(resumer.messages())
     yield b"," + encode(resumer.rest)[1:]
+
+
+def _page_as_json(resumer: Resumer, query: Record) -> Iterator[bytes]:
+    """All are made, since the warnings are of all. Like other pages, it ends early at 8 MB."""
+    numbers, start = count(), query.get("offset", 0)
+    messages = (message for message, _ in zip(resumer.messages(), numbers, strict=False))
+    page = fitting(islice(messages, start, start + query["limit"] if "limit" in query else None))
+    deque(messages, maxlen=0)
+    yield encode({"messages": page, "total": next(numbers), **resumer.rest})
 
 
 def _place_of(replay: Replay, upto: int) -> Record:

@@ -16,6 +16,17 @@ class LocalInstallation:
         installation.prepare()
         installation.settle_heap()
 
+    @property
+    def place(self) -> str:
+        from django.conf import settings
+
+        return f"this machine's installation, at {settings.DATA_DIR}"
+
+    def get(self, path: str, query: Record) -> Record:
+        from replay_project.commands import local_api
+
+        return local_api.get(path, query)
+
     def destination(self, project: str, user: str | None) -> "Destination":
         from replay_project.commands.local_destination import LocalDestination
         from sessions_app import projects

@@ -11,11 +11,14 @@ from runreel.errors import RunreelError
 _OWN_COMMANDS = {
     "export": "runreel.cli.export:export",
     "import": "runreel.cli.import_logs:import_logs",
+    "list": "runreel.cli.browse:list_sessions",
+    "mcp": "runreel.cli.mcp:mcp",
     "push": "runreel.cli.push:push",
     "prune": "runreel.cli.prune:prune",
     "rerun": "runreel.cli.rerun:rerun",
     "resume": "runreel.cli.resume:resume",
     "run": "runreel.cli.run:run",
+    "search": "runreel.cli.browse:search",
     "show": "runreel.cli.show:show",
     "stats": "runreel.cli.stats:stats",
 }

@@ -111,14 +111,18 @@ def server_session(name: str, url: str | None) -> tuple[str, str] | None:
         raise InvalidInput("Only `runreel import -` reads standard input. Save the log to a file, and name that.")
     if os.path.isdir(name):  # noqa: PTH112
         raise InvalidInput(f"{name} is a folder. Name one log in it, or use `runreel stats` or `runreel import`.")
-    if link := _PLAYER_URL.match(name):
-        url, name = link[1], unquote(link[2])
+    url, name = session_in_link(name) or (url, name)
     if not (url := url or os.environ.get("RUNREEL_URL")):
         raise InvalidInput(
             f"There is no file {name}, nor a run of that id in {default_folder()}. "
             "For a server's session, set RUNREEL_URL."
         )
     return url, name
+
+
+def session_in_link(name: str) -> tuple[str, str] | None:
+    """The server and the session of a link to the player."""
+    return (link[1], unquote(link[2])) if (link := _PLAYER_URL.match(name)) else None
 
 
 def _retractions_in_file(path: Path, growing: bool) -> Retracted:

@@ -29,6 +29,8 @@ SESSION = "api/session/<path:id>"
 OF_A_SESSION = {
     **{("GET", f"{SESSION}/{route}"): ("read", 200, 200) for route in READING},
     ("GET", SESSION): ("read", 200, 200),
+    ("GET", f"{SESSION}/failures"): ("read", 200, 200),
+    ("GET", f"{SESSION}/steps/<int:seq>"): ("read", 200, 200),
     ("PATCH", SESSION): ("write", 200, 200),
     ("DELETE", SESSION): ("write", 204, 403),
     ("POST", f"{SESSION}/blobs"): ("write", 201, 201),

@@ -49,6 +49,12 @@ def test_the_thin_wheel_records_and_pushes_with_no_django(tmp_path, server):
     commands = run(programs / "runreel", "--help")
     assert "\n  push " in commands
     assert "\n  serve " not in commands
+    assert "\nthin " in run(
+        programs / "runreel", "list", "-q", "thin", RUNREEL_URL=server.url, RUNREEL_API_KEY=server.key
+    )
+    refused = subprocess.run([programs / "runreel", "mcp"], capture_output=True, text=True)
+    assert (refused.returncode, refused.stdout) == (1, "")
+    assert "needs the `mcp` package" in refused.stderr
 
 
 def test_both_distributions_ask_for_the_same_versions():
