@@ -217,3 +217,17 @@ def test_an_async_context_is_watched(recorder, chromium_path):
     assert_no_password(recorder)
     assert said(recorder)[2:] == ['click button "Sign in"', 'click link "None"', "click #never"]
     assert [step["ok"] for step in steps_of(recorder)] == [True, True, True, False, False]
+
+
+def test_what_goes_wrong_belongs_to_the_latest_step_on_its_own_page(recorder, tab):
+    other = recorder.watch(tab.context, screenshots=False).new_page()
+    tab.goto("/tells")
+    other.goto("/lamps")
+    tab.evaluate("console.error('Late')")
+    tab.locator("#w").press_sequentially("Zq8")
+    other.reload()
+    tab.evaluate("console.error('key Z')")
+    tab.close()
+
+    told = [[each["text"] for each in step.get("consoleMessages", [])] for step in steps_of(recorder)]
+    assert told == [["Late"], [], ["[REDACTED:typed]"] * 4, []]

@@ -22,33 +22,31 @@ def address(url: str) -> str:
 class Problems:
     def __init__(self) -> None:
         self.count = 0
-        # While a password is typed, a page can tell each key to its console or its server.
-        self.withholds = False
         self._found: dict[str, list[Record]] = {CONSOLE: [], REQUESTS: []}
         self._left_out: Counter[str] = Counter()
 
-    def note(self, event: str, report: Any) -> None:
+    def note(self, event: str, report: Any, is_withheld: bool) -> None:
         if event == "pageerror":
-            self._console(f"Uncaught {report.name or 'error'}: {report.message}")
+            self._console(f"Uncaught {report.name or 'error'}: {report.message}", is_withheld)
         elif event == "console":
             if report.type in ("error", "assert") and not report.text.startswith(_ABOUT_A_REQUEST):
-                self._console(report.text)
+                self._console(report.text, is_withheld)
         elif event == "response":
             if report.status >= 400:
-                self._request(report.request, status=report.status)
+                self._request(report.request, is_withheld, status=report.status)
         elif report.failure not in _CANCELLED:
-            self._request(report, error=report.failure)
+            self._request(report, is_withheld, error=report.failure)
 
     def fields(self) -> Record:
         notes = {kind: [{"leftOut": count}] for kind, count in self._left_out.items()}
         return {kind: found + notes.get(kind, []) for kind, found in self._found.items() if found}
 
-    def _console(self, text: str) -> None:
-        self._add(CONSOLE, {"type": "error", "text": MAYBE_PASSWORD if self.withholds else text})
+    def _console(self, text: str, is_withheld: bool) -> None:
+        self._add(CONSOLE, {"type": "error", "text": MAYBE_PASSWORD if is_withheld else text})
 
-    def _request(self, request: Any, **outcome: object) -> None:
+    def _request(self, request: Any, is_withheld: bool, **outcome: object) -> None:
         url = address(request.url)
-        if self.withholds:
+        if is_withheld:
             url = "/".join([*url.split("/")[:3], MAYBE_PASSWORD])
         self._add(REQUESTS, present(method=request.method, url=url, **outcome))
 

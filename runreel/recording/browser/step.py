@@ -13,6 +13,8 @@ from runreel.schema.values import Record, present
 class Step:
     def __init__(self, recorder: BaseRecorder, problems: Problems) -> None:
         self.problems = problems
+        # While a password is typed, a page can tell each key to its console or its server.
+        self.withholds = False
         # These go on the next record that is written.
         self.fields: Record = {}
         self._write = recorder.writer()

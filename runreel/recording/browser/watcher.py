@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable
 from typing import Any
-from weakref import WeakSet
+from weakref import WeakKeyDictionary, WeakSet
 
 from runreel.recording import media
 from runreel.recording.base_recorder import BaseRecorder
@@ -29,7 +29,8 @@ class Watcher:
         self.fields = PasswordFields(passwords)
         self._latest: Step | None = None
         # Until there is a step, they are kept for the first.
-        self._problems = Problems()
+        self._early = Problems()
+        self._latest_on: WeakKeyDictionary[_Watch, Step] = WeakKeyDictionary()
 
     @never_raises
     def watch(self, thing: Any, screenshots: bool) -> None:
@@ -47,22 +48,24 @@ class Watcher:
         else:
             _watches.add(_Watch(thing, self, screenshots))
 
-    def new_step(self) -> Step:
+    def new_step(self, watch: "_Watch") -> Step:
         self.catch_up()
-        if self._latest:
-            self._problems = Problems()
-        self._latest = Step(self.recorder, self._problems)
+        self._latest = self._latest_on[watch] = Step(self.recorder, Problems() if self._latest else self._early)
         return self._latest
 
     @never_raises
-    def note(self, event: str, report: Any) -> None:
-        self._problems.note(event, report)
+    def note(self, watch: "_Watch", event: str, report: Any) -> None:
+        """It belongs to the latest step on its page. A popup that has had none reports to the latest of all."""
+        step = self._latest_on.get(watch, self._latest)
+        # One page can pass on to another the keys that it is sent.
+        is_withheld = any(each.withholds for each in (step, self._latest) if each)
+        (step.problems if step else self._early).note(event, report, is_withheld)
 
     @never_raises
     def catch_up(self) -> None:
-        """Write what has gone wrong since the latest step ended."""
-        if self._latest:
-            self._latest.revise()
+        """Write what has gone wrong since each page's latest step ended."""
+        for step in list(self._latest_on.values()):
+            step.revise()
 
 
 class _Watch:
@@ -79,7 +82,7 @@ class _Watch:
         page.on("close", lambda _: self.watcher.catch_up())
 
     def _note(self, event: str, report: Any) -> None:
-        self.watcher.note(event, report)
+        self.watcher.note(self, event, report)
 
     def record(self, action: Action, perform: Callable[[], Any]) -> Script[Any]:
         if "x" in action.given:
@@ -144,8 +147,8 @@ class _Watch:
     @never_raises
     def _start(self, action: Action, sight: Sight, text: str | None, picture: Record) -> Step:
         arguments = self._arguments(action, sight, text)
-        step = self.watcher.new_step()
-        step.problems.withholds = action.kind is Kind.KEYS and text != action.text
+        step = self.watcher.new_step(self)
+        step.withholds = action.kind is Kind.KEYS and text != action.text
         url = arguments.get("url") or address(self.page.url)
         step.fields = {"toolName": action.words, "args": arguments, "url": url, **picture}
         step.start()
