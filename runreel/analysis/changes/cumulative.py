@@ -21,6 +21,7 @@ from runreel.schema.values import as_str, first_of
 
 _MASKS = ("[REDACTED:", "[image hidden]")
 _MOST_FOUND_BY_CONTENT = 60
+_SCRATCH = ("/tmp/", "/var/tmp/", "/var/folders/", "/private/tmp/", "/private/var/folders/")
 
 
 class Lack(StrEnum):
@@ -192,7 +193,9 @@ def _root_of(files: Files, likely: list[str]) -> str:
         if not all(cause.is_command for cause in file.causes)
         for path in (file.path, file.origin or file.path)
     ]
-    absolute = [posixpath.dirname(path).split("/") for path in changed if is_absolute(path)]
+    # A scratch file would make the root of the disk the only folder that holds them all.
+    kept = [path for path in changed if not path.startswith(_SCRATCH)] or changed
+    absolute = [posixpath.dirname(path).split("/") for path in kept if is_absolute(path)]
     for folder in filter(is_absolute, likely):
         if any(path.startswith(f"{folder}/") for path in changed):
             return folder

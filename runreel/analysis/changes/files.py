@@ -4,11 +4,25 @@ import posixpath
 import re
 from collections import OrderedDict
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from runreel.analysis.changes.known_text import KnownText, text_before
 from runreel.analysis.changes.lines import ended
-from runreel.analysis.changes.operations import Append, Delete, Edit, Move, Operation, Read, Touch, Write
+from runreel.analysis.changes.operations import (
+    Append,
+    Delete,
+    DeleteMatching,
+    Edit,
+    Move,
+    OnOneFile,
+    Operation,
+    Read,
+    Restore,
+    Stage,
+    Touch,
+    Write,
+)
 
 _ABSOLUTE = re.compile(r"/|~/|[A-Za-z]:/")
 # In characters, of files that were only read. Past it, the oldest are remembered only as being there.
@@ -72,6 +86,14 @@ class File:
         else:
             self.text.fragments.replace("", ended(text))
 
+    def restore(self) -> None:
+        """To the way that the run found it."""
+        if self.lacks_before or self.text.fragments.all:
+            self.text = KnownText()
+        for stretch in self.text.stretches:
+            stretch.after = stretch.before
+        self.exists, self.lacks_before, self.lacks_after = True, False, False
+
     def settle(self) -> None:
         """Take it as it stands for the way that the run found it."""
         self.existed, self.origin, self.lacks_before, self.lacks_after = self.exists, "", False, False
@@ -97,13 +119,23 @@ class Files:
         self._by_name: dict[str, str] = {}
         self._only_read: OrderedDict[File, int] = OrderedDict()
         self._read = 0
+        self._has_staged = False
 
     def take(self, operation: Operation, cause: Cause) -> None:
-        if not operation.path:
-            return
-        if isinstance(operation, Read):
-            self._see(self._file(operation.path), operation)
-            return
+        match operation:
+            case Stage():
+                self._has_staged = True
+            case Restore():
+                self._restore(operation, cause)
+            case DeleteMatching():
+                for file in self._matching(operation.path):
+                    self._take(Delete(file.path), cause)
+            case Read() if operation.path:
+                self._see(self._file(operation.path), operation)
+            case _ if operation.path and not isinstance(operation, Read):
+                self._take(operation, cause)
+
+    def _take(self, operation: OnOneFile, cause: Cause) -> None:
         files = [self._file(operation.path)]
         if isinstance(operation, Delete) and files[0].existed is None:
             folder = f"{self.full_path(operation.path)}/"
@@ -121,7 +153,33 @@ class Files:
         path = _normal(path)
         return posixpath.normpath(f"{self.folder}/{path}") if self.folder and not is_absolute(path) else path
 
-    def _change(self, file: File, operation: Operation) -> None:
+    def _matching(self, pattern: str) -> list[File]:
+        """Of the files that the run has changed, those that it names, or whose folder it names."""
+        wanted = self.full_path(pattern).split("/")
+        return [
+            file
+            for path, file in self.by_path.items()
+            if file.causes and file.exists and len(parts := path.split("/")) >= len(wanted)
+            if all(map(_fits, parts, wanted))
+        ]
+
+    def _restore(self, restore: Restore, cause: Cause) -> None:
+        """git leaves alone a file that it does not track."""
+        if restore.path and not self.folder:
+            self._learn_folder(self.full_path(restore.path))
+        named = self.full_path(restore.path)
+        # With no working directory known, nothing can be told to be outside it.
+        is_all = named == "."
+        for path, file in self.by_path.items():
+            if file.causes and file.existed and (is_all or f"{path}/".startswith(f"{named}/")):
+                if cause != file.causes[-1]:
+                    file.causes.append(cause)
+                if self._has_staged or restore.is_from_another_commit or file.origin:
+                    file.lacks_after = True
+                else:
+                    file.restore()
+
+    def _change(self, file: File, operation: OnOneFile) -> None:
         match operation:
             case Write():
                 file.write(operation)
@@ -176,6 +234,11 @@ class Files:
 
 def is_absolute(path: str) -> bool:
     return bool(_ABSOLUTE.match(path))
+
+
+def _fits(name: str, pattern: str) -> bool:
+    """A wildcard passes over hidden files."""
+    return name == pattern or (fnmatchcase(name, pattern) and (pattern.startswith(".") or not name.startswith(".")))
 
 
 def _normal(path: str) -> str:

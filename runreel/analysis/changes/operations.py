@@ -64,4 +64,24 @@ class Touch(NamedTuple):
     path: str
 
 
-Operation = Read | Write | Edit | Append | Delete | Move | Touch
+class DeleteMatching(NamedTuple):
+    """Its path has a shell's wildcards."""
+
+    path: str
+
+
+class Stage(NamedTuple):
+    """git may from now on hold some of the run's own work."""
+
+    path: str = ""
+
+
+class Restore(NamedTuple):
+    """git put back a file, or all in a folder, or with no path all that there are."""
+
+    path: str = ""
+    is_from_another_commit: bool = False
+
+
+OnOneFile = Write | Edit | Append | Delete | Move | Touch
+Operation = Read | OnOneFile | DeleteMatching | Stage | Restore

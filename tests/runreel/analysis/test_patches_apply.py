@@ -127,3 +127,49 @@ def test_git_takes_the_patch_and_counts_alike(tmp_path, seed, is_careless):
     for name in NAMES:
         expected = (agent.original if name in left_out else agent.files).get(name)
         assert ((tree / name).read_bytes().decode() if (tree / name).exists() else None) == expected
+
+
+def changes_after(*commands, folder="/work"):
+    """Of a run that edits `old.py`, writes four files, runs these, and then writes `last.py`."""
+    steps = [
+        {"toolName": "read_file", "arguments": {"path": "/work/old.py"}, "result": "one\n"},
+        {"toolName": "Edit", "arguments": {"path": "/work/old.py", "old_string": "one", "new_string": "two"}},
+        *({"toolName": "Write", "arguments": {"path": path, "content": "x\n"}} for path in WRITTEN),
+        *({"toolName": "Bash", "arguments": {"command": command}} for command in commands),
+        {"toolName": "Write", "arguments": {"path": "/work/last.py", "content": "x\n"}},
+    ]
+    causes = (Cause(at, at, step["toolName"] == "Bash") for at, step in enumerate(steps, 1))
+    return changes_of(zip(causes, steps, strict=True), folder)
+
+
+WRITTEN = ["/work/a.tmp", "/work/.b.tmp", "/work/sub/c.tmp", "/tmp/scratch.py"]
+UNTOUCHED = {"old.py": "modified", "": "outside"} | dict.fromkeys(["a.tmp", ".b.tmp", "sub/c.tmp", "last.py"], "added")
+
+
+@pytest.mark.parametrize(
+    ("commands", "differences"),
+    [
+        (["rm -f *.tmp"], {"a.tmp": None}),
+        (["cd sub && rm ?.tmp"], {"sub/c.tmp": None}),
+        (["rm -r s*"], {"sub/c.tmp": None}),
+        (["rm -f '*.tmp'", "rm $FILE", "git checkout main", "git checkout -b old.py", "git restore -S old.py"], {}),
+        (["git checkout -- old.py"], {"old.py": None}),
+        (["git checkout ."], {"old.py": None}),
+        (["rm old.py", "git restore old.py a.tmp"], {"old.py": None}),
+        (["cd sub && git restore ."], {}),
+        (["cd sub && git reset --hard"], {"old.py": None}),
+        (["git add -A", "git restore old.py"], {"old.py": "after"}),
+        (["git checkout main -- old.py"], {"old.py": "after"}),
+        (["cat last.py"], {"last.py": "before"}),
+        (["cd /work && sed -n '1,20p' last.py"], {"last.py": "before"}),
+        (["cat last.py || true", "cat last.py | wc", "head last.py; ls"], {}),
+    ],
+)
+def test_commands_that_remove_restore_or_show_files(commands, differences):
+    found = {each.name: each.lack or each.status for each in changes_after(*commands).files}
+
+    assert found == {name: state for name, state in (UNTOUCHED | differences).items() if state}
+
+
+def test_a_scratch_file_does_not_move_the_folder_that_paths_are_from():
+    assert changes_after(folder="").folder == "/work"
