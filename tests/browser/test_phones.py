@@ -49,3 +49,13 @@ def test_a_recording_taller_than_the_panel_shows_its_latest_line(open_page, run)
     expect(page.locator(".xterm-rows").get_by_text("first")).to_be_in_viewport()
     run.post(output("\r\n" * 60 + "latest", "a"))
     expect(page.locator(".xterm-rows").get_by_text("latest")).to_be_in_viewport()
+
+
+@pytest.mark.slow
+def test_a_streamed_step_has_room_for_its_output_and_its_result(open_page, run):
+    began = tool("Bash", "start", actionId="a", arguments={"command": "make all; " * 20})
+    run.post(say("Build it", "user"), began, output("compiling", "a"), tool("Bash", actionId="a", result="12 targets"))
+    page = open_page(**PHONE)
+    page.goto(f"{run.url}?seq=4")
+    expect(page.locator(".xterm-rows").get_by_text("compiling")).to_be_in_viewport()
+    expect(page.locator("#panel .data").get_by_text("12 targets")).to_be_in_viewport(ratio=0.4)
