@@ -7,7 +7,7 @@ from events_app.db.json_columns import json_rows
 from events_app.insight.findings import findings_of
 from events_app.reading.clip_totals import Recent
 from events_app.reading.replay import Replay
-from events_app.reading.steps import merged_calls
+from events_app.reading.steps import merged_calls, why_failed
 from runreel.analysis.calls import Call
 from runreel.analysis.changes.cumulative import Changes, changes_of
 from runreel.analysis.changes.steps import FILE_KINDS, file_steps
@@ -43,6 +43,7 @@ def run_of(replay: Replay, steps: Sequence[Call] | None = None) -> Run:
         times_are_estimated=summary["timesEstimated"],
         events=partial(_events, replay),
         merged=partial(merged_calls, replay),
+        why_failed=partial(why_failed, replay),
         is_undone=replay.undone.holds,
         mask=replay.mask,
     )

@@ -11,6 +11,7 @@ from django.utils.translation import gettext_lazy as _
 
 from events_app.rendering.code import highlight_block
 from events_app.rendering.markdown import render_markdown, web_url
+from runreel.analysis.mcp_names import readable_name
 from runreel.messages.usage_sources import usage_of
 from runreel.schema import figures, values
 from runreel.schema.values import Json
@@ -28,6 +29,7 @@ _FINDING_NAMES = {
 register = template.Library()
 register.filter("web_url", web_url)
 register.filter("amount", figures.format_count)
+register.filter("tool_name", readable_name)
 register.filter("usage", usage_of)
 register.filter("dollars", cost_html)
 register.filter("partial_mark", partial_mark)

@@ -75,7 +75,7 @@ def role_name(message: Json) -> str:
 def tool_name(call: ToolDetails) -> str:
     """The agent's own name for it. One that gave only a kind is called as the filter calls that kind."""
     if named := mcp_name(call):
-        return f"{named.server[:80]} › {named.tool[:80]}"
+        return str(named)
     kind = TOOL_KINDS.get(call.name)
     is_only_kind = kind and kind != ToolKind.OTHER and not call.event.get("toolName")
     return gettext(kind.traits.label) if kind and is_only_kind and kind.traits.label else call.name

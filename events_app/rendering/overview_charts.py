@@ -6,13 +6,15 @@ from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from runreel.analysis.mcp_names import readable_name
 from runreel.analysis.overview.lanes import WIDTH
 from runreel.schema.figures import format_count, format_duration
 from runreel.schema.values import Record
 
 _USES = {"model": _("Model"), "tools": _("Tools"), "waiting": _("Waiting for a person"), "idle": _("Idle")}
 _LANES = _USES | {"waiting": _("Person"), "subagents": _("Subagents")}
-_MOST_LISTED = 6
+# Rows of a table: those in sight, and those in all.
+_FIRST_LISTED, _MOST_LISTED = 6, 200
 _MOST_COLUMNS = 160
 _FEWEST_COLUMNS = 16
 _NARROWEST_BAR = 2.5
@@ -20,8 +22,11 @@ _HEIGHT = 100
 
 
 def time_charts(time: Record) -> Record:
-    total, tools = time["totalMs"], time["byTool"]
+    total, tools, models = time["totalMs"], time["byTool"], time["byModel"]
     longest = max((tool["ms"] + tool["waitingMs"] for tool in tools), default=0) or 1
+    metered = [tool | _meter(tool, longest) for tool in tools[:_MOST_LISTED]]
+    # Gaps between made-up times say nothing of what went on.
+    labels = _USES | {"idle": _("Not in the log")} if time["timesEstimated"] else _USES
     return {
         "has_times": total and (time["modelMs"] or time["toolsMs"] or not time["timesEstimated"]),
         "shares": [
@@ -31,14 +36,15 @@ def time_charts(time: Record) -> Record:
                 "ms": ms,
                 "percent": f"{100 * ms / total:.2f}",
             }
-            for use, label in _USES.items()
+            for use, label in labels.items()
             if (ms := time[f"{use}Ms"]) * 1000 > total
         ],
         "lanes": [(_LANES[lane["name"]], list(map(_track, lane["tracks"]))) for lane in time["chart"]["lanes"]],
-        "tools": [tool | _meter(tool, longest) for tool in tools[:_MOST_LISTED]],
-        "more_tools": max(0, len(tools) - _MOST_LISTED),
-        "models": time["byModel"][:_MOST_LISTED],
-        "more_models": max(0, len(time["byModel"]) - _MOST_LISTED),
+        "tools": metered[:_FIRST_LISTED],
+        "more_tools": metered[_FIRST_LISTED:],
+        "models": models[:_FIRST_LISTED],
+        "more_models": models[_FIRST_LISTED:_MOST_LISTED],
+        "unlisted": sum(max(0, len(listed) - _MOST_LISTED) for listed in (tools, models)),
     }
 
 
@@ -51,7 +57,7 @@ def _track(bars: list[Record]) -> SafeString:
     names = {use: str(label) for use, label in _USES.items()}
     marks = []
     for bar in bars:
-        name = bar["name"] if bar["use"] != "waiting" else ""
+        name = readable_name(bar["name"]) if bar["use"] != "waiting" else ""
         others = f" +{bar['count'] - 1}" if bar["count"] > 1 else ""
         title = f"{name or names[bar['use']]}{others} · {format_duration(bar['ms'])}"
         width = max(bar["width"], _NARROWEST_BAR)

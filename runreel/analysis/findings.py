@@ -115,7 +115,9 @@ def _cycle_at(marks: Sequence[tuple], start: int) -> tuple[int, int]:
 def _slow(steps: Sequence[Call]) -> Iterator[_Found]:
     by_tool = defaultdict(list)
     for step in steps:
-        if step.duration_ms is not None and not (kind_of(step.kind).traits.waits or waited_for_approval(step)):
+        # Noting a plan takes no time, but its result can be held back until the calls beside it have ended.
+        is_exempt = kind_of(step.kind).traits.waits or step.kind == ToolKind.PLAN or waited_for_approval(step)
+        if step.duration_ms is not None and not is_exempt:
             by_tool[step.name].append((step.duration_ms, step))
     for timed in by_tool.values():
         usual = statistics.median(ms for ms, _ in timed) if len(timed) >= 3 else None

@@ -15,9 +15,16 @@ class McpName(NamedTuple):
     server: str
     tool: str
 
+    def __str__(self) -> str:
+        return f"{self.server[:80]} › {self.tool[:80]}"
+
 
 def split_name(name: str) -> McpName | None:
     return next((McpName(*found.groups()) for spelling in _SPELLINGS if (found := spelling.fullmatch(name))), None)
+
+
+def readable_name(name: str) -> str:
+    return str(split_name(name) or name)
 
 
 def mcp_name(call: ToolDetails) -> McpName | None:

@@ -6,6 +6,7 @@ from rich.console import Console
 from rich.text import Text
 
 from runreel.analysis.changes.cumulative import LACKS
+from runreel.analysis.mcp_names import readable_name
 from runreel.cli.terminal import print_json, printable, warn
 from runreel.runs.overview import overview_of
 from runreel.schema.figures import counted, format_count, format_dollars, format_duration
@@ -79,7 +80,8 @@ def _changes(overview: Record) -> Iterator[Text]:
 def _time(overview: Record) -> Iterator[Text]:
     time = overview["time"]
     if time["totalMs"] and (time["modelMs"] or time["toolsMs"] or not time["timesEstimated"]):
-        shares = _joined(*(f"{label} {format_duration(time[name])}" for name, label in _USES.items() if time[name]))
+        uses = _USES | {"idleMs": "not in the log"} if time["timesEstimated"] else _USES
+        shares = _joined(*(f"{label} {format_duration(time[name])}" for name, label in uses.items() if time[name]))
         is_rough = time["inferred"] or time["timesEstimated"]
         yield Text(f"  {format_duration(time['totalMs'])}: {shares}{' (partly estimated)' * is_rough}")
     for model in time["byModel"]:
@@ -91,7 +93,7 @@ def _time(overview: Record) -> Iterator[Text]:
         failed, took = tool["failed"] and f"{tool['failed']} failed", tool["ms"] and format_duration(tool["ms"])
         waited = tool["waitingMs"] and f"{format_duration(tool['waitingMs'])} waiting for a person"
         figures = _joined(counted(tool["calls"], "call"), failed, took, waited)
-        yield Text.assemble(f"  {_line(tool['tool'], 40) or 'tool':<28} ", (figures, "dim"))
+        yield Text.assemble(f"  {_line(readable_name(tool['tool']), 40) or 'tool':<28} ", (figures, "dim"))
     if (more := len(time["byTool"]) - _MOST_TOOLS) > 0:
         yield Text(f"  and {counted(more, 'other tool')}", "dim")
 
@@ -104,7 +106,7 @@ def _context(overview: Record) -> Iterator[Text]:
     for call in (call for call in calls if call["compacted"]):
         yield Text.assemble((f"{call['seq']:>6} ", "dim"), f"compacted to {format_count(call['inputTokens'])}")
     for step in overview["largestResults"]:
-        what = _line(f"{step['tool']} {step['summary']}")
+        what = _line(f"{readable_name(step['tool'])} {step['summary']}")
         yield Text.assemble((f"{step['seq']:>6} ", "dim"), f"+{format_count(step['tokens'])} from {what}")
 
 

@@ -4,14 +4,17 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from runreel.analysis.branches import UndoneRows, branches_in
-from runreel.analysis.calls import MODEL, merge, set_cost
+from runreel.analysis.calls import ERROR, MODEL, merge, set_cost
 from runreel.analysis.changes.cumulative import changes_of
 from runreel.analysis.changes.steps import FILE_KINDS, file_steps
+from runreel.analysis.error_lines import error_line
 from runreel.analysis.findings import gap_findings, step_findings
 from runreel.analysis.gaps import Gaps
 from runreel.analysis.overview.report import describe_changes, describe_run
 from runreel.analysis.overview.run import MARKED, Mark, Run
 from runreel.analysis.pairing import CHUNK, PlacedEvent
+from runreel.analysis.text import streamed_output
+from runreel.analysis.tool_details import ToolDetails
 from runreel.runs.reading import Line, Warn, name_of, read_whole, server_session
 from runreel.schema.event_types import RowKind
 from runreel.schema.events import EventData, Position, position
@@ -70,11 +73,17 @@ class _Log:
             times_are_estimated=any(event.get("timeEstimated") is True for event in timed),
             events=self.events,
             merged=lambda rows: (merge(line.event for line in self._by_row[row]) for row in rows),
+            why_failed=self._why_failed,
             is_undone=self._undone.holds,
         )
 
     def events(self, seqs: Iterable[int]) -> Iterator[EventData]:
         return (self._by_seq[seq] for seq in seqs)
+
+    def _why_failed(self, row: int, call: ToolDetails) -> str:
+        if call.event.get("status") != ERROR:
+            return ""
+        return error_line(call, streamed_output(line.event for line in self._by_row[row]))
 
     def _start_of(self, row: int) -> tuple[int, Position] | None:
         lines = self._by_row.get(row)

@@ -135,7 +135,7 @@ export class Overview {
 
   /** @param {unknown} error */
   #failed(error) {
-    this.#player.report(error);
+    this.#player.reportRetrying(error);
     if (!document.body.classList.contains("ended")) this.refreshSoon();
   }
 
@@ -149,7 +149,7 @@ export class Overview {
     box.scrollTop = top;
     box.querySelector(".turns")?.scrollTo({ top: turnsTop });
     /** @type {HTMLElement | undefined} */ (controls()[focused])?.focus({ preventScroll: true });
-    clearProblem("again");
+    clearProblem("failed");
   }
 
   /** @param {string} name */

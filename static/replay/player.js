@@ -73,7 +73,7 @@ export class Player {
     // A long run's rows and findings, which the overview covers, would slow it down.
     await this.overview.restore();
     let loaded;
-    while (!(loaded = await this.source.index().catch(this.#failed))) {
+    while (!(loaded = await this.source.index().catch(this.reportRetrying))) {
       if (this.#connection === "ended") return;
       await pause(RETRY_MS);
     }
@@ -121,7 +121,7 @@ export class Player {
    * @param {unknown} error
    */
   report = (error) => {
-    this.#failed(error);
+    this.reportRetrying(error);
     if (this.#connection !== "ended") showNotice("again");
   };
 
@@ -129,7 +129,7 @@ export class Player {
    * For what the player tries again by itself.
    * @param {unknown} error
    */
-  #failed = (error) => {
+  reportRetrying = (error) => {
     if (this.#connection === "ended") return;
     const hasEnded = error instanceof AccessEnded;
     showProblem(hasEnded ? "ended" : "failed");
@@ -214,7 +214,7 @@ export class Player {
         await (this.#isOutdated ? this.#loadNewVersion() : this.#draw(work));
         clearProblem("failed");
       } catch (error) {
-        this.#failed(error);
+        this.reportRetrying(error);
         this.#pending = { draw: true, recentre: work.recentre || this.#pending.recentre, reindex: true };
         await pause(RETRY_MS);
       }

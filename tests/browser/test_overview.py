@@ -16,8 +16,13 @@ def test_the_overview_follows_a_run_and_leads_into_it(page, run):
     overview.get_by_text("hi.py").click()
     expect(overview.locator(".listing")).to_contain_text("greet()")
     write = tool("Write", arguments={"file_path": "hi.py", "content": "wave()\n"})
+    page.route("**/player/overview*", lambda route: route.abort())
     run.post(say("Wave instead", "user"), write, {"type": "statusUpdate", "agentStatus": "stopped"})
+    expect(page.locator("#problem")).to_contain_text("Trying again")
+    page.unroute("**/player/overview*")
     expect(overview.locator(".listing")).to_contain_text("wave()")
+    expect(page.locator("#problem")).to_be_hidden()
+    page.problems[:] = [each for each in page.problems if "net::ERR_FAILED" not in each]
 
     page.goto(run.url)
     overview.get_by_text("Add a greeting").click()

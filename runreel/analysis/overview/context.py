@@ -11,7 +11,8 @@ from runreel.analysis.calls import Call
 from runreel.analysis.overview.run import Agent, Run
 from runreel.analysis.text import chat_text
 from runreel.analysis.tool_details import ToolDetails
-from runreel.schema.values import Record, weight_of
+from runreel.schema.events import plain
+from runreel.schema.values import Json, Record, as_count, as_dict, as_list, as_records, as_str, weight_of
 
 _SAYS_COMPACTED = re.compile(
     r"(?:the )?(?:conversation|context|history) (?:was )?(?:compacted|condensed)", re.IGNORECASE
@@ -51,11 +52,27 @@ def largest_results(run: Run) -> list[Record]:
     found = []
     for added, steps in growths:
         calls = list(islice(merged, len(steps)))
-        sizes = [1 + weight_of(call.event.get("result")) for call in calls]
+        sizes = [1 + _result_size(call) for call in calls]
         for step, call, size in zip(steps, calls, sizes, strict=True):
             about = {"seq": step.end_seq, "step": run.numbers[step.row], "tool": step.name, "summary": call.summary}
             found.append(about | {"tokens": added * size // sum(sizes)})
     return [each for each in nlargest(_LARGEST, found, itemgetter("tokens")) if each["tokens"]]
+
+
+def _result_size(call: ToolDetails) -> int:
+    """The server holds only the beginning of a long text with its event, and notes the whole length."""
+    size = weight_of(call.event.get("result"))
+    for moved in as_records(call.event.get("longValues")):
+        if (path := as_list(moved.get("path")))[:1] in ([], ["result"]):
+            size += (as_count(moved.get("length")) or 0) - _length_at(plain(call.event), path)
+    return max(0, size)
+
+
+def _length_at(value: Json, path: list[Json]) -> int:
+    for key in path:
+        members = dict(enumerate(value)) if isinstance(value, list) else as_dict(value)
+        value = members.get(key) if isinstance(key, str | int) else None
+    return len(as_str(value))
 
 
 def _has_only_totals(run: Run) -> bool:

@@ -3,7 +3,6 @@
 from collections import defaultdict
 
 from runreel.analysis.calls import ERROR, SUCCESS
-from runreel.analysis.error_lines import error_line
 from runreel.analysis.findings import FAILURE, GAP, LOOP, SLOW, STALE, UNANSWERED, Finding
 from runreel.analysis.overview.run import Run
 from runreel.analysis.tool_details import ToolDetails
@@ -65,8 +64,9 @@ def _examples(run: Run, findings: list[Finding]) -> list[Record]:
         events = run.events(finding.seq for finding in shown)
         words = [("", run_error_line(event)) for event in events]
     else:
-        calls = map(ToolDetails, run.merged(finding.call.row for finding in shown if finding.call))
-        words = [(call.summary, run.mask(error_line(call))) for call in calls] or [("", "")] * len(shown)
+        rows = [finding.call.row for finding in shown if finding.call]
+        calls = zip(rows, map(ToolDetails, run.merged(rows)), strict=True)
+        words = [(call.summary, run.mask(run.why_failed(row, call))) for row, call in calls] or [("", "")] * len(shown)
     return [
         {
             "seq": finding.seq,

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from runreel.analysis.calls import Call
 from runreel.analysis.findings import Finding
 from runreel.analysis.headings import Headings, agent_lane
+from runreel.analysis.tool_details import ToolDetails
 from runreel.schema.event_types import RowKind
 from runreel.schema.events import EventData, Position
 
@@ -45,6 +46,8 @@ class Run:
     # The events with these seqs, and the merged events of the calls with these rows, in the order given.
     events: Callable[[Iterable[int]], Iterator[EventData]]
     merged: Callable[[Iterable[int]], Iterator[EventData]]
+    # The line that says why the call with this row failed, which may be at the end of a long or a streamed output.
+    why_failed: Callable[[int, ToolDetails], str]
     # For a row, by its lane and where it began.
     is_undone: Callable[[int, Position], bool]
     # For text that is put together here, and so may spell what no event does.

@@ -171,3 +171,38 @@ def test_a_finding_quotes_the_line_that_says_what_failed(creator):
     creator.record(tool("error", "a", "Bash", result=output))
 
     assert creator.read(SUMMARY)["findings"][0]["examples"][0]["error"] == "KeyError: 'price'"
+
+
+def test_long_and_streamed_outputs_are_summed_up_whole(creator, tmp_path):
+    streamed = {"type": "terminalUpdate", "actionId": "c", "content": "Building\r\nfatal: no disk\r\n"}
+    events = [
+        model(1000),
+        tool("error", "a", "Bash", result="test_ok PASSED\n" * 9000 + "KeyError: 'price'\n"),
+        tool("success", "b", "Read", result={"content": ["some words\n" * 4000]}),
+        tool("start", "c", "shell"),
+        streamed,
+        tool("error", "c", "shell", exitCode=1),
+        model(51_000),
+    ]
+    creator.record(*map(at, range(len(events)), events))
+    (log := tmp_path / "run.jsonl").write_bytes(creator.get("/api/session/run/export").getvalue())
+
+    summary = creator.read(SUMMARY)
+
+    assert [group["examples"][0]["error"] for group in summary["findings"]] == ["KeyError: 'price'", "fatal: no disk"]
+    assert [each["tokens"] // 1000 for each in summary["largestResults"]] == [37, 12]
+    assert json.loads(CliRunner().invoke(show, [str(log), "--summary", "--json"]).stdout) == summary
+
+
+def test_the_page_names_every_tool_and_tells_waiting_from_work(creator):
+    others = (at(300, tool("success", str(n), f"tool_{n}")) for n in range(8))
+    plans = (tool("success", f"p{ms}", "TodoWrite", durationMs=ms, result=ms) for ms in (20, 30, 21_000))
+    creator.record(at(0, write("a", "a.py", "x", "start")), at(300, tool("success", "a", "Write")), *others)
+    creator.record(*(at(330, event) for event in [*plans, tool("error", "m", "mcp__github__create_issue")]))
+
+    html = creator.read("/api/session/run/player/overview", part="main")["html"]
+
+    assert all(f">tool_{n}<" in html for n in range(8))
+    assert html.count(">github › create_issue<") == 2
+    assert "5:00 waiting for a person" in html
+    assert picked(creator.read(SUMMARY)["findings"], "kind") == [("failure",)]
