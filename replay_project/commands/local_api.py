@@ -1,8 +1,6 @@
 """The API's reading routes, answered in this process, so that no server need be running."""
 
 import os
-from collections.abc import Callable
-from functools import partial
 from urllib.parse import unquote, urlencode
 
 from django.contrib.auth.models import User
@@ -51,7 +49,7 @@ class _Get(HttpRequest):
 
 def get(path: str, query: Record) -> Record:
     try:
-        _catch_up(with_words=path == "/api/search")
+        _catch_up(path)
         return _answer(_Get(path, query))
     except (OperationalError, InterfaceError) as error:
         raise Unavailable(f"The database cannot be reached: {error}") from None
@@ -73,16 +71,14 @@ def _answer(request: _Get) -> Record:
     return reply
 
 
-def _catch_up(with_words: bool) -> None:
-    """What a running server does behind ingestion. It ends even while events keep arriving."""
+def _catch_up(path: str) -> None:
+    """What a running server does behind ingestion, as far as this route shows it. It ends under any load."""
     retention.mark_stale()
-    _repeat(partial(review.catch_up, everything=True), Session.objects.exclude(review_due=None).count())
-    settled = Session.objects.filter(updated_at__lte=timezone.now())
-    while with_words and index.catch_up(settled):
-        pass
-
-
-def _repeat(chore: Callable[[], bool], most: int) -> None:
-    for _ in range(most):
-        if not chore():
-            return
+    if path == "/api/search":
+        settled = Session.objects.filter(updated_at__lte=timezone.now())
+        while index.catch_up(settled):
+            pass
+    elif path in ("/api/sessions", "/api/failures"):
+        rounds = Session.objects.exclude(review_due=None).count()
+        while rounds and review.catch_up(everything=True):
+            rounds -= 1

@@ -19,7 +19,7 @@ _AT_ONCE = 20
 
 
 def _path(arguments: Record, route: str) -> str:
-    return session_path(_id_in(arguments["session"]), route).removesuffix("/")
+    return session_path(_id_in(arguments["session"]), route)
 
 
 def _id_in(name: str) -> str:
@@ -61,16 +61,26 @@ def search(source: Source, arguments: Record) -> Answer:
 
 
 def summary(source: Source, arguments: Record) -> Answer:
-    session = source.get(_path(arguments, ""), {})
+    # A page of no events. The session's own route would mistake an id such as `nightly/steps` for another route.
+    session = source.get(_path(arguments, "replay"), {"afterSeq": 2**31 - 1})["session"]
     overview = source.get(session_path(session["id"], "summary"), {})
     # The rest of these is for drawing.
     overview["time"].pop("chart", None)
     overview["context"] = [_picked(call, "seq", "inputTokens", "compacted") for call in overview["context"]]
-    return Answer({"session": _picked(session, *session), "findings": overview.pop("findings"), **overview})
+    described = _picked(session, *_without(session, "findings"))
+    return Answer({"session": described, "findings": overview.pop("findings"), **overview})
 
 
 def failures(source: Source, arguments: Record) -> Answer:
     return _listed(source, _path(arguments, "failures"), arguments, "failures", lambda each: _picked(each, *each))
+
+
+def failure_groups(source: Source, arguments: Record) -> Answer:
+    def brief(group: Record) -> Record:
+        examples = [_picked(each, "sessionId", "seq", "time", "error") for each in group["examples"]]
+        return _picked(group, *group) | {"examples": examples}
+
+    return _listed(source, "/api/failures", {"limit": 10} | arguments, "groups", brief)
 
 
 def steps(source: Source, arguments: Record) -> Answer:

@@ -10,7 +10,7 @@ from runreel.errors import InvalidInput
 from runreel.mcp import answers
 from runreel.mcp.fitting import keys_in
 from runreel.mcp.replies import Answer, is_index, reply_at, reply_with, value_at
-from runreel.runs.asking import OF_SEARCH, OF_SESSIONS, Filter, Source
+from runreel.runs.asking import FACETS, OF_SEARCH, OF_SESSIONS, Filter, Source
 from runreel.schema.values import Record, clean, one_line
 
 _TYPES: dict[type, Record] = {
@@ -91,6 +91,24 @@ TOOLS = (
             *_PAGING,
         ),
         lists="results",
+    ),
+    Tool(
+        "list_failure_groups",
+        answers.failure_groups,
+        "What keeps failing across sessions: failed steps grouped by tool and error, the largest group first, "
+        "with counts, a trend, first and last seen, versions, and examples to open with get_step.",
+        (
+            Filter("days", "How many days back, with today. 30, if left out.", int),
+            Filter("tz", "The time zone of the days, such as Asia/Kolkata."),
+            Filter("tool", "Exactly this tool's name."),
+            Filter("q", "Part of the message or the tool's name."),
+            Filter("state", "Only groups that are: open, resolved, ignored or returned."),
+            Filter("order", "By count, sessions or lastSeen."),
+            *FACETS,
+            _LIMIT,
+            *_PAGING,
+        ),
+        lists="groups",
     ),
     Tool(
         "get_summary",

@@ -52,6 +52,7 @@ def test_every_tool_answers_alike_from_a_server_and_from_its_database(server):
     calls = {
         **dict.fromkeys(["get_summary", "get_failures", "list_steps", "get_resume_messages"], session),
         "list_sessions": {"q": "mcp-"},
+        "list_failure_groups": {"q": "the mcp end"},
         "search": {"q": "mcp 任务"},
         "get_step": session | {"seq": 2},
         "compare_sessions": {"a": "mcp-good", "b": "mcp-bad"},

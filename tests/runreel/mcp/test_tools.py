@@ -7,6 +7,7 @@ import pytest
 from click.testing import CliRunner
 from django.db import connections
 
+from events_app.api.failures import GroupsQuery
 from events_app.api.insight import SearchQuery
 from replay_project.commands import installation
 from runreel.cli import main
@@ -57,6 +58,8 @@ def make(action, command, **outcome):
 
 def test_every_filter_of_the_api_is_offered():
     assert {each.name for each in OF_SESSIONS} == SessionQuery().fields.keys() - {"limit", "offset"}
+    [groups] = (each.schema["properties"] for each in TOOLS if each.name == "list_failure_groups")
+    assert groups.keys() - {"path"} == GroupsQuery().fields.keys()
     assert {each.name for each in OF_SEARCH} == SearchQuery().fields.keys() - {"q", "limit", "before"}
 
 
@@ -71,6 +74,10 @@ def test_list_and_search_print_what_the_api_answers(creator):
     listed = json.loads(runreel("list", "--failed", "--since", "1h", "--json").stdout)
     assert listed == creator.read("/api/sessions", failed="true")
     assert [session["findings"] for session in listed["sessions"]] == [{"failure": 1}] * 2
+
+    [group] = every("list_failure_groups", "groups", days=1)
+    assert (group["count"], group["versions"]) == (2, creator.read("/api/failures")["groups"][0]["versions"])
+    assert answer("get_step", session=group["examples"][0]["sessionId"], seq=group["examples"][0]["seq"])["step"] == 1
 
     first, rest = runreel("list", "--no-failed", "-n", "2"), runreel("list", "--no-failed", "--offset", "2")
     assert [line.split()[0] for line in first.stdout.splitlines()] == ["Session", "run-4", "run-2"]
