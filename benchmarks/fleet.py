@@ -19,6 +19,10 @@ PAGES = {
     "Session list": _ADMIN,
     "Session list, filtered": f"{_ADMIN}?failed=true&status__exact=stopped&p=20",
     "Dashboard": "/admin/",
+    "Failure groups": "/admin/failures/",
+    "Failure groups, filtered": "/admin/failures/?creator=admin&days=90",
+    "The largest failure group": "/admin/failures/{group}/",
+    "GET /api/failures": "/api/failures?days=30",
     "Search, a common word": f"{_ADMIN}search/?q=return",
     "Search, a rare word": f"{_ADMIN}search/?q=order4242",
     "Search, Chinese": f"{_ADMIN}search/?q=北京",
@@ -69,8 +73,9 @@ def main() -> None:
     with running_server(postgres and new_database(postgres)) as server:
         fill(server, range(SESSIONS))
         browser = logged_in(server)
+        group = server.api.get("/api/failures?limit=1").json()["groups"][0]["id"]
         for name, url in PAGES.items():
-            ms = median_ms(browser, url)
+            ms = median_ms(browser, url.format(group=group))
             report(f"{name} ({'PostgreSQL' if postgres else 'SQLite'})", f"{ms:.0f} ms", "under 300 ms", ms < 300)
 
 

@@ -331,7 +331,7 @@ class FailureGroup(models.Model):
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
     digest = models.BigIntegerField()
-    # Only what all its failures say. When the last of them goes, so do these, and `emptied_at` is set.
+    # Only what all its failures say. When the last of them goes, so do these, and the digest is sealed.
     tool = models.CharField(max_length=MAX_NAME_LENGTH)
     message = models.TextField()
     emptied_at = models.DateTimeField(null=True)
@@ -349,6 +349,11 @@ class FailureGroup(models.Model):
 
     def get_absolute_url(self) -> str:
         return f"/admin/failures/{self.pk}/"
+
+    @property
+    def revision(self) -> str:
+        """It changes whenever a person sets the state, and when the group returns."""
+        return f"{self.state}-{self.state_time or 0}"
 
 
 class Failure(SessionPart):

@@ -1,8 +1,10 @@
 from typing import Any
 
+from django.contrib import admin
 from django.urls import URLPattern, path
 
 from events_app.api import comments, debugging, export, failures, insight, overview, player, reading, recording, resume
+from events_app.pages import failures as failure_pages
 from events_app.pages import player as player_pages
 from events_app.pages.comments import step_comments
 
@@ -48,6 +50,8 @@ urlpatterns = [
     path("api/failures", failures.Groups.as_view()),
     path("api/failures/<int:number>", failures.Group.as_view()),
     path("api/compare", insight.Compare.as_view()),
+    path("admin/failures/", admin.site.admin_view(failure_pages.list_page), name="failures"),
+    path("admin/failures/<int:number>/", admin.site.admin_view(failure_pages.group_page)),
     path("session/<path:id>/comments/<int:seq>", step_comments, name="comments"),
     path("session/<path:id>/findings/<slug:kind>", player_pages.first_finding, name="finding"),
     path("session/<path:id>", player_pages.player, name="player"),

@@ -39,12 +39,14 @@ class GroupsQuery(GroupQuery):
 
 class GroupChange(serializers.Serializer):
     state = serializers.ChoiceField(GroupState.values)
+    revision = serializers.CharField(required=False, help_text="As you read it. If it has changed, the reply is 409.")
 
 
 class FailureExample(serializers.Serializer):
     sessionId = serializers.UUIDField()
     externalId = serializers.CharField()
     title = serializers.CharField()
+    version = serializers.CharField(help_text="Empty if the session has none.")
     seq = serializers.IntegerField()
     time = serializers.DateTimeField()
     error = serializers.CharField()
@@ -110,7 +112,8 @@ class Group(ApiView):
         group = access_group(self.caller, number)
         require_writer(self.caller, group.project_id)
         report = _report(request, self.caller, self.valid_query(GroupQuery))
-        grouping.set_state(group, self.valid_body(GroupChange)["state"])
+        change = self.valid_body(GroupChange)
+        grouping.set_state(group, change["state"], change.get("revision"))
         return self._reply(report, group)
 
     @staticmethod

@@ -99,7 +99,7 @@ class _Scrub:
             audit.record(Action.SESSION_SCRUBBED, by, self.session.project, session=self.session)
             now = timezone.now()
             self._row.update(scrub_lease=now + _LEASE, rewrites=F("rewrites") + 1, review_due=now)
-            grouping.replace_failures(self.session, [])
+            grouping.withhold_failures(self.session)
             changes.announce(self.session.pk)
         try:
             yield
@@ -261,7 +261,7 @@ class _Scrub:
             # The dashboard's figures hold tool names.
             review.replace_tally(session, Counter())
             # A review may have slipped in, if the lease ran out.
-            grouping.replace_failures(session, [])
+            grouping.withhold_failures(session)
             LogEntry.objects.filter(object_id=str(session.pk)).update(object_repr=str(self._row.get())[:200])
 
     def _without_cut_start(self, title: str) -> str:

@@ -10,6 +10,7 @@ from django.utils.translation import gettext
 
 from events_app.insight import trends
 from events_app.insight.tool_trends import MOST_TOOLS, weeks_up_to
+from events_app.pages.failures import top_failures
 from runreel.schema.values import Record
 from sessions_app.access import caller_of, visible_projects, visible_sessions
 from sessions_app.admin.zones import viewers_zone
@@ -72,6 +73,7 @@ def dashboard(request: HttpRequest, context: Record) -> Record:
         "live": _some(sessions.order_by("-updated_at"), links, group="live"),
         "worth_a_look": _some(sessions.order_by("-first_time"), links, began=period, group="worthALook"),
         "tools": [tool | {"links": links.of_tool(tool["tool"], period, weeks)} for tool in report["tools"]],
+        "failures": top_failures(request, days, zone),
         "most_tools": MOST_TOOLS,
         "by_project": [row | {"links": links.of_totals(period, project=row["project"])} for row in report["projects"]],
     }

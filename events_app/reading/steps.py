@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from events_app.reading.replay import Replay
 from events_app.reading.rows import WITHOUT_OUTPUT, outlines, read_rows
 from runreel.analysis.calls import ERROR, Call, merge
-from runreel.analysis.error_lines import error_line
+from runreel.analysis.error_lines import error_line, is_said
 from runreel.analysis.pairing import CHUNK
 from runreel.analysis.text import streamed_output
 from runreel.analysis.tool_details import ToolDetails
@@ -40,7 +40,7 @@ def why_failed(replay: Replay, row: int, call: ToolDetails) -> str:
         return ""
     if call.is_cut:
         call = ToolDetails(next(merged_calls(replay, [row], whole=True)))
-    return error_line(call, "" if call.error else streamed_ending(replay, row))
+    return error_line(call, "" if is_said(call) else streamed_ending(replay, row))
 
 
 def describe_steps(replay: Replay, numbered: Sequence[tuple[int, Call]]) -> Iterator[Record]:

@@ -55,6 +55,7 @@ UNFOLD = {
                 "items": [
                     _item(_("Dashboard"), "monitoring", "admin:index"),
                     _item(_("Sessions"), "movie", "admin:sessions_app_session_changelist", active=_is_on_sessions),
+                    _item(_("Failures"), "bug_report", "failures"),
                     _item(_("Search"), "search", "admin:session_search"),
                     _item(
                         _("Import logs"), "upload", "admin:session_upload", permission=_has_some("writable_projects")

@@ -36,7 +36,7 @@ def score_text(event: EventData) -> str:
     return f"{judged} · {comment}" if (comment := as_text(event.get("comment"))) else judged
 
 
-def traceback_of(event: EventData) -> str:
+def traceback_of(event: EventFields) -> str:
     """Also from a list of lines, as `traceback.format_exception` and Jupyter give."""
     traceback = event.get("traceback")
     lines = traceback if isinstance(traceback, list) else [traceback]

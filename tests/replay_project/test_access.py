@@ -59,7 +59,7 @@ MEMBER_PAGES = ["session/<path:id>", "session/<path:id>/sharing", "session/<path
 # Tested as each kind of person beside what they do.
 ELSEWHERE = ["api/search", "api/stats", "api/compare", "session/<path:id>/findings/<slug:kind>"]
 ELSEWHERE += ["v1/traces", "v1/logs"]
-ELSEWHERE += ["api/failures", "api/failures/<int:number>"]
+ELSEWHERE += ["api/failures", "api/failures/<int:number>", "admin/failures/", "admin/failures/<int:number>/"]
 ELSEWHERE += ["sso/start", "sso/callback", "sso/connect", "login-link"]
 BY_TOKEN = ["metrics", "invitation/<str:key>", "password-reset", "password-reset/<str:uidb64>/<str:token>"]
 BY_LINK = ["share/<path:id>", *(f"api/share/<path:id>/{route}" for route in READING)]

@@ -4,13 +4,17 @@ from collections.abc import Collection, Sequence
 from datetime import timedelta
 from operator import attrgetter
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, F, OuterRef
 from django.dispatch import Signal
+from django.http import Http404
 from django.utils import timezone
+from django.utils.crypto import salted_hmac
+from django.utils.translation import gettext
 
-from events_app.insight.failures.reading import FailedStep
+from events_app.db import bulk, failure_rows
+from events_app.insight.failures.reading import SEQS, FailedStep
 from events_app.models import Failure, FailureGroup, GroupState
-from runreel.analysis.failures.patterns import digest_of
+from runreel.errors import Conflict
 from runreel.schema.timestamps import now_ms
 from sessions_app.models import Session
 from sessions_app.periods import epoch_ms
@@ -29,65 +33,97 @@ _COLUMNS = ("row", "seq", "time", "source", "error")
 
 def replace_failures(session: Session, failures: Sequence[FailedStep]) -> None:
     """With the session locked: put these in place of the failures that it has."""
-    stored = Failure.objects.filter(session=session)
-    before = {row: rest for row, *rest in stored.values_list("row", "source", "group__digest", "time")}
-    new = [each for each in failures if before.get(each.row) != [each.source, each.digest, each.time]]
-    kept = {each.row for each in failures} - {each.row for each in new}
-    gone = {row: digest for row, (_, digest, _) in before.items() if row not in kept}
+    before, wanted = failure_rows.placed(session.pk), {(each.row, each.source) for each in failures}
+    gone, kept = [each for each in before if each[:2] not in wanted], {each[:2] for each in before}
+    new = sorted((each for each in failures if (each.row, each.source) not in kept), key=attrgetter("time", "seq"))
     if not (new or gone):
         return
-    groups, made = _locked_groups(session, new, gone.values())
-    for rows in _in_pieces(list(gone)):
-        stored.filter(row__in=rows).delete()
-    added = (Failure(session=session, group=groups[each.digest], **_columns_of(each)) for each in new)
-    Failure.objects.bulk_create(added, batch_size=_ROWS_A_QUERY)
-    _empty([groups[digest].pk for digest in set(gone.values()) - {each.digest for each in new}])
-    # One that is only read again, as after `rebuild`, is no news.
-    had = {(digest, time) for _, digest, time in before.values()}
-    for failure in sorted(new, key=attrgetter("time", "seq")):
+    # The groups of failures whose events are the same, and were only read again: after a rebuild, say, or a scrub.
+    formerly = {each.source % SEQS: each.group for each in gone}
+    groups, made = _locked_groups(session, new, formerly)
+    for rows in _in_pieces([each.row for each in gone]):
+        Failure.objects.filter(session=session, row__in=rows).delete()
+    added = [(groups[each.digest].pk, *attrgetter(*_COLUMNS)(each)) for each in new]
+    bulk.insert(Failure, session.pk, ("group", *_COLUMNS), added)
+    left = set(formerly.values()) - {group.pk for group in groups.values()}
+    _drop_unused(left & {formerly.get(each.source % SEQS) for each in new})
+    _empty(left)
+    had = {(each.group, each.time) for each in before}
+    for failure in new:
         group = groups[failure.digest]
-        _fill(group, failure)
-        if failure.is_dated and (failure.digest, failure.time) not in had:
+        if failure.is_dated and failure.source % SEQS not in formerly and (group.pk, failure.time) not in had:
             _notice(session, group, failure, made)
 
 
-def _columns_of(failure: FailedStep) -> dict[str, object]:
-    return {name: getattr(failure, name) for name in _COLUMNS}
+def withhold_failures(session: Session) -> None:
+    """With the session locked: take away their words until its next review, which finds their groups again."""
+    if ids := {each.group for each in failure_rows.placed(session.pk)}:
+        failure_rows.locked_groups(session.project_id, (), ids)
+        Failure.objects.filter(session=session).update(error="", source=F("source") % SEQS)
+        _empty(ids)
 
 
-def _in_pieces(values: list[int]) -> list[list[int]]:
-    return [values[at : at + _ROWS_A_QUERY] for at in range(0, len(values), _ROWS_A_QUERY)]
+def _in_pieces(values: Collection[int]) -> list[list[int]]:
+    ordered = sorted(values)
+    return [ordered[at : at + _ROWS_A_QUERY] for at in range(0, len(ordered), _ROWS_A_QUERY)]
+
+
+def _sealed(digest: int) -> int:
+    """An empty group's digest. It is keyed, so that it cannot confirm a guess at the words that are gone."""
+    return -1 - int.from_bytes(salted_hmac("failure group", str(digest), algorithm="sha256").digest()[:7])
 
 
 def _locked_groups(
-    session: Session, new: Sequence[FailedStep], others: Collection[int]
+    session: Session, new: Sequence[FailedStep], formerly: dict[int, int]
 ) -> tuple[dict[int, FailureGroup], set[int]]:
-    """By digest, and the digests of those that had no failure ever. Sorted, so that two sessions cannot deadlock."""
+    """The groups of `new` by digest, and the digests of those that had to be made."""
+    firsts = {each.digest: each for each in reversed(new)}
     groups: dict[int, FailureGroup] = {}
-    for digests in _in_pieces(sorted({*others, *(each.digest for each in new)})):
-        some = FailureGroup.objects.filter(project=session.project_id, digest__in=digests)
-        # Another server may be making the same ones. Whoever finds one still blank under the lock has made it.
-        while missing := sorted(set(digests) - groups.keys()):
-            blanks = [FailureGroup(project_id=session.project_id, digest=digest) for digest in missing]
-            FailureGroup.objects.bulk_create(blanks, ignore_conflicts=True)
-            groups |= {group.digest: group for group in some.select_for_update().order_by("digest")}
-    return groups, {digest for digest, group in groups.items() if not (group.message or group.emptied_at)}
+    made, seals = set(), {digest: _sealed(digest) for digest in firsts}
+    while True:
+        locked = failure_rows.locked_groups(session.project_id, [*seals, *seals.values()], formerly.values())
+        by_digest, by_id = {group.digest: group for group in locked}, {group.pk: group for group in locked}
+        for digest in sorted(firsts.keys() - groups.keys()):
+            first = firsts[digest]
+            if group := by_digest.get(digest) or by_digest.get(seals[digest]):
+                groups[digest] = _filled(group, first)
+            elif group := _made(session, first, by_id.get(formerly.get(first.source % SEQS, 0))):
+                groups[digest] = group
+                made.add(digest)
+        # Otherwise, another server was quicker to make one.
+        if len(groups) == len(firsts):
+            return groups, made
 
 
-def _fill(group: FailureGroup, failure: FailedStep) -> None:
-    if (group.tool, group.message) != (failure.tool, failure.message) and not _is_intact(group):
-        group.tool, group.message, group.emptied_at = failure.tool, failure.message, None
-        group.save(update_fields=["tool", "message", "emptied_at"])
+def _made(session: Session, failure: FailedStep, former: FailureGroup | None) -> FailureGroup | None:
+    """What people decided about a group goes with its failures, when their error comes to read differently."""
+    group = FailureGroup(
+        project_id=session.project_id, digest=failure.digest, tool=failure.tool, message=failure.message
+    )
+    if former:
+        group.state, group.state_time, group.returned_time = former.state, former.state_time, former.returned_time
+    return group if failure_rows.add_group(group) else None
 
 
-def _is_intact(group: FailureGroup) -> bool:
-    return digest_of(group.tool, group.message) == group.digest
+def _filled(group: FailureGroup, failure: FailedStep) -> FailureGroup:
+    if group.emptied_at:
+        group.digest, group.tool, group.message, group.emptied_at = failure.digest, failure.tool, failure.message, None
+        group.save(update_fields=["digest", "tool", "message", "emptied_at"])
+    return group
 
 
-def _empty(ids: list[int]) -> None:
+def _drop_unused(ids: Collection[int]) -> None:
     for some in _in_pieces(ids):
-        unused = FailureGroup.objects.filter(~Exists(Failure.objects.filter(group=OuterRef("pk"))), pk__in=some)
-        unused.update(tool="", message="", emptied_at=timezone.now())
+        FailureGroup.objects.filter(~Exists(Failure.objects.filter(group=OuterRef("pk"))), pk__in=some).delete()
+
+
+def _empty(ids: Collection[int]) -> None:
+    """Those of these groups whose words no failure holds any more."""
+    is_held = Exists(Failure.objects.filter(group=OuterRef("pk")).exclude(error=""))
+    for some in _in_pieces(ids):
+        for group in FailureGroup.objects.filter(~is_held, pk__in=some, emptied_at=None):
+            group.digest, group.tool, group.message, group.emptied_at = _sealed(group.digest), "", "", timezone.now()
+            group.save(update_fields=["digest", "tool", "message", "emptied_at"])
 
 
 def _notice(session: Session, group: FailureGroup, failure: FailedStep, made: set[int]) -> None:
@@ -103,18 +139,25 @@ def _notice(session: Session, group: FailureGroup, failure: FailedStep, made: se
         appeared.send(FailureGroup, group=group, session=session, seq=failure.seq, returned=returned)
 
 
-def set_state(group: FailureGroup, state: str) -> None:
-    """Setting the state that it has changes nothing, so a request can be sent twice."""
+def set_state(group: FailureGroup, state: str, revision: str | None = None) -> None:
+    """`revision` is the one that the person saw. The state that it already has changes nothing."""
     with write_transaction():
-        changing = FailureGroup.objects.filter(pk=group.pk).exclude(state=state)
-        changing.update(state=state, state_time=now_ms(), returned_time=None)
-        group.refresh_from_db()
+        try:
+            group.refresh_from_db(from_queryset=FailureGroup.objects.select_for_update())
+        except FailureGroup.DoesNotExist:
+            raise Http404("This failure group is gone.") from None
+        if group.state == state:
+            return
+        if revision not in (None, group.revision):
+            raise Conflict(gettext("This group has changed since you looked at it, so it was left as it is."))
+        group.state, group.state_time, group.returned_time = state, now_ms(), None
+        group.save(update_fields=["state", "state_time", "returned_time"])
 
 
 def forget_empty_groups() -> None:
     """One that was resolved or ignored stays, without its words, in case it comes back."""
     empty = FailureGroup.objects.filter(state=GroupState.OPEN, emptied_at__lt=timezone.now() - _KEPT_EMPTY)
-    for some in _in_pieces(list(empty.values_list("pk", flat=True))):
+    for some in _in_pieces(empty.values_list("pk", flat=True)):
         with write_transaction():
             locked = empty.filter(pk__in=some).select_for_update(skip_locked=True).values_list("pk", flat=True)
             FailureGroup.objects.filter(pk__in=list(locked)).delete()

@@ -3,15 +3,18 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from datetime import date, timedelta, tzinfo
+from functools import cached_property
 
-from django.db.models import Case, Count, Max, Min, Q, QuerySet, When
+from django.db.models import Case, Count, Max, Min, Q, QuerySet, When, Window
+from django.db.models.functions import RowNumber
 from django.http import Http404
+from django.urls import reverse
 
 from events_app.models import Failure, FailureGroup, GroupState
 from runreel.schema.timestamps import now_ms, to_datetime, to_iso
 from runreel.schema.values import Record
 from sessions_app.access import Caller, visible_projects, visible_sessions
-from sessions_app.filtering import FACETS, filter_sessions
+from sessions_app.filtering import FACETS, Facet, filter_sessions
 from sessions_app.periods import Period, epoch_ms, midnight
 
 # A group that has returned is open too.
@@ -23,6 +26,13 @@ STATES = {
 ORDERS = {"count": ("-count", "-last"), "sessions": ("-sessions", "-last"), "lastSeen": ("-last",)}
 _MOST_BARS = 92
 _MOST_VERSIONS = 20
+_OF_AN_EXAMPLE = {
+    "externalId": "session__external_id",
+    "title": "session__title",
+    "version": "session__version",
+    "seq": "seq",
+    "error": "error",
+}
 
 
 def access_group(caller: Caller, number: int) -> FailureGroup:
@@ -39,13 +49,13 @@ class Report:
         today = to_datetime(now_ms()).astimezone(zone).date()
         self._first_day, self._days, self._zone = today - timedelta(days=days - 1), days, zone
         self._in_period = Period.of_days(self._first_day, today, zone).holds("time")
-        self._base_url = base_url
+        self._base_url, self.last_day = base_url, today
         # How many days one bar of a trend covers.
         self.days_a_bar = -(-days // _MOST_BARS)
 
         projects = visible_projects(caller)
         chosen = projects.filter(name=filters["project"]) if "project" in filters else projects
-        self._groups = FailureGroup.objects.filter(project__in=chosen)
+        self._groups = FailureGroup.objects.filter(project__in=chosen, emptied_at=None)
         if "tool" in filters:
             self._groups = self._groups.filter(tool=filters["tool"])
         if "q" in filters:
@@ -77,7 +87,9 @@ class Report:
         within = ever.filter(self._in_period)
         counts = {row["group"]: row for row in self._counted(within)}
         seen = {group: times for group, *times in ever.values_list("group").annotate(Min("time"), Max("time"))}
-        trends, versions, latest = self._trends(within), self._versions(within), self._examples(groups, examples)
+        trends, versions = self._trends(within), self._versions(within)
+        # A group that is opened by its address may have had no failure in these days.
+        latest, bars = self._examples(within if counts else ever, examples), range(len(self.bar_dates))
         return [
             {
                 "id": group.pk,
@@ -85,6 +97,7 @@ class Report:
                 "tool": group.tool,
                 "message": group.message,
                 "state": group.state,
+                "revision": group.revision,
                 "returned": group.returned_time is not None,
                 "returnedAt": group.returned_time and to_iso(group.returned_time),
                 "count": counts.get(group.pk, {}).get("count", 0),
@@ -92,14 +105,21 @@ class Report:
                 "firstSeen": to_iso(seen[group.pk][0]) if group.pk in seen else None,
                 "lastSeen": to_iso(seen[group.pk][1]) if group.pk in seen else None,
                 "versions": versions[group.pk][:_MOST_VERSIONS],
-                "trend": [trends[group.pk][bar] for bar in range(len(self.bar_dates))],
+                "trend": [trends[group.pk][bar] for bar in bars],
                 "examples": latest[group.pk],
                 "url": f"{self._base_url}{group.get_absolute_url()}",
             }
             for group in groups
         ]
 
-    @property
+    def spread(self, group: FailureGroup, facet: Facet, most: int) -> tuple[list[tuple[str, int]], int]:
+        """Its failures for each of the commonest values of a facet that is a column, and how many values there are."""
+        column = f"session__{facet.source.name}"
+        counts = self._failures.filter(self._in_period, group=group).values_list(column).annotate(count=Count("time"))
+        named = [(value, count) for value, count in counts.order_by("-count", column) if value]
+        return named[:most], len(named)
+
+    @cached_property
     def bar_dates(self) -> list[date]:
         """The first day of each bar of a trend."""
         return [self._first_day + timedelta(days=days) for days in range(0, self._days, self.days_a_bar)]
@@ -121,22 +141,20 @@ class Report:
             versions[group] += [version] if version else []
         return versions
 
-    def _examples(self, groups: Sequence[FailureGroup], count: int) -> dict[int, list[Record]]:
-        """The latest, each with an address that opens the player at that step."""
-        latest = self._failures.filter(self._in_period).order_by("-time", "-session")
-        ids = [each for group in groups for each in latest.filter(group=group).values_list("pk", flat=True)[:count]]
+    def _examples(self, failures: QuerySet[Failure], count: int) -> dict[int, list[Record]]:
+        """The latest of each group, with an address that opens the player at that step."""
+        place = Window(RowNumber(), partition_by="group", order_by=("-time", "-pk"))
+        ids = (
+            list(failures.annotate(place=place).filter(place__lte=count).values_list("pk", flat=True)) if count else []
+        )
         examples: dict[int, list[Record]] = defaultdict(list)
-        for failure in Failure.objects.filter(pk__in=ids).select_related("session").order_by("-time", "-seq"):
-            session = failure.session
-            examples[failure.group_id].append(
-                {
-                    "sessionId": str(session.pk),
-                    "externalId": session.external_id,
-                    "title": session.title,
-                    "seq": failure.seq,
-                    "time": to_iso(failure.time),
-                    "error": failure.error,
-                    "url": f"{self._base_url}{session.get_absolute_url()}?seq={failure.seq}",
-                }
-            )
+        found = Failure.objects.filter(pk__in=ids).order_by("-time", "-seq")
+        for group, session, time, *values in found.values_list("group", "session", "time", *_OF_AN_EXAMPLE.values()):
+            example = {
+                "sessionId": str(session),
+                "time": to_iso(time),
+                **dict(zip(_OF_AN_EXAMPLE, values, strict=True)),
+            }
+            url = f"{self._base_url}{reverse('player', args=[session])}?seq={example['seq']}"
+            examples[group].append(example | {"url": url})
         return examples

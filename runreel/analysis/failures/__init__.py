@@ -1,1 +1,0 @@
-"""What a failed step's error is, and which errors are the same."""
