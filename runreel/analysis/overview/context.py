@@ -70,8 +70,10 @@ def _result_size(call: ToolDetails) -> int:
 
 def _length_at(value: Json, path: list[Json]) -> int:
     for key in path:
-        members = dict(enumerate(value)) if isinstance(value, list) else as_dict(value)
-        value = members.get(key) if isinstance(key, str | int) else None
+        if isinstance(value, list) and isinstance(key, int) and 0 <= key < len(value):
+            value = value[key]
+        else:
+            value = as_dict(value).get(as_str(key))
     return len(as_str(value))
 
 
