@@ -40,7 +40,8 @@ wheel: assets  ## Build dist/, for the server and for the recorder alone
 
 bench: assets .venv/mlflow/bin/mlflow  ## Set BENCH_DATABASE_URL to measure on PostgreSQL too
 	$(BIN)/python -m benchmarks.peers .venv/mlflow/bin/mlflow
-	for name in native live growth player logs following recorder proxy fleet patches overload limits scaling; do $(BIN)/python -m benchmarks.$$name || exit; done
+	for name in native single_posts live growth player logs following recorder proxy fleet patches overload limits scaling scale_out; do $(BIN)/python -m benchmarks.$$name || exit; done
+	$(BIN)/python -m benchmarks.player 1000000
 	for name in $${BENCH_DATABASE_URL:+native fleet overload}; do $(BIN)/python -m benchmarks.$$name $$BENCH_DATABASE_URL || exit; done
 
 .venv/mlflow/bin/mlflow:

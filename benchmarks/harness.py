@@ -1,6 +1,7 @@
 """What the benchmarks share: a real server in a scratch folder, and real text to send it."""
 
 import mmap
+import os
 import random
 import sqlite3
 import statistics
@@ -52,6 +53,12 @@ def resident_mb(root: int) -> float:
     """The resident memory of a process and its descendants, on Linux."""
     pages = sum(int(Path(f"/proc/{pid}/statm").read_text().split()[1]) for pid in processes_of(root))
     return pages * mmap.PAGESIZE / 2**20
+
+
+def cpu_seconds(root: int) -> float:
+    """The CPU time of a process and its descendants, those that have ended too, on Linux."""
+    stats = (Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split() for pid in processes_of(root))
+    return sum(int(ticks) for stat in stats for ticks in stat[11:15]) / os.sysconf("SC_CLK_TCK")
 
 
 def peak_mb(pid: int, reset: bool = False) -> float:

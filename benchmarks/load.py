@@ -15,6 +15,7 @@ from runreel.schema.values import Record
 
 CONNECTIONS = 4
 BATCH = 100
+AGENTS = BATCH // 2
 
 
 def trace_request(chooser: random.Random, trace_id: bytes, first: int = 0) -> bytes:
@@ -72,7 +73,15 @@ def native_batch(chooser: random.Random, number: int) -> list[Record]:
     return events
 
 
-def post_all(port: int, path: str, headers: dict[str, str], bodies: Sequence[bytes]) -> None:
+def single_events(chooser: random.Random, number: int) -> list[Record]:
+    """`native_batch`, as fifty agents would send it: a call for each, and then its result."""
+    events = [event | {"sessionId": f"agent-{at // 2}"} for at, event in enumerate(native_batch(chooser, number))]
+    return events[::2] + events[1::2]
+
+
+def post_all(
+    port: int, path: str, headers: dict[str, str], bodies: Sequence[bytes], connections: int = CONNECTIONS
+) -> None:
     """With the standard library's client, which leaves the most of the machine to the server."""
     local = threading.local()
 
@@ -82,7 +91,7 @@ def post_all(port: int, path: str, headers: dict[str, str], bodies: Sequence[byt
         local.connection.request("POST", path, body, headers)
         response = local.connection.getresponse()
         reply = response.read()
-        assert response.status == 200, reply
+        assert response.status in (200, 202), reply
 
-    with ThreadPoolExecutor(CONNECTIONS) as pool:
+    with ThreadPoolExecutor(connections) as pool:
         list(pool.map(post, bodies))

@@ -1,8 +1,9 @@
-"""The player on a session of 100,000 events: `python -m benchmarks.player`."""
+"""The player on one long session: `python -m benchmarks.player [EVENTS]`."""
 
 import random
 import shutil
 import statistics
+import sys
 from collections.abc import Iterator
 from functools import partial
 from itertools import islice
@@ -12,6 +13,7 @@ from playwright.sync_api import Page, sync_playwright
 from benchmarks.harness import percentile, real_text, report, running_server
 from runreel.schema.values import Record
 from tests.browser.watching import log_in, output, say, tool
+from tests.running import eventually
 
 EVENTS = 100_000
 SEEKS = 100
@@ -53,7 +55,7 @@ def agent_run(chooser: random.Random) -> Iterator[Record]:
         yield say(real_text(chooser, 300))
 
 
-def measure(page: Page, chooser: random.Random) -> None:
+def measure(page: Page, chooser: random.Random, most_seconds: float) -> None:
     page.add_init_script(f'addEventListener("DOMContentLoaded", () => window.drawn = {_WHEN_DRAWN})')
     loads = []
     for _ in range(5):
@@ -67,7 +69,8 @@ def measure(page: Page, chooser: random.Random) -> None:
         nodes.append(page.evaluate("document.querySelectorAll('*').length"))
     heap = page.context.new_cdp_session(page).send("Runtime.getHeapUsage")["totalSize"] / 2**20
     load, seek = statistics.median(loads), percentile(seeks, 95)
-    report("Player usable, median of 5 (first visit)", f"{load:.0f} ms ({loads[0]:.0f} ms)", "under 1 s", load < 1000)
+    usable = f"{load:.0f} ms ({loads[0]:.0f} ms)"
+    report("Player usable, median of 5 (first visit)", usable, f"under {most_seconds} s", load < most_seconds * 1000)
     report("Seek, p95 (median)", f"{seek:.0f} ms ({statistics.median(seeks):.0f} ms)", "under 150 ms", seek < 150)
     report("DOM elements, most", str(max(nodes)), "under 3,000", max(nodes) < 3000)
     report("Browser heap", f"{heap:.0f} MB", "under 200 MB", heap < 200)
@@ -86,21 +89,22 @@ def measure_overview(page: Page) -> None:
             report(f"{name}, {visit}", f"{ms:.0f} ms", "under 1 s", ms < 1000)
 
 
-def main() -> None:
+def main(count: int = EVENTS) -> None:
     chooser = random.Random(1)
     with running_server() as server, sync_playwright() as playwright:
-        events = islice(enumerate(agent_run(chooser)), EVENTS)
+        events = islice(enumerate(agent_run(chooser)), count)
         while batch := [
             {"sessionId": "long", "timestamp": 1.75e12 + n * 400, **event} for n, event in islice(events, 2000)
         ]:
             server.api.post("/api/events", json=batch).raise_for_status()
         server.wait_until_indexed()
+        eventually(lambda: server.sql("SELECT count(*) FROM events_app_packedstretch") == count // 10_000, 900)
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        for work in (partial(measure, chooser=chooser), measure_overview):
+        for work in (partial(measure, chooser=chooser, most_seconds=1 if count <= EVENTS else 1.5), measure_overview):
             with browser.new_page(base_url=server.url) as page:
                 log_in(page)
                 work(page)
 
 
 if __name__ == "__main__":
-    main()
+    main(*map(int, sys.argv[1:]))

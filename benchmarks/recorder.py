@@ -8,6 +8,7 @@ import tempfile
 import time
 from collections.abc import Callable
 
+from benchmarks.harness import running_server
 from runreel import EventLog, EventRecorder
 
 _EVENTS = 20_000
@@ -23,6 +24,19 @@ def time_writes(name: str, write: Callable[..., object]) -> None:
         microseconds.append((time.perf_counter() - began) * 1e6)
     slow = statistics.quantiles(microseconds, n=100)[-1]
     print(f"{name}, 1 KB: median {statistics.median(microseconds):.0f} µs, 99th percentile {slow:.0f} µs")
+
+
+def time_making(folder: str) -> None:
+    """The first in a process, which is what a short program pays."""
+    making = f"EventRecorder(folder={folder!r})"
+    program = f"import time; from runreel import EventRecorder; began = time.perf_counter(); {making}; "
+    program += "print(time.perf_counter() - began)"
+    with running_server() as server:
+        environment = os.environ | {"RUNREEL_URL": server.url, "RUNREEL_API_KEY": server.key}
+        seconds = [
+            float(subprocess.check_output([sys.executable, "-c", program], env=environment)) for _ in range(_IMPORTS)
+        ]
+    print(f"Making an EventRecorder: median {statistics.median(seconds) * 1000:.1f} ms")
 
 
 def time_import(statement: str) -> None:
@@ -43,6 +57,7 @@ def main() -> None:
         os.environ["PYTHONPYCACHEPREFIX"] = folder
         time_import("import runreel")
         time_import("from runreel import EventLog, EventRecorder")
+        time_making(folder)
 
 
 if __name__ == "__main__":

@@ -59,6 +59,7 @@ def new_database(server_url):
 class Server:
     """It uses the same kind of database as the suite, unless given a DATABASE_URL ("" for SQLite)."""
 
+    python = PYTHON
     module = ("-m", "runreel")
 
     def __init__(self, folder, **environment):
@@ -81,7 +82,7 @@ class Server:
 
     def run(self, *arguments, check=True, **environment):
         """Run a `runreel` command against this installation."""
-        command = [PYTHON, "-m", "runreel", *map(str, arguments)]
+        command = [self.python, "-m", "runreel", *map(str, arguments)]
         done = subprocess.run(
             command, env=self.environment | environment, capture_output=True, text=True, cwd=self.folder
         )
@@ -91,7 +92,7 @@ class Server:
     def start(self, command="serve", *options, limits=None):
         """`limits` are as for `ulimit`, by the names in `resource`."""
         starts = self.output.count("is running at")
-        arguments = [PYTHON, *self.module, command, "--port", str(self.port), *options]
+        arguments = [self.python, *self.module, command, "--port", str(self.port), *options]
         with self.log.open("a") as log:
             self.process = subprocess.Popen(arguments, env=self.environment, stdout=log, stderr=log, cwd=self.folder)
         for kind, limit in (limits or {}).items():
