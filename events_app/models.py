@@ -67,6 +67,20 @@ class Retracted(SessionPart):
         return str(self.seq)
 
 
+class PackedStretch(SessionPart):
+    """Part of the player's index. It holds good while the session has had this many rewrites."""
+
+    number = models.IntegerField()
+    rewrites = models.IntegerField()
+    entries = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["session", "number"], name="one_packed_stretch")]
+
+    def __str__(self) -> str:
+        return str(self.number)
+
+
 class StoredCall(SessionPart):
     """The columns of a `Call`."""
 
@@ -93,6 +107,10 @@ class StoredCall(SessionPart):
         ]
 
 
+# As a range, since SQLite uses no partial index for a LIKE.
+MAY_NAME_MCP_SERVER = models.Q(name__gte="mcp", name__lt="mcq")
+
+
 class Step(StoredCall):
     """One tool call."""
 
@@ -102,6 +120,14 @@ class Step(StoredCall):
     input_digest = models.BigIntegerField()
     output_digest = models.BigIntegerField()
     streamed_sum = models.BigIntegerField()
+
+    class Meta(StoredCall.Meta):
+        indexes = [
+            *StoredCall.Meta.indexes,
+            # The player asks for these few before it can start.
+            models.Index(fields=["session"], name="step_heading", condition=models.Q(heading=True)),
+            models.Index(fields=["session"], name="step_mcp", condition=MAY_NAME_MCP_SERVER),
+        ]
 
     def __str__(self) -> str:
         return self.name

@@ -45,7 +45,7 @@ class PlayerView(ReplayView):
 
 class Index(PlayerView):
     def get(self, request: Request, id: str) -> Response:
-        return Response(page.player_index(self.replay()))
+        return Response(page.player_index(self.replay(), may_pack=True))
 
 
 class Pieces(PlayerView):

@@ -10,7 +10,7 @@ from events_app.ingest.bus import chunks
 from events_app.insight import review
 from events_app.insight.failures import grouping
 from events_app.live import changes
-from events_app.models import Citation, Event, Holding, ModelCall, ModelMessage, Retracted, Score, Step
+from events_app.models import Citation, Event, Holding, ModelCall, ModelMessage, PackedStretch, Retracted, Score, Step
 from events_app.search import index
 from events_app.storage import blobs
 from sessions_app.models import Session
@@ -33,7 +33,7 @@ def remove_rows(session: Session, **kwargs: Any) -> None:
     """It can be stopped at any point and begun again."""
     while index.remove_some(session):
         pass
-    for table in (Event, Step, ModelCall, ModelMessage, Citation, Retracted, Score):
+    for table in (Event, Step, ModelCall, ModelMessage, Citation, Retracted, Score, PackedStretch):
         delete_in_pieces(table.objects.filter(session=session))
     holdings = Holding.objects.filter(session=session)
     while digests := list(holdings.values_list("blob", flat=True)[:_FILES_A_PIECE]):

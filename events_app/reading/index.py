@@ -13,8 +13,11 @@ COLUMNS = (*REPLAY_ORDER, *Placement._fields)
 _LIVE_ENTRIES = 5000
 
 
-def whole_index(replay: Replay) -> dict[str, msgspec.Raw]:
-    columns = json_columns(replay.between(), COLUMNS)
+def whole_index(replay: Replay, after: int = 0) -> dict[str, msgspec.Raw]:
+    """Without the entries up to seq `after`, which the player gets packed."""
+    columns = json_columns(
+        replay.events().filter(seq__gt=after).order_by("seq") if after else replay.between(), COLUMNS
+    )
     if headings := list(replay.headings()):
         columns["headings"] = msgspec.Raw(encode(headings))
     if servers := replay.mcp_servers():

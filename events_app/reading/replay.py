@@ -248,7 +248,7 @@ class Replay:
         if self.audience.clip:
             names = ((call.row, call.name) for call in self._calls_of_clip() if call.kind != MODEL)
         else:
-            steps = models.Step.objects.filter(session=self.session, name__startswith=mcp_names.PREFIX)
+            steps = models.Step.objects.filter(models.MAY_NAME_MCP_SERVER, session=self.session)
             names = (steps if among is None else steps.filter(row__in=among)).values_list("row", "name")
         split = cache(lambda name: mcp_names.split_name(self.mask(name)))
         return [(row, found.server) for row, name in names if (found := split(name))]

@@ -6,6 +6,7 @@ from django.utils.translation import gettext
 
 from events_app.insight import comments
 from events_app.reading.index import whole_index
+from events_app.reading.packed_index import packed_start
 from events_app.reading.replay import Replay
 from events_app.rendering.fragments import render_fragment
 from runreel.schema.tool_kinds import TOOL_KINDS
@@ -21,10 +22,11 @@ def render_warnings(summary: Record) -> str:
     return render_fragment("parts/warnings", {"summary": summary})
 
 
-def player_index(replay: Replay) -> Record:
-    index = {"index": whole_index(replay), "lastSeq": replay.session.last_seq, "version": replay.version}
+def player_index(replay: Replay, may_pack: bool = False) -> Record:
+    packed, after = packed_start(replay.session) if may_pack and not replay.audience.clip else ([], 0)
+    index = {"index": whole_index(replay, after), "lastSeq": replay.session.last_seq, "version": replay.version}
     index["comments"] = comments.stamp(replay)
-    return index | present(moved={str(old): new for old, new in replay.moved().items()} or None)
+    return index | present(packed=packed or None, moved={str(old): new for old, new in replay.moved().items()} or None)
 
 
 def name_without_title(replay: Replay) -> str:

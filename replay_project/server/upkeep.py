@@ -10,6 +10,7 @@ from django.db import close_old_connections, connection
 from events_app.insight import review
 from events_app.insight.failures import grouping
 from events_app.maintenance import repricing
+from events_app.reading import packed_index
 from events_app.search import index
 from replay_project.server.middleware import requests_in_progress
 from sessions_app import retention, sessions
@@ -27,6 +28,7 @@ _CHORES: dict[Callable[[], object], float] = {
     review.catch_up: 1,
     gallery.catch_up: 2,
     repricing.catch_up: 2,
+    packed_index.catch_up: 2,
     retention.mark_stale: 15,
     sessions.finish_deletions: 10,
     grouping.forget_empty_groups: 60,

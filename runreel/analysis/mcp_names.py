@@ -6,7 +6,6 @@ from typing import NamedTuple
 from runreel.analysis.tool_details import ToolDetails
 from runreel.schema.values import as_str, first_of
 
-PREFIX = "mcp_"
 # As Claude Code and Codex spell it; then as Gemini CLI and Cursor do, less the protocol's own items.
 _SPELLINGS = (re.compile(r"mcp__(.+?)__(.+)"), re.compile(r"mcp_(?!list_|approval_|tool_)([^_]+)_(.+)"))
 

@@ -20,13 +20,12 @@
  * @property {boolean} folded
  * @property {number} first The position of its first event.
  * @property {number} last
- * @property {number[]} changes The positions at which its rendering changes.
  * @property {number} firstChunk The position of its first terminal output, or Infinity.
  * @property {number} number Its number among the steps, or 0.
  */
 
 export const LONGEST_WAIT = 3000;
-const COLUMNS = /** @type {const} */ (["timestamp", "seq", "row", "lane", "kind", "phase", "folded"]);
+export const COLUMNS = /** @type {const} */ (["timestamp", "seq", "row", "lane", "kind", "phase", "folded"]);
 const WITHOUT_PANEL = new Set(["user", "assistant", "system", "thinking", "status", "live", "warning", "branch"]);
 
 /**
@@ -74,15 +73,18 @@ export class Recording {
   }
 
   /**
-   * @param {IndexColumns} columns
+   * @param {IndexColumns} columns The first that are added become the recording's own.
    * @returns {boolean} Whether an event arrived late, which moves those after it.
    */
   add(columns) {
     const { events } = this;
     const known = this.length;
     for (const [row, server] of columns.servers ?? []) this.servers.set(row, server);
-    for (const name of COLUMNS)
-      Object.assign(events, { [name]: /** @type {unknown[]} */ (events[name]).concat(columns[name]) });
+    for (const name of COLUMNS) {
+      // Neither way copies what is there, which may be a million entries.
+      if (known) for (const value of columns[name]) /** @type {unknown[]} */ (events[name]).push(value);
+      else Object.assign(events, { [name]: columns[name] });
+    }
     /** @type {(a: number, b: number) => number} */
     const compare = (a, b) => events.timestamp[a] - events.timestamp[b] || events.seq[a] - events.seq[b];
     let isReordered = false;
@@ -104,6 +106,7 @@ export class Recording {
   #noteHeadings({ row: ids, phase, headings }) {
     const now = new Set(headings);
     let hasChanged = false;
+    if (!now.size && !this.headings.size) return false;
     ids.forEach((id, at) => {
       if (!phase[at] || now.has(id) === this.headings.has(id)) return;
       if (!this.headings.delete(id)) this.headings.add(id);
@@ -122,7 +125,8 @@ export class Recording {
       this.liveStatuses.push(at);
       return;
     }
-    let row = this.rowsById.get(ids[at]);
+    const latest = this.rows.at(-1);
+    let row = latest?.id === ids[at] ? latest : this.rowsById.get(ids[at]);
     if (!row) {
       row = {
         id: ids[at],
@@ -132,7 +136,6 @@ export class Recording {
         folded: true,
         first: at,
         last: at,
-        changes: [],
         firstChunk: Infinity,
         number: 0,
       };
@@ -143,7 +146,6 @@ export class Recording {
     row.lane ||= lane[at];
     row.folded &&= Boolean(folded[at]);
     if (phase[at] === "chunk") row.firstChunk = Math.min(row.firstChunk, at);
-    if (phase[at] !== "chunk" || at === row.first) row.changes.push(at);
     if (phase[at] === "chunk") return;
     if (kind[at] !== "other") row.kind = kind[at];
     if (phase[at] !== "running" || !row.status || row.status === "waiting") row.status = phase[at];
@@ -196,8 +198,11 @@ export class Recording {
    * @param {number} at
    */
   stateOf(row, at) {
-    const count = countWhile(row.changes, (change) => change <= at) || row.changes.length;
-    return this.events.seq[row.changes[count - 1]];
+    const { seq, row: ids, phase } = this.events;
+    let change = at < row.first ? row.last : Math.min(at, row.last);
+    // Terminal output is drawn apart from its row.
+    while (change > row.first && (ids[change] !== row.id || phase[change] === "chunk")) change--;
+    return seq[change];
   }
 
   /**

@@ -1,6 +1,7 @@
 /** Where rendered pieces come from: the server, or an exported file. */
 
 import { fold } from "./matching.js";
+import { unpack } from "./packed.js";
 import { read } from "./requests.js";
 
 /**
@@ -58,7 +59,10 @@ export function serverSource(config) {
   const json = async (route, query) => JSON.parse(await text(route, query));
 
   return {
-    index: () => json("index"),
+    async index() {
+      const { packed, ...loaded } = await json("index");
+      return packed ? { ...loaded, index: await unpack(packed, loaded.index) } : loaded;
+    },
     pieces: (wanted) => json("pieces", wanted),
     panel: async (at, whole = false) => (await json("panel", { at, whole })).html,
     raw: (at) => text("raw", { at }),
