@@ -23,6 +23,13 @@ PAGES = {
     "Failure groups, filtered": "/admin/failures/?creator=admin&days=90",
     "The largest failure group": "/admin/failures/{group}/",
     "GET /api/failures": "/api/failures?days=30",
+    "Session list, one user and version": f"{_ADMIN}?userId=user-7&version=1.2",
+    "Dashboard, one environment (nine runs in ten)": "/admin/?environment=production",
+    "Dashboard, one user": "/admin/?userId=user-7",
+    "Dashboard, two chosen versions": "/admin/?a=1.0&b=1.3",
+    "Two versions (API)": "/api/versions",
+    "Search, a common word of one user": f"{_ADMIN}search/?q=return&userId=user-7",
+    "A run's scores": "/session/run-5000/scores",
     "Search, a common word": f"{_ADMIN}search/?q=return",
     "Search, a rare word": f"{_ADMIN}search/?q=order4242",
     "Search, Chinese": f"{_ADMIN}search/?q=北京",
@@ -49,6 +56,21 @@ def session_events(number: int, chooser: random.Random) -> list[Record]:
     return [{"sessionId": f"run-{number}", "timestamp": start + at * 900, **event} for at, event in enumerate(events)]
 
 
+def describe_and_score(server: Server) -> None:
+    """Four versions, 500 users, and three scores for each session."""
+    chooser = random.Random(0)
+    for first in range(0, SESSIONS, 100):
+        scores = []
+        for number in range(first, first + 100):
+            session = {"sessionId": f"run-{number}"}
+            whose = {"userId": f"user-{number % 500}", "version": f"1.{number * 4 // SESSIONS}"}
+            whose["environment"] = "production" if number % 10 else "staging"
+            server.api.post("/api/sessions", json=session | whose).raise_for_status()
+            values = {"relevance": chooser.random(), "solved": chooser.random() < 0.8, "grade": chooser.choice("CCCPI")}
+            scores += [session | {"type": "score", "name": name, "value": value} for name, value in values.items()]
+        server.api.post("/api/events", content=encode(scores)).raise_for_status()
+
+
 def fill(server: Server, sessions: range) -> None:
     chooser = random.Random(sessions.start)
     for first in sessions[::20]:
@@ -72,6 +94,7 @@ def main() -> None:
     postgres = sys.argv[1] if len(sys.argv) > 1 else ""
     with running_server(postgres and new_database(postgres)) as server:
         fill(server, range(SESSIONS))
+        describe_and_score(server)
         browser = logged_in(server)
         group = server.api.get("/api/failures?limit=1").json()["groups"][0]["id"]
         for name, url in PAGES.items():

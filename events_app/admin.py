@@ -16,7 +16,7 @@ from django.utils.translation import gettext_lazy as _
 
 from events_app.ingest.destination import import_upload
 from events_app.maintenance.scrub import scrub
-from events_app.models import Comment, ModelPrice
+from events_app.models import Comment, ModelPrice, Score
 from events_app.pages.comparison import compare_page
 from events_app.pages.prices import ModelPriceAdmin
 from events_app.pages.search import search_page
@@ -39,6 +39,7 @@ from sessions_app.models import Session
 admin.site.register(ModelPrice, ModelPriceAdmin)
 admin.site.unregister(Session)
 SESSION_PARTS.append((_("Comments"), Comment.objects.all))
+SESSION_PARTS.append((_("Scores"), Score.objects.all))
 
 
 @admin.register(Session)

@@ -7,7 +7,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from runreel.schema.events import MAX_NAME_LENGTH
-from runreel.schema.scores import LONGEST_LABEL, LONGEST_NAME, ScoreKind, Value
+from runreel.schema.scores import LONGEST_LABEL, LONGEST_NAME, LONGEST_SPAN_KEY, ScoreKind, Value
 from sessions_app.models import Project, Session
 
 
@@ -284,7 +284,7 @@ class Score(SessionPart):
     key = models.CharField(max_length=22)
     digest = models.BigIntegerField(default=0)
     name = models.CharField(max_length=LONGEST_NAME)
-    # A `ScoreKind`. A boolean's number is 1 or 0, and a label has none.
+    # A `ScoreKind`. A boolean's number is 1 or 0, and a label has none. A number may have a label too.
     kind = models.CharField(max_length=8)
     number = models.FloatField(null=True)
     label = models.CharField(max_length=LONGEST_LABEL, default="")
@@ -294,6 +294,8 @@ class Score(SessionPart):
     # The id hash of the event that it is about, which may come later or move; and the seq that this had.
     target = models.BigIntegerField(null=True)
     seq = models.IntegerField(null=True)
+    # Or the key of the span that it is about.
+    span = models.CharField(max_length=LONGEST_SPAN_KEY, default="")
     # Who gave it, if it is a thumb.
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
     # Its number in its sender's log, which would otherwise seem to be missing.

@@ -3,6 +3,7 @@
 from bisect import bisect
 from itertools import islice, tee, zip_longest
 
+from django.db.models import QuerySet
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -15,6 +16,7 @@ from events_app.db.prices import own_prices
 from events_app.insight import trends
 from events_app.insight.comparison import Comparison
 from events_app.insight.findings import describe_findings, findings_of
+from events_app.insight.versions import side_by_side
 from events_app.reading.paging import fitting
 from events_app.reading.replay import Replay
 from events_app.rendering import notes
@@ -22,9 +24,11 @@ from events_app.search.query import search
 from runreel.analysis.calls import cost_of, inner_calls_of, usage_in
 from runreel.analysis.findings import KINDS
 from runreel.messages.usage import FIGURES
-from sessions_app.access import access_session, visible_projects
+from runreel.schema.values import Record
+from sessions_app.access import Caller, access_session, visible_projects
 from sessions_app.api.base import ApiView, base_url, next_page_url
 from sessions_app.api.serializers import SessionFilters
+from sessions_app.models import Project
 from sessions_app.periods import PeriodField, zone_named
 
 
@@ -80,6 +84,17 @@ class StatsQuery(serializers.Serializer):
     days = serializers.IntegerField(min_value=1, max_value=366, default=30)
     project = serializers.CharField(required=False)
     tz = serializers.CharField(default="UTC", help_text="The time zone of the days, such as Asia/Kolkata.")
+
+    def get_fields(self) -> dict[str, serializers.Field]:
+        return super().get_fields() | {name: serializers.CharField(required=False) for name in trends.FILTERS}
+
+
+class VersionsQuery(StatsQuery):
+    a = serializers.CharField(default="", help_text="By default, the version before `b`.")
+    b = serializers.CharField(default="", help_text="By default, the latest version.")
+
+    def get_fields(self) -> dict[str, serializers.Field]:
+        return {name: field for name, field in super().get_fields().items() if name != "version"}
 
 
 class CompareQuery(Paging):
@@ -162,10 +177,26 @@ class ModelCalls(ReplayView):
 class Stats(ApiView):
     @extend_schema(parameters=[StatsQuery], responses=OpenApiTypes.OBJECT)
     def get(self, request: Request) -> Response:
-        """The dashboard's figures: `totals`, and lists by `days`, `projects` and `tools`."""
-        query, projects = self.valid_query(StatsQuery), visible_projects(self.caller)
-        chosen = projects.filter(name=query["project"]) if "project" in query else projects
-        return Response(trends.report(chosen, query["days"], zone_named(query["tz"])))
+        """The dashboard's figures: `totals`, and lists by `days`, `projects`, `tools` and `scores`."""
+        query = self.valid_query(StatsQuery)
+        projects, filters = _scope_of(self.caller, query)
+        return Response(trends.report(projects, query["days"], zone_named(query["tz"]), filters))
+
+
+class Versions(ApiView):
+    @extend_schema(parameters=[VersionsQuery], responses=OpenApiTypes.OBJECT)
+    def get(self, request: Request) -> Response:
+        """The `versions` that ran, and two of them side by side as `a` and `b`. Each figure has its `count`."""
+        query = self.valid_query(VersionsQuery)
+        projects, filters = _scope_of(self.caller, query)
+        sessions = trends.counted(projects, trends.last_days(query["days"], zone_named(query["tz"]))[1], filters)
+        return Response(side_by_side(sessions, query["a"], query["b"]))
+
+
+def _scope_of(caller: Caller, query: Record) -> tuple[QuerySet[Project], Record]:
+    projects = visible_projects(caller)
+    chosen = projects.filter(name=query["project"]) if "project" in query else projects
+    return chosen, {name: query[name] for name in trends.FILTERS if name in query}
 
 
 class Compare(LargeReplyView):

@@ -13,6 +13,7 @@ from runreel.analysis.calls import MODEL, Call, update_call
 from runreel.analysis.pairing import kind_in
 from runreel.analysis.warnings import with_warning_from, without_codes
 from runreel.schema.event_types import CALL_TYPES, EventType, RowKind
+from runreel.schema.runlog import SESSION_INFO
 from runreel.schema.statuses import OPEN
 from sessions_app.models import Session, Status
 
@@ -74,6 +75,7 @@ def _rejoin(session: Session, changed: Collection[Call]) -> None:
 def _restate(session: Session, kinds: set[str]) -> None:
     """Its times and, if events of those kinds are gone, its title and status."""
     events, backwards = standing(session).exclude(type=EventType.WARNING), [f"-{name}" for name in REPLAY_ORDER]
+    events = events.exclude(type=SESSION_INFO, seq__gt=1)
     deciding = [events.order_by(*REPLAY_ORDER)[:1], events.order_by(*backwards)[:1]]
     session.first_time = session.last_time = None
     if RowKind.USER in kinds and not session.title_is_given:

@@ -9,10 +9,12 @@ from runreel.analysis.outcomes import run_status_of
 from runreel.analysis.pairing import Placement
 from runreel.analysis.text import chat_text
 from runreel.analysis.warnings import with_warning_from
+from runreel.otlp import provenance
 from runreel.otlp.nodes import is_no_work
 from runreel.schema.event_types import RowKind
 from runreel.schema.events import MAX_NAME_LENGTH, EventData
-from runreel.schema.values import as_dict, as_str, one_line
+from runreel.schema.scores import is_beside_the_run
+from runreel.schema.values import as_count, as_dict, as_str, one_line
 from sessions_app.models import Session, Status
 
 # The fields of a session that these functions set, besides a title that was not given.
@@ -53,8 +55,7 @@ def _count_models(session: Session, model_calls: Iterable[Call], sign: int) -> N
 
 def note_events(session: Session, placed: Sequence[tuple[EventData, Placement]], revisions: Container[int]) -> None:
     """Bring the session's times, status and title up to date. `revisions` are the seqs that revise an earlier event."""
-    # A warning is about the recording, and no part of the run.
-    if times := [event["timestamp"] for event, placement in placed if placement.kind != RowKind.WARNING]:
+    if times := [event["timestamp"] for event, placement in placed if _is_activity(event, placement)]:
         _note_activity(session, times)
     if session.holds_no_work or not session.last_seq:
         session.holds_no_work = all(is_no_work(event) for event, _ in placed)
@@ -63,8 +64,8 @@ def note_events(session: Session, placed: Sequence[tuple[EventData, Placement]],
         session.warnings = with_warning_from(event, session.warnings)
         if event.get("timeEstimated") is True and placement.kind != RowKind.WARNING:
             session.times_estimated = True
-        if "span" in event and not placement.lane:
-            _note_agent(session, event)
+        if "span" in event:
+            _note_span(session, event, placement)
         if "clientSeq" in event:
             gaps = session.gaps.after(event, event["seq"] in revisions)
             session.client_seq_count, session.client_seq_max, session.gap_seq = gaps
@@ -79,11 +80,28 @@ def note_events(session: Session, placed: Sequence[tuple[EventData, Placement]],
             _note_status(session, event)
 
 
+def _is_activity(event: EventData, placement: Placement) -> bool:
+    """A warning is about the recording, and no part of the run."""
+    return placement.kind != RowKind.WARNING and not (placement.kind == RowKind.NOTE and is_beside_the_run(event))
+
+
 def _note_activity(session: Session, times: list[int]) -> None:
     session.first_time = min(times if session.first_time is None else [session.first_time, *times])
     session.last_time = max(session.last_time or 0, *times)
     if session.status == Status.STALE or (session.status == Status.STOPPED and session.status_time is None):
         session.status = Status.RUNNING
+
+
+def _note_span(session: Session, event: EventData, placement: Placement) -> None:
+    if not placement.lane:
+        _note_agent(session, event)
+    if holders := provenance.holders_in(event):
+        span = as_dict(event.get("span"))
+        start = (as_count(span.get("end")) or event["timestamp"]) - (as_count(event.get("durationMs")) or 0)
+        # A root speaks for the run. A span within it may be another service's.
+        for column, value in provenance.values_in(holders):
+            session.offer(column, value, (int("parentId" in span), start))
+        session.offer_tags(provenance.tags_in(holders))
 
 
 def _note_agent(session: Session, event: EventData) -> None:

@@ -10,6 +10,7 @@ from django.http import Http404
 
 from events_app.export.pieces import gathered
 from events_app.models import Citation
+from events_app.reading import scores
 from events_app.reading.files import VisibleBlob, access_blob
 from events_app.reading.replay import Replay
 from events_app.storage import message_pool
@@ -24,7 +25,7 @@ _PIECE_BYTES = 3 * 2**17
 
 
 def _records(replay: Replay, compact: bool) -> Iterator[Record]:
-    """The events in order of arrival, so that an import gives each the seq that it had."""
+    """The events in order of arrival, so that an import gives each the seq that it had. Then the scores."""
     after, written, has_more = 0, 0, True
     while has_more:
         following = replay.events().filter(seq__gt=after).order_by("seq")
@@ -37,6 +38,7 @@ def _records(replay: Replay, compact: bool) -> Iterator[Record]:
         for event, _ in page:
             after = event["seq"]
             yield plain(event)
+    yield from scores.as_events(replay)
 
 
 def _can_be_compact(replay: Replay) -> bool:

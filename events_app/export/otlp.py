@@ -8,6 +8,7 @@ from django.db.models import Q
 
 from events_app.export.pieces import LongText, gathered, json_pieces
 from events_app.export.rows import MOST_GATHERED, FinalRow, final_rows
+from events_app.reading import scores
 from events_app.reading.replay import Replay
 from events_app.reading.rows import every_outline
 from events_app.rendering.moments import Moment
@@ -19,9 +20,12 @@ from runreel.messages.content import text_of
 from runreel.messages.message import ASSISTANT, USER, Message, Part, Text, Thinking
 from runreel.messages.telemetry import read_messages
 from runreel.otlp.conventions import EXPORT_MARK
+from runreel.otlp.evaluations import EVALUATION, attributes_of
+from runreel.otlp.provenance import NAMES
 from runreel.otlp.spans import STATUS_ERROR
 from runreel.otlp.usage import usage_attributes
 from runreel.schema.event_types import RowKind
+from runreel.schema.provenance import COLUMNS
 from runreel.schema.tool_kinds import TOOL_KINDS
 from runreel.schema.values import Json, Record, as_count, as_text, encode, first_of, present
 
@@ -37,7 +41,9 @@ def write(replay: Replay) -> Iterator[bytes]:
 
 def _pieces(replay: Replay) -> Iterator[bytes]:
     spans = _SpanWriter(replay)
-    resource = {"attributes": _attributes({"service.name": "runreel", EXPORT_MARK: True})}
+    summary = replay.summary()
+    described = {NAMES[column][0]: summary.get(field) for field, column in COLUMNS.items()}
+    resource = {"attributes": _attributes({"service.name": "runreel", EXPORT_MARK: True, **described})}
     scope = {"name": "runreel", "version": __version__}
     yield b'{"resourceSpans":[{"resource":%b,"scopeSpans":[{"scope":%b,"spans":[' % (encode(resource), encode(scope))
     for row in final_rows(replay, every_outline(replay, Q(kind__in=_KINDS)), inputs=True):
@@ -103,7 +109,8 @@ class _SpanWriter:
             self._times.append(self._first_prompt.started)
         times = self._times or [int(self._replay.session.created_at.timestamp() * 1000)]
         error = "The run failed." if self._summary["status"] == "error" else None
-        yield self._span(0, None, "invoke_agent", min(times), max(times), attributes, error)
+        root = self._span(0, None, "invoke_agent", min(times), max(times), attributes, error)
+        yield root | present(events=list(map(_evaluation, scores.as_events(self._replay))) or None)
 
     def _close(self, lane: int) -> Iterator[Record]:
         if lane not in self._open:
@@ -177,6 +184,11 @@ class _SpanWriter:
             attributes=_attributes(attributes | session | self._marks.pop(row, {})),
             status={"code": 1} if error is None else {"code": STATUS_ERROR, "message": error},
         )
+
+
+def _evaluation(score: Record) -> Record:
+    time, attributes = _nanoseconds(score["timestamp"]), _attributes(attributes_of(score))
+    return {"name": EVALUATION, "timeUnixNano": time, "attributes": attributes}
 
 
 def _times_of(call: Call) -> tuple[int, int]:

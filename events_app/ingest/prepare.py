@@ -14,11 +14,13 @@ from events_app.storage import long_values, message_pool
 from events_app.storage.blobs import Files
 from runreel.errors import InvalidInput
 from runreel.formats.normalising import Normaliser
+from runreel.otlp import provenance
 from runreel.redaction import masks_in, redactor_for
 from runreel.schema.event_types import EventType
 from runreel.schema.events import IDENTIFIERS, MAX_NAME_LENGTH, EventData, pieces_of, plain
 from runreel.schema.hashes import short_hash
-from runreel.schema.values import Json, as_text, first_of
+from runreel.schema.scores import LONGEST_LABEL, LONGEST_NAME, is_score
+from runreel.schema.values import Json, Record, as_text, first_of
 from sessions_app.errors import too_large
 from sessions_app.models import Project
 from sessions_app.sessions import masked_identifier
@@ -99,7 +101,8 @@ class Preparer:
     def _redact(self, prepared: Prepared, text: bytes) -> None:
         event, found = prepared.event, Counter[str]()
         chunks = {piece.field: piece.holder.pop(piece.field) for piece in pieces_of(event)}
-        if _DATA_URI in text:
+        # A score has no place in the log, and so none for a file.
+        if _DATA_URI in text and not is_score(event):
             event = long_values.extract_data_uris(event, prepared.files, self.redactor, found)
         masked = self.redactor.value(event, found)
         if found:
@@ -108,6 +111,10 @@ class Preparer:
             # A project's own pattern can match anything, even the fields that make this an event.
             masked["type"] = as_text(masked.get("type", "masked"))[:MAX_NAME_LENGTH]
             masked["timestamp"] = event["timestamp"]
+            if is_score(event):
+                masked |= self._masked_score(event)
+            elif "span" in event:
+                self._keep_users_apart(event, masked)
         if chunks:
             holder = masked.setdefault("delta", {}) if event["type"] == EventType.CHAT_DELTA else masked
             holder.update(chunks)
@@ -115,3 +122,16 @@ class Preparer:
         prepared.event = masked
         # The recorder masks before it sends.
         prepared.count(found + masks_in(text.decode()) if _MASK in text else found)
+
+    def _masked_score(self, event: EventData) -> Record:
+        """It stays a score, though a mask is longer than what it hides, or its name is one such as `password`."""
+        mask, value = self.redactor.text, event["value"]
+        value = mask(value)[:LONGEST_LABEL] if isinstance(value, str) else value
+        return {"type": event["type"], "name": mask(event["name"])[:LONGEST_NAME], "value": value}
+
+    def _keep_users_apart(self, event: EventData, masked: EventData) -> None:
+        """Two whose ids are masked stay two, as when the ids are given outright."""
+        for sent, kept in zip(provenance.holders_in(event), provenance.holders_in(masked), strict=False):
+            for name in provenance.NAMES["user_id"]:
+                if isinstance(user := sent.get(name), str) and kept.get(name, user) != user:
+                    kept[name] = masked_identifier(self.redactor, user)

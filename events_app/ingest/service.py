@@ -25,6 +25,7 @@ from runreel.redaction import Redactor
 from runreel.schema.event_types import EventType
 from runreel.schema.events import pieces_of
 from runreel.schema.hashes import event_id_hash
+from runreel.schema.scores import is_score
 from runreel.schema.values import Json, Record
 from sessions_app import sessions
 from sessions_app.access import as_uuid
@@ -139,7 +140,7 @@ def work_ahead(project: Project, piece: Batches, masker: ChunkMasker | None) -> 
     for name, batch in piece.items():
         for prepared in (each for each in batch if each.size > LONG_TEXT):
             event = prepared.event
-            if not (pieces_of(event) or "messages" in event or "exportedSeq" in event):
+            if not (pieces_of(event) or "messages" in event or "exportedSeq" in event or is_score(event)):
                 prepared.form = stored_form(event, prepared.files)
         if masker and sum(each.size for each in batch if each.event["type"] in STREAMED_TYPES) > _QUICKLY_SCANNED:
             states = project.sessions.filter(Q(external_id=name) | Q(pk=as_uuid(name))).values_list(

@@ -12,6 +12,7 @@ from events_app.derive.placing import derive
 from events_app.ingest import rereading
 from events_app.ingest.prepare import Prepared
 from events_app.ingest.provisional import has_fuller_record, provisional_seqs
+from events_app.ingest.scores import store_scores
 from events_app.ingest.streams import ChunkMasker
 from events_app.live import changes
 from events_app.storage import log
@@ -20,8 +21,10 @@ from runreel.schema.event_types import EventType, RowKind
 from runreel.schema.events import EventData
 from runreel.schema.hashes import event_id_hash
 from runreel.schema.retractions import retracted_by
+from runreel.schema.scores import is_score
 from runreel.schema.values import as_count
 from sessions_app.models import Session
+from sessions_app.provenance import PROVENANCE_FIELDS
 
 Versions = Sequence[lookups.StoredVersion]
 
@@ -36,6 +39,14 @@ def store(session: Session, batch: Sequence[Prepared], masker: ChunkMasker | Non
 
     An event that was retracted is a duplicate if it is sent again, unless the sender knows that it `revives` it.
     """
+    scores = [each for each in batch if each.event["type"] == EventType.SCORE and is_score(each.event)]
+    if not scores:
+        return _store_in_log(session, batch, masker, revives)
+    rest = [each for each in batch if not is_score(each.event)]
+    return _store_in_log(session, rest, masker, revives) + store_scores(session, scores)
+
+
+def _store_in_log(session: Session, batch: Sequence[Prepared], masker: ChunkMasker | None, revives: bool) -> int:
     count, rewrites = 0, session.rewrites
     for are_retractions, group in groupby(batch, lambda each: each.event["type"] == EventType.RETRACTION):
         some = list(group)
@@ -48,7 +59,8 @@ def store(session: Session, batch: Sequence[Prepared], masker: ChunkMasker | Non
         retracting.move_comments(session)
     session.updated_at = timezone.now()
     session.review_due = session.review_due or session.next_review()
-    session_rows.save(session, _SAVED_FIELDS)
+    has_spans = any("span" in each.event for each in batch)
+    session_rows.save(session, (*_SAVED_FIELDS, *PROVENANCE_FIELDS, "tags") if has_spans else _SAVED_FIELDS)
     changes.announce(session.pk)
     return count
 

@@ -4,15 +4,20 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from datetime import date, timedelta, tzinfo
 from functools import cache
+from itertools import chain
 
-from django.db.models import Count, Q, QuerySet, Sum
+import msgspec
+from django.db.models import Count, Q, QuerySet, Sum, TextField
+from django.db.models.functions import Cast
 
+from events_app.db.streaming import streamed
 from events_app.insight.review import NO_DURATION, bucket_of, duration_in
-from events_app.models import Step, ToolDay
+from events_app.models import SessionTally, Step, ToolDay
 from runreel.analysis.calls import ERROR
 from runreel.analysis.percentiles import percentile
 from runreel.schema.timestamps import DAY_MS
 from runreel.schema.values import Record
+from sessions_app.filtering import filter_sessions
 from sessions_app.models import Session
 from sessions_app.periods import Period, epoch_ms
 from sessions_app.writing import not_being_scrubbed
@@ -20,6 +25,11 @@ from sessions_app.writing import not_being_scrubbed
 MOST_TOOLS = 100
 # Fewer calls than this double by chance.
 _LEAST_CALLS_FLAGGED = 10
+_TALLIES_A_READ = 500
+
+# One of a `SessionTally`'s counts.
+_Entry = tuple[int, str, int, bool, int]
+_decode_tally = msgspec.json.Decoder(list[_Entry]).decode
 
 
 def weeks_up_to(today: date, zone: tzinfo) -> list[Period]:
@@ -27,16 +37,17 @@ def weeks_up_to(today: date, zone: tzinfo) -> list[Period]:
     return [Period.of_days(last - timedelta(days=6), last, zone) for last in (today, today - timedelta(days=7))]
 
 
-def tool_figures(projects: Collection[int], period: Period, weeks: list[Period]) -> list[Record]:
+def tool_figures(projects: Collection[int], period: Period, weeks: list[Period], filters: Record) -> list[Record]:
+    source = _Calls(projects, filters, [period, *weeks])
     durations: dict[str, Counter[int]] = defaultdict(Counter)
     totals: Counter[str] = Counter()
     failures: Counter[str] = Counter()
-    for name, bucket, failed, calls in _tally(projects, period):
+    for name, bucket, failed, calls in source.tally(period):
         totals[name] += calls
         if bucket != NO_DURATION:
             durations[name][duration_in(bucket)] += calls
         failures[name] += calls * failed
-    this_week, week_before = (totals if week == period else _calls(projects, week) for week in weeks)
+    this_week, week_before = (totals if week == period else source.by_name(week) for week in weeks)
     return [
         {
             "tool": name,
@@ -52,31 +63,57 @@ def tool_figures(projects: Collection[int], period: Period, weeks: list[Period])
     ]
 
 
-def _tally(projects: Collection[int], period: Period) -> Iterator[tuple[str, int, bool, int]]:
-    days, steps = _sources(projects, period)
-    yield from days.values_list("name", "bucket", "failed").annotate(Sum("calls"))
-    bucket = cache(bucket_of)
-    counted = Counter(
-        (name, bucket(ms), status == ERROR) for name, ms, status in steps.values_list("name", "duration_ms", "status")
-    )
-    yield from ((*group, calls) for group, calls in counted.items())
-
-
-def _calls(projects: Collection[int], period: Period) -> Counter[str]:
-    days, steps = _sources(projects, period)
-    counted = days.values_list("name").annotate(Sum("calls")), steps.values_list("name").annotate(Count("pk"))
-    return Counter(dict(counted[0])) + Counter(dict(counted[1]))
-
-
-def _sources(projects: Collection[int], period: Period) -> tuple[QuerySet[ToolDay], QuerySet[Step]]:
+class _Calls:
     """Figures are kept by UTC day, so the hours that another zone leaves over at each end come from the steps."""
-    start, end = map(epoch_ms, period)
-    whole = range(-(-start // DAY_MS), end // DAY_MS)
-    days = ToolDay.objects.filter(project__in=projects, day__gte=whole.start, day__lt=whole.stop)
-    of_sessions = of_steps = Q(pk__in=[])
-    for first, after in ((start, whole.start * DAY_MS), (whole.stop * DAY_MS, end)):
-        if first < after:
-            of_sessions |= Q(first_time__lt=after, last_time__gte=first)
-            of_steps |= Q(started__gte=first, started__lt=after)
-    sessions = Session.objects.filter(of_sessions, not_being_scrubbed(), project__in=projects)
-    return days, Step.objects.filter(of_steps, heading=False, session__in=sessions.values("pk"))
+
+    def __init__(self, projects: Collection[int], filters: Record, periods: list[Period]) -> None:
+        self._projects = projects
+        self._sessions = filter_sessions(Session.objects.filter(not_being_scrubbed(), project__in=projects), filters)
+        self._chosen = self._tallies_of_chosen(periods) if filters else None
+
+    def _tallies_of_chosen(self, periods: list[Period]) -> Counter[_Entry]:
+        """A project's figures cannot be narrowed, so what each session added to them is added up again."""
+        start, end = min(epoch_ms(each.start) for each in periods), max(epoch_ms(each.end) for each in periods)
+        sessions = self._sessions.filter(first_time__lt=end, last_time__gte=start)
+        tallies = SessionTally.objects.filter(session__in=sessions.values("pk"))
+        with streamed(tallies.values_list(Cast("counts", TextField())), _TALLIES_A_READ) as rows:
+            return Counter(chain.from_iterable(_decode_tally(text) for (text,) in rows))
+
+    def tally(self, period: Period) -> Iterator[tuple[str, int, bool, int]]:
+        days, steps = self._sources(period)
+        if self._chosen is None:
+            yield from self._days(days).values_list("name", "bucket", "failed").annotate(Sum("calls"))
+        else:
+            yield from self._of_chosen(days)
+        bucket, listed = cache(bucket_of), steps.values_list("name", "duration_ms", "status")
+        counted = Counter((name, bucket(ms), status == ERROR) for name, ms, status in listed)
+        yield from ((*group, calls) for group, calls in counted.items())
+
+    def by_name(self, period: Period) -> Counter[str]:
+        days, steps = self._sources(period)
+        counted = Counter(dict(steps.values_list("name").annotate(Count("pk"))))
+        if self._chosen is None:
+            return counted + Counter(dict(self._days(days).values_list("name").annotate(Sum("calls"))))
+        for name, _, _, calls in self._of_chosen(days):
+            counted[name] += calls
+        return counted
+
+    def _of_chosen(self, days: range) -> Iterator[tuple[str, int, bool, int]]:
+        for (day, name, bucket, failed, calls), sessions in (self._chosen or {}).items():
+            if day in days:
+                yield name, bucket, failed, calls * sessions
+
+    def _days(self, days: range) -> QuerySet[ToolDay]:
+        return ToolDay.objects.filter(project__in=self._projects, day__gte=days.start, day__lt=days.stop)
+
+    def _sources(self, period: Period) -> tuple[range, QuerySet[Step]]:
+        """The whole UTC days, and the steps of the hours left over."""
+        start, end = map(epoch_ms, period)
+        whole = range(-(-start // DAY_MS), end // DAY_MS)
+        of_sessions = of_steps = Q(pk__in=[])
+        for first, after in ((start, whole.start * DAY_MS), (whole.stop * DAY_MS, end)):
+            if first < after:
+                of_sessions |= Q(first_time__lt=after, last_time__gte=first)
+                of_steps |= Q(started__gte=first, started__lt=after)
+        sessions = self._sessions.filter(of_sessions)
+        return whole, Step.objects.filter(of_steps, heading=False, session__in=sessions.values("pk"))

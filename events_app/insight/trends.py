@@ -1,18 +1,24 @@
 """The report behind the dashboard, `/api/stats` and `runreel stats --weekly`. It goes by the runs' own times."""
 
 from collections import defaultdict
-from datetime import UTC, timedelta, tzinfo
+from collections.abc import Iterable
+from datetime import UTC, date, timedelta, tzinfo
 from itertools import groupby, pairwise
 from typing import Any
 
 from django.db.models import BigIntegerField, Case, Count, F, Q, QuerySet, Sum, When
 
+from events_app.insight import score_trends
 from events_app.insight.tool_trends import tool_figures, weeks_up_to
+from runreel.schema.provenance import COLUMNS
 from runreel.schema.timestamps import DAY_MS, now_ms, to_datetime
 from runreel.schema.values import Record
+from sessions_app.filtering import filter_sessions
 from sessions_app.models import Project, Session, Status
 from sessions_app.periods import Period, epoch_ms, midnight
 
+# The facets that the report can be narrowed by.
+FILTERS = (*COLUMNS, "tag")
 _SUMS = {
     "sessions": Count("pk"),
     "failedSessions": Count("pk", filter=Q(status=Status.ERROR)),
@@ -27,13 +33,23 @@ _COUNTS = ("sessions", "failedSessions", "toolCalls", "failedToolCalls", "partia
 _NOTHING = dict.fromkeys(_SUMS) | dict.fromkeys(_COUNTS, 0)
 
 
-def report(projects: QuerySet[Project], days: int, zone: tzinfo = UTC) -> Record:
-    names = dict(projects.values_list("pk", "name"))
+def last_days(days: int, zone: tzinfo) -> tuple[list[date], Period]:
     today = to_datetime(now_ms()).astimezone(zone).date()
     dates = [today - timedelta(days=ago) for ago in reversed(range(days))]
-    period = Period.of_days(dates[0], today, zone)
-    day = _day_among([*(epoch_ms(midnight(date, zone)) for date in dates), epoch_ms(period.end)])
-    sessions = Session.objects.filter(period.holds("first_time"), project__in=names, holds_no_work=False)
+    return dates, Period.of_days(dates[0], today, zone)
+
+
+def counted(projects: Iterable[Project | int], period: Period, filters: Record) -> QuerySet[Session]:
+    sessions = Session.objects.filter(period.holds("first_time"), project__in=projects, holds_no_work=False)
+    return filter_sessions(sessions, filters)
+
+
+def report(projects: QuerySet[Project], days: int, zone: tzinfo = UTC, filters: Record | None = None) -> Record:
+    """`filters` are among `FILTERS`."""
+    names = dict(projects.values_list("pk", "name"))
+    dates, period = last_days(days, zone)
+    today, midnights = dates[-1], [*(epoch_ms(midnight(each, zone)) for each in dates), epoch_ms(period.end)]
+    sessions, day = counted(list(names), period, filters or {}), _day_among(midnights, "first_time")
     groups: list[Any] = list(sessions.values("project", day=day).annotate(**_SUMS).order_by())
     by_day, by_project = defaultdict(list), defaultdict(list)
     for group in groups:
@@ -44,20 +60,21 @@ def report(projects: QuerySet[Project], days: int, zone: tzinfo = UTC) -> Record
         "to": str(today),
         "timeZone": str(zone),
         "totals": _added(groups),
-        "days": [{"date": str(date), **_added(by_day[at])} for at, date in enumerate(dates)],
+        "days": [{"date": str(each), **_added(by_day[at])} for at, each in enumerate(dates)],
         "projects": [{"project": name, **_added(by_project[name])} for name in sorted(by_project)],
-        "tools": tool_figures(names, period, weeks_up_to(today, zone)),
+        "tools": tool_figures(names, period, weeks_up_to(today, zone), filters or {}),
+        "scores": score_trends.by_day(sessions, _day_among(midnights, "session__first_time"), dates),
     }
 
 
-def _day_among(midnights: list[int]) -> Case:
+def _day_among(midnights: list[int], column: str) -> Case:
     """The number of a session's day. Each stretch of days of one length is a division, which is quick in SQL."""
     cases, first = [], 0
     for length, alike in groupby(end - start for start, end in pairwise(midnights)):
         after = first + len(list(alike))
         # A zone that crosses the date line skips a day.
-        number = (F("first_time") - midnights[first]) / (length or DAY_MS) + first
-        cases.append(When(first_time__lt=midnights[after], then=number))
+        number = (F(column) - midnights[first]) / (length or DAY_MS) + first
+        cases.append(When(Q(**{f"{column}__lt": midnights[after]}), then=number))
         first = after
     return Case(*cases, output_field=BigIntegerField())
 

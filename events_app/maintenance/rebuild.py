@@ -7,9 +7,10 @@ from django.utils import timezone
 
 from events_app.derive import titles, totals
 from events_app.derive.placing import derive
+from events_app.ingest.scores import count_numbers
 from events_app.insight import review
 from events_app.live import changes
-from events_app.models import Comment, Event, ModelCall, Step
+from events_app.models import Comment, Event, ModelCall, Score, Step
 from events_app.search import index
 from events_app.storage import message_pool
 from events_app.storage.log import fill_in, standing, stored_events
@@ -30,6 +31,7 @@ def rebuild(session: Session) -> None:
         while _derive_next_page(session, rows_by_id):
             pass
         session.last_seq = last_seq
+        count_numbers(session, Score.objects.filter(session=session).values_list("client_seq", flat=True))
         titles.retitle(session)
         # The log does not say that a run went silent, or that its import ended.
         if session.status == Status.RUNNING and status in (Status.STALE, Status.STOPPED):

@@ -24,7 +24,7 @@ from events_app.insight.failures import grouping
 from events_app.live import changes
 from events_app.maintenance import deletion
 from events_app.maintenance.leftovers import Leftover, Search, in_pages, pooled_messages
-from events_app.models import Citation, Comment, Event, Holding, ModelCall, ModelMessage, Step
+from events_app.models import Citation, Comment, Event, Holding, ModelCall, ModelMessage, Score, Step
 from events_app.search import index
 from events_app.storage import blobs, long_values
 from events_app.storage.blobs import Files
@@ -40,6 +40,7 @@ from runreel.schema import blobrefs
 from runreel.schema.events import MAX_NAME_LENGTH, EventData, pieces_of, plain
 from runreel.schema.matching import fold
 from runreel.schema.provenance import COLUMNS, LONGEST_VALUE
+from runreel.schema.scores import LONGEST_LABEL, LONGEST_NAME, LONGEST_SPAN_KEY
 from runreel.schema.values import Json, map_strings, parse
 from sessions_app import audit
 from sessions_app.audit_words import Action, Source
@@ -50,6 +51,8 @@ from sessions_app.writing import lock, short_transaction
 SHORTEST_TEXT = 4
 _LEASE = timedelta(seconds=8)
 _ROWS_A_PIECE = 100
+# Each with its greatest length.
+_SCORE_TEXTS = {"name": LONGEST_NAME, "label": LONGEST_LABEL, "comment": None, "span": LONGEST_SPAN_KEY}
 
 # Sent within the last transaction, with `session` and `redactor`, so that other apps can scrub what they keep.
 scrubbed = Signal()
@@ -141,6 +144,7 @@ class _Scrub:
                 Citation.objects.filter(session=self.session, digest=old).update(digest=new)
             deletion.release_files(self.session, [old])
         self._names_of_calls()
+        self._scores()
         self._labels()
 
     def _files(self) -> None:
@@ -230,6 +234,16 @@ class _Scrub:
             while masked != text and (some := list(holding.values_list("pk", flat=True)[:1000])):
                 with self._piece({}):
                     rows.model.objects.filter(pk__in=some).update(**{column: masked})
+
+    def _scores(self) -> None:
+        scores, mask = Score.objects.filter(session=self.session), self.redactor.text
+        for score_id in list(scores.values_list("pk", flat=True)):
+            for texts in scores.filter(pk=score_id).values(*_SCORE_TEXTS):
+                if (masked := {name: mask(text)[: _SCORE_TEXTS[name]] for name, text in texts.items()}) != texts:
+                    with self._piece({}):
+                        scores.filter(pk=score_id).update(**masked)
+                    self.count += 1
+            self.renew_lease()
 
     def _labels(self) -> None:
         mask = self.redactor.text

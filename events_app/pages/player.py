@@ -7,6 +7,7 @@ from django.views.decorators.cache import never_cache
 
 from events_app.export.formats import EXPORTERS
 from events_app.insight.findings import findings_of
+from events_app.pages.scores import scores_context
 from events_app.reading.replay import Replay
 from events_app.rendering.page import player_context
 from events_app.rendering.transcript import transcript_page
@@ -23,7 +24,8 @@ def player(request: HttpRequest, id: str) -> HttpResponse:
     caller = caller_of(request)
     session = access_session(caller, id.rstrip("/"))
     rights = {"may_share": may_share(caller, session.project_id), "may_scrub": owns_session(caller.user, session)}
-    return render_player(request, Replay(session), **rights)
+    replay = Replay(session)
+    return render_player(request, replay, **rights, **scores_context(replay, caller))
 
 
 @login_required

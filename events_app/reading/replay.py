@@ -38,6 +38,7 @@ from runreel.analysis.masking import mask_chunks, mask_event
 from runreel.analysis.pairing import PlacedEvent
 from runreel.analysis.text import chat_text
 from runreel.errors import Unavailable
+from runreel.otlp.provenance import hide_in_parameters, hide_in_span
 from runreel.redaction import Redactor, redactor_for
 from runreel.schema import provenance
 from runreel.schema.blobrefs import BlobRef
@@ -94,7 +95,10 @@ class Replay:
     def version(self) -> str:
         """Changes whenever an event that was read before may now read differently."""
         audience = self.audience
+        view: tuple[object, ...]
         view = (audience.is_member, sorted(audience.hidden), audience.secrets, audience.clip, audience.sees_comments)
+        if not audience.is_member and any(self._provenance):
+            view += tuple(self._provenance)
         # Keyed, or it would let an outsider confirm a guess at a hidden string.
         return salted_hmac("replay", repr((self.session.created_at, self.session.rewrites, view))).hexdigest()[:20]
 
@@ -222,13 +226,23 @@ class Replay:
 
     def _for_outsiders(self, stored: list[PlacedEvent]) -> list[PlacedEvent]:
         shown = [PlacedEvent(project(event, place.kind, self.audience), place) for event, place in stored]
+        for event, _ in shown:
+            hide_in_span(event, self._provenance)
+            if "parameters" in event:
+                event["parameters"] = hide_in_parameters(event["parameters"], self.session.user_id)
         if (redactor := self.redactor) is None:
             return shown
         for before, chunks, after in self._neighbours.stretches(shown, redactor.reach):
             mask_chunks(redactor, [*chunks, *after], before, may_go_on=True)
         return [PlacedEvent(mask_event(redactor, event), place) for event, place in shown]
 
+    @property
+    def _provenance(self) -> list[str]:
+        return [getattr(self.session, column) for column in provenance.COLUMNS.values()]
+
     def _mask_message(self, message: Json) -> Json:
+        if not self.audience.is_member:
+            message = hide_in_parameters(message, self.session.user_id)
         return self.redactor.value(message) if self.redactor else message
 
     def steps(self, part: slice = _ALL) -> list[Call]:

@@ -102,9 +102,17 @@ def in_unit(figure: float | None, unit: str) -> str:
         "percent": percent,
         "dollars": figures.format_dollars,
         "costUsd": figures.format_dollars,
-        "durationMs": duration,
+        "durationMs": lambda ms: duration(round(ms)),
+        "number": lambda number: f"{number:,.0f}" if number >= 100 else f"{number:.3g}",
     }
     return "−" * (figure < 0) + formats.get(unit, figures.format_count)(abs(figure))
+
+
+@register.filter
+def score_value(value: Json) -> str:
+    if isinstance(value, bool):
+        return str(_("Yes") if value else _("No"))
+    return f"{value:.6g}" if isinstance(value, float) else str(value)
 
 
 @register.filter

@@ -18,7 +18,11 @@ class Gaps(NamedTuple):
 
     def after(self, event: EventData, is_revision: bool = False) -> "Gaps":
         """Take in an event, in order of arrival. A revision repeats a number, unless a log gave it the next."""
-        if not (number := as_count(event.get("clientSeq"))) or (is_revision and number <= self.highest):
+        number = as_count(event.get("clientSeq"))
+        return self if is_revision and (number or 0) <= self.highest else self.with_number(number, event["seq"])
+
+    def with_number(self, number: int | None, seq: int) -> "Gaps":
+        if not number:
             return self
         is_first_jump = number > self.highest + 1 and not self.missing
-        return Gaps(self.numbered + 1, max(number, self.highest), event["seq"] if is_first_jump else self.seq)
+        return Gaps(self.numbered + 1, max(number, self.highest), seq if is_first_jump else self.seq)

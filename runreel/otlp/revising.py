@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from runreel.otlp.arrivals import ARGUMENTS, OWN, Arrival, Parts, parts_in
 from runreel.otlp.drafts import ERROR, Draft, drafts_of
 from runreel.otlp.nodes import Node
+from runreel.otlp.provenance import holders_in
 from runreel.schema.event_types import EventType
 from runreel.schema.events import RawEvent
 from runreel.schema.values import Record
@@ -42,11 +43,12 @@ class Transcript:
     ) -> Revision:
         """`stale` are the ids of stored events that go in any case."""
         parts = dict(arriving)
-        for own in (each[OWN] for each in parts.values() if "resource" in each.get(OWN, ())):
-            if own["resource"] in self.resources:
-                del own["resource"]
-            else:
+        for node, own in ((node, each[OWN]) for node, each in parts.items() if "resource" in each.get(OWN, ())):
+            if own["resource"] not in self.resources:
                 self.resources.append(own["resource"])
+            # A root has the say on its session's version and environment, so it states them again.
+            elif node.parent_id or not holders_in({"resource": own["resource"]}):
+                del own["resource"]
         before = drafts_of(self.nodes)
         self.nodes = [*(node for node in self.nodes if node not in leaving), *parts]
         return self._difference(before, parts, stale)

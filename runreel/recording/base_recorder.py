@@ -13,11 +13,13 @@ from runreel.messages.message import USER
 from runreel.recording import media
 from runreel.recording.calls import ModelRun, StreamedMessage, ToolRun, Write, entered_calls, new_id
 from runreel.recording.decorating import recorded
-from runreel.recording.faults import never_raises
+from runreel.recording.faults import never_raises, warn_once
 from runreel.recording.history import History
 from runreel.recording.jsonable import describe_error, jsonable, traceback_of
 from runreel.recording.narration import Narration
+from runreel.schema import scores
 from runreel.schema.event_types import EventType
+from runreel.schema.provenance import LONGEST_VALUE
 from runreel.schema.runlog import SESSION_INFO
 from runreel.schema.tool_kinds import ToolKind
 from runreel.schema.values import Record, present
@@ -51,6 +53,9 @@ class BaseRecorder(ABC):
         tags: Iterable[str] | None = None,
         metadata: Mapping[str, object] | None = None,
         continues: tuple[str, int] | None = None,
+        user_id: object = None,
+        version: object = None,
+        environment: object = None,
     ) -> None:
         """Describe the session. `continues` names the session and the seq that this run carries on from."""
         fields = present(
@@ -58,9 +63,19 @@ class BaseRecorder(ABC):
             tags=None if tags is None else [tags] if isinstance(tags, str) else list(tags),
             metadata=metadata,
             continues=continues and {"sessionId": str(continues[0]), "seq": continues[1]},
+            userId=_provenance(user_id),
+            version=_provenance(version),
+            environment=_provenance(environment),
         )
         if fields:
             self._write(SESSION_INFO, **fields, folded=True)
+
+    @never_raises
+    def score(self, name: str, value: bool | float | str, comment: str | None = None) -> None:
+        """Judge the run with a number, a boolean or a label. It may be long over, and stays as it ended."""
+        name, value = scores.checked(name, jsonable(value))
+        # An id of its own, since a judge on another machine numbers its records from 1 too.
+        self._write(EventType.SCORE, id=new_id("score"), name=name, value=value, **present(comment=comment))
 
     def start(self, task: object) -> None:
         self.record("run_started", task=task)
@@ -232,3 +247,10 @@ class BaseRecorder(ABC):
                     self._started.remove((agent, call))
                     return call
         return None
+
+
+def _provenance(value: object) -> str | None:
+    """A server would refuse a long one, and the title and tags with it."""
+    if value is not None and len(str(value)) > LONGEST_VALUE:
+        warn_once("long provenance", f"A user id, version or environment was cut to {LONGEST_VALUE} characters.")
+    return None if value is None else str(value)[:LONGEST_VALUE]

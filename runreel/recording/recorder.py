@@ -15,6 +15,7 @@ from runreel.recording.passwords import Passwords
 from runreel.redaction import Policy
 from runreel.schema.event_types import EventType
 from runreel.schema.events import MAX_NAME_LENGTH
+from runreel.schema.runlog import SESSION_INFO
 from runreel.schema.values import Record, clean_text
 
 if TYPE_CHECKING:
@@ -41,6 +42,9 @@ class EventRecorder(BaseRecorder):
         tags: Iterable[str] | None = None,
         metadata: Mapping[str, object] | None = None,
         continues: tuple[str, int] | None = None,
+        user_id: object = None,
+        version: object = None,
+        environment: object = None,
         folder: str | os.PathLike[str] | None = None,
         policy: Policy | None = None,
         exit_timeout: float = 3.0,
@@ -59,10 +63,11 @@ class EventRecorder(BaseRecorder):
             from runreel.recording import uploader
 
             self._uploader = uploader.Uploader(self._log.path, url, key, exit_timeout)
-        is_reopened = self._log is not None and self._log.path.stat().st_size > 0
-        self.describe(title=title, tags=tags, metadata=metadata, continues=continues)
-        if is_reopened:
-            self.status("running")
+        # A run that is opened again goes on with its next event, and not if it is only scored.
+        self._is_dormant = self._log is not None and self._log.path.stat().st_size > 0
+        self._has_scored, self._has_run = False, session_id is None
+        whose = {"user_id": user_id, "version": version, "environment": environment}
+        self.describe(title=title, tags=tags, metadata=metadata, continues=continues, **whose)
 
     @property
     def path(self) -> Path | None:
@@ -83,9 +88,10 @@ class EventRecorder(BaseRecorder):
         return self
 
     def __exit__(self, _type: object, error: BaseException | None, _traceback: object) -> None:
-        if error is not None and not (isinstance(error, SystemExit) and not error.code):
+        is_judge = self._has_scored and not self._has_run
+        if error is not None and not (is_judge or (isinstance(error, SystemExit) and not error.code)):
             self.fail(error)
-        elif not self._has_ended:
+        elif not (is_judge or self._has_ended):
             self.finish()
         self.close()
 
@@ -129,6 +135,13 @@ class EventRecorder(BaseRecorder):
             self._watcher.catch_up()
         if self._passwords:
             fields = self._passwords.masked(jsonable(fields))
+        if event_type == EventType.SCORE:
+            self._has_scored = True
+        elif event_type != SESSION_INFO:
+            self._has_run = True
+            if self._is_dormant:
+                self._is_dormant = False
+                self._write(EventType.STATUS_UPDATE, agentStatus="running")
         record = self._log.emit(event_type, **fields)
         self.narration.note(record)
         if (

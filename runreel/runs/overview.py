@@ -18,6 +18,7 @@ from runreel.analysis.tool_details import ToolDetails
 from runreel.runs.reading import Line, Warn, name_of, read_whole, server_session
 from runreel.schema.event_types import RowKind
 from runreel.schema.events import EventData, Position, position
+from runreel.schema.scores import is_beside_the_run
 from runreel.schema.values import Record, as_dict, as_str
 
 
@@ -61,6 +62,7 @@ class _Log:
             set_cost(call, {})
         headings = {call.row: call.lane for call in calls if call.heading}
         timed = [line.event for line in self.lines if line.place.kind != RowKind.WARNING]
+        timed = [event for event in timed if not is_beside_the_run(event)]
         return Run(
             steps=steps,
             model_calls=model_calls,

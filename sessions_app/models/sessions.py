@@ -46,7 +46,6 @@ class Session(Provenance):
     # Whether the title that was given is the imported log's own, which a later one may replace.
     title_is_logged = models.BooleanField(default=False)
     agent_task_mode = models.CharField(max_length=MAX_TITLE_LENGTH, blank=True)
-    tags = models.JSONField(_("tags"), default=list, blank=True)
     metadata = models.JSONField(default=dict, blank=True)
     pinned = models.BooleanField(_("pinned"), default=False, help_text=_("Retention never deletes a pinned session."))
     # The session, by the name that was given, and the seq that this run was resumed from.

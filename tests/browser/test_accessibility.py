@@ -31,6 +31,7 @@ PAGES = {
     "overview": Page("/session/{id}", "#overview[aria-busy=false]"),
     "findings": Page("/session/{id}?seq=1", "dialog .notes", click="#notes"),
     "comments": Page(f"/session/{{id}}/comments/{SEQ['failure']}", "textarea"),
+    "scores": Page("/session/{id}?seq=1", "dialog .score", click=".scores button"),
     "share page": Page(f"/share/{{id}}?seq={SEQ['edit']}", DRAWN, signed_in=False, on_phone=True),
     "gallery": Page("/explore?q=linker", signed_in=False),
     "transcript": Page("/session/{id}?transcript="),
@@ -42,6 +43,7 @@ PAGES = {
 def places(server, tmp_path_factory):
     run = Run(server.api).post(*tour().values(), {"type": "statusUpdate", "agentStatus": "stopped"})
     run.api.post(f"/api/session/{run.id}/comments", json={"seq": SEQ["failure"], "text": "It begins here"})
+    run.api.post(f"/api/session/{run.id}/scores", json={"name": "fit", "value": 0.5, "comment": "Half", "seq": 1})
     run.share(mode="public", includeComments=True)
     file = tmp_path_factory.mktemp("offline") / "run.html"
     file.write_bytes(run.api.get(f"/api/session/{run.id}/export?format=html").content)

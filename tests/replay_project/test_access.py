@@ -36,6 +36,8 @@ OF_A_SESSION = {
     ("POST", f"{SESSION}/blobs"): ("write", 201, 201),
     ("POST", f"{SESSION}/scrub"): ("write", 200, 403),
     ("POST", f"{SESSION}/comments"): ("write", 201, 201),
+    ("GET", f"{SESSION}/scores"): ("read", 200, 200),
+    ("POST", f"{SESSION}/scores"): ("write", 201, 201),
     ("DELETE", f"{SESSION}/comments/<int:number>"): ("write", 204, 403),
     ("GET", f"{SESSION}/share"): ("share", 200, 200),
     ("PUT", f"{SESSION}/share"): ("share", 200, 200),
@@ -56,10 +58,11 @@ OF_A_PROJECT = {
 VIEWER_MAY = {("POST", f"{SESSION}/comments")}
 OF_OWNERS = {("GET", "api/audit"): "read"}
 MEMBER_PAGES = ["session/<path:id>", "session/<path:id>/sharing", "session/<path:id>/comments/<int:seq>"]
+MEMBER_PAGES += ["session/<path:id>/scores", "session/<path:id>/thumbs"]
 # Tested as each kind of person beside what they do.
 ELSEWHERE = ["api/search", "api/stats", "api/compare", "session/<path:id>/findings/<slug:kind>"]
-ELSEWHERE += ["v1/traces", "v1/logs"]
 ELSEWHERE += ["api/failures", "api/failures/<int:number>", "admin/failures/", "admin/failures/<int:number>/"]
+ELSEWHERE += ["v1/traces", "v1/logs", "api/versions"]
 ELSEWHERE += ["sso/start", "sso/callback", "sso/connect", "login-link"]
 BY_TOKEN = ["metrics", "invitation/<str:key>", "password-reset", "password-reset/<str:uidb64>/<str:token>"]
 BY_LINK = ["share/<path:id>", *(f"api/share/<path:id>/{route}" for route in READING)]
@@ -97,6 +100,8 @@ def url_of(route, values):
 
 def call(person, method, route, values, key=None):
     body = {"text": "nothing", "seq": 1} if route.endswith(("scrub", "comments")) else None
+    if route.endswith("scores"):
+        body = {"name": "right", "value": True}
     if (method, route) in OF_A_PROJECT:
         body = {"sessionId": values["id"], "type": "chat", "title": "Other figures"}
     options = {"HTTP_AUTHORIZATION": f"Bearer {key}"} if key else {}

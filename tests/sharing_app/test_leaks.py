@@ -67,6 +67,20 @@ def file_steps(marked):
     ]
 
 
+def traced_events(user):
+    """Spans' own events, with the user, the version and the environment wherever a sender puts them."""
+    named = dict.fromkeys(("user.id", "user.email", "langfuse.release", "app.environment", "tag.tags"), "mark999z")
+    repeated = {"metadata": json.dumps({"customer": user}), "url.path": f"/users/{user}", "log": {"attributes": named}}
+    span = {"spanId": "1", "span": {"name": "span"}, "attributes": named | repeated}
+    span["resource"] = dict.fromkeys(("service.version", "deployment.environment.name"), "other-mark999z")
+    span["spanEvents"] = [
+        {"name": "gen_ai.evaluation.result", "attributes": {"why": "mark999z"}},
+        {"attributes": named},
+    ]
+    call = {"type": "llmCall", "parameters": {"user": user, "metadata": {"user_id": user}}}
+    return [span | {"type": "span"}, span | call, span | tool("success", "traced", "lookup")]
+
+
 def outside_the_clip(events, steps, first, last):
     """Those of other steps, and all before the first chosen step or after the last."""
     chosen = {step["actionId"] for step in steps[first - 1 : last]}
@@ -131,6 +145,7 @@ def everything_reached(chooser, link, digests, rows, last_seq):
 def test_nothing_hidden_is_on_any_route(creator, seed):
     chooser, marked = random.Random(seed), Marked(creator)
     about = {"tags": ["mark999z"], "metadata": {"cwd": "/mark999z"}}
+    about |= {"userId": "user-mark999z", "version": "v-mark999z", "environment": "env-mark999z"}
     creator.send("POST", "/api/sessions", {"sessionId": "run", **about})
     events = [event for event in marked.events() if chooser.random() < 0.8 or event["type"] == "toolUsed"]
     for step in file_steps(marked):
@@ -139,11 +154,14 @@ def test_nothing_hidden_is_on_any_route(creator, seed):
     for marker in listed:
         at = chooser.randrange(len(events))
         events[at:at] = events_with(chooser, marker)
+    events += traced_events(about["userId"])
     events = [event | {"timestamp": 1_750_000_000_000 + number} for number, event in enumerate(events)]
     # Chunks and messages can arrive in any order.
     late = [event for event in events if event["type"] != "toolUsed" and chooser.random() < 0.3]
     creator.record(*(event for event in events if event not in late), *chooser.sample(late, len(late)))
-    flags = {flag for flag in FLAGS if chooser.random() < 0.3}
+    creator.send("POST", "/api/session/run/scores", dict.fromkeys(("name", "value", "comment"), "mark999z"))
+    # A link with no flag shows the most of a span.
+    flags = {flag for flag in FLAGS if chooser.random() < 0.3 and seed}
     settings = {name: flag in flags for flag, name in FLAGS.items()} | {"hiddenStrings": [*listed, NUMBER]}
     hidden = {marker for marker, hidden_by in marked.markers.items() if flags & set(hidden_by)} | {*listed, "mark999z"}
     if seed % 2:

@@ -5,11 +5,14 @@ from functools import partial
 
 from django.contrib.auth.models import User
 
+from events_app.ingest.prepare import Preparer
+from events_app.ingest.traces.evaluations import ingest_evaluations
 from events_app.ingest.traces.sorting import openings_of
 from events_app.ingest.traces.stored import StoredSpans
 from events_app.ingest.traces.storing import digest_seed, ingest_spans
 from runreel.errors import InvalidInput
 from runreel.otlp.arrivals import Arrival
+from runreel.otlp.evaluations import Evaluation
 from runreel.otlp.logs.records import LogRecord
 from runreel.otlp.logs.translating import Groups, spans_of
 from runreel.otlp.spans import Span
@@ -20,7 +23,9 @@ def ingest_logs(project: Project, user: User | None, records: list[LogRecord]) -
     """Returns an error for each record, or input of a call, that was not stored whole."""
     made = list(spans_of(records, partial(_recall, project), digest_seed()))
     errors = [each for each in made if isinstance(each, InvalidInput)]
-    return errors + ingest_spans(project, user, [each for each in made if isinstance(each, Span)])
+    errors += ingest_spans(project, user, [each for each in made if isinstance(each, Span)])
+    evaluations = [each for each in made if isinstance(each, Evaluation)]
+    return errors + ingest_evaluations(project, user, Preparer(project), evaluations)
 
 
 def _recall(project: Project, groups: Groups) -> dict[tuple[str, str], list[Arrival]]:

@@ -12,6 +12,7 @@ from events_app.db.names import lock_names
 from events_app.ingest.prepare import Preparer
 from events_app.ingest.service import Receipt, locked_or_new, prepare_all, work_ahead
 from events_app.ingest.store import store
+from events_app.ingest.traces.evaluations import apart_from_scores, ingest_evaluations
 from events_app.ingest.traces.merging import merge
 from events_app.ingest.traces.sorting import MergeFirst, Sorting, openings_of
 from runreel.errors import InvalidInput
@@ -34,6 +35,7 @@ def ingest_spans(project: Project, user: User | None, spans: list[Span]) -> list
     """Returns an error for each span that was not stored whole."""
     preparer, errors = Preparer(project), []
     seed = digest_seed()
+    spans, evaluations = apart_from_scores(project, preparer, spans)
     pieces = list(_in_pieces(spans))
     for piece in pieces:
         traces: Traces = defaultdict(list)
@@ -45,7 +47,7 @@ def ingest_spans(project: Project, user: User | None, spans: list[Span]) -> list
             node.conversation = names[node.conversation]
             traces[span.trace_id].append(arrival)
         errors += _Piece(project, user, preparer, traces, is_alone=len(pieces) == 1).store()
-    return errors
+    return errors + ingest_evaluations(project, user, preparer, evaluations)
 
 
 def _in_pieces(spans: list[Span]) -> Iterator[list[Span]]:

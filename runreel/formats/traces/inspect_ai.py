@@ -12,7 +12,7 @@ from runreel.formats.traces.span_reader import Score, SpanReader
 from runreel.formats.transcript import run_id
 from runreel.formats.zipped import Archive
 from runreel.otlp.spans import Span
-from runreel.schema.values import Json, as_dict, as_list, as_text, first_of, parse
+from runreel.schema.values import Json, Record, as_dict, as_list, as_text, first_of, parse
 
 # The second is all that a run has until it ends.
 _HEADERS = ("header.json", "_journal/start.json")
@@ -62,10 +62,20 @@ class InspectReader(SpanReader):
             sample = Sample(name, fields, run)
             yield from sample.spans()
             self.scores[name] = [
-                Score(scorer, as_dict(score).get("value"), as_dict(score).get("explanation"))
-                for scorer, score in as_dict(sample.resolved(fields.get("scores"))).items()
+                score
+                for scorer, given in as_dict(sample.resolved(fields.get("scores"))).items()
+                for score in _scores_in(scorer, as_dict(given))
             ]
             self.passed_over.update(sample.passed_over)
             self.start_session(name)
             for kind in sample.unknown_events:
                 self._note_unknown(kind)
+
+
+def _scores_in(scorer: str, given: Record) -> list[Score]:
+    """A scorer may give several values, by name or as a list."""
+    value, comment = given.get("value"), given.get("explanation")
+    if not (value and isinstance(value, dict | list)):
+        return [Score(scorer, value, comment)]
+    parts = value.items() if isinstance(value, dict) else enumerate(value, 1)
+    return [Score(f"{scorer}.{name}", part, comment) for name, part in parts]

@@ -19,6 +19,15 @@ from runreel.schema.values import (
     unpacked,
 )
 
+# Each of its fields, and the attribute that Langfuse's own SDK sends it as.
+_OF_THE_TRACE = {
+    "userId": "user.id",
+    "release": "langfuse.release",
+    "version": "langfuse.version",
+    "environment": "langfuse.environment",
+    "tags": "langfuse.trace.tags",
+}
+
 
 class LangfuseReader(SpanReader):
     name = "Langfuse trace"
@@ -35,11 +44,20 @@ class LangfuseReader(SpanReader):
         trace_id = one_line(as_text(trace.get("id") or observations[0].get("traceId")), MAX_NAME_LENGTH)
         self.about[trace_id] = {name: trace.get(name) for name in ("name", "userId", "release", "environment")}
         self.scores[trace_id] = [
-            Score(as_text(each.get("name")), each.get("stringValue") or each.get("value"), each.get("comment"))
+            Score(as_text(each.get("name")), _value_of(each), each.get("comment"))
             for each in as_records(trace.get("scores") or record.get("scores"))
         ]
         for observation in _with_one_root(observations, trace, trace_id):
-            yield _span(observation, trace_id, trace.get("sessionId"))
+            span = _span(observation, trace_id, trace.get("sessionId"))
+            if isinstance(span, Span) and not span.parent_id:
+                span.attributes |= {name: trace[field] for field, name in _OF_THE_TRACE.items() if trace.get(field)}
+            yield span
+
+
+def _value_of(score: Record) -> Json:
+    if score.get("dataType") == "BOOLEAN" and score.get("value") in (0, 1):
+        return bool(score["value"])
+    return score.get("stringValue") or score.get("value")
 
 
 def _observations_in(record: Json) -> list[Record]:

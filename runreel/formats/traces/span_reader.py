@@ -8,6 +8,7 @@ from typing import NamedTuple
 from runreel.errors import InvalidInput
 from runreel.formats.reader import Item, Origin, Reader
 from runreel.otlp.arrivals import OWN, Arrival, arrival_of
+from runreel.otlp.evaluations import take_evaluations
 from runreel.otlp.homes import homes_of
 from runreel.otlp.nodes import Node
 from runreel.otlp.revising import Transcript
@@ -42,6 +43,7 @@ class SpanReader(Reader):
         # By trace: its session's metadata, and how it was judged.
         self.about: dict[str, Record] = {}
         self.scores: dict[str, list[Score]] = {}
+        self._evaluations: dict[str, list[RawEvent]] = defaultdict(list)
 
     @abstractmethod
     def spans_of(self, record: Json) -> Iterator[Span | InvalidInput]: ...
@@ -55,6 +57,8 @@ class SpanReader(Reader):
             if isinstance(span, InvalidInput):
                 self.left_out["span with no usable id or time"] += 1
                 continue
+            for evaluation in take_evaluations(span):
+                self._evaluations[span.trace_id].append(evaluation.event)
             self._waiting[span.trace_id][span.id] = arrival_of(span)
             self._weight += 1000 + weight_of([span.attributes, span.events])
         if self._weight > _BYTES_WAITING:
@@ -110,10 +114,11 @@ class SpanReader(Reader):
             yield from self._scores_of(trace_id, session_id, end // 1000)
 
     def _scores_of(self, trace_id: str, session_id: str, time: int) -> Iterator[RawEvent]:
-        """They are dated at the trace's end, so that one given much later does not lengthen the run."""
+        """A log's own are dated at the trace's end. One that is no score stays in the log, and must not lengthen it."""
         for number, score in enumerate(self.scores.pop(trace_id, ())):
             event = {"sessionId": session_id, "type": EventType.SCORE, "id": f"{trace_id}:score:{number}"}
             yield event | {"timestamp": time} | present(**score._asdict())
+        yield from (event | {"sessionId": session_id} for event in self._evaluations.pop(trace_id, ()))
 
 
 def span_between(

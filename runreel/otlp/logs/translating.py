@@ -8,6 +8,7 @@ from xxhash import xxh3_64_hexdigest
 from runreel.errors import InvalidInput
 from runreel.otlp.arrivals import Arrival
 from runreel.otlp.conventions import digest
+from runreel.otlp.evaluations import Evaluation, evaluation_in
 from runreel.otlp.logs import claude_code, genai
 from runreel.otlp.logs.kept import conversation_of, kept
 from runreel.otlp.logs.records import NO_SPAN, LogRecord
@@ -21,12 +22,14 @@ Groups = dict[tuple[str, str], list[LogRecord]]
 Recall = Callable[[Groups], dict[tuple[str, str], list[Arrival]]]
 
 
-def spans_of(records: list[LogRecord], recall: Recall, seed: int) -> Iterator[Span | InvalidInput]:
+def spans_of(records: list[LogRecord], recall: Recall, seed: int) -> Iterator[Span | Evaluation | InvalidInput]:
     """Ids are stored, so without a secret `seed` they could confirm a guess at something masked."""
     groups: Groups = defaultdict(list)
     _give_ids(records, seed)
     for record in records:
-        if event := claude_code.event_named_by(record):
+        if evaluation := evaluation_in(record):
+            yield evaluation
+        elif event := claude_code.event_named_by(record):
             yield claude_code.span_of(record, event)
         elif record.name == genai.WHOLE_CALL:
             yield _whole_call(record)

@@ -43,7 +43,8 @@ def test_each_format_gives_the_same_run(creator, name):
 @pytest.mark.parametrize("name", ["langfuse", "inspect"])
 def test_scores_are_kept_and_shown(creator, name):
     [run] = imported(creator, TRACES[name])
-    assert [(each["name"], each["value"], each["comment"]) for each in run.of("score")] == [("right", "C", "Close")]
+    scores = creator.read(f"/api/session/{run.session['id']}/scores")["scores"]
+    assert [(each["name"], each["value"], each["comment"]) for each in scores] == [("right", "C", "Close")]
     page = creator.browser.get(f"/session/{run.session['id']}?transcript=1")
     assert "right: C · Close" in b"".join(page).decode()
 

@@ -1,0 +1,75 @@
+"""What the scores of many sessions come to. Scores of one name and different kinds are kept apart."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Any
+
+from django.db.models import Count, QuerySet, Sum
+
+from events_app.models import Score
+from runreel.schema.scores import ScoreKind
+from runreel.schema.values import Record
+from sessions_app.models import Session
+from sessions_app.writing import not_being_scrubbed
+
+MOST_SCORES, MOST_LABELS = 24, 5
+
+# A score's name and kind.
+Key = tuple[str, str]
+
+
+@dataclass
+class Tally:
+    count: int = 0
+    total: float = 0
+    labels: Counter[str] = field(default_factory=Counter)
+
+    def add(self, label: str, count: int, total: float | None) -> None:
+        self.count += count
+        if total is None:
+            self.labels[label] += count
+        else:
+            self.total += total
+
+    def as_json(self, kind: str, labels: Sequence[str]) -> Record:
+        """A boolean's mean is the share that is true."""
+        if kind == ScoreKind.LABEL:
+            return {"count": self.count, "mean": None, "labels": {label: self.labels[label] for label in labels}}
+        return {"count": self.count, "mean": self.total / self.count if self.count else None, "labels": None}
+
+
+class ScoreFigures:
+    """For the most given scores, in all and by one figure of their sessions, such as the day or the version."""
+
+    def __init__(self, sessions: QuerySet[Session], by: Any) -> None:
+        """`by` is an expression on a score, so it begins with `session__`."""
+        self._totals: dict[Key, Tally] = defaultdict(Tally)
+        self._parts: dict[tuple[Key, Hashable], Tally] = defaultdict(Tally)
+        scores = Score.objects.filter(session__in=sessions.filter(not_being_scrubbed()).values("pk"))
+        groups = scores.values_list("name", "kind", by, "label").annotate(Count("name"), Sum("number")).order_by()
+        for name, kind, part, *figures in groups:
+            self._totals[name, kind].add(*figures)
+            self._parts[(name, kind), part].add(*figures)
+        self.keys = sorted(self._totals, key=lambda key: (-self._totals[key].count, key))[:MOST_SCORES]
+        self._labels = {key: _commonest(self._totals[key].labels) for key in self.keys}
+
+    def whole(self, key: Key) -> Record:
+        return {"name": key[0], "kind": key[1], **self._totals[key].as_json(key[1], self._labels[key])}
+
+    def part(self, key: Key, part: Hashable) -> Record:
+        return self._parts[key, part].as_json(key[1], self._labels[key])
+
+
+def _commonest(labels: Counter[str]) -> list[str]:
+    return sorted(labels, key=lambda label: (-labels[label], label))[:MOST_LABELS]
+
+
+def by_day(sessions: QuerySet[Session], day: Any, dates: Sequence[date]) -> list[Record]:
+    """A score counts on the day that its run began, whenever it was given."""
+    figures = ScoreFigures(sessions, day)
+    return [
+        figures.whole(key) | {"days": [{"date": str(each), **figures.part(key, at)} for at, each in enumerate(dates)]}
+        for key in figures.keys
+    ]
