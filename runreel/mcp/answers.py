@@ -83,6 +83,10 @@ def failure_groups(source: Source, arguments: Record) -> Answer:
     return _listed(source, "/api/failures", {"limit": 10} | arguments, "groups", brief)
 
 
+def scores(source: Source, arguments: Record) -> Answer:
+    return _listed(source, _path(arguments, "scores"), arguments, "scores", lambda each: _picked(each, *each))
+
+
 def steps(source: Source, arguments: Record) -> Answer:
     return _listed(source, _path(arguments, "steps"), arguments, "steps", _brief_step)
 

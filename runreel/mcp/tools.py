@@ -127,6 +127,14 @@ TOOLS = (
         "failures",
     ),
     Tool(
+        "get_scores",
+        answers.scores,
+        "How evaluators and people judged a session or its steps: each score's name, value and comment.",
+        (_SESSION, _LIMIT, *_PAGING),
+        ["session"],
+        "scores",
+    ),
+    Tool(
         "list_steps",
         answers.steps,
         "A session's tool calls in order, a line each. For those around step number N, give an offset of N - 5.",

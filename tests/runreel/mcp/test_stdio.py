@@ -50,7 +50,7 @@ def test_every_tool_answers_alike_from_a_server_and_from_its_database(server):
     server.wait_until_idle()
     session = {"session": "mcp-bad"}
     calls = {
-        **dict.fromkeys(["get_summary", "get_failures", "list_steps", "get_resume_messages"], session),
+        **dict.fromkeys(["get_summary", "get_failures", "get_scores", "list_steps", "get_resume_messages"], session),
         "list_sessions": {"q": "mcp-"},
         "list_failure_groups": {"q": "the mcp end"},
         "search": {"q": "mcp 任务"},

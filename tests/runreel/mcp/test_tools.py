@@ -176,6 +176,10 @@ def test_pages_add_up_to_what_the_api_gives(creator):
     assert len(hits) == 90
     assert [step["number"] for step in every("list_steps", "steps", session="a")] == list(range(1, 46))
 
+    for value in (0, False, "poor"):
+        creator.send("POST", "/api/session/a/scores", {"name": f"judged {value}", "value": value})
+    assert [score["value"] for score in every("get_scores", "scores", session="a", limit=2)] == [0, False, "poor"]
+
     differences = every("compare_sessions", "differences", a="a", b="b")
     assert [each["a"]["number"] - 1 for each in differences if each["of"] == "step"] == [*range(3, 20), 44]
     assert [each["a"]["role"] for each in differences if each["of"] == "message"] == ["prompt"]
