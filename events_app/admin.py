@@ -14,9 +14,11 @@ from django.urls import URLPattern, path, reverse
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from events_app.alerts.models import Alert, Delivery
 from events_app.ingest.destination import import_upload
 from events_app.maintenance.scrub import scrub
 from events_app.models import Comment, ModelPrice, Score
+from events_app.pages.alerts import AlertAdmin, DeliveryAdmin
 from events_app.pages.comparison import compare_page
 from events_app.pages.prices import ModelPriceAdmin
 from events_app.pages.search import search_page
@@ -36,6 +38,8 @@ from sessions_app.api.base import base_url
 from sessions_app.errors import too_large
 from sessions_app.models import Session
 
+admin.site.register(Alert, AlertAdmin)
+admin.site.register(Delivery, DeliveryAdmin)
 admin.site.register(ModelPrice, ModelPriceAdmin)
 admin.site.unregister(Session)
 SESSION_PARTS.append((_("Comments"), Comment.objects.all))

@@ -8,12 +8,14 @@ class EventsConfig(AppConfig):
     verbose_name = _("Recordings")
 
     def ready(self) -> None:
+        from events_app.alerts import signals as alert_signals
         from events_app.db.planner_statistics import set_planner_statistics
         from events_app.ingest import scores
         from events_app.maintenance import deletion
         from sessions_app import sessions
         from sessions_app.models import Session
 
+        alert_signals.connect()
         sessions.deleted.connect(deletion.withdraw)
         sessions.purging.connect(deletion.remove_rows)
         sessions.merged.connect(scores.follow_merge)

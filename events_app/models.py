@@ -304,8 +304,11 @@ class Score(SessionPart):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["session", "key"], name="one_score_key")]
-        # Covers the dashboard.
-        indexes = [models.Index(fields=["session", "name", "kind", "label", "number"], name="score_figures")]
+        indexes = [
+            # Covers the dashboard.
+            models.Index(fields=["session", "name", "kind", "label", "number"], name="score_figures"),
+            models.Index(fields=["name", "created_at"], name="score_arrival"),
+        ]
 
     def __str__(self) -> str:
         return self.name

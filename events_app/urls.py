@@ -4,6 +4,7 @@ from django.contrib import admin
 from django.urls import URLPattern, path
 
 from events_app.api import (
+    alerts,
     comments,
     debugging,
     export,
@@ -50,6 +51,10 @@ def reading_routes(prefix: str, **options: Any) -> list[URLPattern]:
 
 
 urlpatterns = [
+    path("api/alerts", alerts.AlertList.as_view()),
+    path("api/alerts/<int:alert>", alerts.AlertDetail.as_view()),
+    path("api/alerts/<int:alert>/test", alerts.AlertTest.as_view()),
+    path("api/alerts/<int:alert>/deliveries", alerts.Deliveries.as_view()),
     path("api/import", recording.Imports.as_view()),
     path("api/session/<path:id>/blobs", recording.BlobUploads.as_view()),
     path("api/session/<path:id>/scrub", recording.Scrubbing.as_view()),

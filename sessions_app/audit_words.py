@@ -23,6 +23,11 @@ class Action(models.TextChoices):
     SESSION_DELETED = "session.deleted", _("Session deleted")
     SESSION_MERGED = "session.merged", _("Session merged into another")
     COMMENT_DELETED = "comment.deleted", _("Comment deleted")
+    ALERT_MADE = "alert.made", _("Alert made")
+    ALERT_CHANGED = "alert.changed", _("Alert changed")
+    ALERT_PAUSED = "alert.paused", _("Alert paused")
+    ALERT_RESUMED = "alert.resumed", _("Alert resumed")
+    ALERT_DELETED = "alert.deleted", _("Alert deleted")
     PROJECT_MADE = "project.made", _("Project made")
     PROJECT_CHANGED = "project.changed", _("Project settings changed")
     PROJECT_DELETED = "project.deleted", _("Project deleted")
@@ -43,6 +48,7 @@ class Source(models.TextChoices):
     MERGE = "merge", _("Merging of sessions")
     PROJECT_SETTINGS = "project_settings", _("Project settings")
     LOSS_OF_ACCESS = "loss_of_access", _("Loss of access")
+    RECEIVER = "receiver", _("An alert's receiver")
 
 
 _DETAILS = {
@@ -58,6 +64,10 @@ _DETAILS = {
     "recorded_by": _("Recorded by"),
     "into": _("Into"),
     "author": _("Author"),
+    "alert": _("Alert"),
+    "channel": _("Send by"),
+    "to": _("Goes to"),
+    "threshold": _("Threshold"),
     "invitation": _("Invitation"),
     "invited_by": _("Invited by"),
     "username": _("User name"),

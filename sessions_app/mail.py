@@ -1,6 +1,7 @@
 """Sending mail, which is optional."""
 
 import logging
+from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.template.loader import render_to_string
@@ -22,12 +23,22 @@ def own_address() -> str:
 
 def send(to: str, template: str, path: str, **context: object) -> None:
     """A message with one link. The template's first line is the subject. Raises Unavailable."""
-    from django.core.mail import EmailMessage
-
     text = render_to_string(f"mail/{template}.txt", context | {"url": own_address() + path})
     subject, _, body = text.strip().partition("\n")
+    send_text([to], subject, body)
+
+
+def send_text(to: list[str], subject: str, body: str, message_id: str = "") -> None:
+    """With a `message_id`, a mailbox can tell a mail that was sent twice. Raises Unavailable."""
+    from django.core.mail import EmailMessage
+
+    if not is_set_up():
+        raise Unavailable("This server sends no mail.")
+    headers = {"Auto-Submitted": "auto-generated"}
+    if message_id:
+        headers["Message-ID"] = f"<{message_id}@{urlsplit(own_address()).hostname}>"
     try:
-        EmailMessage(subject, body.strip() + "\n", to=[to], headers={"Auto-Submitted": "auto-generated"}).send()
+        EmailMessage(subject, body.strip() + "\n", to=to, headers=headers).send()
     except (OSError, ValueError) as error:
         logger.warning("A mail could not be sent (check RUNREEL_EMAIL_URL): %r", error)
         raise Unavailable("The mail could not be sent.") from error

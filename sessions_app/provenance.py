@@ -20,6 +20,8 @@ class Provenance(models.Model):
     tags = models.JSONField(_("tags"), default=list, blank=True)
     # By column, the rank of its value's source. Under `tags`, hashes of those that spans have offered.
     provenance_ranks = models.JSONField(default=dict)
+    # When its latest import began, in epoch milliseconds. What happened before that alerts nobody.
+    import_time = models.BigIntegerField(null=True)
 
     class Meta:
         abstract = True

@@ -13,6 +13,7 @@ from django.utils.crypto import salted_hmac
 from runreel.redaction import Redactor, redactor_for
 from runreel.schema.events import MAX_NAME_LENGTH
 from runreel.schema.provenance import COLUMNS
+from runreel.schema.timestamps import now_ms
 from runreel.schema.values import Record, one_line
 from sessions_app import audit
 from sessions_app.access import as_uuid, named
@@ -74,6 +75,8 @@ def describe(session: Session, given: Record) -> Session:
             changes |= {"title": title, "title_is_given": True, "title_is_logged": True}
         if given.get("readerVersion", 0) > session.reader_version:
             changes |= {"reader_version": given["readerVersion"], "reread_seq": session.last_seq}
+        if fields.get("imported"):
+            changes["import_time"] = now_ms()
         if "agentTaskMode" in fields:
             changes["agent_task_mode"] = fields["agentTaskMode"][:MAX_TITLE_LENGTH]
         if "tags" in fields:

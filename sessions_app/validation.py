@@ -43,6 +43,9 @@ class SessionFields(serializers.Serializer):
         max_value=2**31 - 1,
         help_text="Sent by an import. After a higher one, events replace the stored ones with their ids.",
     )
+    imported = serializers.BooleanField(
+        required=False, write_only=True, help_text="Sent by an import, so that what has happened so far alerts nobody."
+    )
     ended = serializers.BooleanField(required=False, write_only=True, help_text="Marks a running session as stopped.")
 
 

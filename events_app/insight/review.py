@@ -3,7 +3,9 @@
 import math
 from collections import Counter
 from collections.abc import Iterable
+from typing import NamedTuple
 
+from django.dispatch import Signal
 from django.utils import timezone
 
 from events_app.db import tool_days
@@ -13,6 +15,7 @@ from events_app.insight.findings import findings_of
 from events_app.models import SessionTally, ToolDay
 from events_app.reading.replay import Replay
 from runreel.analysis.calls import ERROR, Call
+from runreel.analysis.findings import Finding
 from runreel.schema.timestamps import DAY_MS
 from sessions_app.models import Session
 from sessions_app.writing import not_being_scrubbed, write_each
@@ -24,6 +27,15 @@ NO_DURATION = -1
 
 # Calls, by day, tool, duration bucket and whether they failed.
 Tally = Counter[tuple[int, str, int, bool]]
+
+# With a round's `reviews`, before they are saved. After a crash, or on another server, one may be sent again.
+reviewed = Signal()
+
+
+class Reviewed(NamedTuple):
+    session: Session
+    findings: list[Finding]
+    last_step: Call | None
 
 
 def bucket_of(ms: int | None) -> int:
@@ -41,11 +53,13 @@ def catch_up(everything: bool = False) -> bool:
         if everything
         else Session.objects.filter(review_due__lte=timezone.now())
     )
-    reviews = []
+    reviews, seen = [], []
     for session in due.filter(not_being_scrubbed()).order_by("review_due")[:_SESSIONS_A_ROUND]:
         steps = (replay := Replay(session)).steps()
-        findings = Counter(finding.kind for finding in findings_of(replay, steps))
+        seen.append(Reviewed(session, found := findings_of(replay, steps), steps[-1] if steps else None))
+        findings = Counter(finding.kind for finding in found)
         reviews.append((session, findings, _tally(steps), failed_steps(replay, steps)))
+    reviewed.send(Session, reviews=seen)
     write_each(reviews, lambda review: _save(*review))
     return bool(reviews)
 

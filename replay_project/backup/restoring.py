@@ -12,6 +12,7 @@ from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
+from events_app.alerts import managing as alerts
 from events_app.db.whole_tables import replace_rows
 from events_app.maintenance import rebuild
 from events_app.storage import blobs
@@ -40,6 +41,7 @@ def restore(source: Path, with_new_key: bool) -> layout.Manifest:
         raise InvalidInput(f"{source} is not a Runreel backup, or it is damaged: {error}") from None
     if key:
         (settings.DATA_DIR / "secret_key").write_text(key)
+    alerts.start_afresh()
     rebuild.catch_up()
     return manifest
 

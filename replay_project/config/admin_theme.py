@@ -87,6 +87,12 @@ UNFOLD = {
                         "admin:sessions_app_invitation_changelist",
                         permission=_has_some("owned_projects"),
                     ),
+                    _item(
+                        _("Alerts"),
+                        "notifications",
+                        "admin:events_app_alert_changelist",
+                        permission=_has_some("owned_projects"),
+                    ),
                     _item(_("API keys"), "key", "admin:sessions_app_apikey_changelist"),
                     _item(
                         _("Audit log"),

@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from django.db import close_old_connections, connection
 
+from events_app.alerts import figures, outbox, sender
 from events_app.insight import review
 from events_app.insight.failures import grouping
 from events_app.maintenance import repricing
@@ -26,6 +27,8 @@ _LONGEST_DELAY_SECONDS = 5
 _CHORES: dict[Callable[[], object], float] = {
     index.catch_up: 0.5,
     review.catch_up: 1,
+    figures.catch_up: 2,
+    outbox.tidy: 60,
     gallery.catch_up: 2,
     repricing.catch_up: 2,
     packed_index.catch_up: 2,
@@ -66,3 +69,4 @@ def _has_more_after(chore: Callable[[], object]) -> bool:
 
 def start_in_background() -> None:
     threading.Thread(target=run, args=[threading.Event()], name="upkeep", daemon=True).start()
+    threading.Thread(target=sender.run, args=[threading.Event()], name="alerts", daemon=True).start()

@@ -38,6 +38,7 @@ class Import:
     # By the name that a session's events give it: the time of its latest, and why one was rejected.
     _times: dict[str, Json] = field(default_factory=dict)
     _first_rejections: dict[str, str] = field(default_factory=dict)
+    _described: set[str] = field(default_factory=set)
     _warned: set[tuple[str, str]] = field(default_factory=set)
 
     @property
@@ -49,7 +50,7 @@ class Import:
     def take(self, items: Iterable[Item], after_batch: Callable[[], None] = lambda: None) -> None:
         for item in _in_batches(items):
             if isinstance(item, SessionInfo):
-                self.destination.describe_session(item.session_id, item.fields)
+                self._describe(item.session_id, item.fields)
             elif isinstance(item, BlobData):
                 self.destination.send_blob(item.session_id, item.content_type, item.data)
             else:
@@ -64,6 +65,11 @@ class Import:
         if self.log.reader and not self.log.reader.reports_status:
             for session_id in self.sessions:
                 self.destination.describe_session(session_id, {"ended": True})
+
+    def _describe(self, name: str, fields: Record) -> None:
+        """The first time, it says that the session is imported, so that the log's past alerts nobody."""
+        self.destination.describe_session(name, fields if name in self._described else fields | {"imported": True})
+        self._described.add(name)
 
     def _new_warnings(self) -> Iterator[RawEvent]:
         # An event that names no usable session may have been any one's.
@@ -93,6 +99,9 @@ class Import:
                 self._first_rejections.setdefault(name, rejected[index])
             else:
                 self._times[name] = first_of(event, "timestamp", "ts")
+        for session in reply["sessions"]:
+            if session["externalId"] not in self._described:
+                self._describe(session["externalId"], {})
 
 
 def _in_batches(items: Iterable[Item]) -> Iterator[list[RawEvent] | SessionInfo | BlobData]:

@@ -10,6 +10,7 @@ from django.test import Client
 from django.urls import URLResolver, get_resolver
 from django.utils import timezone
 
+from events_app.alerts.models import Alert, Delivery
 from events_app.models import ModelPrice
 from sessions_app import projects
 from sessions_app.models import SCOPES, ApiKey, AuditEntry, Invitation, Membership, Project, Session
@@ -56,7 +57,7 @@ OF_A_PROJECT = {
 }
 # All that a viewer may do besides reading.
 VIEWER_MAY = {("POST", f"{SESSION}/comments")}
-OF_OWNERS = {("GET", "api/audit"): "read"}
+OF_OWNERS = {("GET", "api/audit"): "read", ("GET", "api/alerts"): "read"}
 MEMBER_PAGES = ["session/<path:id>", "session/<path:id>/sharing", "session/<path:id>/comments/<int:seq>"]
 MEMBER_PAGES += ["session/<path:id>/scores", "session/<path:id>/thumbs"]
 # Tested as each kind of person beside what they do.
@@ -64,6 +65,7 @@ ELSEWHERE = ["api/search", "api/stats", "api/compare", "session/<path:id>/findin
 ELSEWHERE += ["api/failures", "api/failures/<int:number>", "admin/failures/", "admin/failures/<int:number>/"]
 ELSEWHERE += ["v1/traces", "v1/logs", "api/versions"]
 ELSEWHERE += ["sso/start", "sso/callback", "sso/connect", "login-link"]
+ELSEWHERE += ["api/alerts", *(f"api/alerts/<int:alert>{rest}" for rest in ("", "/test", "/deliveries"))]
 BY_TOKEN = ["metrics", "invitation/<str:key>", "password-reset", "password-reset/<str:uidb64>/<str:token>"]
 BY_LINK = ["share/<path:id>", *(f"api/share/<path:id>/{route}" for route in READING)]
 OPEN = {
@@ -260,7 +262,7 @@ def test_admin_pages_show_only_ones_own_projects(values, creator, teammate, view
     invite(creator, email="guest@example.com")
     not_for_viewers = {*owners_only, "/admin/sharing_app/sharelink/", "/admin/sessions_app/session/upload/"}
     of_projects = {Session, type(creator.project), ApiKey, ShareLink, SharingChange, AuditEntry, Invitation}
-    assert set(admin.site._registry) == {*of_projects, User, ModelPrice}
+    assert set(admin.site._registry) == {*of_projects, Alert, Delivery, User, ModelPrice}
     for url, shown in pages.items():
         responses = [person.browser.get(url) for person in (creator, teammate, viewer, outsider, anonymous)]
         sees = [

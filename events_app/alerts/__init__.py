@@ -1,0 +1,1 @@
+"""Telling a team that its agents break: what is noticed, the outbox, and sending."""
