@@ -12,6 +12,7 @@ from events_app.alerts.managing import in_force
 from events_app.alerts.models import Alert, Notice
 from events_app.alerts.news import LONGEST_BACKLOG, has_told, is_news, not_imported, notice_of, tell
 from events_app.models import ModelCall, Score, Step
+from events_app.reading.scores import seq_of
 from runreel.analysis.calls import ERROR
 from runreel.schema.timestamps import now_ms
 from sessions_app.models import Session, Status
@@ -106,17 +107,21 @@ def _scores_since(alert: Alert, since: datetime) -> QuerySet[Score]:
 def _score(alert: Alert, since: datetime) -> None:
     is_past = Q(number__lt=alert.threshold) if alert.on == On.SCORE_BELOW else Q(number__gt=alert.threshold)
     if alert.window_minutes:
-        return _mean_score(alert, since, is_past)
+        _mean_score(alert, since, is_past)
+    else:
+        _each_score(alert, since, is_past)
+
+
+def _each_score(alert: Alert, since: datetime, is_past: Q) -> None:
     told = Notice.objects.filter(session=OuterRef("session"), key=OuterRef("key"), alert=alert)
     past = _scores_since(alert, since).filter(is_past, ~Exists(told)).order_by("created_at")
     found = (
-        (notice_of(alert, score.session, score.seq, score.timestamp, score.key, value=score.number), 0)
+        (notice_of(alert, score.session, seq_of(score), score.timestamp, score.key, value=score.number), 0)
         for score in list(past)
         if is_news(alert, score.session, score.timestamp, score.created_at)
     )
     while some := list(islice(found, _SCORES_AT_ONCE)):
         tell(alert, some)
-    return None
 
 
 def _mean_score(alert: Alert, since: datetime, is_past: Q) -> None:
@@ -131,7 +136,7 @@ def _mean_score(alert: Alert, since: datetime, is_past: Q) -> None:
     mean, limit = round(figures["mean"], 9), alert.threshold or 0
     has_passed = mean < limit if alert.on == On.SCORE_BELOW else mean > limit
     if has_passed and (example := scores.filter(is_past).order_by("-created_at").first()):
-        _tell_figure(alert, start, example.session, example.seq, value=mean, outOf=figures["count"])
+        _tell_figure(alert, start, example.session, seq_of(example), value=mean, outOf=figures["count"])
 
 
 _CHECKS: dict[str, Callable[[Alert, datetime], None]] = {

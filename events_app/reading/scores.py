@@ -64,15 +64,23 @@ def _with_seqs(replay: Replay, start: int) -> Iterator[tuple[Score, int | None]]
     """Each with the seq of what it is about, as that now stands."""
     page = list(visible(replay)[start : start + _SCORES_A_PAGE])
     while page:
-        targets = {id_hash for score in page for id_hash in _targets_of(score)}
-        seqs: dict[int, list[int]] = {}
-        for id_hash, seq in replay.events().filter(id_hash__in=targets).values_list("id_hash", "seq"):
-            seqs.setdefault(id_hash, []).append(seq)
-        for score in page:
-            found = [seq for id_hash in _targets_of(score) for seq in seqs.get(id_hash, ())]
-            yield score, score.seq if score.seq in found else min(found, default=None)
+        yield from _placed(replay, page)
         is_full = len(page) == _SCORES_A_PAGE
         page = list(visible(replay).filter(pk__gt=page[-1].pk)[:_SCORES_A_PAGE]) if is_full else []
+
+
+def seq_of(score: Score) -> int | None:
+    return next(_placed(Replay(score.session), [score]))[1]
+
+
+def _placed(replay: Replay, page: list[Score]) -> Iterator[tuple[Score, int | None]]:
+    targets = {id_hash for score in page for id_hash in _targets_of(score)}
+    seqs: dict[int, list[int]] = {}
+    for id_hash, seq in replay.events().filter(id_hash__in=targets).values_list("id_hash", "seq"):
+        seqs.setdefault(id_hash, []).append(seq)
+    for score in page:
+        found = [seq for id_hash in _targets_of(score) for seq in seqs.get(id_hash, ())]
+        yield score, score.seq if score.seq in found else min(found, default=None)
 
 
 def _targets_of(score: Score) -> list[int]:

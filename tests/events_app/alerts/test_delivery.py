@@ -38,6 +38,7 @@ def test_a_webhook_is_signed_and_tried_again_with_the_same_id(creator, alert_on,
     assert [attempt["result"] for attempt in logged["attempts"]] == ["refused", "redirected", "accepted"]
 
 
+@pytest.mark.slow
 def test_it_gives_up_in_the_end_and_pauses_for_a_receiver_that_is_gone(creator, alert_on, receiver, pass_time):
     alert_on()
     receiver.statuses = [503] * 9 + [410]
@@ -67,6 +68,7 @@ def test_a_storm_is_one_message_after_the_first_and_none_is_lost(creator, alert_
     assert sorted(item["sessionId"] for item in receiver.items("/run_failed")) == sorted(runs)
 
 
+@pytest.mark.slow
 def test_a_storm_that_never_calms_gets_a_few_messages(creator, alert_on, pass_time):
     alert = Alert.objects.get(pk=alert_on()["id"])
     for _ in range(60):

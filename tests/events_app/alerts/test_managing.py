@@ -12,6 +12,7 @@ from sessions_app.audit_words import Source
 from tests.events_app.alerts.receiver import deliver, make_alert, status
 
 ADMIN = "/admin/events_app/alert/"
+RARER_WAYS = ("deactivated", "deleted", "demoted in bulk")
 
 
 def test_an_alerts_life_in_the_api_and_the_audit_log(creator, receiver):
@@ -92,7 +93,9 @@ def test_only_owners_reach_alerts(creator, teammate, viewer, outsider, anonymous
     assert (Alert.objects.count(), len(receiver.got)) == (1, 1)
 
 
-@pytest.mark.parametrize("way", ["removed", "demoted", "deactivated", "deleted", "demoted in bulk"])
+@pytest.mark.parametrize(
+    "way", ["removed", "demoted", *(pytest.param(way, marks=pytest.mark.slow) for way in RARER_WAYS)]
+)
 def test_a_former_owners_alerts_are_paused(way, creator, teammate, alert_on, receiver, pass_time):
     teammate.user.memberships.update(role="owner")
     route, member = f"/api/alerts/{alert_on()['id']}", creator.user.memberships.get()

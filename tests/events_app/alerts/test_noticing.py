@@ -3,11 +3,13 @@
 import json
 from urllib.parse import urlsplit
 
+import pytest
+
 from events_app.alerts import managing
 from events_app.alerts.models import Delivery, Notice
 from events_app.insight.failures import grouping
 from events_app.maintenance.rebuild import rebuild
-from events_app.models import FailureGroup, Score
+from events_app.models import FailureGroup
 from runreel.schema.timestamps import DAY_MS, now_ms
 from sessions_app import retention, sessions
 from sessions_app.models import Session
@@ -73,6 +75,7 @@ def test_each_condition_is_told_once_with_a_link_to_its_step(
     assert len(receiver.got) == len(told)
 
 
+@pytest.mark.slow
 def test_a_run_that_goes_on_fails_again_and_a_resolved_group_returns(creator, alert_on, receiver, pass_time):
     alert_on("run_failed"), alert_on("failure_group")
     creator.record(tool("error", errorMsg="Timeout after 5 s"), status("error", timestamp=now_ms() + 10))
@@ -113,6 +116,7 @@ def test_history_alerts_nobody(creator, outsider, alert_on, receiver, settings):
     assert [item["externalId"] for item in receiver.items("/run_failed")] == ["open"]
 
 
+@pytest.mark.slow
 def test_a_restored_installation_tells_nothing_from_before(creator, alert_on, receiver, settings, pass_time):
     alert_on("run_failed"), alert_on("run_stale")
     receiver.statuses = [500]
@@ -156,14 +160,14 @@ def test_scores_alert_one_by_one_or_by_their_mean(creator, outsider, alert_on, r
     alert_on("score_below", "each", score="quality", threshold=0.5)
     alert_on("score_below", "mean", score="quality", threshold=0.5, windowMinutes=60, minimum=3)
     alert_on("score_above", score="quality", threshold=0.8)
-    ours, theirs = creator.record(chat("Hello")), outsider.record(chat("Hello"))
+    creator.record(chat("Hello")), outsider.record(chat("Hello"))
 
-    def give(number, session=ours, name="quality", ago=0):
-        key = str(Score.objects.count())
-        fields = {"name": name, "kind": "number", "number": number, "comment": "Rude", "seq": 1}
-        Score.objects.create(session_id=session, key=key, timestamp=now_ms() - ago, **fields)
+    def give(value, person=creator, name="quality"):
+        score = {"name": name, "value": value, "comment": "Rude", "seq": 1}
+        assert person.send("POST", "/api/session/run/scores", score).status_code == 201
 
-    give(0, theirs), give(0, name="speed"), give(0, ago=DAY_MS), give(0.9), give(0.2), give(0.5)
+    creator.record({"type": "score", "name": "quality", "value": 0, "timestamp": now_ms() - DAY_MS})
+    give(0, outsider), give(0, name="speed"), give("poor"), give(0.9), give(0.2), give(0.5)
     deliver()
     assert receiver.at("/mean") == []
     give(0.1)
@@ -172,7 +176,7 @@ def test_scores_alert_one_by_one_or_by_their_mean(creator, outsider, alert_on, r
     deliver()
     values = [[item["value"] for item in receiver.items(path)] for path in ("/each", "/mean", "/score_above")]
     assert values == [[0.2, 0.1], [0.425], [0.9]]
-    assert receiver.items("/each")[0]["detail"] == "quality: Rude"
+    assert receiver.items("/each")[0].items() >= {"detail": "quality: Rude", "seq": 1}.items()
 
 
 def test_a_merged_run_is_not_told_again(creator, alert_on, receiver):
