@@ -155,6 +155,7 @@ AXES_LOCKOUT_TEMPLATE = "locked_out.html"
 # Cookies are not kept apart by port, so other applications on the same host must not share these names.
 SESSION_COOKIE_NAME = "runreel_session"
 CSRF_COOKIE_NAME = "runreel_csrf"
+CSRF_FAILURE_VIEW = "sessions_app.login.stale_form"
 if _public.scheme == "https":
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
     SECURE_REDIRECT_EXEMPT = [r"^(healthz|readyz|metrics)$"]

@@ -9,8 +9,10 @@ from django.contrib.auth.backends import ModelBackend
 from django.contrib.auth.forms import AuthenticationForm as PlainLoginForm
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
 from django.urls import reverse
+from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
 from unfold.forms import AdminOwnPasswordChangeForm, AdminPasswordChangeForm, AuthenticationForm
 
@@ -54,6 +56,14 @@ def page_context(request: HttpRequest) -> dict[str, Any]:
     # The provider answers to the public address, which must therefore get the attempt's cookie.
     sso_url = settings.RUNREEL_PUBLIC_URL + reverse("sso-start", query=query) if settings.RUNREEL_OIDC_ISSUER else ""
     return {"password_login": settings.RUNREEL_PASSWORD_LOGIN, "sso_url": sso_url, "offers_reset": offers_reset()}
+
+
+def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
+    """For a form that fails the CSRF check, as every open one does after a login. Django has logged the reason."""
+    page = request.headers.get("Referer")
+    if not url_has_allowed_host_and_scheme(page, request.get_host()):
+        page = request.get_full_path()
+    return render(request, "stale_form.html", {"page": page}, status=403)
 
 
 class TeamLoginForm(AuthenticationForm):

@@ -4,11 +4,12 @@ import { retryFailedAssets } from "./assets.js";
 import { copy } from "./clipboard.js";
 import { element, onClick } from "./dom.js";
 import { enableForms } from "./forms.js";
+import { sendFormsOnce } from "./once.js";
 import { withStorage } from "./storage.js";
 
 const root = document.documentElement;
 
-/** The dashboard counts the viewer's days, and only the browser knows their zone. */
+/** The dashboard and search count the viewer's days, and only the browser knows their zone. */
 function tellZone() {
   const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
   const isTold = () => document.cookie.split("; ").includes(`runreel_zone=${zone}`);
@@ -23,6 +24,7 @@ function tellZone() {
 root.classList.toggle("framed", self !== top);
 retryFailedAssets();
 enableForms();
+sendFormsOnce();
 withStorage("localStorage", (storage) => root.style.setProperty("--scheme", storage.getItem("runreel-theme")));
 onClick("theme-toggle", () => {
   const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
