@@ -10,7 +10,7 @@ import { Loader } from "./loader.js";
 import { Notes } from "./notes.js";
 import { Overview } from "./overview.js";
 import { Panel } from "./panel.js";
-import { clearProblem, showNotice, showProblem } from "./problems.js";
+import { clearProblem, offerLogin, showNotice, showProblem } from "./problems.js";
 import { distrustPendingReads, pause, RETRY_MS } from "./requests.js";
 import { Scrubber } from "./scrubber.js";
 import { AccessEnded } from "./source.js";
@@ -140,6 +140,7 @@ export class Player {
     this.#stopWatching();
     this.#blank();
     closeUnlessForm();
+    offerLogin();
   };
 
   /** @param {import("./source.js").Index} loaded */

@@ -1,6 +1,7 @@
 /** The line over the stage that says what went wrong. Its wordings are in the page, as `data-` attributes. */
 
 import { element } from "./dom.js";
+import { keepTrying, read } from "./requests.js";
 
 const NOTICE_MS = 6000;
 
@@ -27,4 +28,16 @@ export function showNotice(name) {
 export function clearProblem(name) {
   const line = element("#problem");
   line.hidden ||= line.dataset.shown === name;
+}
+
+/** A socket does not say why access ended. Unless the session itself is out of reach, it was the login. */
+export async function offerLogin() {
+  const offer = document.querySelector("#logged-out");
+  if (!(offer instanceof HTMLTemplateElement)) return;
+  const probe = () => read(offer.dataset.probe ?? "");
+  if ((await keepTrying(probe, () => true))?.status === 404) return;
+  const words = document.importNode(offer.content, true);
+  // The page asks for a login, which leads back to this moment.
+  element("a", words).setAttribute("href", location.pathname + location.search);
+  element("#problem").replaceChildren(words);
 }

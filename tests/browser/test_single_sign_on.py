@@ -70,10 +70,10 @@ def test_a_team_signs_in_with_passwords_off(chromium, own_server, monkeypatch):
         expect(page.locator("#stage[aria-busy=false]")).to_be_visible()
 
         server.sql("UPDATE django_session SET expire_date = '2000-01-01' RETURNING 1")
-        expect(page.get_by_text("You no longer have access")).to_be_visible()
+        expect(page.get_by_text("Your login has ended")).to_be_visible()
         if not opening.value.is_closed():
             opening.value.wait_for_event("close")
-        page.reload()
+        page.get_by_role("link", name="Log in again").click()
         sign_in(page, issuer, [])
         expect(page.get_by_text("or you may not see it")).to_be_visible()
         assert "/session/run" in page.url
