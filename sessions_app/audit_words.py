@@ -7,6 +7,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from sessions_app.models import Role
+from sessions_app.sharing_words import change_in_words
 
 
 class Action(models.TextChoices):
@@ -51,6 +52,7 @@ class Source(models.TextChoices):
     RECEIVER = "receiver", _("An alert's receiver")
 
 
+_SCOPES = {"write": _("write"), "read": _("read"), "share": _("share")}
 _DETAILS = {
     "role": _("Role"),
     "was": _("Former role"),
@@ -84,9 +86,19 @@ _DETAILS = {
 }
 
 
+def scope_in_words(scope: str) -> Any:
+    return _SCOPES.get(scope, scope)
+
+
 def detail_in_words(name: str, value: Any) -> tuple[str, str]:
     if name in ("role", "was"):
         value = Role(value).label
+    elif name == "change":
+        value = change_in_words(value)
+    elif (name, value) == ("link", "main"):
+        value = gettext("Main link")
+    elif name == "scopes":
+        value = ", ".join(str(scope_in_words(scope)) for scope in value)
     elif isinstance(value, bool):
         value = gettext("Yes") if value else gettext("No")
     elif isinstance(value, list):

@@ -26,6 +26,7 @@ from sessions_app.admin.base import MemberAdmin, time_with_zone
 from sessions_app.admin.deletion import SESSION_PARTS
 from sessions_app.admin.sessions import SessionForm
 from sessions_app.models import Session
+from sessions_app.sharing_words import author_in_words, description_in_words
 from sharing_app import links
 from sharing_app.access import live_links, main_link
 from sharing_app.forms import FLAGS, flag_fields, with_flags_gathered
@@ -256,9 +257,21 @@ class LinkAdmin(_SessionColumn, MemberAdmin):
 
 @admin.register(SharingChange)
 class ChangeAdmin(_SessionColumn, MemberAdmin):
-    list_display = ("at", "author", "of_session", "description")
+    list_display = ("time", "who", "of_session", "particulars")
     list_display_links = None
-    fields = ("at", "author", "description")
+    fields = ("time", "who", "particulars")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[SharingChange]:
         return SharingChange.objects.filter(session__in=visible_sessions(caller_of(request))).select_related("session")
+
+    @display(description=_("Time"), ordering="at")
+    def time(self, change: SharingChange) -> str:
+        return time_with_zone(change.at)
+
+    @display(description=_("Who"), ordering="author")
+    def who(self, change: SharingChange) -> str:
+        return author_in_words(change.author)
+
+    @display(description=_("Change"))
+    def particulars(self, change: SharingChange) -> str:
+        return description_in_words(change.description)

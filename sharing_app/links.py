@@ -6,6 +6,7 @@ from copy import copy
 from datetime import UTC, datetime
 from typing import Any
 
+from django.utils import translation
 from django.utils.crypto import get_random_string
 
 from events_app.live import changes
@@ -48,13 +49,21 @@ def audit_change(session: Session, link: ShareLink, by: audit.Actor, change: str
     audit.record(Action.SHARING_CHANGED, by, session.project, session=session, link=name, change=change)
 
 
+def logged_name(link: ShareLink) -> str:
+    """Not in the language of whoever acts. `sharing_words` puts it, and each change, into the reader's."""
+    with translation.override(None):
+        return str(link)
+
+
 def _log(session: Session, link: ShareLink, caller: Caller | None, change: str) -> None:
     audit_change(session, link, caller or Source.PROJECT_SETTINGS, change)
     author = "project settings" if caller is None else caller.user.get_username()
     if caller and caller.key:
         author += f" (key “{caller.key.name}”)"
     user = caller.user if caller else None
-    SharingChange.objects.create(session=session, user=user, author=author, description=f"{link}: {change}")
+    SharingChange.objects.create(
+        session=session, user=user, author=author, description=f"{logged_name(link)}: {change}"
+    )
 
 
 def _require_sharing(session: Session) -> None:

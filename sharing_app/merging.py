@@ -23,7 +23,7 @@ def move_links(source: Session, target: Session, positions: dict[int, Position],
         shown = [now for seq, now in positions.items() if not clip or any(a <= seq <= b for a, b in clip.runs)]
         # A public session can have no narrower link, and a clip cannot be public.
         goes_on = bool(shown and link.key) and main.mode != Mode.PUBLIC
-        what = f"{link} of the merged session {source.pk}: {'now a clip' if goes_on else 'ended'}"
+        what = f"{links.logged_name(link)} of the merged session {source.pk}: {'now a clip' if goes_on else 'ended'}"
         SharingChange.objects.create(session=target, author="merge", description=what)
         links.audit_change(source, link, Source.MERGE, f"now a clip of {target.pk}" if goes_on else "ended")
         if goes_on:

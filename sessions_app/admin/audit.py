@@ -94,7 +94,8 @@ class AuditAdmin(MemberAdmin):
     @admin.display(description=_("Details"))
     def particulars(self, entry: AuditEntry) -> str:
         words = (detail_in_words(*detail) for detail in entry.details.items())
-        return format_html_join(" · ", '<span class="rr-muted">{}</span> {}', words)
+        # One element, or a phone would lay each part out as a column.
+        return format_html("<span>{}</span>", format_html_join(" · ", '<span class="rr-muted">{}</span> {}', words))
 
     @admin.display(description=_("project"))
     def where(self, entry: AuditEntry) -> str:

@@ -1,14 +1,19 @@
 """The admin in Chinese. All that is recorded here is Chinese too, so any English on a page was never translated."""
 
 import re
+from datetime import timedelta
 from html.parser import HTMLParser
 
 import pytest
 from django.contrib import admin
 from django.contrib.auth.models import User
 from django.urls import reverse
+from django.utils import timezone, translation
 
+from runreel.schema.hide_flags import HideFlag
+from sessions_app.access import Caller
 from sessions_app.models import ApiKey
+from sharing_app import links
 from sharing_app.models import SharingChange
 from tests.people import Person, chat, tool
 from tests.sessions_app.admin_pages import PROJECTS, SESSIONS, USERS, superuser
@@ -18,7 +23,7 @@ ENGLISH = re.compile(r"[A-Za-z]{3,}")
 # Names, addresses and the words of the API.
 SAME_IN_CHINESE = re.compile(
     r"Runreel|runreel|API|JSON|UTC|LDAP|[Tt]oken|[Cc]trl|^esc$|/share/\S+|rr_\S+"
-    r"|^(seq|chat|user|toolUsed|llmCall|error|main|shared|write, read, share)( ·)?$"
+    r"|^(seq|chat|user|toolUsed|llmCall|error)$"
 )
 SHOWN_ATTRIBUTES = ("title", "placeholder", "aria-label", "alt", "data-label", "data-done")
 
@@ -66,9 +71,8 @@ def owner(db):
     owner = Person("甲", "项目")
     call = {"type": "llmCall", "model": "模型", "usage": {"inputTokens": 5}}
     owner.run = owner.record(chat("你好"), call, tool("error", name="工具"), session="运行")
-    owner.share("运行")
-    # The log keeps the English words in which a change was written down.
-    SharingChange.objects.update(author="甲", description="已分享")
+    ApiKey.objects.update(name="钥")
+    owner.share("运行", hideFiles=True)
     in_chinese(owner.browser)
     return owner
 
@@ -92,6 +96,27 @@ def test_every_list_and_form(owner):
         *(f"{SESSIONS}{page}" for page in ("?tag=无", "upload/", "search/?project=项目", "search/?minMs=多")),
     ]
     assert english_in(*pages, *map(root.get, urls)) == {}
+
+
+def test_each_change_of_sharing_is_in_the_language_of_its_reader(owner):
+    session, caller = owner.project.sessions.get(), Caller(owner.user)
+    opened = {"include_comments": False, "expires_at": None, "first_step": None, "last_step": None}
+    narrowed = {"include_comments": True, "expires_at": timezone.now() + timedelta(1), "first_step": 1, "last_step": 1}
+    with translation.override("zh-hans"):
+        link = links.add_link(session, caller, narrowed | {"flags": dict.fromkeys(HideFlag, True)})
+        links.change_link(session, link.pk, caller, opened | {"flags": dict.fromkeys(HideFlag, False)})
+        links.change_link(session, link.pk, caller, {"label": "乙: 丙, 丁", "hidden_strings": ["你好"]})
+        links.rotate(session, None, caller)
+        links.revoke(session, link.pk, caller)
+        links.set_sharing(session, caller, {"mode": "public"})
+        links.set_sharing(session, None, {"mode": "private"})
+    merged = f"Clip of the merged session {'0' * 8}: now a clip"
+    SharingChange.objects.create(session=session, author="merge", description=merged)
+    changes = "/admin/sharing_app/sharingchange/"
+    assert english_in(owner.browser.get(changes), owner.browser.get("/admin/sessions_app/auditentry/")) == {}
+    owner.browser.cookies["django_language"] = "en"
+    page = owner.browser.get(changes).text
+    assert ("Main link: given a new key" in page, "乙: 丙, 丁: revoked" in page) == (True, True)
 
 
 def test_what_follows_an_action(owner):
