@@ -16,7 +16,7 @@ from events_app.insight.versions import side_by_side
 from events_app.pages.failures import top_failures
 from events_app.pages.judging import score_chart, version_rows
 from runreel.schema.values import Record, clean_text
-from sessions_app.access import caller_of, visible_projects, visible_sessions
+from sessions_app.access import caller_of, visible_projects, visible_sessions, writable_projects
 from sessions_app.admin.session_filters import MOST_CHOICES
 from sessions_app.admin.zones import viewers_zone
 from sessions_app.api.base import base_url
@@ -69,6 +69,7 @@ def dashboard(request: HttpRequest, context: Record) -> Record:
         "base_url": base_url(request),
         "has_sessions": visible_sessions(caller).exists(),
         "projects": every_project,
+        "may_record": writable_projects(caller).exists(),
         "periods": _PERIODS,
         "days": days,
         "report": report,

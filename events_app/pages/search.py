@@ -15,13 +15,17 @@ from runreel.schema.timestamps import to_datetime
 from runreel.schema.values import Record
 from sessions_app.access import caller_of, visible_projects
 from sessions_app.admin.base import admin_page
-from sessions_app.admin.zones import with_dashboard_days
+from sessions_app.admin.zones import in_viewers_zone
 from sessions_app.models import Status
 
 _LABELS = {"q": _("Search"), "status": _("Status"), "minMs": _("At least, ms"), "since": _("From"), "until": _("To")}
 
 
 def search_page(request: HttpRequest) -> HttpResponse:
+    return in_viewers_zone(request, lambda: _results(request))
+
+
+def _results(request: HttpRequest) -> HttpResponse:
     caller = caller_of(request)
     sent: dict[str, Any] = {name: value for name, value in request.GET.dict().items() if value}
     context: Record = {"projects": visible_projects(caller), "statuses": Status.choices, "was_asked": bool(sent)}
@@ -33,7 +37,7 @@ def search_page(request: HttpRequest) -> HttpResponse:
         hits, context["before"] = search(caller, query)
         context["hits"] = [(hit, timezone.localtime(to_datetime(hit.event["timestamp"]))) for hit in hits]
         context["query"] = query
-    return with_dashboard_days(request, admin_page(request, "search", title=gettext("Search"), **context))
+    return admin_page(request, "search", title=gettext("Search"), zone=timezone.get_current_timezone_name(), **context)
 
 
 def _query_of(sent: Record) -> Record:

@@ -5,7 +5,6 @@ from django.utils.translation import gettext_noop as _
 STRINGS = (
     *(_("Select action"), _("Select action to run"), _("Select record"), _("Select all rows"), _("Select value")),
     *(_("Run"), _("Type to search"), _("No results found"), _("Reset filters"), _("More actions")),
-    _("This page yielded into no results. Create a new item or reset your filters."),
     *(_("True"), _("False"), _("Date"), _("General"), _("Cancel"), _("Dark"), _("Light")),
     *(_("Click to cancel"), _("This item will be deleted."), _("Toggle password visibility")),
     *(_("Search apps and models..."), _("Recent searches"), _("No recent searches"), _("Loading more results...")),

@@ -1,3 +1,4 @@
+from datetime import datetime, time
 from typing import Any
 
 from django import forms
@@ -16,6 +17,7 @@ from sessions_app.access import caller_of, may_write, owned_projects, visible_pr
 from sessions_app.admin.base import MemberAdmin, admin_page, digest_of_form, time_with_zone
 from sessions_app.admin.editing import LocksWhileSaving
 from sessions_app.api.base import base_url
+from sessions_app.audit_words import scope_in_words
 from sessions_app.expiry import validate_expiry
 from sessions_app.models import KEY_MARK, SCOPES, ApiKey
 
@@ -23,17 +25,31 @@ from sessions_app.models import KEY_MARK, SCOPES, ApiKey
 admin.site.unregister(APIKey)
 
 
-_SCOPE_NAMES = {"write": _("write"), "read": _("read"), "share": _("share")}
+class ExpiryField(forms.SplitDateTimeField):
+    """The browser's own pickers. A day alone lasts to its end."""
+
+    def __init__(self) -> None:
+        widget = forms.SplitDateTimeWidget(
+            date_attrs={"type": "date", "class": "rr-input", "aria-label": _("Date")},
+            time_attrs={"type": "time", "class": "rr-input", "aria-label": _("Time")},
+        )
+        super().__init__(label=_("Expires"), required=False, widget=widget, validators=[validate_expiry])
+
+    def compress(self, data_list: Any) -> datetime | None:
+        if data_list and data_list[1] is None:
+            data_list = [data_list[0], time(23, 59, 59)]
+        return super().compress(data_list)
 
 
 class KeyForm(forms.ModelForm):
     scopes = forms.MultipleChoiceField(
         label=_("Scopes"),
-        choices=[(scope, _SCOPE_NAMES[scope]) for scope in SCOPES],
+        choices=[(scope, scope_in_words(scope)) for scope in SCOPES],
         initial=SCOPES,
         widget=UnfoldAdminCheckboxSelectMultipleWidget,
         help_text=_("An agent that only records needs only write."),
     )
+    expiry_date = ExpiryField()
 
     class Meta:
         model = ApiKey
@@ -46,7 +62,6 @@ class KeyForm(forms.ModelForm):
         if expiry := self.fields.get("expiry_date"):
             zone = timezone.get_current_timezone_name()
             expiry.help_text = gettext("In the time zone %(zone)s. Empty never expires.") % {"zone": zone}
-            expiry.validators.append(validate_expiry)
 
 
 @admin.register(ApiKey)
@@ -123,7 +138,7 @@ class KeyAdmin(LocksWhileSaving, MemberAdmin):
 
     @admin.display(description=_("Scopes"))
     def scope_list(self, key: ApiKey) -> str:
-        return ", ".join(str(_SCOPE_NAMES.get(scope, scope)) for scope in key.scopes)
+        return ", ".join(str(scope_in_words(scope)) for scope in key.scopes)
 
     @admin.display(description=_("Created"), ordering="created")
     def made(self, key: ApiKey) -> str:

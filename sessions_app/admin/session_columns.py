@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+from django.contrib.admin.views.main import ORDER_VAR, ChangeList
 from django.contrib.humanize.templatetags.humanize import naturaltime
 from django.db.models import F, FloatField
 from django.db.models.functions import Cast, Coalesce
@@ -19,6 +20,13 @@ from sessions_app.filtering import AGENT, agent_of
 from sessions_app.models import Session, Status
 
 _MOST_SHOWN = 3
+_ORDERS = {
+    "session": _("Newest"),
+    "length": _("Length"),
+    "steps": _("Steps"),
+    "tokens": _("Tokens"),
+    "price": _("Cost"),
+}
 _STATUS_COLOURS = {"running": "info", "waiting": "info", "stopped": "success", "error": "danger", "stale": "warning"}
 
 
@@ -41,6 +49,13 @@ def _filter_links(facet: str, values: Iterable[str]) -> str:
     if more:
         return format_html('{} <span class="rr-muted" title="{}">+{}</span>', links, ", ".join(more), len(more))
     return links or "–"
+
+
+def order_links(listing: ChangeList) -> list[tuple[Any, str, bool]]:
+    """For a phone, which shows no headings to sort by. Each is a label, an address, and whether it is in force."""
+    orders = {f"-{listing.list_display.index(column)}": label for column, label in _ORDERS.items()}
+    chosen = listing.params.get(ORDER_VAR) or next(iter(orders))
+    return [(label, listing.get_query_string({ORDER_VAR: order}), order == chosen) for order, label in orders.items()]
 
 
 class SessionColumns:

@@ -1,6 +1,7 @@
 """The session list and a session's page. The higher apps each extend this class with their own part."""
 
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from django import forms
@@ -9,6 +10,7 @@ from django.contrib.admin.utils import unquote
 from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
+from django.utils.html import format_html_join
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from unfold.widgets import UnfoldAdminTextInputWidget
@@ -29,9 +31,10 @@ from sessions_app.admin.base import MemberAdmin
 from sessions_app.admin.dashboard_filters import BeganFilter, GroupFilter
 from sessions_app.admin.deletion import Counts, ExplainsDeletion, contents_of, some_names
 from sessions_app.admin.editing import LocksWhileSaving
-from sessions_app.admin.session_columns import SessionColumns
+from sessions_app.admin.session_columns import SessionColumns, order_links
 from sessions_app.admin.session_filters import FACET_FILTERS, FailureFilter, ProjectFilter, WorkFilter
-from sessions_app.admin.zones import with_dashboard_days
+from sessions_app.admin.tag_text import join_tags, split_tags
+from sessions_app.admin.zones import in_viewers_zone
 from sessions_app.api.base import base_url
 from sessions_app.edit_forms import SavesOnlyChanges
 from sessions_app.models import Session
@@ -40,7 +43,11 @@ from sessions_app.writing import lock
 
 class SessionForm(SavesOnlyChanges, forms.ModelForm):
     tags = forms.CharField(
-        label=_("Tags"), required=False, max_length=4000, widget=UnfoldAdminTextInputWidget, help_text=_("With commas.")
+        label=_("Tags"),
+        required=False,
+        max_length=4000,
+        widget=UnfoldAdminTextInputWidget,
+        help_text=_('With commas between. Quote a tag that holds one: "a, b".'),
     )
 
     class Meta:
@@ -49,10 +56,10 @@ class SessionForm(SavesOnlyChanges, forms.ModelForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.initial["tags"] = ", ".join(self.instance.tags)
+        self.initial["tags"] = join_tags(self.instance.tags)
 
     def clean_tags(self) -> list[str]:
-        tags = [tag.strip() for tag in self.cleaned_data["tags"].split(",") if tag.strip()]
+        tags = split_tags(self.cleaned_data["tags"])
         if "tags" in self.changed_data and (len(tags) > MOST_TAGS or any(len(tag) > MAX_TAG_LENGTH for tag in tags)):
             message = gettext("A session can have %(count)d tags, of up to %(length)d characters each.")
             raise ValidationError(message, params={"count": MOST_TAGS, "length": MAX_TAG_LENGTH})
@@ -103,7 +110,7 @@ class SessionAdmin(SessionColumns, LocksWhileSaving, ExplainsDeletion, MemberAdm
 
     @admin.display(description=_("Tags"))
     def tag_list(self, session: Session) -> str:
-        return ", ".join(session.tags) or "–"
+        return format_html_join(" ", '<span class="rr-tag">{}</span>', ((tag,) for tag in session.tags)) or "–"
 
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         caller = caller_of(request)
@@ -118,10 +125,16 @@ class SessionAdmin(SessionColumns, LocksWhileSaving, ExplainsDeletion, MemberAdm
             "base_url": base_url(request),
             "has_sessions": visible_sessions(caller).exists(),
             "projects": visible_projects(caller),
+            "may_record": writable_projects(caller).exists(),
         }
         if "noWork" not in request.GET:
             context["without_work"] = visible_sessions(caller).filter(holds_no_work=True).count()
-        return with_dashboard_days(request, super().changelist_view(request, context | (extra_context or {})))
+        return in_viewers_zone(request, partial(super().changelist_view, request, context | (extra_context or {})))
+
+    def get_changelist_instance(self, request: HttpRequest) -> Any:
+        listing = super().get_changelist_instance(request)
+        listing.order_links = order_links(listing)
+        return listing
 
     def lock(self, request: HttpRequest, object_id: str | None) -> None:
         if object_id and (session := self.get_object(request, unquote(object_id))):

@@ -1,5 +1,6 @@
 """The time zone of whoever is looking at the admin."""
 
+from collections.abc import Callable
 from datetime import tzinfo
 
 from django.contrib import messages
@@ -24,9 +25,8 @@ def viewers_zone(request: HttpRequest) -> tzinfo:
     return timezone.get_default_timezone()
 
 
-def with_dashboard_days(request: HttpRequest, response: HttpResponse) -> HttpResponse:
-    """A list that the dashboard opens for some days must not date its rows outside them."""
-    if isinstance(response, TemplateResponse) and request.GET.keys() & {"began", "during"}:
-        with timezone.override(viewers_zone(request)):
-            response.render()
-    return response
+def in_viewers_zone(request: HttpRequest, view: Callable[[], HttpResponse]) -> HttpResponse:
+    """For a page that takes or shows days, which must be the same as the dashboard's."""
+    with timezone.override(viewers_zone(request)):
+        response = view()
+        return response.render() if isinstance(response, TemplateResponse) else response

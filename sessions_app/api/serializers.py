@@ -19,7 +19,8 @@ class Bound(serializers.DateTimeField):
     def enforce_timezone(self, value: datetime) -> datetime:
         margin = timedelta(days=4)
         within = min(max(value.replace(tzinfo=None), datetime.min + margin), datetime.max - margin)
-        return super().enforce_timezone(within.replace(tzinfo=value.tzinfo))
+        # Without a zone, a midnight that the clocks show twice would be refused.
+        return super().enforce_timezone(within.replace(tzinfo=value.tzinfo or self.default_timezone()))
 
 
 class SessionFilters(serializers.Serializer):

@@ -1,12 +1,15 @@
 """The admin's forms do a thing once, say that they did, and refuse in plain words."""
 
+import random
 import re
+from datetime import datetime, timedelta
 
 import pytest
 from django.contrib.auth.models import User
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
+from sessions_app.admin.tag_text import join_tags, split_tags
 from sessions_app.models import ApiKey, Session
 from tests.people import Person, chat
 from tests.sessions_app.admin_pages import SESSIONS, Tab
@@ -70,6 +73,64 @@ def test_a_long_tag_is_refused_and_not_cut(creator):
     page = Tab(creator.browser, f"{SESSIONS}{creator.record(chat('hello'))}/change/")
     assert not page.save(tags="x" * 65)
     assert "of up to 64 characters" in page.text
+
+
+def test_a_key_given_only_a_day_lasts_to_its_end(creator, settings):
+    settings.TIME_ZONE = "Asia/Tokyo"
+    creator.browser.post(NEW_KEY, key_form(creator, expiry_date_0="2999-01-01"))
+    assert ApiKey.objects.get(name="new").expiry_date.isoformat() == "2999-01-01T14:59:59+00:00"
+    assert "valid date" in creator.browser.post(NEW_KEY, key_form(creator, expiry_date_1="10:00")).text
+
+
+def test_adding_a_tag_leaves_the_others_whole(creator):
+    url = f"{SESSIONS}{creator.record(chat('hello'))}/change/"
+    Session.objects.update(tags=["v2,beta", '5" disk'])
+    page = Tab(creator.browser, url)
+    assert page.save(tags=page.values["tags"] + ", 甲，乙")
+    assert Session.objects.get().tags == ["v2,beta", '5" disk', "甲", "乙"]
+    chance = random.Random(1)
+    for _ in range(2000):
+        tags = ["".join(chance.choices('a ,，"', k=chance.randint(1, 5))) for _ in range(3)]
+        assert split_tags(join_tags(tags)) == tags
+
+
+def test_a_form_from_before_another_login_leads_back_to_its_page(creator):
+    browser = Client(enforce_csrf_checks=True)
+    browser.force_login(creator.user)
+    for referer, page in ((f"http://testserver{KEYS}", f"http://testserver{KEYS}"), ("http://other.test/", NEW_KEY)):
+        reply = browser.post(NEW_KEY, key_form(creator), headers={"Referer": referer})
+        assert (reply.status_code, f'href="{page}">Open the page again' in reply.text) == (403, True)
+
+
+def test_a_viewer_is_not_told_to_record(creator):
+    for role, is_told in (("member", True), ("viewer", False)):
+        creator.project.memberships.update(role=role)
+        assert ["Make an API key" in creator.browser.get(url).text for url in ("/admin/", SESSIONS)] == [is_told] * 2
+
+
+def test_an_empty_list_blames_filters_only_if_there_are_some(creator):
+    links = "/admin/sharing_app/sharelink/"
+    assert "There is nothing here yet" in creator.browser.get(links).text
+    assert "Nothing meets these filters" in creator.browser.get(KEYS, {"q": "no such key"}).text
+
+
+@pytest.mark.parametrize(
+    ("zone", "day", "start", "end"),
+    [
+        ("Asia/Kolkata", "2024-05-01", "2024-04-30T18:30", "2024-05-01T18:29"),
+        # A day of 25 hours, whose midnight comes twice.
+        ("America/Havana", "2024-11-03", "2024-11-03T04:00", "2024-11-04T04:59"),
+    ],
+)
+def test_a_search_takes_and_shows_the_days_of_its_viewer(creator, zone, day, start, end):
+    first, last = (datetime.fromisoformat(f"{time}Z") for time in (start, end))
+    times = {"before": first - timedelta(minutes=1), "first": first, "last": last, "after": last + timedelta(minutes=1)}
+    for name, time in times.items():
+        creator.record(chat(name, timestamp=time.isoformat()), session=name)
+    creator.browser.cookies["runreel_zone"] = zone
+    page = creator.browser.get(SEARCH, {"since": day, "until": day})
+    assert [str(hit.snippet) for hit, _ in page.context["hits"]] == ["last", "first"]
+    assert all(text in page.text for text in (f"{day} 00:00", f"{day} 23:59", f"in {zone} time"))
 
 
 def test_a_search_with_only_filters_lists_the_sessions_that_meet_them(creator, outsider):
