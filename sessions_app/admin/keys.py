@@ -29,10 +29,9 @@ class ExpiryField(forms.SplitDateTimeField):
     """The browser's own pickers. A day alone lasts to its end."""
 
     def __init__(self) -> None:
-        widget = forms.SplitDateTimeWidget(
-            date_attrs={"type": "date", "class": "rr-input", "aria-label": _("Date")},
-            time_attrs={"type": "time", "class": "rr-input", "aria-label": _("Time")},
-        )
+        day: dict[str, Any] = {"type": "date", "class": "rr-input", "aria-label": _("Date")}
+        hour: dict[str, Any] = {"type": "time", "class": "rr-input", "aria-label": _("Time")}
+        widget = forms.SplitDateTimeWidget(date_attrs=day, time_attrs=hour)
         super().__init__(label=_("Expires"), required=False, widget=widget, validators=[validate_expiry])
 
     def compress(self, data_list: Any) -> datetime | None:
