@@ -1,1 +1,1 @@
-"""A scripted agent that mends a small program, for `runreel demo` to record."""
+"""What `runreel demo` records: an agent that mends a small program, and two versions of a help desk."""

@@ -12,9 +12,9 @@ from runreel.schema.values import Record
 
 TITLE = "Scripted demo: the bike rides that took negative time"
 _TASK = (
-    "*This is a scripted demo. No model is called, but the commands, edits and results are real.*\n\n"
     "This week's bike-share report says that the average Saturday ride took less than zero minutes. "
-    "Can you find out why, fix it and rebuild the report?"
+    "Can you find out why, and fix it?\n\n"
+    "*This is a scripted demo. No model is called, but the commands, edits and results are real.*"
 )
 _PLAN = ("Reproduce the problem", "Find the cause", "Fix it and run the tests", "Rebuild the report and its charts")
 _BUG = "    return minute_of_day(end) - minute_of_day(start)\n"
@@ -76,9 +76,11 @@ class Story:
         self._pause(2.5)
         self._recorder.live_status("Running the tests again")
         self._workspace.run("check.py")
+        self._say("Fixed: `duration` in `rides.py` now wraps around midnight, and all the tests pass.")
         self._pause(1)
 
     def _rebuild(self) -> tuple[Record, dict[str, str]]:
+        self._recorder.message("Good. Now rebuild the report, please.", sender="user")
         self._begin(3, "Rebuilding the report")
         settings = dict(line.split("=", 1) for line in self._workspace.read(".env").splitlines())
         self._pause(2)
@@ -116,8 +118,8 @@ class Story:
 
     def _conclude(self, report: Record) -> None:
         self._say(
-            f"Fixed. **{report['past_midnight']} rides ran past midnight**, and each came out 24 hours too short.\n\n"
-            "- `duration` in `rides.py` now wraps around midnight, and all the tests pass.\n"
+            f"The report is rebuilt. **{report['past_midnight']} rides ran past midnight**, "
+            "and each had come out 24 hours too short.\n\n"
             f"- The average Saturday ride took **{report['by_day']['Sat']:.1f} minutes**, the longest of the week.\n"
             "- I couldn't draw the weather chart, because the data has no weather in it.\n\n"
             "I also read `.env`, which holds a made-up API key. The recorder masked it before writing anything down."

@@ -1,6 +1,8 @@
 import io
 import json
 import re
+import shlex
+import subprocess
 
 import httpx
 import pytest
@@ -17,11 +19,20 @@ def demo(tmp_path_factory):
         server.start("demo", "--instant")
         eventually(lambda: "The demo run" in server.output or "Traceback" in server.output, 90)
         assert "The demo run has finished" in server.output
-        server.link = re.search(r"with no login +(\S+)", server.output)[1]
-        server.replay = httpx.get(server.link.replace("/share/", "/api/share/").replace("?", "/replay?")).json()
+        server.link = re.search(r"With no login +(\S+)", server.output)[1]
+        server.replay = replay_of(server.link).json()
         yield server
     finally:
         server.kill()
+
+
+def stop(demo, number):
+    """The lines under a stop of the tour."""
+    return [line.strip() for line in re.search(rf"  {number}\. .*\n((?: {{5}}.*\n)+)", demo.output)[1].splitlines()]
+
+
+def replay_of(link):
+    return httpx.get(link.replace("/share/", "/api/share/").replace("?", "/replay?"))
 
 
 def events(demo, **wanted):
@@ -76,3 +87,36 @@ def test_neither_the_key_nor_the_folder_is_on_show(demo):
     assert "MAPS_API_KEY=[REDACTED:api-key]" in shown
     assert sample_data.settings_file().split("=")[-1].strip() not in shown
     assert "runreel-demo-" not in shown
+
+
+def test_the_login_link_opens_the_pages_that_show_the_regression(demo):
+    link = re.search(r"\S+/login-link\S+", demo.output)[0]
+    with httpx.Client() as browser:
+        browser.get(link)
+        browser.post(link, data={"csrfmiddlewaretoken": browser.cookies["runreel_csrf"]})
+        dashboard, group, comparison = (browser.get(stop(demo, number)[0]).text for number in (3, 4, 5))
+        versions = browser.get(f"{demo.url}/api/versions?a=1.0&b=1.1").json()
+    assert all(text in dashboard for text in ('id="versions"', "right refund", "83.3%", "33.3%"))
+    assert (versions["a"]["sessions"], versions["b"]["sessions"]) == (6, 6)
+    assert set(re.findall(r"Ride (R-\d+) ends", group)) == {"R-2041", "R-2113", "R-2198"}
+    assert "First difference" in comparison
+    assert "Ride R-2041 ends 1417 minutes before it starts" in comparison
+
+
+def test_the_clip_has_the_failure_and_neither_the_ticket_nor_the_riders_address(demo):
+    shown = replay_of(stop(demo, 6)[0]).text
+    assert "ValueError" in shown
+    assert "[REDACTED:email]" in shown
+    assert "example.com" not in shown
+    assert "charged too much" not in shown
+
+
+def test_the_rerun_needs_no_key_and_catches_the_bad_version(demo):
+    (_, folder), command = map(shlex.split, stop(demo, 7)[:2])
+    good, bad = (
+        subprocess.run([*command[:-1], version], cwd=folder, env={}, capture_output=True, text=True)
+        for version in (command[-1], "1.1")
+    )
+    assert (good.returncode, bad.returncode) == (0, 1)
+    assert "I have refunded 670p" in good.stdout
+    assert "+ ValueError: Ride R-2041" in bad.stderr
