@@ -5,7 +5,7 @@ INTEROP := tests/interop/checks.py tests/interop/coding/checks.py
 
 .PHONY: demo test test-slow interop lint format bench wheel constraints assets
 
-demo: assets  ## Serve from ./.data, and record a sample run while you watch
+demo: assets  ## Serve from ./.data, record sample runs, and print a tour of them
 	RUNREEL_DATA_DIR=$${RUNREEL_DATA_DIR:-.data} $(BIN)/runreel demo $(ARGS)
 
 test: assets

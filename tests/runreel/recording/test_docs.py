@@ -12,7 +12,8 @@ def examples_in(page):
     return re.findall(r"```python\n(.*?)```", (REPOSITORY / page).read_text(), re.DOTALL)
 
 
-EXAMPLES = examples_in("docs/recording.md") + examples_in("packaging/recorder/README.md")
+PAGES = ("README.md", "docs/recording.md", "docs/run-log.md", "packaging/recorder/README.md")
+EXAMPLES = [code for page in PAGES for code in examples_in(page)]
 
 
 @pytest.mark.parametrize("example", [code for code in EXAMPLES if code != REACT_AGENT], ids=lambda _: "example")
