@@ -152,7 +152,7 @@ class DeliveryAdmin(OwnersAdmin):
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
         delivery = self.owned(request, object_id)
-        page = Paginator(notices_of(delivery), 50).get_page(request.GET.get("page"))
+        page = Paginator(notices_of(delivery), 20).get_page(request.GET.get("page"))
         context = {
             "attempts": [(datetime.fromisoformat(each["at"]), _in_words(each)) for each in delivery.attempts],
             "items": items_of(page.object_list),

@@ -27,7 +27,7 @@ _LONGEST_DELAY_SECONDS = 5
 _CHORES: dict[Callable[[], object], float] = {
     index.catch_up: 0.5,
     review.catch_up: 1,
-    figures.catch_up: 2,
+    figures.catch_up: 3,
     outbox.tidy: 60,
     gallery.catch_up: 2,
     repricing.catch_up: 2,
