@@ -1,7 +1,7 @@
 """What each batch looks up. The ORM would take longer to write these queries than the database takes to run them."""
 
 import uuid
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -26,6 +26,10 @@ def stored_versions(session: Session, id_hashes: Collection[int]) -> list[Stored
     """Every stored event that has one of these ids."""
     rows = bulk.select(Event, session.pk, StoredVersion._fields, bulk.among("key", id_hashes))
     return list(map(StoredVersion._make, rows))
+
+
+def event_columns(session: Session, fields: Sequence[str], seqs: Collection[int]) -> list[tuple]:
+    return bulk.select(Event, session.pk, fields, bulk.among("seq", seqs))
 
 
 def retracted_among(session: Session, seqs: Collection[int]) -> set[int]:

@@ -83,8 +83,7 @@ def _tally(steps: Iterable[Call]) -> Tally:
 
 def replace_tally(session: Session, tally: Tally) -> None:
     """With the session locked: put this in place of what it has added to its project's figures so far."""
-    stored = SessionTally.objects.filter(session=session)
-    before = stored.values_list("counts", flat=True).first()
+    before = tool_days.tally_of(session.pk)
     change = Counter(tally)
     change.subtract({tuple(group): count for *group, count in before or ()})
     # Sorted, so that two sessions of a project lock its rows in the same order.
@@ -96,6 +95,6 @@ def replace_tally(session: Session, tally: Tally) -> None:
         ToolDay.objects.filter(project=session.project_id, day__in={row[1] for row in rows}, calls=0).delete()
     counts = [[*group, count] for group, count in tally.items()]
     if before is not None:
-        stored.update(counts=counts)
+        SessionTally.objects.filter(session=session).update(counts=counts)
     else:
-        SessionTally.objects.create(session=session, counts=counts)
+        tool_days.add_tally(session.pk, counts)

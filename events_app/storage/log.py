@@ -1,12 +1,12 @@
 """Events as rows of the log, and back."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import msgspec
 from django.db.models import Exists, OuterRef, Q, QuerySet, TextField
 from django.db.models.functions import Cast
 
-from events_app.db import bulk
+from events_app.db import bulk, lookups
 from events_app.db.streaming import streamed
 from events_app.models import Citation, Event, Retracted
 from events_app.storage import blobs, long_values, message_pool
@@ -87,6 +87,12 @@ def up_to_position(end: Position) -> Q:
 def stored_events(events: QuerySet[Event], session_name: str) -> list[PlacedEvent]:
     """Events as they are stored, unprojected. For the write side and the members' index only."""
     return [_decoded(row, session_name) for row in _columns_of(events)]
+
+
+def stored_by_seq(session: Session, seqs: Collection[int]) -> dict[int, PlacedEvent]:
+    """As `stored_events`, for a few, and without the ORM's cost."""
+    rows = lookups.event_columns(session, ("seq", "type", "timestamp", "sender", *Placement._fields, "payload"), seqs)
+    return {row[0]: _decoded(row, session.external_id) for row in rows}
 
 
 def stored_page(

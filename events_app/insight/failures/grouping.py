@@ -119,8 +119,8 @@ def _drop_unused(ids: Collection[int]) -> None:
 
 def _empty(ids: Collection[int]) -> None:
     """Those of these groups whose words no failure holds any more."""
-    is_held = Exists(Failure.objects.filter(group=OuterRef("pk")).exclude(error=""))
     for some in _in_pieces(ids):
+        is_held = Exists(Failure.objects.filter(group=OuterRef("pk")).exclude(error=""))
         for group in FailureGroup.objects.filter(~is_held, pk__in=some, emptied_at=None):
             group.digest, group.tool, group.message, group.emptied_at = _sealed(group.digest), "", "", timezone.now()
             group.save(update_fields=["digest", "tool", "message", "emptied_at"])
