@@ -20,7 +20,7 @@ PAGES = {
     "Session list, filtered": f"{_ADMIN}?failed=true&status__exact=stopped&p=20",
     "Dashboard": "/admin/",
     "Failure groups": "/admin/failures/",
-    "Failure groups, filtered": "/admin/failures/?creator=admin&days=90",
+    "Failure groups, filtered": "/admin/failures/?environment=production&days=90",
     "The largest failure group": "/admin/failures/{group}/",
     "GET /api/failures": "/api/failures?days=30",
     "Session list, one user and version": f"{_ADMIN}?userId=user-7&version=1.2",

@@ -82,7 +82,7 @@ def dashboard(request: HttpRequest, context: Record) -> Record:
         "live": _some(sessions.order_by("-updated_at"), links, group="live"),
         "worth_a_look": _some(sessions.order_by("-first_time"), links, began=period, group="worthALook"),
         "tools": [tool | {"links": links.of_tool(tool["tool"], period, weeks)} for tool in report["tools"]],
-        "failures": top_failures(request, days, zone),
+        "failures": top_failures(request, filters, days, zone),
         "most_tools": MOST_TOOLS,
         "by_project": [row | {"links": links.of_totals(period, project=row["project"])} for row in report["projects"]],
         "provenance_filters": choices,

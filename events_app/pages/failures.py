@@ -78,9 +78,9 @@ def group_page(request: HttpRequest, number: int) -> HttpResponse:
     )
 
 
-def top_failures(request: HttpRequest, days: int, zone: tzinfo) -> Record:
+def top_failures(request: HttpRequest, facets: Record, days: int, zone: tzinfo) -> Record:
     """Those that have returned come first."""
-    filters = {name: request.GET[name] for name in ("project", "tz", *_FACETS) if request.GET.get(name)}
+    filters = facets | {name: request.GET[name] for name in ("project", "tz") if request.GET.get(name)}
     report, first = Report(caller_of(request), filters, days, zone), slice(_ON_THE_DASHBOARD)
     groups = dict.fromkeys(report.ranked(RETURNED, "count", first) + report.ranked(GroupState.OPEN, "count", first))
     shown = [_shown(group, report, zone) for group in report.describe(list(groups)[first], 0)]
