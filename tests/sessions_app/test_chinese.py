@@ -19,10 +19,11 @@ from tests.people import Person, chat, tool
 from tests.sessions_app.admin_pages import PROJECTS, SESSIONS, USERS, superuser
 
 KEYS, LINKS = "/admin/sessions_app/apikey/", "/admin/sharing_app/sharelink/"
+ALERTS = "/admin/events_app/alert/"
 ENGLISH = re.compile(r"[A-Za-z]{3,}")
 # Names, addresses and the words of the API.
 SAME_IN_CHINESE = re.compile(
-    r"Runreel|runreel|API|JSON|UTC|LDAP|[Tt]oken|[Cc]trl|^esc$|/share/\S+|rr_\S+"
+    r"Runreel|runreel|Slack|Webhook|URL|API|JSON|UTC|LDAP|[Tt]oken|[Cc]trl|^esc$|/share/\S+|rr_\S+"
     r"|^(seq|chat|user|toolUsed|llmCall|error)$"
 )
 SHOWN_ATTRIBUTES = ("title", "placeholder", "aria-label", "alt", "data-label", "data-done")
@@ -90,7 +91,7 @@ def test_every_list_and_form(owner):
     ]
     session, project, user = f"{SESSIONS}{owner.run}/", f"{PROJECTS}{owner.project.pk}/", f"{USERS}{owner.user.pk}/"
     urls = [
-        *(f"{each}add/" for each in (PROJECTS, KEYS, USERS, "/admin/events_app/modelprice/")),
+        *(f"{each}add/" for each in (PROJECTS, KEYS, USERS, "/admin/events_app/modelprice/", ALERTS)),
         *(f"{each}{page}/" for each in (session, project, user) for page in ("change", "delete")),
         *(f"{session}events/", f"{session}scrub/", f"{user}password/", "/admin/password_change/", "/admin/"),
         *(f"{SESSIONS}{page}" for page in ("?tag=无", "upload/", "search/?project=项目", "search/?minMs=多")),

@@ -119,6 +119,7 @@ def everything_reached(chooser, link, digests, rows, last_seq):
     queries += [{"format": name} for name in (*EXPORTERS, "anthropic")] + [{}]
     values = {"id": [link.session], "seq": seqs, "digest": digests, "link": [1], "number": [1], "kind": ["failure"]}
     values |= {name: [link.query.get("key", "none")] for name in ("key", "uidb64", "token")}
+    values["alert"] = [1]
     texts, statuses = {}, {}
     for route in routes():
         is_for_links = route.startswith(("api/share/", "share/"))
