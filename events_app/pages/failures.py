@@ -83,7 +83,7 @@ def top_failures(request: HttpRequest, facets: Record, days: int, zone: tzinfo) 
     filters = facets | {name: request.GET[name] for name in ("project", "tz") if request.GET.get(name)}
     report, first = Report(caller_of(request), filters, days, zone), slice(_ON_THE_DASHBOARD)
     groups = dict.fromkeys(report.ranked(RETURNED, "count", first) + report.ranked(GroupState.OPEN, "count", first))
-    shown = [_shown(group, report, zone) for group in report.describe(list(groups)[first], 0)]
+    shown = [_shown(group, report, zone) for group in report.in_brief(list(groups)[first])]
     return {"groups": shown, "scope": urlencode(filters | {"days": days})}
 
 
@@ -140,9 +140,9 @@ def _shown(group: Record, report: Report, zone: tzinfo) -> Record:
 
     top, dates = max(group["trend"]), report.bar_dates
     return group | {
-        **{name: local(group[name]) for name in ("firstSeen", "lastSeen", "returnedAt")},
+        **{name: local(group.get(name)) for name in ("firstSeen", "lastSeen", "returnedAt")},
         "message": gettext(NO_MESSAGE) if group["message"] == NO_MESSAGE else group["message"],
-        "examples": [example | {"time": local(example["time"])} for example in group["examples"]],
+        "examples": [example | {"time": local(example["time"])} for example in group.get("examples", ())],
         "top": top,
         "from": dates[0].isoformat(),
         "to": report.last_day.isoformat(),

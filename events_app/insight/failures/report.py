@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import date, timedelta, tzinfo
 from functools import cached_property
 
-from django.db.models import Case, Count, Max, Min, Q, QuerySet, When, Window
+from django.db.models import Case, Count, Exists, Max, Min, OuterRef, Q, QuerySet, When, Window
 from django.db.models.functions import RowNumber
 from django.http import Http404
 from django.urls import reverse
@@ -23,7 +23,7 @@ STATES = {
     **{state: Q(state=state) for state in GroupState.values},
     RETURNED: Q(state=GroupState.OPEN, returned_time__isnull=False),
 }
-ORDERS = {"count": ("-count", "-last"), "sessions": ("-sessions", "-last"), "lastSeen": ("-last",)}
+ORDERS = {"count": Count("time"), "sessions": Count("session", distinct=True), "lastSeen": Max("time")}
 _MOST_BARS = 92
 _MOST_VERSIONS = 20
 _OF_AN_EXAMPLE = {
@@ -60,15 +60,18 @@ class Report:
             self._groups = self._groups.filter(tool=filters["tool"])
         if "q" in filters:
             self._groups = self._groups.filter(Q(message__icontains=filters["q"]) | Q(tool__icontains=filters["q"]))
-        self._failures = Failure.objects.all()
+        self._failures = self._of_few_groups = Failure.objects.all()
         if facets := {facet.name: filters[facet.name] for facet in FACETS if facet.name in filters}:
             sessions = filter_sessions(visible_sessions(caller), facets)
             self._failures = self._failures.filter(session__in=sessions.values("pk"))
+            # The same failures. Looking up each one's session is quicker than listing all sessions, if they are few.
+            self._of_few_groups = self._of_few_groups.filter(Exists(sessions.filter(pk=OuterRef("session"))))
 
     def ranked(self, state: str | None, order: str, part: slice) -> list[FailureGroup]:
         groups = self._groups.filter(STATES[state]) if state else self._groups
-        counted = self._counted(self._failures.filter(self._in_period, group__in=groups))
-        ids = [row["group"] for row in counted.order_by(*ORDERS[order], "-group")[part]]
+        ranks = self._failures.filter(self._in_period, group__in=groups).values("group")
+        ranks = ranks.annotate(rank=ORDERS[order], last=Max("time")).order_by("-rank", "-last", "-group")
+        ids = [row["group"] for row in ranks[part]]
         found = FailureGroup.objects.select_related("project").in_bulk(ids)
         return [found[each] for each in ids if each in found]
 
@@ -76,20 +79,9 @@ class Report:
         active = self._groups.filter(pk__in=self._failures.filter(self._in_period).values("group"))
         return active.aggregate(**{state: Count("pk", filter=condition) for state, condition in STATES.items()})
 
-    @staticmethod
-    def _counted(failures: QuerySet[Failure]) -> QuerySet:
-        return failures.values("group").annotate(
-            count=Count("time"), sessions=Count("session", distinct=True), last=Max("time")
-        )
-
-    def describe(self, groups: Sequence[FailureGroup], examples: int) -> list[Record]:
-        ever = self._failures.filter(group__in=groups)
-        within = ever.filter(self._in_period)
-        counts = {row["group"]: row for row in self._counted(within)}
-        seen = {group: times for group, *times in ever.values_list("group").annotate(Min("time"), Max("time"))}
-        trends, versions = self._trends(within), self._versions(within)
-        # A group that is opened by its address may have had no failure in these days.
-        latest, bars = self._examples(within if counts else ever, examples), range(len(self.bar_dates))
+    def in_brief(self, groups: Sequence[FailureGroup]) -> list[Record]:
+        """What each is, with its count and trend. It takes one query."""
+        trends = self._trends(self._of_few_groups.filter(self._in_period, group__in=groups))
         return [
             {
                 "id": group.pk,
@@ -100,22 +92,39 @@ class Report:
                 "revision": group.revision,
                 "returned": group.returned_time is not None,
                 "returnedAt": group.returned_time and to_iso(group.returned_time),
-                "count": counts.get(group.pk, {}).get("count", 0),
-                "sessions": counts.get(group.pk, {}).get("sessions", 0),
-                "firstSeen": to_iso(seen[group.pk][0]) if group.pk in seen else None,
-                "lastSeen": to_iso(seen[group.pk][1]) if group.pk in seen else None,
-                "versions": versions[group.pk][:_MOST_VERSIONS],
-                "trend": [trends[group.pk][bar] for bar in bars],
-                "examples": latest[group.pk],
+                "count": trends[group.pk].total(),
+                "trend": [trends[group.pk][bar] for bar in range(len(self.bar_dates))],
                 "url": f"{self._base_url}{group.get_absolute_url()}",
             }
             for group in groups
         ]
 
+    def describe(self, groups: Sequence[FailureGroup], examples: int) -> list[Record]:
+        ever = self._of_few_groups.filter(group__in=groups)
+        within = ever.filter(self._in_period)
+        sessions = dict(within.values_list("group").annotate(sessions=ORDERS["sessions"]))
+        seen = {group: times for group, *times in ever.values_list("group").annotate(Min("time"), Max("time"))}
+        versions = self._versions(within)
+        # A group that is opened by its address may have had no failure in these days.
+        latest = self._examples(within if sessions else ever, examples)
+        return [
+            {
+                **brief,
+                "sessions": sessions.get(group.pk, 0),
+                "firstSeen": to_iso(seen[group.pk][0]) if group.pk in seen else None,
+                "lastSeen": to_iso(seen[group.pk][1]) if group.pk in seen else None,
+                "versions": versions[group.pk][:_MOST_VERSIONS],
+                "examples": latest[group.pk],
+            }
+            for group, brief in zip(groups, self.in_brief(groups), strict=True)
+        ]
+
     def spread(self, group: FailureGroup, facet: Facet, most: int) -> tuple[list[tuple[str, int]], int]:
         """Its failures for each of the commonest values of a facet that is a column, and how many values there are."""
         column = f"session__{facet.source.name}"
-        counts = self._failures.filter(self._in_period, group=group).values_list(column).annotate(count=Count("time"))
+        counts = (
+            self._of_few_groups.filter(self._in_period, group=group).values_list(column).annotate(count=Count("time"))
+        )
         named = [(value, count) for value, count in counts.order_by("-count", column) if value]
         return named[:most], len(named)
 

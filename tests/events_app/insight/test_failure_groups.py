@@ -72,6 +72,8 @@ def test_failures_of_one_tool_with_one_error_are_a_group(creator, news):
     assert largest["examples"][0]["url"] == f"http://testserver/session/{session}?seq=4"
     assert {(group["tool"], group["message"]) for group in others} == {("lookup", "Denied"), ("refund", "No order <n>")}
     assert counts(creator, days=36_500, tool="lookup", q="ORDER") == {"No order <n>": (4, 2)}
+    ordered = [groups(creator, order=order)[0]["id"] == largest["id"] for order in ("count", "sessions")]
+    assert (ordered, groups(creator, order="lastSeen")[-1]["message"]) == ([True, True], "Denied")
     # The first group began with an old failure.
     assert news == [("Denied", "b", 3, False), ("No order <n>", "b", 5, False)]
 
