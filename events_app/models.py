@@ -280,6 +280,7 @@ class Score(SessionPart):
     One that is changed is deleted and made anew, so the ids tell which are new.
     """
 
+    session = models.ForeignKey(Session, models.CASCADE, related_name="scores", db_index=False)
     # Its id, as `key_of` gives it, and the digest of the event that brought it.
     key = models.CharField(max_length=22)
     digest = models.BigIntegerField(default=0)

@@ -8,7 +8,6 @@ from typing import Any
 
 from django.db.models import Count, QuerySet, Sum
 
-from events_app.models import Score
 from runreel.schema.scores import ScoreKind
 from runreel.schema.values import Record
 from sessions_app.models import Session
@@ -44,11 +43,11 @@ class ScoreFigures:
     """For the most given scores, in all and by one figure of their sessions, such as the day or the version."""
 
     def __init__(self, sessions: QuerySet[Session], by: Any) -> None:
-        """`by` is an expression on a score, so it begins with `session__`."""
         self._totals: dict[Key, Tally] = defaultdict(Tally)
         self._parts: dict[tuple[Key, Hashable], Tally] = defaultdict(Tally)
-        scores = Score.objects.filter(session__in=sessions.filter(not_being_scrubbed()).values("pk"))
-        groups = scores.values_list("name", "kind", by, "label").annotate(Count("name"), Sum("number")).order_by()
+        scored = sessions.filter(not_being_scrubbed(), scores__name__isnull=False)
+        grouped = scored.values_list("scores__name", "scores__kind", by, "scores__label").order_by()
+        groups = grouped.annotate(count=Count("*"), total=Sum("scores__number"))
         for name, kind, part, *figures in groups:
             self._totals[name, kind].add(*figures)
             self._parts[(name, kind), part].add(*figures)

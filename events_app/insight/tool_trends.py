@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from datetime import date, timedelta, tzinfo
 from functools import cache
 from itertools import chain
@@ -29,6 +30,7 @@ _TALLIES_A_READ = 500
 
 # One of a `SessionTally`'s counts.
 _Entry = tuple[int, str, int, bool, int]
+_decode_entry = msgspec.json.Decoder(_Entry).decode
 _decode_tally = msgspec.json.Decoder(list[_Entry]).decode
 
 
@@ -63,45 +65,58 @@ def tool_figures(projects: Collection[int], period: Period, weeks: list[Period],
     ]
 
 
+def _entries_of(sessions: QuerySet[Session]) -> dict[_Entry, int]:
+    """What these have added to their projects' figures: each entry, with how many of them have it."""
+    tallies = SessionTally.objects.filter(session__in=sessions.values("pk"))
+    texts = tallies.values_list(Cast("counts", TextField()), flat=True)
+    # Most entries recur, and counting them as text is several times quicker than parsing each.
+    with streamed(texts, _TALLIES_A_READ) as rows, suppress(msgspec.DecodeError):
+        pieces = Counter(chain.from_iterable(text[2:-2].split("], [") for text in rows if text != "[]"))
+        return {_decode_entry(f"[{piece}]"): count for piece, count in pieces.items()}
+    # A tool's name was cut in two.
+    with streamed(texts, _TALLIES_A_READ) as rows:
+        return Counter(chain.from_iterable(map(_decode_tally, rows)))
+
+
 class _Calls:
-    """Figures are kept by UTC day, so the hours that another zone leaves over at each end come from the steps."""
+    """Figures are kept by project and UTC day. The hours that another zone leaves over come from the steps.
+
+    To narrow them, the chosen sessions' own are added up or, if that is less work, the others' are taken away.
+    """
 
     def __init__(self, projects: Collection[int], filters: Record, periods: list[Period]) -> None:
-        self._projects = projects
-        self._sessions = filter_sessions(Session.objects.filter(not_being_scrubbed(), project__in=projects), filters)
-        self._chosen = self._tallies_of_chosen(periods) if filters else None
-
-    def _tallies_of_chosen(self, periods: list[Period]) -> Counter[_Entry]:
-        """A project's figures cannot be narrowed, so what each session added to them is added up again."""
-        start, end = min(epoch_ms(each.start) for each in periods), max(epoch_ms(each.end) for each in periods)
-        sessions = self._sessions.filter(first_time__lt=end, last_time__gte=start)
-        tallies = SessionTally.objects.filter(session__in=sessions.values("pk"))
-        with streamed(tallies.values_list(Cast("counts", TextField())), _TALLIES_A_READ) as rows:
-            return Counter(chain.from_iterable(_decode_tally(text) for (text,) in rows))
+        every = Session.objects.filter(project__in=projects)
+        self._sessions = filter_sessions(every.filter(not_being_scrubbed()), filters)
+        self._projects, self._sign = projects, -1
+        self._entries: dict[_Entry, int] = {}
+        if filters:
+            start, end = min(epoch_ms(each.start) for each in periods), max(epoch_ms(each.end) for each in periods)
+            during = Q(first_time__lt=end, last_time__gte=start)
+            every, chosen = every.filter(during), self._sessions.filter(during)
+            if chosen.count() * 2 <= every.count():
+                self._projects, self._sign, self._entries = [], 1, _entries_of(chosen)
+            else:
+                self._entries = _entries_of(every.exclude(pk__in=chosen.values("pk")))
 
     def tally(self, period: Period) -> Iterator[tuple[str, int, bool, int]]:
         days, steps = self._sources(period)
-        if self._chosen is None:
-            yield from self._days(days).values_list("name", "bucket", "failed").annotate(Sum("calls"))
-        else:
-            yield from self._of_chosen(days)
         bucket, listed = cache(bucket_of), steps.values_list("name", "duration_ms", "status")
         counted = Counter((name, bucket(ms), status == ERROR) for name, ms, status in listed)
-        yield from ((*group, calls) for group, calls in counted.items())
+        for *group, calls in self._days(days).values_list("name", "bucket", "failed").annotate(Sum("calls")):
+            counted[tuple(group)] += calls
+        for (day, name, duration, failed, calls), sessions in self._entries.items():
+            if day in days:
+                counted[name, duration, failed] += self._sign * calls * sessions
+        return ((*group, calls) for group, calls in counted.items() if calls > 0)
 
     def by_name(self, period: Period) -> Counter[str]:
         days, steps = self._sources(period)
         counted = Counter(dict(steps.values_list("name").annotate(Count("pk"))))
-        if self._chosen is None:
-            return counted + Counter(dict(self._days(days).values_list("name").annotate(Sum("calls"))))
-        for name, _, _, calls in self._of_chosen(days):
-            counted[name] += calls
-        return counted
-
-    def _of_chosen(self, days: range) -> Iterator[tuple[str, int, bool, int]]:
-        for (day, name, bucket, failed, calls), sessions in (self._chosen or {}).items():
+        counted.update(dict(self._days(days).values_list("name").annotate(Sum("calls"))))
+        for (day, name, _, _, calls), sessions in self._entries.items():
             if day in days:
-                yield name, bucket, failed, calls * sessions
+                counted[name] += self._sign * calls * sessions
+        return +counted
 
     def _days(self, days: range) -> QuerySet[ToolDay]:
         return ToolDay.objects.filter(project__in=self._projects, day__gte=days.start, day__lt=days.stop)

@@ -49,7 +49,7 @@ def report(projects: QuerySet[Project], days: int, zone: tzinfo = UTC, filters: 
     names = dict(projects.values_list("pk", "name"))
     dates, period = last_days(days, zone)
     today, midnights = dates[-1], [*(epoch_ms(midnight(each, zone)) for each in dates), epoch_ms(period.end)]
-    sessions, day = counted(list(names), period, filters or {}), _day_among(midnights, "first_time")
+    sessions, day = counted(list(names), period, filters or {}), _day_among(midnights)
     groups: list[Any] = list(sessions.values("project", day=day).annotate(**_SUMS).order_by())
     by_day, by_project = defaultdict(list), defaultdict(list)
     for group in groups:
@@ -63,18 +63,18 @@ def report(projects: QuerySet[Project], days: int, zone: tzinfo = UTC, filters: 
         "days": [{"date": str(each), **_added(by_day[at])} for at, each in enumerate(dates)],
         "projects": [{"project": name, **_added(by_project[name])} for name in sorted(by_project)],
         "tools": tool_figures(names, period, weeks_up_to(today, zone), filters or {}),
-        "scores": score_trends.by_day(sessions, _day_among(midnights, "session__first_time"), dates),
+        "scores": score_trends.by_day(sessions, day, dates),
     }
 
 
-def _day_among(midnights: list[int], column: str) -> Case:
+def _day_among(midnights: list[int]) -> Case:
     """The number of a session's day. Each stretch of days of one length is a division, which is quick in SQL."""
     cases, first = [], 0
     for length, alike in groupby(end - start for start, end in pairwise(midnights)):
         after = first + len(list(alike))
         # A zone that crosses the date line skips a day.
-        number = (F(column) - midnights[first]) / (length or DAY_MS) + first
-        cases.append(When(Q(**{f"{column}__lt": midnights[after]}), then=number))
+        number = (F("first_time") - midnights[first]) / (length or DAY_MS) + first
+        cases.append(When(first_time__lt=midnights[after], then=number))
         first = after
     return Case(*cases, output_field=BigIntegerField())
 

@@ -31,7 +31,7 @@ def side_by_side(sessions: QuerySet[Session], a: str = "", b: str = "") -> Recor
     b = b or next((name for name in found if name != a), "")
     older = list(found)[list(found).index(b) :] if b in found else []
     a = a or next((name for name in (*older, *found) if name != b), "")
-    scores = ScoreFigures(sessions.filter(version__in={a, b} - {""}), "session__version")
+    scores = ScoreFigures(sessions.filter(version__in={a, b} - {""}), "version")
     listed = [
         {"version": name, "sessions": group["sessions"], "firstSeen": to_iso(group["first"])}
         for name, group in list(found.items())[:MOST_VERSIONS]

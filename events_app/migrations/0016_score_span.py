@@ -14,4 +14,11 @@ class Migration(migrations.Migration):
             name="span",
             field=models.CharField(default="", max_length=40),
         ),
+        migrations.AlterField(
+            model_name="score",
+            name="session",
+            field=models.ForeignKey(
+                db_index=False, on_delete=models.CASCADE, related_name="scores", to="sessions_app.session"
+            ),
+        ),
     ]

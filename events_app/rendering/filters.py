@@ -112,7 +112,7 @@ def in_unit(figure: float | None, unit: str) -> str:
 def score_value(value: Json) -> str:
     if isinstance(value, bool):
         return str(_("Yes") if value else _("No"))
-    return f"{value:.6g}" if isinstance(value, float) else str(value)
+    return (f"{value:.4g}" if abs(value) < 100 else f"{value:.1f}") if isinstance(value, float) else str(value)
 
 
 @register.filter

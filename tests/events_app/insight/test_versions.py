@@ -22,7 +22,10 @@ RUNS = [
 @pytest.fixture
 def runs(creator):
     for name, ago, version, environment, outcomes, ending, cost, scores in RUNS:
-        events = [chat("Refund"), *(tool(outcome, str(at), durationMs=9) for at, outcome in enumerate(outcomes))]
+        events = [
+            chat("Refund"),
+            *(tool(outcome, str(at), "a], [b" if name == "a2" else "t") for at, outcome in enumerate(outcomes)),
+        ]
         events += [{"type": "llmCall", "model": "m", "usage": {"inputTokens": 1, "costUsd": cost}}] * bool(cost)
         events.append({"type": "statusUpdate", "agentStatus": ending})
         start = now_ms() // DAY_MS * DAY_MS - ago * DAY_MS + DAY_MS // 2
@@ -36,7 +39,9 @@ def runs(creator):
 
 def test_the_filters_agree_everywhere(creator, runs):
     cases = [({"userId": "u-a2"}, {"a2"}), ({"version": "1.9"}, {"a1", "a2"}), ({"version": "1"}, set())]
-    for filters, names in [*cases, ({"environment": "prod"}, {"a1", "b1"})]:
+    for name in ("a1", "a2", "b1"):
+        creator.send("PATCH", f"/api/session/{name}", {"tags": ["most"]})
+    for filters, names in [*cases, ({"tag": "most"}, {"a1", "a2", "b1"}), ({"environment": "prod"}, {"a1", "b1"})]:
         assert {each["externalId"] for each in creator.read("/api/sessions", **filters)["sessions"]} == names
         assert {hit["externalId"] for hit in creator.read("/api/search", q="refund", **filters)["results"]} == names
         outcomes = [outcome for run in RUNS if run[0] in names for outcome in run[4]]
