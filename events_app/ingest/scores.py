@@ -121,8 +121,8 @@ def follow_merge(source: Session, target: Session, positions: Mapping[int, Posit
     moving = _scores_of(source).exclude(key__in=_scores_of(target).values("key"))
     for score_id, id_hash, seq in list(moving.exclude(target=None).values_list("pk", "target", "seq")):
         # A subagent's events have other ids in its parent's session.
-        seqs = Event.objects.filter(session=source, id_hash=id_hash).values_list("seq", flat=True)
-        if copy := next((positions[each][1] for each in (seq, *seqs) if each in positions), None):
+        seqs = Event.objects.filter(session=source, id_hash=id_hash or 0).values_list("seq", flat=True)
+        if copy := next((positions[each][1] for each in (seq or 0, *seqs) if each in positions), None):
             copied = Event.objects.filter(session=target, seq=copy).values_list("id_hash", flat=True).first()
             Score.objects.filter(pk=score_id).update(seq=copy, target=copied)
     moving.update(session=target, client_seq=None)

@@ -1,5 +1,7 @@
 """Two versions of an agent, side by side. Each figure has the count that it rests on."""
 
+from typing import Any
+
 from django.db.models import Avg, Count, F, Min, Q, QuerySet, Sum
 
 from events_app.insight.score_trends import ScoreFigures
@@ -26,8 +28,9 @@ _NOTHING = dict.fromkeys(_FIGURES, 0)
 
 def side_by_side(sessions: QuerySet[Session], a: str = "", b: str = "") -> Record:
     """Unless they are named, `b` is the latest version to appear and `a` is the one before it."""
-    groups = sessions.exclude(version="").values("version").annotate(**_FIGURES).order_by("-first", "-version")
-    found: dict[str, Record] = {group["version"]: dict(group) for group in groups}
+    groups: list[Any] = list(sessions.exclude(version="").values("version").annotate(**_FIGURES).order_by())
+    groups.sort(key=lambda group: (group["first"], group["version"]), reverse=True)
+    found = {group["version"]: group for group in groups}
     b = b or next((name for name in found if name != a), "")
     older = list(found)[list(found).index(b) :] if b in found else []
     a = a or next((name for name in (*older, *found) if name != b), "")

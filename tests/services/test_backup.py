@@ -38,7 +38,9 @@ def record(api, events):
 
 def everything_shown(server, key, link):
     with server.client(key) as api:
-        shown = {route: api.get(f"/api/session/run/{route}").json() for route in ("replay?whole=true", "steps")}
+        shown = {
+            route: api.get(f"/api/session/run/{route}").json() for route in ("replay?whole=true", "steps", "scores")
+        }
         picture = shown["replay?whole=true"]["events"][-1]["screenshot"][-64:]
         shown["picture"] = api.get(f"/api/session/run/blobs/{picture}").content
         shown["part"] = api.get(f"/api/session/run/blobs/{picture}", headers={"Range": "bytes=9-300000"}).content
@@ -55,7 +57,8 @@ def laptop(tmp_path_factory):
     key, backup = server.new_key(), server.folder / "backup.zip"
     try:
         with server.start().client(key) as api:
-            record(api, EVENTS)
+            record(api, [*EVENTS, {"type": "score", "name": "fit", "value": 0.1, "targetEventId": "first"}])
+            api.patch("/api/session/run", json={"userId": "u-1", "version": "1.2"})
             link = api.put("/api/session/run/share", json={"mode": "shared"}).json()["url"].removeprefix(server.url)
         server.wait_until_idle()
         server.run("backup", backup)

@@ -38,6 +38,14 @@ def command(*arguments):
     return CliRunner().invoke(bus_command, arguments, catch_exceptions=False).output
 
 
+def test_a_score_goes_by_bus_and_is_stored_once(creator):
+    for _ in range(2):
+        post(creator, chat("hello", id="a"), {"type": "score", "id": "s", "name": "right", "value": True})
+        work()
+    [score] = creator.read("/api/session/run/scores")["scores"]
+    assert (score["value"] is True, len(creator.events())) == (True, 1)
+
+
 def test_the_reply_has_null_for_what_is_not_known_yet(creator):
     response = post(creator, chat("hello", big=2**70), {"no": "type"}, session="a/b")
     reply = response.json()
