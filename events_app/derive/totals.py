@@ -99,7 +99,7 @@ def _note_span(session: Session, event: EventData, placement: Placement) -> None
         span = as_dict(event.get("span"))
         start = (as_count(span.get("end")) or event["timestamp"]) - (as_count(event.get("durationMs")) or 0)
         # A root speaks for the run. A span within it may be another service's.
-        for column, value in provenance.values_in(holders):
+        for column, value in provenance.values_in(holders).items():
             session.offer(column, value, (int("parentId" in span), start))
         session.offer_tags(provenance.tags_in(holders))
 

@@ -2,20 +2,16 @@
 
 from typing import NamedTuple
 
-from runreel.errors import InvalidInput
-from runreel.messages.telemetry import decoded
 from runreel.otlp.conventions import Role, digest, role_of, session_named_by
-from runreel.otlp.logs.kept import conversation_of
-from runreel.otlp.logs.records import LogRecord
 from runreel.otlp.spans import SPAN_ID_DIGITS, TRACE_ID_DIGITS, Span, hex_id
 from runreel.schema.event_types import EventType
 from runreel.schema.events import RawEvent
 from runreel.schema.scores import flaw_in
-from runreel.schema.values import Record, as_dict, as_number, as_text, one_line, present
+from runreel.schema.values import Record, as_number, as_text, present
 
 EVALUATION = "gen_ai.evaluation.result"
-_NAME, _EXPLANATION = "gen_ai.evaluation.name", "gen_ai.evaluation.explanation"
-_VALUE, _LABEL = "gen_ai.evaluation.score.value", "gen_ai.evaluation.score.label"
+NAME, _EXPLANATION = "gen_ai.evaluation.name", "gen_ai.evaluation.explanation"
+VALUE, LABEL = "gen_ai.evaluation.score.value", "gen_ai.evaluation.score.label"
 # The conventions have no boolean.
 _BOOLEANS = {(1, "true"): True, (0, "false"): False}
 
@@ -34,39 +30,39 @@ def attributes_of(score: Record) -> Record:
         value, label = int(value), str(value).lower()
     elif isinstance(value, str):
         value, label = None, value
-    return {_NAME: score["name"], _VALUE: value, _LABEL: label, _EXPLANATION: score.get("comment")}
+    return {NAME: score["name"], VALUE: value, LABEL: label, _EXPLANATION: score.get("comment")}
 
 
-def _score_in(attributes: Record) -> RawEvent:
-    given, label = attributes.get(_VALUE), as_text(attributes.get(_LABEL))
+def score_in(attributes: Record) -> RawEvent:
+    given, label = attributes.get(VALUE), as_text(attributes.get(LABEL))
     value = as_number(given) if isinstance(given, str) and as_number(given) is not None else given
     if value is None:
         value, label = label, ""
     elif isinstance(value, int | float) and (value, label) in _BOOLEANS:
         value, label = _BOOLEANS[int(value), label], ""
     comment = as_text(attributes.get(_EXPLANATION)) or None
-    return present(type=EventType.SCORE, name=attributes.get(_NAME), value=value, label=label or None, comment=comment)
+    return present(type=EventType.SCORE, name=attributes.get(NAME), value=value, label=label or None, comment=comment)
 
 
-def _target(trace_id: str, span_id: str) -> Record:
+def target_of(trace_id: str, span_id: str) -> Record:
     return {"targetSpan": f"{digest(trace_id)}:{span_id}"} if trace_id and span_id else {}
 
 
 def take_evaluations(span: Span) -> list[Evaluation]:
     """Takes them out of the span. One that makes no score stays there as it came."""
     events = [event for event in span.events if event["name"] == EVALUATION]
-    if _NAME in span.attributes and not events:
+    if NAME in span.attributes and not events:
         # Some bridges can only write an event as a span of its own.
         events = [{"time": span.end, "attributes": span.attributes}]
     found = []
     for number, event in enumerate(events):
-        score = _score_in(event["attributes"])
+        score = score_in(event["attributes"])
         if flaw_in(score.get("name"), score["value"]):
             continue
         span.events = [each for each in span.events if each is not event]
         trace_id, span_id = _judged_by(span)
         score |= {"id": f"{span.trace_id}:{span.id}:score:{number}", "timestamp": max(event["time"], 0) or span.end}
-        found.append(Evaluation(trace_id, session_named_by(span), score | _target(trace_id, span_id)))
+        found.append(Evaluation(trace_id, session_named_by(span), score | target_of(trace_id, span_id)))
     if found:
         span.attributes = {name: value for name, value in span.attributes.items() if "gen_ai.evaluation." not in name}
     return found
@@ -84,19 +80,3 @@ def _judged_by(span: Span) -> tuple[str, str]:
     if trace_id := hex_id(link.get("traceId"), TRACE_ID_DIGITS):
         return trace_id, hex_id(link.get("spanId"), SPAN_ID_DIGITS)[:SPAN_ID_DIGITS]
     return span.trace_id, span.parent_id
-
-
-def evaluation_in(record: LogRecord) -> Evaluation | InvalidInput | None:
-    """None for a record of another kind."""
-    if record.name != EVALUATION or _NAME not in (given := as_dict(decoded(record.body)) | record.attributes):
-        return None
-    score, conversation = _score_in(given), conversation_of(record)
-    named = f"Evaluation {one_line(as_text(given[_NAME]), 60)!r}"
-    if score["value"] == "":
-        return InvalidInput(f"{named} has neither `{_VALUE}` nor `{_LABEL}`.")
-    if flaw := flaw_in(score.get("name"), score["value"]):
-        return InvalidInput(f"{named}: {flaw}")
-    if not (record.trace_id or conversation):
-        return InvalidInput(f"{named} belongs to no run. Log it in the span that it judges, or give it a `session.id`.")
-    score |= {"id": record.id, "timestamp": record.time_ns // 10**6}
-    return Evaluation(record.trace_id, conversation, score | _target(record.trace_id, record.span_id))

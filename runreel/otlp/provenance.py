@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 
 from runreel.otlp.evaluations import EVALUATION
 from runreel.schema.events import EventData, RawEvent, plain
-from runreel.schema.values import Json, Record, as_dict, as_list, as_text, unpacked
+from runreel.schema.values import Json, Record, as_dict, as_list, unpacked
 
 # By column. Of one span's attributes, the first here counts.
 NAMES = {
@@ -17,8 +17,9 @@ NAMES = {
     "version": ("service.version", "langfuse.release", "langfuse.version"),
     "environment": ("deployment.environment.name", "deployment.environment", "langfuse.environment"),
 }
+_COLUMNS = [(name, column) for column, names in NAMES.items() for name in names]
 _TAGS = ("tag.tags", "langfuse.trace.tags", "langfuse.tags", "ai.telemetry.metadata.tags")
-_ALL_NAMES = frozenset((*_TAGS, *(name for names in NAMES.values() for name in names)))
+_ALL_NAMES = frozenset((*_TAGS, *dict(_COLUMNS)))
 # Besides those, what else describes the user, and the same things under a framework's or a team's own prefix.
 _PRIVATE_NAME = re.compile(
     r"(?:end)?user\.(?:id|email|name|full_name|hash|roles?|pseudo|account|scope).*|.+\.(?:user_?id|environment|tags)",
@@ -39,21 +40,25 @@ def holders_in(event: EventData | RawEvent) -> list[Record]:
     return [holder for holder in holders if not _ALL_NAMES.isdisjoint(holder)]
 
 
-def values_in(holders: list[Record]) -> Iterator[tuple[str, str]]:
-    for column, names in NAMES.items():
-        texts = (_text(holder[name]) for holder in holders for name in names if name in holder)
-        if text := next(filter(None, texts), ""):
-            yield column, text
+def values_in(holders: list[Record]) -> dict[str, str]:
+    """By column."""
+    found: dict[str, str] = {}
+    for holder in holders:
+        for name, column in _COLUMNS:
+            if name in holder and column not in found and (text := _text(holder[name])):
+                found[column] = text
+    return found
 
 
 def tags_in(holders: list[Record]) -> Iterator[str]:
     """They come as a list, as its JSON, or one alone."""
-    for given in (unpacked(holder[name]) for holder in holders for name in _TAGS if name in holder):
-        yield from filter(None, map(_text, as_list(given) or [given]))
+    for given in [holder[name] for holder in holders for name in _TAGS if name in holder]:
+        listed = unpacked(given)
+        yield from filter(None, map(_text, as_list(listed) or [listed]))
 
 
 def _text(value: Json) -> str:
-    return as_text(value).strip() if type(value) in (str, int, float) else ""
+    return str(value).strip() if type(value) in (str, int, float) else ""
 
 
 def hide_in_span(event: EventData, known: Collection[str]) -> None:
@@ -61,7 +66,7 @@ def hide_in_span(event: EventData, known: Collection[str]) -> None:
     fields = plain(event)
     if fields.keys().isdisjoint(_FIELDS):
         return
-    values = {*known, *(value for _, value in values_in(holders_in(event)))} - {""}
+    values = {*known, *values_in(holders_in(event)).values()} - {""}
     for name in fields.keys() & _FIELDS if "spanId" in fields else ():
         fields[name] = _without(fields[name], values)
 

@@ -8,8 +8,9 @@ from xxhash import xxh3_64_hexdigest
 from runreel.errors import InvalidInput
 from runreel.otlp.arrivals import Arrival
 from runreel.otlp.conventions import digest
-from runreel.otlp.evaluations import Evaluation, evaluation_in
+from runreel.otlp.evaluations import Evaluation
 from runreel.otlp.logs import claude_code, genai
+from runreel.otlp.logs.evaluations import evaluation_in
 from runreel.otlp.logs.kept import conversation_of, kept
 from runreel.otlp.logs.records import NO_SPAN, LogRecord
 from runreel.otlp.meaning import Flaw
