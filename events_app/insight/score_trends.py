@@ -1,12 +1,12 @@
 """What the scores of many sessions come to. Scores of one name and different kinds are kept apart."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
-from django.db.models import Count, QuerySet, Sum
+from django.db.models import Count, QuerySet, Sum, Value
 
 from runreel.schema.scores import ScoreKind
 from runreel.schema.values import Record
@@ -17,6 +17,16 @@ MOST_SCORES, MOST_LABELS = 24, 5
 
 # A score's name and kind.
 Key = tuple[str, str]
+
+
+class Group(NamedTuple):
+    name: str
+    kind: str
+    day: int
+    version: str
+    label: str
+    given: int
+    total: float | None
 
 
 @dataclass
@@ -39,18 +49,23 @@ class Tally:
         return {"count": self.count, "mean": self.total / self.count if self.count else None, "labels": None}
 
 
-class ScoreFigures:
-    """For the most given scores, in all and by one figure of their sessions, such as the day or the version."""
+def groups_in(sessions: QuerySet[Session], day: Any = None) -> list[Group]:
+    """`day` is an expression for the number of a session's day."""
+    scored = sessions.filter(not_being_scrubbed(), scores__name__isnull=False).annotate(day=day or Value(0))
+    grouped = scored.values_list("scores__name", "scores__kind", "day", "version", "scores__label").order_by()
+    return list(map(Group._make, grouped.annotate(count=Count("*"), total=Sum("scores__number"))))
 
-    def __init__(self, sessions: QuerySet[Session], by: Any) -> None:
+
+class ScoreFigures:
+    """For the most given scores, in all and by day or by version."""
+
+    def __init__(self, groups: Iterable[Group], by: Literal["day", "version"]) -> None:
         self._totals: dict[Key, Tally] = defaultdict(Tally)
         self._parts: dict[tuple[Key, Hashable], Tally] = defaultdict(Tally)
-        scored = sessions.filter(not_being_scrubbed(), scores__name__isnull=False)
-        grouped = scored.values_list("scores__name", "scores__kind", by, "scores__label").order_by()
-        groups = grouped.annotate(count=Count("*"), total=Sum("scores__number"))
-        for name, kind, part, *figures in groups:
-            self._totals[name, kind].add(*figures)
-            self._parts[(name, kind), part].add(*figures)
+        for group in groups:
+            key = group.name, group.kind
+            for tally in (self._totals[key], self._parts[key, getattr(group, by)]):
+                tally.add(group.label, group.given, group.total)
         self.keys = sorted(self._totals, key=lambda key: (-self._totals[key].count, key))[:MOST_SCORES]
         self._labels = {key: _commonest(self._totals[key].labels) for key in self.keys}
 
@@ -65,9 +80,9 @@ def _commonest(labels: Counter[str]) -> list[str]:
     return sorted(labels, key=lambda label: (-labels[label], label))[:MOST_LABELS]
 
 
-def by_day(sessions: QuerySet[Session], day: Any, dates: Sequence[date]) -> list[Record]:
+def by_day(groups: list[Group], dates: Sequence[date]) -> list[Record]:
     """A score counts on the day that its run began, whenever it was given."""
-    figures = ScoreFigures(sessions, day)
+    figures = ScoreFigures(groups, "day")
     return [
         figures.whole(key) | {"days": [{"date": str(each), **figures.part(key, at)} for at, each in enumerate(dates)]}
         for key in figures.keys

@@ -46,15 +46,22 @@ def counted(projects: Iterable[Project | int], period: Period, filters: Record) 
 
 def report(projects: QuerySet[Project], days: int, zone: tzinfo = UTC, filters: Record | None = None) -> Record:
     """`filters` are among `FILTERS`."""
+    return report_with_scores(projects, days, zone, filters or {})[0]
+
+
+def report_with_scores(
+    projects: QuerySet[Project], days: int, zone: tzinfo, filters: Record
+) -> tuple[Record, list[score_trends.Group]]:
     names = dict(projects.values_list("pk", "name"))
     dates, period = last_days(days, zone)
     today, midnights = dates[-1], [*(epoch_ms(midnight(each, zone)) for each in dates), epoch_ms(period.end)]
-    sessions, day = counted(list(names), period, filters or {}), _day_among(midnights)
+    sessions, day = counted(list(names), period, filters), _day_among(midnights)
     groups: list[Any] = list(sessions.values("project", day=day).annotate(**_SUMS).order_by())
     by_day, by_project = defaultdict(list), defaultdict(list)
     for group in groups:
         by_day[group["day"]].append(group)
         by_project[names[group["project"]]].append(group)
+    scored = score_trends.groups_in(sessions, day)
     return {
         "from": str(dates[0]),
         "to": str(today),
@@ -62,9 +69,9 @@ def report(projects: QuerySet[Project], days: int, zone: tzinfo = UTC, filters: 
         "totals": _added(groups),
         "days": [{"date": str(each), **_added(by_day[at])} for at, each in enumerate(dates)],
         "projects": [{"project": name, **_added(by_project[name])} for name in sorted(by_project)],
-        "tools": tool_figures(names, period, weeks_up_to(today, zone), filters or {}),
-        "scores": score_trends.by_day(sessions, day, dates),
-    }
+        "tools": tool_figures(names, period, weeks_up_to(today, zone), filters),
+        "scores": score_trends.by_day(scored, dates),
+    }, scored
 
 
 def _day_among(midnights: list[int]) -> Case:

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.db.models import Avg, Count, F, Min, Q, QuerySet, Sum
 
-from events_app.insight.score_trends import ScoreFigures
+from events_app.insight.score_trends import Group, ScoreFigures, groups_in
 from runreel.schema.timestamps import to_iso
 from runreel.schema.values import Record
 from sessions_app.models import Session, Status
@@ -26,15 +26,20 @@ _FIGURES = {
 _NOTHING = dict.fromkeys(_FIGURES, 0)
 
 
-def side_by_side(sessions: QuerySet[Session], a: str = "", b: str = "") -> Record:
-    """Unless they are named, `b` is the latest version to appear and `a` is the one before it."""
+def side_by_side(sessions: QuerySet[Session], a: str = "", b: str = "", scored: list[Group] | None = None) -> Record:
+    """Unless they are named, `b` is the latest version to appear and `a` is the one before it.
+
+    `scored` are the sessions' scores, if they are at hand.
+    """
     groups: list[Any] = list(sessions.exclude(version="").values("version").annotate(**_FIGURES).order_by())
     groups.sort(key=lambda group: (group["first"], group["version"]), reverse=True)
     found = {group["version"]: group for group in groups}
     b = b or next((name for name in found if name != a), "")
     older = list(found)[list(found).index(b) :] if b in found else []
     a = a or next((name for name in (*older, *found) if name != b), "")
-    scores = ScoreFigures(sessions.filter(version__in={a, b} - {""}), "version")
+    both = {a, b} - {""}
+    scored = groups_in(sessions.filter(version__in=both)) if scored is None else scored
+    scores = ScoreFigures((group for group in scored if group.version in both), "version")
     listed = [
         {"version": name, "sessions": group["sessions"], "firstSeen": to_iso(group["first"])}
         for name, group in list(found.items())[:MOST_VERSIONS]

@@ -10,7 +10,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from events_app.insight import trends
-from events_app.insight.score_trends import MOST_SCORES
+from events_app.insight.score_trends import MOST_SCORES, Group
 from events_app.insight.tool_trends import MOST_TOOLS, weeks_up_to
 from events_app.insight.versions import side_by_side
 from events_app.pages.failures import top_failures
@@ -59,11 +59,12 @@ def dashboard(request: HttpRequest, context: Record) -> Record:
         projects, sessions = projects.filter(name=name), sessions.filter(project__name=name)
     days = next((period for period in _PERIODS if str(period) == request.GET.get("days")), 30)
     filters = {each: clean_text(value) for each in trends.FILTERS if (value := request.GET.get(each, "").strip())}
-    report, links = trends.report(projects, days, zone, filters), _Links(name, filters)
+    (report, scored), links = trends.report_with_scores(projects, days, zone, filters), _Links(name, filters)
     choices, sessions = _filter_choices(sessions, filters), filter_sessions(sessions, filters)
     dates = [date.fromisoformat(day["date"]) for day in report["days"]]
     period, weeks = Period.of_days(dates[0], dates[-1], zone), weeks_up_to(dates[-1], zone)
     daily = [links.of_totals(Period.of_days(day, day, zone)) for day in dates]
+    of_any_version = trends.counted(projects, period, filters | {"version": ""})
     return context | {
         "title": gettext("Dashboard"),
         "base_url": base_url(request),
@@ -86,10 +87,9 @@ def dashboard(request: HttpRequest, context: Record) -> Record:
         "most_tools": MOST_TOOLS,
         "by_project": [row | {"links": links.of_totals(period, project=row["project"])} for row in report["projects"]],
         "provenance_filters": choices,
-        "kept_by_filters": [(each, request.GET[each]) for each in ("tz", "a", "b") if request.GET.get(each)],
         "score_charts": [score_chart(score, [day["sessions"] for day in daily]) for score in report["scores"]],
         "most_scores": MOST_SCORES,
-        **_versions(request, trends.counted(projects, period, filters | {"version": ""}), links, period),
+        **_versions(request, of_any_version, None if "version" in filters else scored, links, period),
     }
 
 
@@ -108,8 +108,11 @@ def _filter_choices(sessions: QuerySet[Session], filters: Record) -> list[Record
     return shown
 
 
-def _versions(request: HttpRequest, sessions: QuerySet[Session], links: _Links, period: Period) -> Record:
-    compared = side_by_side(sessions, *(clean_text(request.GET.get(side, "")) for side in "ab"))
+def _versions(
+    request: HttpRequest, sessions: QuerySet[Session], scored: list[Group] | None, links: _Links, period: Period
+) -> Record:
+    a, b = (clean_text(request.GET.get(side, "")) for side in "ab")
+    compared = side_by_side(sessions, a, b, scored)
     names = [each["version"] for each in compared["versions"]]
     sides = [
         side
@@ -119,7 +122,8 @@ def _versions(request: HttpRequest, sessions: QuerySet[Session], links: _Links, 
         if (side := compared[parameter])
     ]
     kept = [(name, value) for name, value in request.GET.items() if name not in ("a", "b")]
-    return {"version_rows": version_rows(compared), "sides": sides, "kept_by_versions": kept}
+    chosen = [(name, request.GET[name]) for name in ("tz", "a", "b") if request.GET.get(name)]
+    return {"version_rows": version_rows(compared), "sides": sides, "kept_by_versions": kept, "kept_by_filters": chosen}
 
 
 def _some(sessions: QuerySet[Session], links: _Links, **filters: object) -> Record:
