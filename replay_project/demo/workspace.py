@@ -54,13 +54,13 @@ class Workspace:
             call.result = {"diff": "".join(lines)}
 
     def search(self, query: str) -> None:
-        with self._recorder.tool("search", {"query": query}) as call:
-            call.result = [
-                {"title": f"{file.relative_to(self.folder).as_posix()}, line {number}", "snippet": line.strip("- ")}
+        with self._recorder.tool("grep", {"pattern": query}) as call:
+            call.result = "\n".join(
+                f"{file.relative_to(self.folder).as_posix()}:{number}:{line}"
                 for file in sorted(self.folder.glob("docs/*.md"))
                 for number, line in enumerate(file.read_text(encoding="utf-8").splitlines(), 1)
                 if query.lower() in line.lower()
-            ]
+            )
 
     def _start(self, script: str) -> subprocess.Popen[bytes]:
         # With no bytecode, an edit made within a second of a run is still seen by the next.

@@ -70,7 +70,7 @@ def test_the_task_is_true_of_the_data():
 def test_it_shows_every_kind_of_work(demo):
     assert {event["type"] for event in events(demo)} >= {"planUpdate", "explanation", "chatDelta", "liveStatus"}
     assert sum(event["content"].endswith("\r") for event in events(demo, type="terminalUpdate")) > 20
-    assert events(demo, tool="search", status="success")[0]["result"][0]["title"] == "docs/changes.md, line 3"
+    assert events(demo, toolName="grep", status="success")[0]["result"].startswith("docs/changes.md:3:")
     assert "Midnight explains" in events(demo, type="chat", agentId="Audit the ride data")[0]["content"]
     assert [event["status"] for event in events(demo, uid="by_hour")] == ["PENDING", "GENERATING", "LOADED"]
     assert events(demo, uid="by_weather")[-1]["status"] == "FAILED"
