@@ -14,10 +14,10 @@ from django.urls import URLPattern, path, reverse
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from events_app.alerts.models import Alert, Delivery
 from events_app.ingest.destination import import_upload
 from events_app.maintenance.scrub import scrub
 from events_app.models import Comment, ModelPrice, Score
+from events_app.models.alerts import Alert, Delivery
 from events_app.pages.alerts import AlertAdmin, DeliveryAdmin
 from events_app.pages.comparison import compare_page
 from events_app.pages.prices import ModelPriceAdmin

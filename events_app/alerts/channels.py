@@ -8,8 +8,8 @@ import time
 import msgspec
 
 from events_app.alerts.messages import Item, Message
-from events_app.alerts.models import Channel, Result
 from events_app.alerts.posting import Outcome, post
+from events_app.models.alerts import Channel, Result
 from runreel.errors import Unavailable
 from runreel.schema.timestamps import to_datetime
 from runreel.schema.values import Record

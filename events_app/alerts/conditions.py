@@ -1,25 +1,10 @@
-"""What an alert can be on, and the settings that each takes. The values are stored, so they never change."""
+"""The settings that each kind of alert takes."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from django.db import models
-from django.utils.translation import gettext_lazy as _
-
+from events_app.models.alerts import On
 from runreel.schema.figures import format_dollars
-
-
-class On(models.TextChoices):
-    RUN_FAILED = "run_failed", _("A run failed")
-    RUN_STALE = "run_stale", _("A run went stale")
-    RUN_LOOPED = "run_looped", _("A run looped")
-    FAILURE_GROUP = "failure_group", _("A failure group is new or has returned")
-    RUN_COST = "run_cost", _("A run's cost is over the limit")
-    DAY_COST = "day_cost", _("The day's cost is over the limit")
-    FAILURE_RATE = "failure_rate", _("Too many runs fail")
-    TOOL_FAILURE_RATE = "tool_failure_rate", _("Too many tool calls fail")
-    SCORE_BELOW = "score_below", _("A score is below the threshold")
-    SCORE_ABOVE = "score_above", _("A score is above the threshold")
 
 
 class Condition(NamedTuple):

@@ -7,11 +7,10 @@ from itertools import islice
 from django.db.models import Avg, Count, Exists, F, OuterRef, Q, QuerySet, Sum
 from django.utils import timezone
 
-from events_app.alerts.conditions import On
 from events_app.alerts.managing import in_force
-from events_app.alerts.models import Alert, Notice
 from events_app.alerts.news import LONGEST_BACKLOG, has_told, is_news, not_imported, notice_of, tell
 from events_app.models import ModelCall, Score, Step
+from events_app.models.alerts import Alert, Notice, On
 from events_app.reading.scores import seq_of
 from runreel.analysis.calls import ERROR
 from runreel.schema.timestamps import now_ms

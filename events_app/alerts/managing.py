@@ -17,7 +17,7 @@ from django.utils.translation import gettext as _
 
 from events_app.alerts.addresses import PrivateAddress, addresses_of, parse_url
 from events_app.alerts.conditions import CONDITIONS, COSTS, RATES, SCORES, SETTINGS
-from events_app.alerts.models import Alert, Channel, Delivery, Notice, Pause, State
+from events_app.models.alerts import Alert, Channel, Delivery, Notice, Pause, State
 from runreel.errors import InvalidInput
 from runreel.schema.scores import LARGEST_NUMBER
 from runreel.schema.timestamps import now_ms

@@ -10,10 +10,10 @@ from django.http import Http404
 from django.utils import translation
 from django.utils.translation import gettext as _
 
-from events_app.alerts.conditions import CONDITIONS, SCORES, On, format_figure
-from events_app.alerts.models import Delivery, Notice
+from events_app.alerts.conditions import CONDITIONS, SCORES, format_figure
 from events_app.alerts.runs import last_statuses
 from events_app.models import Score, Step
+from events_app.models.alerts import Delivery, Notice, On
 from events_app.reading.replay import Replay
 from events_app.reading.steps import merged_calls, why_failed
 from runreel.analysis.outcomes import run_status_of

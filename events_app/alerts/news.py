@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import F, Q
 from django.utils import timezone
 
-from events_app.alerts.models import Alert, Notice
+from events_app.models.alerts import Alert, Notice
 from runreel.schema.events import Position
 from sessions_app.models import Session
 from sessions_app.periods import epoch_ms

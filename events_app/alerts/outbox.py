@@ -8,8 +8,8 @@ from django.db.models import Max, QuerySet
 from django.utils import timezone
 
 from events_app.alerts import managing
-from events_app.alerts.models import Alert, Delivery, Notice, Pause, Result, State
 from events_app.alerts.posting import Outcome
+from events_app.models.alerts import Alert, Delivery, Notice, Pause, Result, State
 from sessions_app.audit_words import Source
 from sessions_app.writing import delete_in_pieces, write_transaction
 

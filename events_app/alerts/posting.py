@@ -13,7 +13,7 @@ from typing import NamedTuple
 import httpx
 
 from events_app.alerts.addresses import Address, PrivateAddress, addresses_of
-from events_app.alerts.models import Result
+from events_app.models.alerts import Result
 from runreel import __version__
 
 TIMEOUT_SECONDS = 10.0

@@ -6,12 +6,11 @@ from typing import Any
 
 from django.conf import settings
 
-from events_app.alerts.conditions import On
 from events_app.alerts.managing import in_force
-from events_app.alerts.models import Alert, Notice
 from events_app.alerts.news import has_told, is_news, notice_of, tell
 from events_app.insight.review import Reviewed
 from events_app.models import Event, FailureGroup, ModelCall
+from events_app.models.alerts import Alert, Notice, On
 from events_app.reading.replay import Replay
 from runreel.analysis.calls import ERROR
 from runreel.analysis.findings import LOOP

@@ -10,8 +10,8 @@ from django.utils import timezone
 
 from events_app.alerts import channels, outbox
 from events_app.alerts.messages import Message, message_of
-from events_app.alerts.models import Alert, Delivery, Result
 from events_app.alerts.posting import Outcome
+from events_app.models.alerts import Alert, Delivery, Result
 from sessions_app.writing import write_transaction
 
 logger = logging.getLogger(__name__)

@@ -11,9 +11,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from events_app.alerts import managing
-from events_app.alerts.conditions import On
-from events_app.alerts.models import LONGEST_TARGET, Alert, Channel, Delivery, Result
 from events_app.alerts.sender import send_test
+from events_app.models.alerts import LONGEST_TARGET, Alert, Channel, Delivery, On, Result
 from runreel.errors import InvalidInput, NotAllowed
 from runreel.schema.scores import LONGEST_NAME
 from runreel.schema.values import Record

@@ -1,3 +1,4 @@
+from events_app.models.alerts import Alert, Delivery, Notice
 from events_app.models.base import SessionPart
 from events_app.models.calls import MAY_NAME_MCP_SERVER, ModelCall, SessionTally, Step, StoredCall, ToolDay
 from events_app.models.failures import Failure, FailureGroup, GroupState
@@ -9,9 +10,11 @@ from events_app.models.remarks import Comment, Score
 
 __all__ = [
     "MAY_NAME_MCP_SERVER",
+    "Alert",
     "Blob",
     "Citation",
     "Comment",
+    "Delivery",
     "Event",
     "Failure",
     "FailureGroup",
@@ -21,6 +24,7 @@ __all__ = [
     "ModelCall",
     "ModelMessage",
     "ModelPrice",
+    "Notice",
     "PackedStretch",
     "Repricing",
     "Retracted",

@@ -12,8 +12,8 @@ from unfold.widgets import (
 )
 
 from events_app.alerts import managing
-from events_app.alerts.conditions import CONDITIONS, SETTINGS, On
-from events_app.alerts.models import LONGEST_TARGET, Alert, Channel
+from events_app.alerts.conditions import CONDITIONS, SETTINGS
+from events_app.models.alerts import LONGEST_TARGET, Alert, Channel, On
 from runreel.schema.scores import LONGEST_NAME
 from sessions_app.access import Caller, owned_projects
 from sessions_app.edit_forms import SavesOnlyChanges

@@ -18,10 +18,10 @@ from django.views.decorators.http import require_POST
 from unfold.decorators import display
 
 from events_app.alerts import managing
-from events_app.alerts.conditions import CONDITIONS, SETTINGS, On, format_figure
+from events_app.alerts.conditions import CONDITIONS, SETTINGS, format_figure
 from events_app.alerts.messages import items_of, notices_of
-from events_app.alerts.models import Alert, Delivery, Result, State
 from events_app.alerts.sender import send_test
+from events_app.models.alerts import Alert, Delivery, On, Result, State
 from events_app.pages.alert_form import AlertForm
 from runreel.errors import InvalidInput
 from sessions_app.access import caller_of, owned_projects, owns_any

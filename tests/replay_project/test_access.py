@@ -10,8 +10,8 @@ from django.test import Client
 from django.urls import URLResolver, get_resolver
 from django.utils import timezone
 
-from events_app.alerts.models import Alert, Delivery
 from events_app.models import ModelPrice
+from events_app.models.alerts import Alert, Delivery
 from sessions_app import projects
 from sessions_app.models import SCOPES, ApiKey, AuditEntry, Invitation, Membership, Project, Session
 from sharing_app.models import ShareLink, SharingChange

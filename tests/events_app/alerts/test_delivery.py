@@ -8,8 +8,8 @@ from django.utils import timezone
 from standardwebhooks import Webhook, WebhookVerificationError
 
 from events_app.alerts import outbox
-from events_app.alerts.models import Alert, Delivery, Notice
 from events_app.alerts.sender import Sender
+from events_app.models.alerts import Alert, Delivery, Notice
 from sessions_app import retention
 from sessions_app.models import Project
 from tests.events_app.alerts.receiver import deliver, make_alert, notice, status

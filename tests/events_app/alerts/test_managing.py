@@ -6,7 +6,7 @@ import pytest
 from django.contrib.auth.models import User
 
 from events_app.alerts import outbox
-from events_app.alerts.models import Alert, Delivery
+from events_app.models.alerts import Alert, Delivery
 from sessions_app import members, projects
 from sessions_app.audit_words import Source
 from tests.events_app.alerts.receiver import deliver, make_alert, status

@@ -6,10 +6,10 @@ from urllib.parse import urlsplit
 import pytest
 
 from events_app.alerts import managing
-from events_app.alerts.models import Delivery, Notice
 from events_app.insight.failures import grouping
 from events_app.maintenance.rebuild import rebuild
 from events_app.models import FailureGroup
+from events_app.models.alerts import Delivery, Notice
 from runreel.schema.timestamps import DAY_MS, now_ms
 from sessions_app import retention, sessions
 from sessions_app.models import Session

@@ -9,11 +9,25 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from events_app.alerts.conditions import On
 from runreel.schema.scores import LONGEST_NAME
 from sessions_app.models import Project, Session
 
 LONGEST_TARGET = 2000
+
+
+class On(models.TextChoices):
+    """What an alert can be on. The values are stored, so they never change."""
+
+    RUN_FAILED = "run_failed", _("A run failed")
+    RUN_STALE = "run_stale", _("A run went stale")
+    RUN_LOOPED = "run_looped", _("A run looped")
+    FAILURE_GROUP = "failure_group", _("A failure group is new or has returned")
+    RUN_COST = "run_cost", _("A run's cost is over the limit")
+    DAY_COST = "day_cost", _("The day's cost is over the limit")
+    FAILURE_RATE = "failure_rate", _("Too many runs fail")
+    TOOL_FAILURE_RATE = "tool_failure_rate", _("Too many tool calls fail")
+    SCORE_BELOW = "score_below", _("A score is below the threshold")
+    SCORE_ABOVE = "score_above", _("A score is above the threshold")
 
 
 class Channel(models.TextChoices):
