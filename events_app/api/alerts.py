@@ -17,7 +17,8 @@ from runreel.errors import InvalidInput, NotAllowed
 from runreel.schema.scores import LONGEST_NAME
 from runreel.schema.values import Record
 from sessions_app.access import access_project, owned_projects, owns_project
-from sessions_app.api.base import ApiView, next_page_url
+from sessions_app.api.base import ApiView
+from sessions_app.api.paging import Page, newest_first
 
 _NOT_AN_OWNER = "Only an owner of a project may see and change its alerts."
 _OPTIONAL: Record = {"required": False, "allow_null": True}
@@ -188,19 +189,14 @@ class AlertTest(OwnersView):
         return Response(DeliveryShape(send_test(self.alert(alert))).data)
 
 
-_PAGE = {
-    "deliveries": DeliveryShape(many=True),
-    "hasMore": serializers.BooleanField(),
-    "next": serializers.URLField(allow_null=True),
-}
+class DeliveriesSerializer(Page):
+    deliveries = DeliveryShape(many=True)
 
 
 class Deliveries(OwnersView):
-    @extend_schema(parameters=[DeliveryQuery], responses=inline_serializer("Deliveries", _PAGE))
+    @extend_schema(parameters=[DeliveryQuery], responses=DeliveriesSerializer)
     def get(self, request: Request, alert: int) -> Response:
         """An alert's delivery log, newest first."""
         query = self.valid_query(DeliveryQuery)
-        found = list(self.alert(alert).deliveries.filter(pk__lt=query["before"]).order_by("-pk")[: query["limit"] + 1])
-        page, has_more = found[: query["limit"]], len(found) > query["limit"]
-        following = next_page_url(request, before=page[-1].pk) if has_more else None
-        return Response({"deliveries": DeliveryShape(page, many=True).data, "hasMore": has_more, "next": following})
+        page, links = newest_first(request, self.alert(alert).deliveries.all(), query)
+        return Response({"deliveries": DeliveryShape(page, many=True).data, **links})

@@ -9,9 +9,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from events_app.api.insight import Paging
-from events_app.api.reading import ReplayView, page_links
+from events_app.api.reading import ReplayView
 from events_app.insight.mishaps import KINDS, describe_mishaps, mishaps_of
 from events_app.reading.one_step import PARTS, describe_step_at
+from sessions_app.api.paging import page_links
 
 
 class FailuresQuery(Paging):
@@ -40,7 +41,7 @@ class Failures(ReplayView):
                 "status": replay.session.status,
                 "counts": Counter(mishap.kind for mishap in found),
                 "failures": list(describe_mishaps(replay, chosen[query["offset"] : end])),
-                **page_links(request, end, end < len(chosen)),
+                **page_links(request, end < len(chosen), offset=end),
             }
         )
 

@@ -5,14 +5,13 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from events_app.api.reading import page_links
-from events_app.api.serializers import Page
 from events_app.insight.failures import grouping
 from events_app.insight.failures.report import ORDERS, STATES, Report, access_group
 from events_app.models import FailureGroup, GroupState
 from runreel.schema.values import Record
 from sessions_app.access import Caller, require_writer
 from sessions_app.api.base import ApiView, base_url
+from sessions_app.api.paging import Page, page_links
 from sessions_app.filtering import FACETS
 from sessions_app.periods import zone_named
 
@@ -94,7 +93,7 @@ class Groups(ApiView):
         report, end = _report(request, self.caller, query), query["offset"] + query["limit"]
         found = report.ranked(query.get("state"), query["order"], slice(query["offset"], end + 1))
         groups = report.describe(found[: query["limit"]], EXAMPLES_IN_A_LIST)
-        links = page_links(request, end, len(groups) < len(found))
+        links = page_links(request, len(groups) < len(found), offset=end)
         return Response({"groups": groups, "trendDates": report.bar_dates, **links})
 
 

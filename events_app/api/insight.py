@@ -10,8 +10,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from events_app.api.reading import LargeReplyView, ReplayView, page_links
-from events_app.api.serializers import Page
+from events_app.api.reading import LargeReplyView, ReplayView
 from events_app.db.prices import own_prices
 from events_app.insight import trends
 from events_app.insight.comparison import Comparison
@@ -26,7 +25,8 @@ from runreel.analysis.findings import KINDS
 from runreel.messages.usage import FIGURES
 from runreel.schema.values import Record
 from sessions_app.access import Caller, access_session, visible_projects
-from sessions_app.api.base import ApiView, base_url, next_page_url
+from sessions_app.api.base import ApiView, base_url
+from sessions_app.api.paging import Page, page_links
 from sessions_app.api.serializers import SessionFilters
 from sessions_app.models import Project
 from sessions_app.periods import PeriodField, zone_named
@@ -119,9 +119,7 @@ class Search(ApiView):
             }
             for hit in hits
         ]
-        return Response(
-            {"results": results, "hasMore": bool(before), "next": before and next_page_url(request, before=before)}
-        )
+        return Response({"results": results, **page_links(request, bool(before), before=before)})
 
 
 class Findings(ReplayView):
@@ -132,7 +130,7 @@ class Findings(ReplayView):
         query = self.valid_query(Paging)
         page = fitting(describe_findings(replay, found[query["offset"] :][: query["limit"]]))
         end = query["offset"] + len(page)
-        return Response({"findings": page, **page_links(request, end, end < len(found))})
+        return Response({"findings": page, **page_links(request, end < len(found), offset=end)})
 
 
 class PlayerNotes(ReplayView):
@@ -171,7 +169,7 @@ class ModelCalls(ReplayView):
             }
             for call in calls[: query["limit"]]
         ]
-        return Response({"modelCalls": described, **page_links(request, end, len(described) < len(calls))})
+        return Response({"modelCalls": described, **page_links(request, len(described) < len(calls), offset=end)})
 
 
 class Stats(ApiView):
@@ -221,6 +219,6 @@ class Compare(LargeReplyView):
                 "firstDifference": None if first is None else steps.index(first),
                 "pairs": [step for step, _ in page if step],
                 "messages": [message for _, message in page if message],
-                **page_links(request, end, end < max(len(steps), len(messages))),
+                **page_links(request, end < max(len(steps), len(messages)), offset=end),
             }
         )

@@ -18,9 +18,9 @@ from events_app.reading.paging import fitting, replay_page
 from events_app.reading.replay import Replay
 from events_app.reading.steps import describe_steps
 from runreel.analysis.step_filter import StepFilter, with_context
-from runreel.schema.values import Record
 from sessions_app.access import access_session
-from sessions_app.api.base import ApiView, next_page_url
+from sessions_app.api.base import ApiView
+from sessions_app.api.paging import page_links
 
 Opener = Callable[[Any, str], Replay]
 
@@ -52,10 +52,6 @@ class ReplayView(LargeReplyView):
         return response
 
 
-def page_links(request: Request, end: int, has_more: bool) -> Record:
-    return {"hasMore": has_more, "next": next_page_url(request, offset=end) if has_more else None}
-
-
 class Events(ReplayView):
     @extend_schema(parameters=[serializers.ReplayQuery], responses=serializers.ReplayPage)
     def get(self, request: Request, id: str) -> Response:
@@ -66,8 +62,7 @@ class Events(ReplayView):
             {
                 "session": replay.summary(),
                 "events": events,
-                "hasMore": following is not None,
-                "next": following and next_page_url(request, cursor="{}_{}".format(*following)),
+                **page_links(request, following is not None, cursor=following and "{}_{}".format(*following)),
                 "lastSeq": replay.session.last_seq,
             }
         )
@@ -99,7 +94,7 @@ class Steps(ReplayView):
             chosen = list(near)[start:end]
         described = describe_steps(replay, [step for step, _ in chosen[: query["limit"]]])
         steps = fitting(step | {"matched": matched} for step, (_, matched) in zip(described, chosen, strict=False))
-        return Response({"steps": steps, **page_links(request, start + len(steps), len(steps) < len(chosen))})
+        return Response({"steps": steps, **page_links(request, len(steps) < len(chosen), offset=start + len(steps))})
 
 
 class CanvasState(ReplayView):

@@ -5,14 +5,15 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from events_app.api.reading import ReplayView, page_links
-from events_app.api.serializers import LARGEST_SEQ, Page
+from events_app.api.reading import ReplayView
+from events_app.api.serializers import LARGEST_SEQ
 from events_app.ingest.scores import add
 from events_app.reading import scores
 from events_app.reading.paging import fitting
 from runreel.schema.events import MAX_NAME_LENGTH
 from runreel.schema.scores import LONGEST_COMMENT, LONGEST_NAME
 from sessions_app.access import access_session_to_write
+from sessions_app.api.paging import Page, page_links
 
 
 class _Text(serializers.CharField):
@@ -51,7 +52,7 @@ class Scores(ReplayView):
         replay, query = self.replay(), self.valid_query(ScoresQuery)
         page = fitting(islice(scores.listed(replay, query["offset"]), query["limit"]))
         end = query["offset"] + len(page)
-        return Response({"scores": page, **page_links(request, end, scores.visible(replay)[end:].exists())})
+        return Response({"scores": page, **page_links(request, scores.visible(replay)[end:].exists(), offset=end)})
 
     @extend_schema(request=ScoreShape, responses={200: ScoreShape, 201: ScoreShape})
     def post(self, request: Request, id: str) -> Response:

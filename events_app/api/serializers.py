@@ -5,6 +5,7 @@ from rest_framework import serializers
 from runreel.schema.events import MAX_NAME_LENGTH
 from runreel.schema.statuses import CALL_STATUSES
 from sessions_app.api.errors import Problem
+from sessions_app.api.paging import Page
 from sessions_app.api.serializers import SessionReply
 
 LARGEST_SEQ = 2**31 - 1
@@ -64,11 +65,6 @@ class ReplayQuery(serializers.Serializer):
     type = serializers.CharField(required=False, max_length=2000, help_text="One type, or several with commas.")
     whole = serializers.BooleanField(default=False, help_text="Put long values back from their blobs.")
     cursor = serializers.RegexField(r"^[0-9]{1,15}_[0-9]{1,9}$", required=False, help_text="As given in `next`.")
-
-
-class Page(serializers.Serializer):
-    hasMore = serializers.BooleanField()
-    next = serializers.URLField(allow_null=True)
 
 
 class ReplayPage(Page):

@@ -1,4 +1,4 @@
-from drf_spectacular.utils import extend_schema, inline_serializer
+from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -6,7 +6,8 @@ from rest_framework.response import Response
 from runreel.errors import NotAllowed
 from sessions_app import audit
 from sessions_app.access import owned_projects
-from sessions_app.api.base import ApiView, next_page_url
+from sessions_app.api.base import ApiView
+from sessions_app.api.paging import Page, newest_first
 from sessions_app.audit_words import Action
 
 
@@ -30,28 +31,18 @@ class AuditRow(serializers.Serializer):
     details = serializers.DictField()
 
 
-_PAGE = {
-    "entries": AuditRow(many=True),
-    "hasMore": serializers.BooleanField(),
-    "next": serializers.URLField(allow_null=True),
-}
+class AuditPage(Page):
+    entries = AuditRow(many=True)
 
 
 class AuditLog(ApiView):
-    @extend_schema(parameters=[AuditQuery], responses=inline_serializer("AuditPage", _PAGE))
+    @extend_schema(parameters=[AuditQuery], responses=AuditPage)
     def get(self, request: Request) -> Response:
         """The audit log of the projects that you own, newest first."""
         if not (self.caller.user.is_superuser or owned_projects(self.caller).exists()):
             raise NotAllowed("Only an owner of a project may read its audit log.")
         query = self.valid_query(AuditQuery)
-        lookups = {"project": "project__name", "action": "action", "before": "pk__lt"}
+        lookups = {"project": "project__name", "action": "action"}
         wanted = {lookup: query[name] for name, lookup in lookups.items() if name in query}
-        found = list(audit.visible_entries(self.caller).filter(**wanted)[: query["limit"] + 1])
-        page, has_more = found[: query["limit"]], len(found) > query["limit"]
-        return Response(
-            {
-                "entries": AuditRow(page, many=True).data,
-                "hasMore": has_more,
-                "next": next_page_url(request, before=page[-1].pk) if has_more else None,
-            }
-        )
+        page, links = newest_first(request, audit.visible_entries(self.caller).filter(**wanted), query)
+        return Response({"entries": AuditRow(page, many=True).data, **links})

@@ -61,10 +61,3 @@ class ApiView(APIView):
 
 def base_url(request: HttpRequest | Request) -> str:
     return settings.RUNREEL_PUBLIC_URL or request.build_absolute_uri("/").rstrip("/")
-
-
-def next_page_url(request: Request, **changes: object) -> str:
-    query = request.GET.copy()
-    for name, value in changes.items():
-        query[name] = str(value)
-    return f"{base_url(request)}{request.get_full_path().partition('?')[0]}?{query.urlencode()}"

@@ -1,8 +1,7 @@
 import uuid
 
 from django.db.models import Q
-from drf_spectacular.utils import extend_schema, inline_serializer
-from rest_framework import serializers
+from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -17,18 +16,17 @@ from sessions_app.access import (
     require_owner,
     visible_sessions,
 )
-from sessions_app.api.base import ApiView, base_url, next_page_url
+from sessions_app.api.base import ApiView, base_url
+from sessions_app.api.paging import Page, page_links
 from sessions_app.api.serializers import NewSession, SessionQuery, SessionReply
 from sessions_app.filtering import filter_sessions
 from sessions_app.models import Session
 from sessions_app.summary import session_json
 from sessions_app.validation import SessionFields
 
-_LIST = {
-    "sessions": SessionReply(many=True),
-    "hasMore": serializers.BooleanField(),
-    "next": serializers.URLField(allow_null=True),
-}
+
+class SessionListSerializer(Page):
+    sessions = SessionReply(many=True)
 
 
 def _after_writing(caller: Caller, session: Session) -> Record:
@@ -38,7 +36,7 @@ def _after_writing(caller: Caller, session: Session) -> Record:
 
 
 class SessionList(ApiView):
-    @extend_schema(parameters=[SessionQuery], responses=inline_serializer("SessionList", _LIST))
+    @extend_schema(parameters=[SessionQuery], responses=SessionListSerializer)
     def get(self, request: Request) -> Response:
         """List sessions, newest first."""
         query = self.valid_query(SessionQuery)
@@ -48,14 +46,8 @@ class SessionList(ApiView):
             found = found.filter(Q(title__icontains=query["q"]) | Q(external_id__icontains=query["q"]))
         end = query["offset"] + query["limit"]
         page = list(found.order_by("-created_at", "pk")[query["offset"] : end + 1])
-        has_more = len(page) > query["limit"]
-        return Response(
-            {
-                "sessions": [session_json(session) for session in page[: query["limit"]]],
-                "hasMore": has_more,
-                "next": next_page_url(request, offset=end) if has_more else None,
-            }
-        )
+        listed = [session_json(session) for session in page[: query["limit"]]]
+        return Response({"sessions": listed, **page_links(request, len(listed) < len(page), offset=end)})
 
     @extend_schema(request=NewSession, responses={200: SessionReply, 201: SessionReply})
     def post(self, request: Request) -> Response:
