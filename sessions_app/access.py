@@ -17,6 +17,9 @@ class Caller:
     user: User
     key: ApiKey | None = None
 
+    def has_scope(self, scope: str) -> bool:
+        return self.key is None or scope in self.key.scopes
+
 
 def caller_of(request: HttpRequest) -> Caller:
     """For a page that requires a login."""
@@ -32,8 +35,10 @@ def _projects_as(role: Role, caller: Caller) -> QuerySet[Project]:
     return projects.filter(pk__in=memberships.values("project"))
 
 
-def visible_projects(caller: Caller) -> QuerySet[Project]:
-    return _projects_as(Role.VIEWER, caller)
+def visible_projects(caller: Caller, name: str | None = None) -> QuerySet[Project]:
+    """With a name, only that one."""
+    projects = _projects_as(Role.VIEWER, caller)
+    return projects.filter(name=name) if name else projects
 
 
 def writable_projects(caller: Caller) -> QuerySet[Project]:
@@ -137,8 +142,8 @@ def owns_project(user: User, project_id: int) -> bool:
     return user.is_superuser or owned_projects(Caller(user)).filter(pk=project_id).exists()
 
 
-def owns_any(user: User) -> bool:
-    return user.is_superuser or owned_projects(Caller(user)).exists()
+def owns_any(caller: Caller) -> bool:
+    return caller.user.is_superuser or owned_projects(caller).exists()
 
 
 def owned_sessions(user: User) -> QuerySet[Session]:

@@ -16,7 +16,7 @@ from events_app.models.alerts import LONGEST_TARGET, Alert, Channel, Delivery, O
 from runreel.errors import InvalidInput, NotAllowed
 from runreel.schema.scores import LONGEST_NAME
 from runreel.schema.values import Record
-from sessions_app.access import access_project, owned_projects, owns_project
+from sessions_app.access import access_project, owns_any, owns_project
 from sessions_app.api.base import ApiView
 from sessions_app.api.paging import Page, newest_first
 
@@ -81,13 +81,10 @@ class DeliveryQuery(serializers.Serializer):
 class OwnersView(ApiView):
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
-        if not (self.caller.user.is_superuser or owned_projects(self.caller).exists()):
+        if not owns_any(self.caller):
             raise NotAllowed(_NOT_AN_OWNER)
-        if request.method not in SAFE_METHODS and not self.has_scope("read"):
+        if request.method not in SAFE_METHODS and not self.caller.has_scope("read"):
             raise NotAllowed("This API key lacks the `read` scope, and an alert sends out what was recorded.")
-
-    def has_scope(self, scope: str) -> bool:
-        return self.caller.key is None or scope in self.caller.key.scopes
 
     def alert(self, number: int) -> Alert:
         if alert := managing.owned_alerts(self.caller).filter(pk=number).first():
@@ -104,7 +101,7 @@ class OwnersView(ApiView):
 
     def as_json(self, alert: Alert, with_secret: bool = False) -> Record:
         # Whoever has such a URL can post to it, which is more than reading.
-        target = alert.target if self.has_scope("write") else alert.recipient
+        target = alert.target if self.caller.has_scope("write") else alert.recipient
         return {
             "id": alert.pk,
             "project": alert.project.name,

@@ -192,9 +192,9 @@ class Versions(ApiView):
 
 
 def _scope_of(caller: Caller, query: Record) -> tuple[QuerySet[Project], Record]:
-    projects = visible_projects(caller)
-    chosen = projects.filter(name=query["project"]) if "project" in query else projects
-    return chosen, {name: query[name] for name in trends.FILTERS if name in query}
+    return visible_projects(caller, query.get("project")), {
+        name: query[name] for name in trends.FILTERS if name in query
+    }
 
 
 class Compare(LargeReplyView):

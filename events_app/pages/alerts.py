@@ -36,7 +36,7 @@ class OwnersAdmin(MemberAdmin):
     actions = None
 
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return request.user.is_active and owns_any(caller_of(request).user)
+        return request.user.is_active and owns_any(caller_of(request))
 
     has_module_permission = has_view_permission
 

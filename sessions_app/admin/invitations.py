@@ -71,7 +71,7 @@ class InvitationAdmin(MemberAdmin):
     actions = ["withdraw"]
 
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return request.user.is_active and owns_any(caller_of(request).user)
+        return request.user.is_active and owns_any(caller_of(request))
 
     has_module_permission = has_add_permission = has_view_permission
 

@@ -5,7 +5,7 @@ from rest_framework.response import Response
 
 from runreel.errors import NotAllowed
 from sessions_app import audit
-from sessions_app.access import owned_projects
+from sessions_app.access import owns_any
 from sessions_app.api.base import ApiView
 from sessions_app.api.paging import Page, newest_first
 from sessions_app.audit_words import Action
@@ -39,7 +39,7 @@ class AuditLog(ApiView):
     @extend_schema(parameters=[AuditQuery], responses=AuditPage)
     def get(self, request: Request) -> Response:
         """The audit log of the projects that you own, newest first."""
-        if not (self.caller.user.is_superuser or owned_projects(self.caller).exists()):
+        if not owns_any(self.caller):
             raise NotAllowed("Only an owner of a project may read its audit log.")
         query = self.valid_query(AuditQuery)
         lookups = {"project": "project__name", "action": "action"}

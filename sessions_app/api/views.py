@@ -31,8 +31,8 @@ class SessionListSerializer(Page):
 
 def _after_writing(caller: Caller, session: Session) -> Record:
     """A key that may only write learns nothing from the reply but the ids."""
-    may_read = caller.key is None or "read" in caller.key.scopes
-    return session_json(session) if may_read else {"id": str(session.id), "externalId": session.external_id}
+    ids = {"id": str(session.id), "externalId": session.external_id}
+    return session_json(session) if caller.has_scope("read") else ids
 
 
 class SessionList(ApiView):

@@ -53,9 +53,8 @@ class Report:
         # How many days one bar of a trend covers.
         self.days_a_bar = -(-days // _MOST_BARS)
 
-        projects = visible_projects(caller)
-        chosen = projects.filter(name=filters["project"]) if "project" in filters else projects
-        self._groups = FailureGroup.objects.filter(project__in=chosen, emptied_at=None)
+        projects = visible_projects(caller, filters.get("project"))
+        self._groups = FailureGroup.objects.filter(project__in=projects, emptied_at=None)
         if "tool" in filters:
             self._groups = self._groups.filter(tool=filters["tool"])
         if "q" in filters:
