@@ -10,6 +10,7 @@ from django.utils.translation import gettext
 from rest_framework import serializers
 
 from runreel.errors import InvalidInput
+from runreel.schema.timestamps import now_ms, to_datetime
 from runreel.schema.values import one_line
 
 
@@ -23,6 +24,10 @@ def zone_named(name: str) -> ZoneInfo:
 def midnight(day: date, zone: tzinfo) -> datetime:
     """A day's first moment, also where the clocks skip midnight or show it twice."""
     return datetime.combine(day, time(), zone)
+
+
+def today_in(zone: tzinfo) -> date:
+    return to_datetime(now_ms()).astimezone(zone).date()
 
 
 def epoch_ms(moment: datetime) -> int:
@@ -60,6 +65,13 @@ class Period(NamedTuple):
     def holds(self, column: str) -> Q:
         """For a column of epoch milliseconds."""
         return Q(**{f"{column}__gte": epoch_ms(self.start), f"{column}__lt": epoch_ms(self.end)})
+
+
+def last_days(days: int, zone: tzinfo) -> tuple[list[date], Period]:
+    """Up to and with today."""
+    today = today_in(zone)
+    dates = [today - timedelta(days=ago) for ago in reversed(range(days))]
+    return dates, Period.of_days(dates[0], today, zone)
 
 
 class PeriodField(serializers.CharField):

@@ -29,7 +29,7 @@ from sessions_app.api.base import ApiView, base_url
 from sessions_app.api.paging import Page, page_links
 from sessions_app.api.serializers import SessionFilters
 from sessions_app.models import Project
-from sessions_app.periods import PeriodField, zone_named
+from sessions_app.periods import PeriodField, last_days, zone_named
 
 
 class SearchQuery(SessionFilters):
@@ -187,7 +187,7 @@ class Versions(ApiView):
         """The `versions` that ran, and two of them side by side as `a` and `b`. Each figure has its `count`."""
         query = self.valid_query(VersionsQuery)
         projects, filters = _scope_of(self.caller, query)
-        sessions = trends.counted(projects, trends.last_days(query["days"], zone_named(query["tz"]))[1], filters)
+        sessions = trends.counted(projects, last_days(query["days"], zone_named(query["tz"]))[1], filters)
         return Response(side_by_side(sessions, query["a"], query["b"]))
 
 

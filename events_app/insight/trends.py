@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from datetime import UTC, date, timedelta, tzinfo
+from datetime import UTC, tzinfo
 from itertools import groupby, pairwise
 from typing import Any
 
@@ -11,11 +11,11 @@ from django.db.models import BigIntegerField, Case, Count, F, Q, QuerySet, Sum, 
 from events_app.insight import score_trends
 from events_app.insight.tool_trends import tool_figures, weeks_up_to
 from runreel.schema.provenance import COLUMNS
-from runreel.schema.timestamps import DAY_MS, now_ms, to_datetime
+from runreel.schema.timestamps import DAY_MS
 from runreel.schema.values import Record
 from sessions_app.filtering import filter_sessions
 from sessions_app.models import Project, Session, Status
-from sessions_app.periods import Period, epoch_ms, midnight
+from sessions_app.periods import Period, epoch_ms, last_days, midnight
 
 # The facets that the report can be narrowed by.
 FILTERS = (*COLUMNS, "tag")
@@ -31,12 +31,6 @@ _SUMS = {
 }
 _COUNTS = ("sessions", "failedSessions", "toolCalls", "failedToolCalls", "partialCalls")
 _NOTHING = dict.fromkeys(_SUMS) | dict.fromkeys(_COUNTS, 0)
-
-
-def last_days(days: int, zone: tzinfo) -> tuple[list[date], Period]:
-    today = to_datetime(now_ms()).astimezone(zone).date()
-    dates = [today - timedelta(days=ago) for ago in reversed(range(days))]
-    return dates, Period.of_days(dates[0], today, zone)
 
 
 def counted(projects: Iterable[Project | int], period: Period, filters: Record) -> QuerySet[Session]:

@@ -11,11 +11,11 @@ from django.http import Http404
 from django.urls import reverse
 
 from events_app.models import Failure, FailureGroup, GroupState
-from runreel.schema.timestamps import now_ms, to_datetime, to_iso
+from runreel.schema.timestamps import to_iso
 from runreel.schema.values import Record
 from sessions_app.access import Caller, visible_projects, visible_sessions
 from sessions_app.filtering import FACETS, Facet, filter_sessions
-from sessions_app.periods import Period, epoch_ms, midnight
+from sessions_app.periods import Period, epoch_ms, midnight, today_in
 
 # A group that has returned is open too.
 RETURNED = "returned"
@@ -46,7 +46,7 @@ class Report:
     """`filters` may hold `project`, `tool`, `q` and the sessions' facets. `base_url` begins each address."""
 
     def __init__(self, caller: Caller, filters: Record, days: int, zone: tzinfo, base_url: str = "") -> None:
-        today = to_datetime(now_ms()).astimezone(zone).date()
+        today = today_in(zone)
         self._first_day, self._days, self._zone = today - timedelta(days=days - 1), days, zone
         self._in_period = Period.of_days(self._first_day, today, zone).holds("time")
         self._base_url, self.last_day = base_url, today

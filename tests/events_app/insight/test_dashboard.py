@@ -5,8 +5,9 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from events_app.insight import review, trends
+from events_app.insight import review
 from runreel.schema.timestamps import DAY_MS, now_ms
+from sessions_app import periods
 from sessions_app.periods import epoch_ms, midnight
 from tests.people import chat, tool
 
@@ -38,7 +39,7 @@ def failure(name="Bash"):
     ],
 )
 def test_days_begin_at_the_zones_own_midnight(creator, monkeypatch, zone, today):
-    monkeypatch.setattr(trends, "now_ms", lambda: epoch_ms(datetime.fromisoformat(f"{today}T12:00Z")))
+    monkeypatch.setattr(periods, "now_ms", lambda: epoch_ms(datetime.fromisoformat(f"{today}T12:00Z")))
     dates = [date.fromisoformat(today) + timedelta(days=days) for days in range(-6, 2)]
     times = [epoch_ms(midnight(day, ZoneInfo(zone))) - early for day in dates for early in (0, 1)]
     creator.record(*(failure() | {"sessionId": str(time), "timestamp": time} for time in times))
