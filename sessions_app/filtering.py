@@ -13,7 +13,7 @@ from django.db.models.functions import Cast, Coalesce, NullIf
 from django.utils.translation import gettext_lazy as _
 
 from runreel.schema.values import Record, as_text
-from sessions_app.models import Session, Status
+from sessions_app.models import LIVE, Session, Status
 
 _LOOKUPS = {
     "project": "project__name",
@@ -31,7 +31,7 @@ class Group(NamedTuple):
 
 # What the dashboard counts, and its links open.
 GROUPS = {
-    "live": Group(_("Live now"), Q(status__in=[Status.RUNNING, Status.WAITING])),
+    "live": Group(_("Live now"), Q(status__in=LIVE)),
     "worthALook": Group(
         _("Worth a look"),
         Q(status__in=[Status.ERROR, Status.STALE]) | Q(failed_tool_calls__gt=0) | Q(findings__has_key="loop"),

@@ -1,6 +1,5 @@
 """What a delivery says. Recorded text is read as it is now, and kept apart from Runreel's own words."""
 
-import re
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -19,7 +18,7 @@ from events_app.reading.steps import merged_calls, why_failed
 from runreel.analysis.outcomes import run_status_of
 from runreel.analysis.tool_details import ToolDetails
 from runreel.errors import RunreelError
-from runreel.schema.ansi import on_screen
+from runreel.schema.ansi import ACTIVE, on_screen
 from runreel.schema.values import as_text, first_of, one_line
 from sessions_app.models import Session, Status
 
@@ -27,8 +26,6 @@ _MOST_ITEMS = 1000
 # The rest have no `detail`, which takes queries to read.
 _MOST_DETAILED = 50
 _LONGEST_TEXT = 400
-# Control codes, and those that turn the direction of the text around.
-_UNSEEN = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 @dataclass(frozen=True)
@@ -44,9 +41,7 @@ class Item:
 
     @property
     def path(self) -> str:
-        if self.session is None:
-            return ""
-        return self.session.get_absolute_url() + (f"?seq={self.notice.seq}" if self.notice.seq else "")
+        return self.session.url_at(self.notice.seq) if self.session else ""
 
 
 @dataclass(frozen=True)
@@ -76,7 +71,7 @@ def items_of(notices: Iterable[Notice]) -> list[Item]:
 
 
 def as_line(text: str) -> str:
-    return _UNSEEN.sub("", one_line(on_screen(text[: _LONGEST_TEXT * 8]), _LONGEST_TEXT))
+    return ACTIVE.sub("", one_line(on_screen(text[: _LONGEST_TEXT * 8]), _LONGEST_TEXT))
 
 
 def _item(notice: Notice, is_detailed: bool) -> Item:

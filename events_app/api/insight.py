@@ -115,7 +115,7 @@ class Search(ApiView):
                 "seq": hit.event["seq"],
                 "type": hit.event["type"],
                 "snippet": str(hit.snippet),
-                "url": f"{base_url(request)}{hit.session.get_absolute_url()}?seq={hit.event['seq']}",
+                "url": f"{base_url(request)}{hit.session.url_at(hit.event['seq'])}",
             }
             for hit in hits
         ]
@@ -192,9 +192,8 @@ class Versions(ApiView):
 
 
 def _scope_of(caller: Caller, query: Record) -> tuple[QuerySet[Project], Record]:
-    return visible_projects(caller, query.get("project")), {
-        name: query[name] for name in trends.FILTERS if name in query
-    }
+    filters = {name: query[name] for name in trends.FILTERS if name in query}
+    return visible_projects(caller, query.get("project")), filters
 
 
 class Compare(LargeReplyView):

@@ -9,12 +9,12 @@ from runreel.analysis.findings import STALE, Finding, gap_findings, step_finding
 from runreel.analysis.tool_details import ToolDetails
 from runreel.schema.labels import gettext_noop as _
 from runreel.schema.values import Record
-from sessions_app.models import Status
+from sessions_app.models import LIVE, Status
 
 
 def findings_of(replay: Replay, steps: Sequence[Call] | None = None) -> list[Finding]:
     session, is_clip = replay.session, replay.audience.clip is not None
-    is_over = session.status not in (Status.RUNNING, Status.WAITING) and not is_clip
+    is_over = session.status not in LIVE and not is_clip
     steps = replay.steps() if steps is None else steps
     found = step_findings(steps, is_over, replay.headings() if any(step.lane for step in steps) else {})
     if replay.audience.is_member:

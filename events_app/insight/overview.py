@@ -16,7 +16,7 @@ from runreel.analysis.overview.run import MARKED, Mark, Run
 from runreel.schema.event_types import RowKind
 from runreel.schema.events import EventData
 from runreel.schema.values import Record, as_dict, as_str
-from sessions_app.models import Status
+from sessions_app.models import LIVE
 
 # The page asks for each file's diff apart. By characters of text.
 _CHANGES = Recent[Changes](64 * 2**20, lambda changes: changes.size + 2**16)
@@ -39,7 +39,7 @@ def run_of(replay: Replay, steps: Sequence[Call] | None = None) -> Run:
         findings=findings_of(replay, steps),
         start=times.first() or 0,
         end=times.last() or 0,
-        is_live=summary["status"] in (Status.RUNNING, Status.WAITING),
+        is_live=summary["status"] in LIVE,
         times_are_estimated=summary["timesEstimated"],
         events=partial(_events, replay),
         merged=partial(merged_calls, replay),

@@ -34,7 +34,7 @@ def first_finding(request: HttpRequest, id: str, kind: str) -> HttpResponse:
     """Open the player at a session's first finding of a kind."""
     session = access_session(caller_of(request), id)
     seq = next((finding.seq for finding in findings_of(Replay(session)) if finding.kind == kind), None)
-    return redirect(session.get_absolute_url() + (f"?seq={seq}" if seq else ""))
+    return redirect(session.url_at(seq))
 
 
 def render_player(request: HttpRequest, replay: Replay, **context: object) -> HttpResponse:

@@ -25,6 +25,9 @@ class Status(models.TextChoices):
     STALE = "stale", _("Stale")
 
 
+LIVE = (Status.RUNNING, Status.WAITING)
+
+
 class Scrub(models.TextChoices):
     RUNNING = "running"
     INTERRUPTED = "interrupted"
@@ -132,6 +135,10 @@ class Session(Provenance):
 
     def get_absolute_url(self) -> str:
         return reverse("player", args=[self.id])
+
+    def url_at(self, seq: int | None) -> str:
+        """The player, opened at an event if there is one."""
+        return self.get_absolute_url() + (f"?seq={seq}" if seq else "")
 
     def next_review(self) -> datetime:
         """A review reads every step, so a long session gets one less often."""
