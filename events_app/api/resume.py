@@ -18,7 +18,7 @@ from events_app.reading.replay import Replay
 from events_app.reading.resuming import resume_session
 from events_app.rendering.moments import moments
 from events_app.rendering.rows import ROW_TEXT, heading
-from runreel.analysis.resume import CONTINUE, FORMATS, Resumer
+from runreel.analysis.resuming.request import CONTINUE, FORMATS, Resumer
 from runreel.analysis.text import chat_text
 from runreel.messages.forms import FORMS
 from runreel.schema.event_types import EventType

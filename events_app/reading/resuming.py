@@ -16,9 +16,9 @@ from events_app.storage.log import REPLAY_ORDER, up_to_position
 from runreel.analysis.branches import Branch
 from runreel.analysis.calls import MODEL
 from runreel.analysis.model_inputs import Pool
-from runreel.analysis.resume import Resumer
+from runreel.analysis.resuming.request import Resumer
+from runreel.analysis.resuming.survey import Middle
 from runreel.analysis.rows import NEVER, Row
-from runreel.analysis.survey import Middle
 from runreel.schema.blobrefs import parse_ref
 from runreel.schema.events import EventData, Position
 from runreel.schema.values import Json, map_strings

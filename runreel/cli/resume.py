@@ -1,6 +1,6 @@
 import click
 
-from runreel.analysis.resume import CONTINUE, FORMATS
+from runreel.analysis.resuming.request import CONTINUE, FORMATS
 from runreel.cli.local import url_option
 from runreel.cli.terminal import print_json, warn
 from runreel.runs.functions import rebuild_request

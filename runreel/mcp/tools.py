@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from jsonschema import Draft202012Validator
 
-from runreel.analysis.resume import FORMATS
+from runreel.analysis.resuming.request import FORMATS
 from runreel.errors import InvalidInput
 from runreel.mcp import answers
 from runreel.mcp.fitting import keys_in

@@ -5,9 +5,9 @@ from itertools import chain, takewhile
 from operator import eq
 from typing import NamedTuple
 
-from runreel.analysis.conversation import NO_OUTPUT, NOT_APPROVED
 from runreel.analysis.diffs import changes
-from runreel.analysis.turns import NO_RESULT
+from runreel.analysis.resuming.conversation import NO_OUTPUT, NOT_APPROVED
+from runreel.analysis.resuming.turns import NO_RESULT
 from runreel.messages.message import SYSTEM, USER
 from runreel.redaction.masks import between_masks
 from runreel.rerun.calls import RecordedCall, Source

@@ -4,11 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 
 from runreel.analysis.calls import MODEL, Call, merge
-from runreel.analysis.conversation import Conversation
-from runreel.analysis.replies import is_step
+from runreel.analysis.resuming.conversation import Conversation
+from runreel.analysis.resuming.replies import is_step
+from runreel.analysis.resuming.survey import Plan, names_in
+from runreel.analysis.resuming.turns import Turn
 from runreel.analysis.rows import Row
-from runreel.analysis.survey import Plan, names_in
-from runreel.analysis.turns import Turn
 from runreel.messages.message import ASSISTANT, TOOL, USER, Message
 from runreel.rerun.calls import RecordedCall, Source
 from runreel.rerun.requests import Asked, Entry, RequestReader

@@ -7,9 +7,9 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from runreel.analysis.calls import ERROR, MODEL, WAITING
-from runreel.analysis.history import RecordingInMemory
 from runreel.analysis.pairing import PlacedEvent
-from runreel.analysis.resume import CONTINUE, Resumer, Resumption
+from runreel.analysis.resuming.history import RecordingInMemory
+from runreel.analysis.resuming.request import CONTINUE, Resumer, Resumption
 from runreel.analysis.step_filter import StepFilter
 from runreel.messages.forms import form_named
 from runreel.runs.reading import Line, name_of, read_run, read_standing, server_session

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from runreel.analysis.turns import turns_in
+from runreel.analysis.resuming.turns import turns_in
 from runreel.messages import anthropic, genai, openai_chat
 from runreel.messages.message import Message, Text, Thinking, ToolCall, ToolResult
 from runreel.messages.reading import read_message, reply_in

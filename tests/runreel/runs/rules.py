@@ -4,7 +4,7 @@ import json
 import re
 
 from runreel.analysis.branches import START
-from runreel.analysis.resume import REBUILT
+from runreel.analysis.resuming.request import REBUILT
 from runreel.runs.functions import resume_lines
 from runreel.runs.reading import read_standing
 from runreel.schema.events import position

@@ -4,7 +4,7 @@ import random
 import pytest
 
 from runreel import rebuild_messages, rebuild_request
-from runreel.analysis.resume import REBUILT, Resumption
+from runreel.analysis.resuming.request import REBUILT, Resumption
 from runreel.runs.functions import resume_lines
 from runreel.runs.reading import read_run
 from tests.people import chat, chunk, tool

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from runreel import EventRecorder, rebuild_request
-from runreel.analysis import survey
-from runreel.analysis.resume import Resumption
+from runreel.analysis.resuming import survey
+from runreel.analysis.resuming.request import Resumption
 from tests.people import chat, data_uri, png, tool
 from tests.runreel.otlp import spans
 from tests.runreel.runs.rules import CHECKS, check_every_cut

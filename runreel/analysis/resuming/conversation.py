@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from runreel.analysis.calls import ERROR, MODEL, RUNNING, WAITING, merge
-from runreel.analysis.input_sketches import mark_of
-from runreel.analysis.replies import asked_in, is_own_step, is_step, reply_in_event, with_whole_replies
+from runreel.analysis.resuming.input_sketches import mark_of
+from runreel.analysis.resuming.replies import asked_in, is_own_step, is_step, reply_in_event, with_whole_replies
+from runreel.analysis.resuming.survey import Plan, names_in
+from runreel.analysis.resuming.turns import NO_RESULT, Turn, answer, turn_of
 from runreel.analysis.rows import NEVER, Row
-from runreel.analysis.survey import Plan, names_in
 from runreel.analysis.text import chat_text, standing_deltas
 from runreel.analysis.tool_details import ToolDetails
-from runreel.analysis.turns import NO_RESULT, Turn, answer, turn_of
 from runreel.messages.message import ASSISTANT, SYSTEM, USER, Message, Text, ToolCall, ToolResult, arguments_object
 from runreel.messages.sent import compact_text
 from runreel.schema.ansi import moves_cursor, on_screen

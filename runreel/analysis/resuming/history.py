@@ -7,12 +7,12 @@ from typing import Protocol
 
 from runreel.analysis.branches import Branch, Path, branches_in
 from runreel.analysis.calls import MODEL
-from runreel.analysis.conversation import NOT_APPROVED, Conversation
 from runreel.analysis.model_inputs import MOST_MESSAGES, PARAMETERS, SETTINGS, InlinePool, Pool, whole_input
 from runreel.analysis.pairing import PlacedEvent
+from runreel.analysis.resuming.conversation import NOT_APPROVED, Conversation
+from runreel.analysis.resuming.survey import Middle, Plan, Survey, SurveyedCall, middle_of
+from runreel.analysis.resuming.turns import NO_RESULT, Turn, turn_of, turns_in
 from runreel.analysis.rows import NEVER, Row
-from runreel.analysis.survey import Middle, Plan, Survey, SurveyedCall, middle_of
-from runreel.analysis.turns import NO_RESULT, Turn, turn_of, turns_in
 from runreel.messages.content import text_of
 from runreel.messages.message import ASSISTANT, SYSTEM, ToolCall
 from runreel.messages.parameters import SYSTEM_FIELDS, read_parameters

@@ -7,7 +7,7 @@ from collections import defaultdict, deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from runreel.analysis.input_sketches import Sketch
+from runreel.analysis.resuming.input_sketches import Sketch
 from runreel.messages.message import ASSISTANT, USER
 from runreel.schema.events import Position
 

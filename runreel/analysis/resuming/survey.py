@@ -8,11 +8,11 @@ from itertools import islice
 from typing import NamedTuple, cast
 
 from runreel.analysis.calls import ERROR, MODEL, merge
-from runreel.analysis.input_sketches import Ends, Sketcher, mark_of, marks_of
 from runreel.analysis.model_inputs import PARAMETERS, SETTINGS, TOOLS, Pool, same_as
-from runreel.analysis.replies import asked_in, is_own_step, reply_in_event
+from runreel.analysis.resuming.input_sketches import Ends, Sketcher, mark_of, marks_of
+from runreel.analysis.resuming.replies import asked_in, is_own_step, reply_in_event
+from runreel.analysis.resuming.side_calls import Exchange, main_calls
 from runreel.analysis.rows import NEVER, Row
-from runreel.analysis.side_calls import Exchange, main_calls
 from runreel.analysis.text import chat_text
 from runreel.messages.definitions import read_definitions
 from runreel.messages.message import SYSTEM

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from runreel.analysis.conversation import NOT_APPROVED
-from runreel.analysis.history import History, Recording
 from runreel.analysis.model_inputs import PARAMETERS, TOOLS
-from runreel.analysis.turns import NO_RESULT, Turn, messages_of, turn_of
+from runreel.analysis.resuming.conversation import NOT_APPROVED
+from runreel.analysis.resuming.history import History, Recording
+from runreel.analysis.resuming.turns import NO_RESULT, Turn, messages_of, turn_of
 from runreel.messages import gemini
 from runreel.messages.definitions import declared_together, read_definitions
 from runreel.messages.forms import FORMS, form_named

@@ -1,0 +1,1 @@
+"""Rebuilding a run's conversation, so that a model can carry on from any point of it."""
