@@ -14,13 +14,13 @@ from runreel.formats.agents.pi import PiReader
 from runreel.formats.asciicast import AsciicastReader
 from runreel.formats.atif import AtifReader
 from runreel.formats.chat_messages import ChatMessagesReader
-from runreel.formats.claude_code import ClaudeCodeReader
+from runreel.formats.claude_code.reader import ClaudeCodeReader
 from runreel.formats.codex.exec_json import CodexExecReader
 from runreel.formats.codex.rollout import CodexReader
 from runreel.formats.manus import ManusReader
 from runreel.formats.mini_swe_agent import MiniSweAgentReader
-from runreel.formats.openhands_v0 import OpenHandsV0Reader
-from runreel.formats.openhands_v1 import OpenHandsV1Reader
+from runreel.formats.openhands.v0 import OpenHandsV0Reader
+from runreel.formats.openhands.v1 import OpenHandsV1Reader
 from runreel.formats.packing import Packing
 from runreel.formats.reader import Reader
 from runreel.formats.run_log import RunLogReader

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Unpack
 
-from runreel.formats.claude_code_copies import copied_from_parent, copied_from_sessions, mark_of
-from runreel.formats.claude_code_prompts import INTERRUPTED, read_prompt
-from runreel.formats.claude_code_subagents import Subagents, subagent_files
-from runreel.formats.claude_code_tools import Plan, result_fields
-from runreel.formats.claude_code_tree import Tree
+from runreel.formats.claude_code.copies import copied_from_parent, copied_from_sessions, mark_of
+from runreel.formats.claude_code.prompts import INTERRUPTED, read_prompt
+from runreel.formats.claude_code.subagents import Subagents, subagent_files
+from runreel.formats.claude_code.tools import Plan, result_fields
+from runreel.formats.claude_code.tree import Tree
 from runreel.formats.reader import Item, LoggedType, Origin, Reader, content_id
 from runreel.messages.content import text_of
 from runreel.messages.message import USER, Message, Part, Text, Thinking, ToolCall, ToolResult, Unknown

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from runreel.formats.openhands import OpenHandsReader, exit_code_in, total_usage
+from runreel.formats.openhands.base import OpenHandsReader, exit_code_in, total_usage
 from runreel.messages.attachments import image_url, images
 from runreel.messages.content import text_of
 from runreel.messages.openai_chat import calls_in, thinking_in

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from runreel.errors import InvalidInput
 from runreel.formats import acp
-from runreel.formats.openhands import OpenHandsReader, exit_code_in, total_usage
+from runreel.formats.openhands.base import OpenHandsReader, exit_code_in, total_usage
 from runreel.messages.attachments import attachments_in, image_url
 from runreel.messages.content import text_of
 from runreel.messages.openai_chat import thinking_in

@@ -1,0 +1,1 @@
+"""OpenHands, before its SDK and with it."""
