@@ -66,13 +66,7 @@ def describe(session: Session, given: Record) -> Session:
     fields = redactor.value(dict(given))
     with write_transaction():
         session = lock(session)
-        changes: Record = {}
-        if "title" in fields:
-            title = one_line(fields["title"], MAX_TITLE_LENGTH)
-            changes |= {"title": title, "title_is_given": bool(title), "title_is_logged": False}
-        elif "logTitle" in fields and (session.title_is_logged or not session.title_is_given):
-            title = one_line(fields["logTitle"], MAX_TITLE_LENGTH)
-            changes |= {"title": title, "title_is_given": True, "title_is_logged": True}
+        changes = _title_changes(session, fields)
         if given.get("readerVersion", 0) > session.reader_version:
             changes |= {"reader_version": given["readerVersion"], "reread_seq": session.last_seq}
         if fields.get("imported"):
@@ -102,6 +96,17 @@ def describe(session: Session, given: Record) -> Session:
         if "title" in changes:
             retitled.send(Session, session=session)
     return session
+
+
+def _title_changes(session: Session, fields: Record) -> Record:
+    """A title from a log never replaces one that a person gave."""
+    if "title" in fields:
+        title = one_line(fields["title"], MAX_TITLE_LENGTH)
+        return {"title": title, "title_is_given": bool(title), "title_is_logged": False}
+    if "logTitle" in fields and (session.title_is_logged or not session.title_is_given):
+        title = one_line(fields["logTitle"], MAX_TITLE_LENGTH)
+        return {"title": title, "title_is_given": True, "title_is_logged": True}
+    return {}
 
 
 def rename(session: Session, name: str) -> None:

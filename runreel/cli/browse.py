@@ -12,10 +12,10 @@ from rich.console import Console
 from rich.text import Text
 
 from runreel.cli.local import source_at, url_option
-from runreel.cli.terminal import print_json, printable
+from runreel.cli.terminal import print_json, printable, printable_line
 from runreel.runs.asking import OF_SEARCH, OF_SESSIONS, Filter, gather, next_query, query_of, search_query_of
 from runreel.schema.figures import format_dollars, format_duration
-from runreel.schema.values import Record, clean_text, one_line
+from runreel.schema.values import Record, clean_text
 
 _PLAIN_ID = re.compile(r"\w[\w.:@+-]{0,47}", re.ASCII)
 _STYLES = {"error": "red", "stale": "yellow", "waiting": "yellow", "running": "green"}
@@ -87,18 +87,16 @@ def search(
     console = Console(highlight=False, soft_wrap=True)
     for hit in page["results"]:
         name = (_name_of(hit["externalId"], hit["sessionId"]), "bold")
-        console.print(Text.assemble(name, f"  seq {hit['seq']}  ", (_line(hit["title"], 80), "blue")))
-        console.print(Text.assemble(f"  {_line(hit['snippet'], 400)}\n  ", (_line(hit["url"], 400), "dim")))
+        console.print(Text.assemble(name, f"  seq {hit['seq']}  ", (printable_line(hit["title"], 80), "blue")))
+        console.print(
+            Text.assemble(f"  {printable_line(hit['snippet'], 400)}\n  ", (printable_line(hit["url"], 400), "dim"))
+        )
     _print_ending(page, "results", "before", source.place)
-
-
-def _line(text: str | None, limit: int) -> str:
-    return one_line(printable(text or ""), limit)
 
 
 def _name_of(external_id: str, own_id: str) -> str:
     """One that can be pasted into a command."""
-    return external_id if _PLAIN_ID.fullmatch(external_id) else _line(own_id, 36)
+    return external_id if _PLAIN_ID.fullmatch(external_id) else printable_line(own_id, 36)
 
 
 def _session_rows(sessions: list[Record]) -> list[dict[str, str]]:
@@ -107,17 +105,17 @@ def _session_rows(sessions: list[Record]) -> list[dict[str, str]]:
     return [
         {
             "Session": _name_of(session["externalId"] * (namesakes[session["externalId"]] == 1), session["id"]),
-            "Status": _line(session["status"], 10),
-            "Created (UTC)": _line(session["createdAt"][:16].replace("T", " "), 16),
+            "Status": printable_line(session["status"], 10),
+            "Created (UTC)": printable_line(session["createdAt"][:16].replace("T", " "), 16),
             "Steps": str(session["stats"]["toolCalls"]),
             "Failed": str(session["stats"]["failedToolCalls"]),
             "Time": format_duration(session["durationMs"]),
             "Cost": format_dollars(session["stats"]["costUsd"], session["stats"]["costPartial"]),
-            "Project": _line(session["project"], 24) * has_projects,
-            "User": _line(session.get("userId"), 24),
-            "Version": _line(session.get("version"), 24),
-            "Environment": _line(session.get("environment"), 24),
-            "Title": _line(session["title"], 120),
+            "Project": printable_line(session["project"], 24) * has_projects,
+            "User": printable_line(session.get("userId"), 24),
+            "Version": printable_line(session.get("version"), 24),
+            "Environment": printable_line(session.get("environment"), 24),
+            "Title": printable_line(session["title"], 120),
         }
         for session in sessions
     ]

@@ -7,10 +7,10 @@ from rich.text import Text
 
 from runreel.analysis.changes.cumulative import LACKS
 from runreel.analysis.mcp_names import readable_name
-from runreel.cli.terminal import print_json, printable, warn
+from runreel.cli.terminal import print_json, printable_line, warn
 from runreel.runs.overview import overview_of
 from runreel.schema.figures import counted, format_count, format_dollars, format_duration
-from runreel.schema.values import Record, one_line
+from runreel.schema.values import Record
 
 _USES = {"modelMs": "model", "toolsMs": "tools", "waitingMs": "waiting for a person", "idleMs": "idle"}
 _MOST_TOOLS = 10
@@ -26,10 +26,6 @@ def print_summary(run: str, url: str | None, as_json: bool) -> None:
     for title, part in (parts | {"Worth a look": _findings}).items():
         if lines := list(part(overview)):
             console.print(Text("\n").join([Text("\n" * (title != "Outline") + title, "bold"), *lines]))
-
-
-def _line(text: str | None, limit: int = 110) -> str:
-    return one_line(printable(text or ""), limit)
 
 
 def _cost(figures: Record) -> str:
@@ -57,10 +53,10 @@ def _turn(turn: Record, indent: str) -> Iterator[Text]:
         _cost(turn),
         *(word for word in ("undone", "copied") if turn[word]),
     )
-    prompt = _line(turn["prompt"]) or ("(a subagent)" if indent else "(no words)")
+    prompt = printable_line(turn["prompt"]) or ("(a subagent)" if indent else "(no words)")
     yield Text.assemble((f"{turn['seq']:>6} {indent}", "dim"), (prompt, "blue"), (figures and f"  ({figures})", "dim"))
     if turn["answer"]:
-        yield Text.assemble((f"{'':6} {indent}→ ", "dim"), _line(turn["answer"]))
+        yield Text.assemble((f"{'':6} {indent}→ ", "dim"), printable_line(turn["answer"]))
     for subagent in turn["subagents"]:
         yield from _turn(subagent, f"{indent}│ ")
 
@@ -72,9 +68,9 @@ def _changes(overview: Record) -> Iterator[Text]:
             file["lacks"] and f"not in the patch: {LACKS[file['lacks']]}",
         )
         counts = ((f"{file['added']:+6}", "green"), (f" -{file['removed']:<5} ", "red"))
-        yield Text.assemble(*counts, _line(file["name"], 300), (note and f"  ({note})", "dim"))
+        yield Text.assemble(*counts, printable_line(file["name"], 300), (note and f"  ({note})", "dim"))
     for file in overview["filesChangedByCommands"]:
-        yield Text.assemble(f"{'':14}", _line(file["name"], 300), ("  (by a command)", "dim"))
+        yield Text.assemble(f"{'':14}", printable_line(file["name"], 300), ("  (by a command)", "dim"))
 
 
 def _time(overview: Record) -> Iterator[Text]:
@@ -88,12 +84,12 @@ def _time(overview: Record) -> Iterator[Text]:
         tokens = f"{format_count(model['inputTokens'])} tokens in, {format_count(model['outputTokens'])} out"
         took = model["ms"] and format_duration(model["ms"])
         figures = _joined(counted(model["calls"], "call"), took, model["inputTokens"] and tokens, _cost(model))
-        yield Text.assemble(f"  {_line(model['model'], 40) or 'model':<28} ", (figures, "dim"))
+        yield Text.assemble(f"  {printable_line(model['model'], 40) or 'model':<28} ", (figures, "dim"))
     for tool in time["byTool"][:_MOST_TOOLS]:
         failed, took = tool["failed"] and f"{tool['failed']} failed", tool["ms"] and format_duration(tool["ms"])
         waited = tool["waitingMs"] and f"{format_duration(tool['waitingMs'])} waiting for a person"
         figures = _joined(counted(tool["calls"], "call"), failed, took, waited)
-        yield Text.assemble(f"  {_line(readable_name(tool['tool']), 40) or 'tool':<28} ", (figures, "dim"))
+        yield Text.assemble(f"  {printable_line(readable_name(tool['tool']), 40) or 'tool':<28} ", (figures, "dim"))
     if (more := len(time["byTool"]) - _MOST_TOOLS) > 0:
         yield Text(f"  and {counted(more, 'other tool')}", "dim")
 
@@ -106,7 +102,7 @@ def _context(overview: Record) -> Iterator[Text]:
     for call in (call for call in calls if call["compacted"]):
         yield Text.assemble((f"{call['seq']:>6} ", "dim"), f"compacted to {format_count(call['inputTokens'])}")
     for step in overview["largestResults"]:
-        what = _line(f"{readable_name(step['tool'])} {step['summary']}")
+        what = printable_line(f"{readable_name(step['tool'])} {step['summary']}")
         yield Text.assemble((f"{step['seq']:>6} ", "dim"), f"+{format_count(step['tokens'])} from {what}")
 
 
@@ -116,6 +112,6 @@ def _findings(overview: Record) -> Iterator[Text]:
         yield Text.assemble(
             (f"{first['seq']:>6} ", "dim"),
             (f"{group['kind']:<10} ", "yellow"),
-            _line(first["message"]) + f" (and {more} more)" * bool(more),
-            (f"  {_line(first['error'] or first['summary'])}".rstrip(), "dim"),
+            printable_line(first["message"]) + f" (and {more} more)" * bool(more),
+            (f"  {printable_line(first['error'] or first['summary'])}".rstrip(), "dim"),
         )

@@ -9,7 +9,7 @@ import click
 
 from runreel.schema.ansi import ACTIVE
 from runreel.schema.ansi import printable as printable
-from runreel.schema.values import Json, clean
+from runreel.schema.values import Json, clean, one_line
 
 _STAND_INS = {
     **{"→": "->", "←": "<-", "✓": "+", "✕": "x", "×": "x", "◆": "*", "■": "#", "‖": "||", "│": "|", "≈": "~"},
@@ -40,3 +40,7 @@ def print_json(value: Json, indent: int | None = None) -> None:
     is_unicode = codecs.lookup(getattr(sys.stdout, "encoding", None) or "ascii").name.startswith("utf")
     text = json.dumps(clean(value, max_depth=200), ensure_ascii=not is_unicode, indent=indent)
     click.echo(ACTIVE.sub(lambda control: f"\\u{ord(control[0]):04x}", text))
+
+
+def printable_line(text: str | None, limit: int = 110) -> str:
+    return one_line(printable(text or ""), limit)

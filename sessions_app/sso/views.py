@@ -20,6 +20,7 @@ from django.views.decorators.http import require_GET, require_http_methods
 from runreel.errors import InvalidInput, NotAllowed, RunreelError, Unavailable
 from sessions_app import login
 from sessions_app.access import caller_of
+from sessions_app.api.base import base_url
 
 logger = logging.getLogger(__name__)
 
@@ -90,9 +91,8 @@ def callback(request: HttpRequest) -> HttpResponse:
 def _begin(request: HttpRequest, extra: dict[str, str], **notes: Any) -> HttpResponse:
     from sessions_app.sso import provider
 
-    address = settings.RUNREEL_PUBLIC_URL or request.build_absolute_uri("/").rstrip("/")
     try:
-        response = provider.begin(request, address + reverse("sso-callback"), extra, **notes)
+        response = provider.begin(request, base_url(request) + reverse("sso-callback"), extra, **notes)
     except (InvalidInput, Unavailable) as failure:
         return _failure(request, failure, notes)
     if not request.user.is_authenticated:
