@@ -67,7 +67,9 @@ def describe_and_score(server: Server) -> None:
             whose["environment"] = "production" if number % 10 else "staging"
             server.api.post("/api/sessions", json=session | whose).raise_for_status()
             values = {"relevance": chooser.random(), "solved": chooser.random() < 0.8, "grade": chooser.choice("CCCPI")}
-            scores += [session | {"type": "score", "name": name, "value": value} for name, value in values.items()]
+            scores += [
+                session | {"type": "runreelScore", "name": name, "value": value} for name, value in values.items()
+            ]
         server.api.post("/api/events", content=encode(scores)).raise_for_status()
 
 

@@ -93,7 +93,8 @@ class EventType(StrEnum):
     TOOL_REQUESTED = "toolRequested", EventTraits(EVERY_FLAG, "")
     SPAN = "span", EventTraits(EVERY_FLAG, "")
     RETRIEVAL = "retrieval", EventTraits(EVERY_FLAG, "")
-    SCORE = "score", EventTraits(EVERY_FLAG, "", _("Score"))
+    # Scores leave the log, so the name is none that a program may already use for events of its own.
+    SCORE = "runreelScore", EventTraits(EVERY_FLAG, "", _("Score"))
     API_CALL = "apiCall", EventTraits(EVERY_FLAG, "")
     WARNING = "warning", EventTraits(EVERY_FLAG, "code content")
     BRANCH = "branch", EventTraits(NO_FLAG, "after", _("Went back"))

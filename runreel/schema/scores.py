@@ -59,7 +59,7 @@ def checked(name: object, value: object) -> tuple[str, Value]:
 
 
 def is_score(event: RawEvent | EventData) -> bool:
-    """A `score` event of another shape is its sender's own, and is kept in the log like any other."""
+    """One with no usable name or value is kept in the log like any other."""
     return event.get("type") == EventType.SCORE and not flaw_in(event.get("name"), event.get("value"))
 
 

@@ -57,7 +57,7 @@ def laptop(tmp_path_factory):
     key, backup = server.new_key(), server.folder / "backup.zip"
     try:
         with server.start().client(key) as api:
-            record(api, [*EVENTS, {"type": "score", "name": "fit", "value": 0.1, "targetEventId": "first"}])
+            record(api, [*EVENTS, {"type": "runreelScore", "name": "fit", "value": 0.1, "targetEventId": "first"}])
             api.patch("/api/session/run", json={"userId": "u-1", "version": "1.2"})
             link = api.put("/api/session/run/share", json={"mode": "shared"}).json()["url"].removeprefix(server.url)
         server.wait_until_idle()

@@ -40,7 +40,7 @@ def command(*arguments):
 
 def test_a_score_goes_by_bus_and_is_stored_once(creator):
     for _ in range(2):
-        post(creator, chat("hello", id="a"), {"type": "score", "id": "s", "name": "right", "value": True})
+        post(creator, chat("hello", id="a"), {"type": "runreelScore", "id": "s", "name": "right", "value": True})
         work()
     [score] = creator.read("/api/session/run/scores")["scores"]
     assert (score["value"] is True, len(creator.events())) == (True, 1)

@@ -166,7 +166,7 @@ def test_scores_alert_one_by_one_or_by_their_mean(creator, outsider, alert_on, r
         score = {"name": name, "value": value, "comment": "Rude", "seq": 1}
         assert person.send("POST", "/api/session/run/scores", score).status_code == 201
 
-    creator.record({"type": "score", "name": "quality", "value": 0, "timestamp": now_ms() - DAY_MS})
+    creator.record({"type": "runreelScore", "name": "quality", "value": 0, "timestamp": now_ms() - DAY_MS})
     give(0, outsider), give(0, name="speed"), give("poor"), give(0.9), give(0.2), give(0.5)
     deliver()
     assert receiver.at("/mean") == []

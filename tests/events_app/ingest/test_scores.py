@@ -38,7 +38,7 @@ def test_late_scores_are_stored_once_and_leave_the_run_as_it_was(creator, teamma
         assert give(creator, name="right", value=False, seq=2).status_code == expected
         assert give(teammate, name="right", value=False, seq=2).status_code == expected
         assert give(creator, name="cost", value=0, comment="Free").status_code == expected
-        creator.record({"type": "score", "id": "x", "name": "tone", "value": "1", "timestamp": START + DAY_MS})
+        creator.record({"type": "runreelScore", "id": "x", "name": "tone", "value": "1", "timestamp": START + DAY_MS})
     for value in (0.25, 0.5):
         give(creator, id="judge", name="fit", value=value)
     right = ("right", False, None, 2)
@@ -148,3 +148,10 @@ def test_each_sample_of_a_real_inspect_log_has_its_grade(creator):
     assert Score.objects.count() == len(sessions) == 16
     [(name, value, comment, _)] = scores(creator, sessions[0]["id"])
     assert (name, f"GRADE: {value}" in comment) == ("model_graded_fact", True)
+
+
+def test_a_programs_own_score_events_stay_in_its_log(creator):
+    creator.record({"type": "score", "name": "level", "value": 3, "player": "red"})
+
+    assert [(event["type"], event["player"]) for event in creator.events()] == [("score", "red")]
+    assert creator.read("/api/session/run/scores")["scores"] == []

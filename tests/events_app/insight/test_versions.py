@@ -30,7 +30,9 @@ def runs(creator):
         events.append({"type": "statusUpdate", "agentStatus": ending})
         start = now_ms() // DAY_MS * DAY_MS - ago * DAY_MS + DAY_MS // 2
         timed = [event | {"timestamp": start + at * 1000} for at, event in enumerate(events)]
-        creator.record(*timed, *({"type": "score", "name": n, "value": v} for n, v in scores.items()), session=name)
+        creator.record(
+            *timed, *({"type": "runreelScore", "name": n, "value": v} for n, v in scores.items()), session=name
+        )
         whose = {"userId": f"u-{name}", "version": version, "environment": environment}
         creator.send("PATCH", f"/api/session/{name}", whose)
     catch_up()
