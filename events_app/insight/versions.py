@@ -10,7 +10,8 @@ from runreel.schema.values import Record
 from sessions_app.models import Session, Status
 
 MOST_VERSIONS = 200
-_IS_TIMED = Q(times_estimated=False)
+# A run that was recorded as it happened has a true length, even if its steps' times are worked out.
+_IS_TIMED = Q(times_estimated=False) | Q(import_time=None)
 _FIGURES = {
     "sessions": Count("pk"),
     "first": Min("first_time"),

@@ -145,4 +145,4 @@ def _print_ending(page: Record, name: str, cursor: str, place: str) -> None:
     if following := next_query(page):
         click.echo(printable(f"There may be more: add --{cursor} {following[cursor]}, or --all."), err=True)
     elif not page[name]:
-        click.echo(printable(f"No {name} in {place}."), err=True)
+        click.echo(printable(f"No {name} found in {place}."), err=True)

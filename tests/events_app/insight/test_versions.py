@@ -79,3 +79,11 @@ def test_scores_are_charted_and_two_versions_stand_side_by_side(creator, outside
     assert "fit 0.75 n = 2 -1 n = 1 -1.75".replace("-", "−") in text
     assert "grade: <i> 50.0% n = 2 0.0% n = 1" in text
     assert creator.browser.get("/admin/", {"a": "\0", "b": "gone", "userId": "\0"}).status_code == 200
+
+
+def test_a_run_recorded_live_has_a_length_though_its_steps_times_are_estimated(creator):
+    began = now_ms() - 5000
+    creator.record(chat("Go", timestamp=began), tool("success", timestamp=began + 3000, timeEstimated=True))
+    creator.send("PATCH", "/api/session/run", {"version": "1"})
+
+    assert creator.read("/api/versions")["b"]["durationMs"] == {"value": 3000, "count": 1}

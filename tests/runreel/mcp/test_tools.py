@@ -88,7 +88,7 @@ def test_list_and_search_print_what_the_api_answers(creator):
         assert "[bold]" in shown
         assert shown.replace("\n", "").isprintable()
 
-    assert "No sessions in this machine's installation" in runreel("list", "--user-id", "nobody").stderr
+    assert "No sessions found in this machine's installation" in runreel("list", "--user-id", "nobody").stderr
     assert '"broken" is not a valid choice' in runreel("list", "--status", "broken", exit_code=1).stderr
     assert "empty" in runreel("list", "--environment", "", exit_code=2).stderr
     assert "Give words" in runreel("search", exit_code=1).stderr
