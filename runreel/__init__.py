@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from runreel.runs.functions import rebuild_messages as rebuild_messages
     from runreel.runs.functions import rebuild_request as rebuild_request
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Loaded on first use, so that `import runreel` stays quick.
 _EXPORTS = {
