@@ -48,8 +48,11 @@ bench: assets .venv/mlflow/bin/mlflow  ## Set BENCH_DATABASE_URL to measure on P
 	$(PYTHON) -m venv .venv/mlflow
 	.venv/mlflow/bin/pip install --quiet mlflow==3.18.2
 
-constraints:  ## Pin what is installed now
-	$(BIN)/pip list --format=freeze --exclude-editable --exclude pip --exclude setuptools --exclude uv > constraints.txt
+constraints:  ## Pin what is installed now. Pins with a marker differ by platform, and stay as they are.
+	marked=$$(grep ';' constraints.txt) && \
+	plain=$$($(BIN)/pip list --format=freeze --exclude-editable --exclude pip --exclude setuptools --exclude uv \
+		$$(echo "$$marked" | sed 's/==.*//; s/^/--exclude /')) && \
+	printf '%s\n' "$$plain" "$$marked" > constraints.txt
 
 assets: static/dist/player.js
 
