@@ -10,10 +10,14 @@ from typing import TYPE_CHECKING
 
 import click
 
+from runreel import __version__
+
 if TYPE_CHECKING:
     from django.contrib.auth.models import User
+    from django.db.migrations.loader import MigrationLoader
 
 NO_ADMIN = "There is no active admin. Make one with `runreel manage createsuperuser`."
+_OWN_APPS = ("sessions_app", "events_app", "sharing_app")
 
 
 def set_up_django() -> None:
@@ -52,9 +56,23 @@ def prepare() -> None:
         executor = MigrationExecutor(connection)
     except OperationalError as error:
         raise click.ClickException(f"The database cannot be reached (check DATABASE_URL): {error}") from None
+    _refuse_later_schema(executor.loader)
     if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        if executor.loader.applied_migrations:
+            click.echo(f"Upgrading the database for Runreel {__version__}.", err=True)
         with migration_lock():
             call_command("migrate", verbosity=0, skip_checks=True)
+
+
+def _refuse_later_schema(loader: "MigrationLoader") -> None:
+    """Django would carry on, and fail at the first query that meets a changed table."""
+    # Only Runreel's own apps: libraries drop old migrations, which then look unknown.
+    unknown = [(app, name) for app, name in loader.applied_migrations if (app, name) not in loader.graph.nodes]
+    if later := [f"{app}.{name}" for app, name in unknown if app in _OWN_APPS]:
+        raise click.ClickException(
+            f"A later Runreel than this one ({__version__}) has upgraded the database, with {max(later)}. "
+            "Install that version, or restore a backup from before it into an empty installation."
+        )
 
 
 def prepare_to_run() -> None:
