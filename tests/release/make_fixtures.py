@@ -19,7 +19,6 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 import httpx
 
-from tests import running
 from tests.release import story, surface
 from tests.release.answers import all_that_a_link_shows, ask, comparable, link_route, without
 from tests.release.story import Record
@@ -77,7 +76,7 @@ def shell(server: Server, code: str) -> str:
 
 
 def python(server: Server, *arguments: object, **environment: str) -> str:
-    command = [running.PYTHON, "-P", *map(str, arguments)]
+    command = [server.python, "-P", *map(str, arguments)]
     return subprocess.check_output(command, env=server.environment | environment, cwd=server.folder, text=True)
 
 
@@ -250,7 +249,7 @@ def main() -> None:
     output = arguments.output.absolute()
     if output.exists():
         parser.error(f"{output} exists, and a frozen release is never made again.")
-    running.PYTHON = str(arguments.runreel.absolute().with_name("python"))
+    Server.python = str(arguments.runreel.absolute().with_name("python"))
     # The caller's own installation must stay out of this.
     for name in list(os.environ):
         if name.startswith("RUNREEL_") or name in ("REDIS_URL", "TEST_DATABASE_URL", "PYTHONPATH"):

@@ -1,10 +1,16 @@
 """The bus's two halves in this process, with a real Redis between them."""
 
+import hashlib
+import json
 import threading
+import zlib
 from types import SimpleNamespace
 
+import msgspec
 import pytest
 from click.testing import CliRunner
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
 from django.db import OperationalError
 
 from events_app.ingest.bus import shards, worker
@@ -102,6 +108,38 @@ def test_a_waiting_file_is_off_the_bus_and_outlives_a_sweep_and_its_other_holder
     digest = creator.events()[0]["screenshot"][-64:]
     assert creator.get(f"/api/session/run/blobs/{digest}").getvalue() == picture
     assert sweep.orphans(0) == []
+
+
+def test_an_entry_that_the_first_release_left_waiting_is_stored(creator):
+    """Names and forms are spelled out as 0.1.0 wrote them, so that none follows a change to the code."""
+    project, picture, redis = creator.project.pk, png(seed=42), shards.client()
+    file = ["image/png", hashlib.sha256(picture).hexdigest()]
+    masked = "pushing with [REDACTED:github-token]"
+    events = [
+        (tool("success", "look", "browser", screenshot=f"blob:image/png;sha256,{file[1]}"), {}, [file]),
+        (tool("start", "push"), {}, []),
+        (chunk(masked, "push"), {"github-token": 1}, []),
+    ]
+    items = [
+        [{"sessionId": "run", "id": f"e{at}", "timestamp": 1_750_000_000_000 + at, **event}, at - 2**62, *rest]
+        for at, (event, *rest) in enumerate(events)
+    ]
+    body = json.dumps({"project": project, "user": creator.user.pk, "session": "run", "items": items})
+    parcel = default_storage.save("pending/first", ContentFile(msgspec.msgpack.encode([[file, picture]])))
+    redis.xadd(f"runreel:bus:shard:{zlib.crc32(f'{project}:run'.encode()) % 32}", {"body": body, "parcel": parcel})
+    redis.incrby("runreel:bus:bytes", len(body))
+    redis.sadd("runreel:bus:parcels", parcel)
+    memory = {"streams": {"6044398613827370": [1, f"ALNUM|{masked}"]}, "recent": {1: [[masked], {"github-token": 1}]}}
+    redis.set(f"runreel:bus:chunks:{project}:run", msgspec.msgpack.encode(memory))
+
+    # The rest of the secret comes after the upgrade.
+    post(creator, chunk("7Lm2Vb9Tk4Rn6Yp3Hs5Jd0Fg8Ca1Ue done", "push"))
+    assert parcel not in sweep.orphans(0)
+    work()
+
+    assert [event.get("content") for event in creator.events()] == [None, None, masked, " done"]
+    assert creator.get(f"/api/session/run/blobs/{file[1]}").getvalue() == picture
+    assert (shards.backlog(), default_storage.exists(parcel)) == ((0, 0, 0, 0), False)
 
 
 def test_a_full_bus_asks_for_the_request_again(creator, settings):
