@@ -15,12 +15,16 @@ _NOISE = re.compile(
 )
 # It reads as an id, or as part of the path or address that it is in.
 _MASK, _AN_ID = re.compile(r"\[REDACTED:[\w:-]+\]"), "x0"
+_A_PATH = "/x"
 # An exception as `repr` writes it.
 _REPR = re.compile(r"^([\w.]+(?:Error|Exception))\((['\"])(.*)\2,?\)$")
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}"
 _CLOCK = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[AaPp][Mm]\b)?(?:Z| ?[+-]\d\d:?\d\d| (?:UTC|GMT|[A-Z]{1,2}[SD]T)\b)?"
-_DATE = rf"\d{{4}}[-/]\d\d[-/]\d\d|(?:\d\d? {_MONTH}|{_MONTH} \d\d?(?:st|nd|rd|th)?)\b(?:,? \d{{4}})?"
-_UNIT = r"[nµum]?s|[mhd]|(?:milli)?sec(?:ond)?s?|min(?:ute)?s?|hours?|days?|[kKMGT]i?B|bytes?"
+_DATE = (
+    rf"\d{{4}}[-/]\d\d[-/]\d\d|(?:\d\d? {_MONTH}|{_MONTH} \d\d?(?:st|nd|rd|th)?)\b(?:,? \d{{4}})?"
+    r"|(?:\d{4}年)?\d\d?月\d\d?日"
+)
+_UNIT = r"[nµum]?s|[mhd]|(?:milli)?sec(?:ond)?s?|min(?:ute)?s?|hours?|days?|weeks?|months?|years?|[kKMGT]i?B|bytes?"
 _ENDINGS = (
     "py|pyc|ipynb|js|mjs|cjs|jsx|ts|tsx|json|jsonl|md|txt|csv|tsv|log|yml|yaml|toml|ini|cfg|conf|xml|html|css|sh|rs|go|c|h"
     "|cc|cpp|hpp|java|kt|rb|php|cs|swift|sql|db|lock|pdf|png|jpe?g|gif|svg|zip|gz|tar|tmp|bak|docx?|xlsx?|parquet|bin|so"
@@ -29,6 +33,10 @@ _ENDINGS = (
 _WORD = r"[A-Za-z0-9_]"
 _IN_PATH = r"[A-Za-z0-9_.~@%+=*$-]"
 _FOLDER = r"[\w.~@%+=*$-]"
+# A web framework's routes have folders such as `[id]` and `(auth)`.
+_ROUTE = r"(?:\[{1,2}[\w.-]{1,40}\]{1,2}|\([\w.-]{1,40}\))"
+# Beside these words stands a file's name, even one with no slash and no ending.
+_FILE_ERROR = "(?i:no such file or directory|is a directory|not a directory|file exists|directory not empty|read-only file system)"
 # The first that matches at a place wins. A group's name is its placeholder; `keep` stays, and `token` is looked into.
 _PARTS = (
     # What is missing is the error, whatever its name looks like.
@@ -43,25 +51,34 @@ _PARTS = (
     ("keep", r"\b(?i:u?int|float|utf-?|sha-?|base|ipv|[iuf])(?:4|6|8|16|32|64|128|256)(?![\w-]|\.\w)"),
     # The call's own arguments, said back.
     ("text", r"(?<=old_str )`.*|(?:(?<=require approval: )|(?<=requires approval: )).+"),
+    ("url", r"\[[\da-f]{0,4}(?::[\da-f]{0,4}){2,7}\](?=:\d)|(?<![\w./@-])localhost(?![\w./@-])"),
     ("url", r"(?<![\w:])(?=[\da-f:]*(?:::|(?::[\da-f]+){7}))[\da-f]{0,4}(?::[\da-f]{0,4}){2,7}(?![\w:])"),
     ("url", r"(?<![A-Za-z])[a-z][a-z0-9+]{1,15}://[^\s'\"`<>]*[^\s'\"`<>.,:;)\]]"),
     ("id", rf"(?<!{_IN_PATH}){_IN_PATH}{{1,64}}@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+"),
     ("time", rf"(?<![A-Za-z0-9:.])(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]{{0,6}},? )?(?:{_DATE})(?:[T ]{_CLOCK})?"),
     ("time", rf"(?<![A-Za-z0-9:.]){_CLOCK}(?![A-Za-z0-9])"),
+    ("time", r"(?<![A-Za-z0-9:.])\d\d? ?[AaPp][Mm]\b"),
     ("time", r"\b(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day\b"),
     ("path", r"(?<=[Ff]ile not found: )[\w.-]++(?![/\\:])|(?<=No such file: )[\w.-]++(?![/\\:])"),
     ("path", r"(?<=['\"`‘])(?:[.~]{0,2}/|[A-Za-z]:\\)[^'\"`’]{0,300}(?=['\"`’])"),
     ("path", rf"(?<=['\"`‘])[\w ./-]{{1,100}}\.(?:{_ENDINGS})(?=['\"`’])"),
-    ("path", r"(?<=No such file or directory: ['\"])[^'\"]+|(?<![^ '])[^ :']+(?='?: No such file or directory)"),
+    ("path", rf"(?<=['\"`‘])[^'\"`’]{{1,300}}(?=['\"`’]: (?:{_FILE_ERROR}|Permission denied))"),
+    ("path", rf"(?<![^ '])[^ :'‘]+(?=: {_FILE_ERROR})"),
     (
         "path",
-        rf"(?<!{_IN_PATH})(?:[A-Za-z]:)?{_IN_PATH}*+[/\\]++(?=[\w.~*$])(?:{_FOLDER}++[/\\]++)*+"
-        rf"(?:{_FOLDER}{{1,100}}\.(?:{_ENDINGS})(?!{_WORD})|{_IN_PATH}*)(?<!\.)(?:\?[^\s'\"]+)?",
+        rf"(?<!{_IN_PATH})(?:[A-Za-z]:)?{_IN_PATH}*+[/\\]++(?=[\w.~*$]|{_ROUTE}[/.])"
+        rf"(?:(?:{_FOLDER}++|{_ROUTE})[/\\]++)*+"
+        rf"(?:(?:{_FOLDER}{{1,100}}(?: ?\(\d+\))?|{_ROUTE})\.(?:{_ENDINGS})(?!{_WORD})|{_IN_PATH}*)(?<!\.)(?:\?[^\s'\"]+)?",
     ),
+    ("path", rf"(?<![^ ])(?:\.(?:env|git\w*|\w+rc)|\w{{1,100}}\.(?:{_ENDINGS}))(?![\w/\\-]|\.\w)"),
     ("n", rf"(?:(?<![\w-])-)?(?<![A-Za-z0-9_.])(?:\d{{1,20}}(?:\.\d{{1,20}})? ?(?:{_UNIT})){{1,4}}(?!{_WORD})"),
     ("n", rf"(?<![\w.])\d{{1,20}}(?:\.\d{{1,20}})?e[+-]\d+(?: ?(?:{_UNIT})\b)?"),
     ("n", r"(?<![\w-])-\d+(?:\.\d+)?(?![\w-])"),
     ("token", rf"{_WORD}+(?:[.-]{_WORD}+)*"),
+)
+# As Python and Node.js put it, with the name last.
+_NAMED_LAST = re.compile(
+    rf"((?:{_FILE_ERROR}|(?:\[Errno \d+\] P|EACCES: p)ermission denied)(?::|, [a-z]+) (['\"]))(?:(?!\2).)+"
 )
 _PART = re.compile("|".join(f"(?P<{name}_{at}>{pattern})" for at, (name, pattern) in enumerate(_PARTS)))
 _FILE = re.compile(rf"\.(?:{_ENDINGS})$")
@@ -99,6 +116,8 @@ _PLACEHOLDERS = re.compile(rf"(['\"`#]?{_PLACEHOLDER}(?:[ ,:;'\"`#-]{{0,4}}{_PLA
 # What a count does to the words around it.
 _PLURAL = re.compile(r"(?<=[a-z]{2})(?:ies|y|e?s|e|\(s\))(?![a-z])")
 _HAS_A_COUNT = re.compile(r"<n> [a-z]|<text>")
+# Chinese is written with or without spaces around a number.
+_SPACED_PLACEHOLDER = re.compile(r" ?\0 ?")
 _BARE_PREFIX = re.compile(r"^(?:Error|ERROR|error): ")
 
 
@@ -106,6 +125,7 @@ def pattern_of(line: str) -> str:
     """`line` is a reason's gist, and so is short."""
     pattern, room = "", _LONGEST_PATTERN
     line = _REPR.sub(r"\1: \3", _MASK.sub(_AN_ID, _NOISE.sub("", line) or line))
+    line = _NAMED_LAST.sub(rf"\1{_A_PATH}", line)
     for at, part in enumerate(_PLACEHOLDERS.split(_PART.sub(_stand_in, line))):
         if at % 2:
             pattern += part if len(part) <= _LONGEST_LIST else part[part.index("<") : part.index(">") + 1]
@@ -119,6 +139,7 @@ def pattern_of(line: str) -> str:
 def digest_of(tool: str, pattern: str) -> int:
     """The same for the failures of one group. Placeholders count alike, since an id may happen to be all digits."""
     words = _PLACEHOLDERS.sub("\0", _BARE_PREFIX.sub("", pattern)).rstrip(". ")
+    words = _SPACED_PLACEHOLDER.sub("\0", words)
     return short_hash(tool, _PLURAL.sub("", words) if _HAS_A_COUNT.search(pattern) else words)
 
 
