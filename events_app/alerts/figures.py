@@ -66,7 +66,9 @@ def _day_cost(alert: Alert, since: datetime) -> None:
     start = midnight(timezone.localdate(timezone=zone), zone)
     if _is_quiet(alert, start) or not (run := _latest_news(alert, _runs_since(alert, since).filter(cost__gt=0))):
         return
-    runs, first = _runs_since(alert, start).order_by(), epoch_ms(start)
+    # A log with no times is dated by its import, which says nothing of when its money was spent.
+    runs = _runs_since(alert, start).filter(Q(import_time=None) | Q(times_estimated=False)).order_by()
+    first = epoch_ms(start)
     # Of a run that began before midnight, only today's calls count.
     calls = ModelCall.objects.filter(session__in=runs.filter(first_time__lt=first), started__gte=first)
     parts = (runs.filter(first_time__gte=first), calls)

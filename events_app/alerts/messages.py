@@ -55,11 +55,14 @@ def message_of(delivery: Delivery) -> Message:
     """In English, whatever the language of whoever presses the test button."""
     with translation.override("en"):
         headline, project = str(On(delivery.on).label), as_line(delivery.alert.project.name)
+        items = items_of(notices_of(delivery)[:_MOST_ITEMS])
         if delivery.is_test:
             headline = f"Test of the alert “{headline}”"
         elif delivery.count > 1:
             headline = CONDITIONS[delivery.on].several.format(f"{delivery.count:,}")
-        return Message(delivery, f"[{project}] {headline}", items_of(notices_of(delivery)[:_MOST_ITEMS]))
+        elif delivery.on == On.FAILURE_GROUP and items:
+            headline = "A resolved failure has returned" if items[0].notice.figures["returned"] else "A new failure"
+        return Message(delivery, f"[{project}] {headline}", items)
 
 
 def notices_of(delivery: Delivery) -> QuerySet[Notice]:

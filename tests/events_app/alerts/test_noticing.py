@@ -88,6 +88,8 @@ def test_a_run_that_goes_on_fails_again_and_a_resolved_group_returns(creator, al
     deliver()
     assert [item["seq"] for item in receiver.items("/run_failed")] == [1, 4]
     assert [item["returned"] for item in receiver.items("/failure_group")] == [False, True]
+    summaries = [each.json["data"]["summary"] for each in receiver.at("/failure_group")]
+    assert summaries == ["[ours] A new failure", "[ours] A resolved failure has returned"]
 
 
 def test_history_alerts_nobody(creator, outsider, alert_on, receiver, settings):
@@ -146,8 +148,10 @@ def test_a_rate_needs_enough_runs_and_is_told_once_in_its_window(creator, alert_
     ]
 
 
-def test_a_days_cost_leaves_out_yesterdays_calls(creator, alert_on, receiver):
+def test_a_days_cost_leaves_out_yesterdays_calls_and_undated_logs(creator, alert_on, receiver):
     alert_on("day_cost", threshold=2)
+    log = json.dumps(call(70, sessionId="undated"))
+    assert creator.send("POST", "/api/import", log, "application/octet-stream").json()["accepted"]
     creator.record(call(50, timestamp=now_ms() - 2 * DAY_MS), call(1.5))
     deliver()
     assert receiver.got == []
