@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from events_app.insight import comments
+from events_app.reading import scores
 from events_app.reading.index import index_after
 from events_app.reading.paging import frame_after
 from events_app.reading.replay import Replay
@@ -31,6 +32,9 @@ def next_frame(replay: Replay, cursor: int, for_player: bool) -> Frame:
         body["warnings"] = render_warnings(summary)
         body["comments"] = comments.stamp(replay)
         state = f"{version} {session.status} {session.title} {body['comments']}"
+        if replay.audience.is_member:
+            body["scores"] = scores.stamp(replay)
+            state += body["scores"]
     else:
         events, cursor = frame_after(replay, cursor) if is_behind else ([], session.last_seq)
         body = {"events": events}

@@ -18,17 +18,17 @@ _THUMBS = {"up": True, "down": False, "none": None}
 _SCORES_A_PAGE, _SCORES_IN_PLAYER = 100, 6
 
 
-def thumbs_context(replay: Replay, caller: Caller) -> Record:
+def _thumbs_context(replay: Replay, caller: Caller) -> Record:
     own = scores.visible(replay).filter(user=caller.user).first()
     return {"may_score": may_write(caller, replay.session.project_id), "thumb": own and own.value}
 
 
 def scores_context(replay: Replay, caller: Caller) -> Record:
     """For the player. Someone's own thumb is on its button."""
-    others = scores.visible(replay).exclude(user=caller.user)
+    stamp, others = scores.stamp(replay), scores.visible(replay).exclude(user=caller.user)
     first = list(others[:_SCORES_IN_PLAYER])
     more = others.count() - len(first) if len(first) == _SCORES_IN_PLAYER else 0
-    return thumbs_context(replay, caller) | {"scores": first, "more_scores": more}
+    return _thumbs_context(replay, caller) | {"scores": first, "more_scores": more, "scores_stamp": stamp}
 
 
 @login_required
@@ -44,7 +44,7 @@ def thumbs(request: HttpRequest, id: str) -> HttpResponse:
         set_thumb(session, caller.user, _THUMBS[request.POST["thumb"]])
     replay = Replay(session)
     context = {"replay": replay, "pressed": request.GET.get("pressed")}
-    return render(request, "replay/thumbs.html", context | thumbs_context(replay, caller))
+    return render(request, "replay/thumbs.html", context | scores_context(replay, caller))
 
 
 @login_required

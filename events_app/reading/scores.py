@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from django.db.models import QuerySet
+from django.db.models import Count, Max, QuerySet
 
 from events_app.models import Score
 from events_app.reading.replay import Replay
@@ -20,6 +20,13 @@ def visible(replay: Replay) -> QuerySet[Score]:
     if not replay.audience.is_member:
         return Score.objects.none()
     return Score.objects.filter(session=replay.session).select_related("user").order_by("pk")
+
+
+def stamp(replay: Replay) -> str:
+    """Changes when a score is given, replaced, taken back or scrubbed."""
+    return "{version} {count} {last}".format(
+        version=replay.version, **visible(replay).aggregate(count=Count("pk"), last=Max("pk"))
+    )
 
 
 def listed(replay: Replay, start: int = 0) -> Iterator[Record]:

@@ -12,6 +12,7 @@ import { Overview } from "./overview.js";
 import { Panel } from "./panel.js";
 import { clearProblem, offerLogin, showNotice, showProblem } from "./problems.js";
 import { distrustPendingReads, pause, RETRY_MS } from "./requests.js";
+import { showScores } from "./scores.js";
 import { Scrubber } from "./scrubber.js";
 import { AccessEnded } from "./source.js";
 import { StepList } from "./step-list.js";
@@ -275,6 +276,7 @@ export class Player {
     if (live !== this.engine.live) this.engine.configure({ live });
     element("#facts").innerHTML = frame.facts;
     showWarnings(frame.warnings);
+    if (frame.scores) showScores(frame.scores);
     document.title = `${(element("#title").textContent = frame.title)} · Runreel`;
     if (frame.version !== this.#version) return this.#versionChanged();
     if (frame.index.seq.length) this.engine.load(frame.index);

@@ -9,7 +9,7 @@ import { read } from "./requests.js";
  * @typedef {{index: import("./recording.js").IndexColumns, lastSeq: number, version: string, comments: string,
  *   moved?: Record<number, number>}} Index
  * @typedef {{count: number, warnings: number[], comments: number[], slowRows: number[]}} Notes
- * @typedef {Index & {status: string, title: string, facts: string, warnings: string}} Frame
+ * @typedef {Index & {status: string, title: string, facts: string, warnings: string, scores?: string}} Frame
  * @typedef {{rows: number[], panels: number[]}} Wanted
  * @typedef {Record<keyof Wanted, Record<number, string>>} Pieces
  * @typedef {"open" | "lost" | "ended"} Connection
