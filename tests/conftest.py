@@ -11,7 +11,7 @@ pytest_plugins = ["tests.people"]
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
     """One real server for the whole run, with `key` and an `api` client. Use session ids of your own."""
-    server = Server(tmp_path_factory.mktemp("server")).start()
+    server = Server(tmp_path_factory.mktemp("server"), RUNREEL_ALERT_ALLOW_PRIVATE="true").start()
     server.key = server.new_key()
     with server.client(server.key) as server.api:
         yield server

@@ -164,7 +164,7 @@ class DeliveryAdmin(OwnersAdmin):
     def time(self, delivery: Delivery) -> str:
         return time_with_zone(delivery.created_at)
 
-    @display(description=_("What"))
+    @display(description=_("Message"))
     def what(self, delivery: Delivery) -> str:
         label = gettext("Test message") if delivery.is_test else str(On(delivery.on).label)
         return f"{label} × {delivery.count:,}" if delivery.count > 1 else label

@@ -33,7 +33,7 @@ _DONE = {
     GroupState.IGNORED.value: _("Ignored. Its failures are still counted."),
 }
 _FACETS = {facet.name: facet for facet in FACETS}
-_CHOSEN_FROM_A_LIST = {"version": _("Any version"), "environment": _("Any environment")}
+_CHOSEN_FROM_A_LIST = {"version": _("All versions"), "environment": _("All environments")}
 _SPREAD_OVER = ("version", "environment", "userId")
 # They go along from the dashboard to the list, and from the list to a group.
 _SCOPE = ("days", "tz", *_FACETS)

@@ -36,7 +36,7 @@ _FOLDER = r"[\w.~@%+=*$-]"
 # A web framework's routes have folders such as `[id]` and `(auth)`.
 _ROUTE = r"(?:\[{1,2}[\w.-]{1,40}\]{1,2}|\([\w.-]{1,40}\))"
 # Beside these words stands a file's name, even one with no slash and no ending.
-_FILE_ERROR = "(?i:no such file or directory|is a directory|not a directory|file exists|directory not empty|read-only file system)"
+_FILE_ERROR = "(?i:no such file or directory|is a directory|not a directory|file exists|directory not empty)"
 # The first that matches at a place wins. A group's name is its placeholder; `keep` stays, and `token` is looked into.
 _PARTS = (
     # What is missing is the error, whatever its name looks like.
@@ -68,7 +68,8 @@ _PARTS = (
         "path",
         rf"(?<!{_IN_PATH})(?:[A-Za-z]:)?{_IN_PATH}*+[/\\]++(?=[\w.~*$]|{_ROUTE}[/.])"
         rf"(?:(?:{_FOLDER}++|{_ROUTE})[/\\]++)*+"
-        rf"(?:(?:{_FOLDER}{{1,100}}(?: ?\(\d+\))?|{_ROUTE})\.(?:{_ENDINGS})(?!{_WORD})|{_IN_PATH}*)(?<!\.)(?:\?[^\s'\"]+)?",
+        rf"(?:(?:{_FOLDER}{{1,100}}(?: ?\(\d+\))?|{_ROUTE})\.(?:{_ENDINGS})(?!{_WORD})|{_IN_PATH}*)"
+        r"(?<!\.)(?:\?[^\s'\"]+)?",
     ),
     ("path", rf"(?<![^ ])(?:\.(?:env|git\w*|\w+rc)|\w{{1,100}}\.(?:{_ENDINGS}))(?![\w/\\-]|\.\w)"),
     ("n", rf"(?:(?<![\w-])-)?(?<![A-Za-z0-9_.])(?:\d{{1,20}}(?:\.\d{{1,20}})? ?(?:{_UNIT})){{1,4}}(?!{_WORD})"),

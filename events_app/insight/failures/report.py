@@ -118,14 +118,15 @@ class Report:
             for group, brief in zip(groups, self.in_brief(groups), strict=True)
         ]
 
-    def spread(self, group: FailureGroup, facet: Facet, most: int) -> tuple[list[tuple[str, int]], int]:
-        """Its failures for each of the commonest values of a facet that is a column, and how many values there are."""
+    def spread(self, group: FailureGroup, facet: Facet, most: int) -> tuple[list[tuple[str, int]], int, int]:
+        """Over a facet that is a column: failures by its commonest values, how many it has, and failures with none."""
         column = f"session__{facet.source.name}"
         counts = (
             self._of_few_groups.filter(self._in_period, group=group).values_list(column).annotate(count=Count("time"))
         )
-        named = [(value, count) for value, count in counts.order_by("-count", column) if value]
-        return named[:most], len(named)
+        found = list(counts.order_by("-count", column))
+        named = [(value, count) for value, count in found if value]
+        return named[:most], len(named), sum(count for value, count in found if not value)
 
     @cached_property
     def bar_dates(self) -> list[date]:

@@ -149,6 +149,15 @@ def test_filters_narrow_the_api_the_pages_and_the_dashboard(creator):
     assert "Denied" in text
 
 
+def test_a_groups_page_counts_the_failures_of_runs_with_no_version(creator):
+    creator.record(failure("Denied"), failure("Denied", "b"), session="plain")
+    creator.record(failure("Denied"))
+    creator.send("PATCH", "/api/session/run", {"version": "2"})
+    page = creator.browser.get(groups(creator)[0]["url"])
+    assert page.context["spreads"][0][1:] == ([("2", 1)], 1, 2)
+    assert page.text.count("Not given") == 1
+
+
 def test_a_running_session_s_failures_follow_its_log(creator):
     creator.record(tool("start"), tool("error", result={"exitCode": 1}), failure("Denied", "b", id="denial"))
     assert counts(creator) == {"Exit code 1": (1, 1), "Denied": (1, 1)}
