@@ -6,13 +6,13 @@ from typing import Any
 from rest_framework import serializers
 
 from runreel.errors import InvalidInput
-from runreel.schema.events import MAX_NAME_LENGTH
+from runreel.schema.events import LARGEST_SEQ, MAX_NAME_LENGTH
 from runreel.schema.provenance import LONGEST_VALUE, MAX_TAG_LENGTH, MOST_TAGS
 
 
 class Continues(serializers.Serializer):
     sessionId = serializers.CharField(max_length=MAX_NAME_LENGTH, trim_whitespace=False)
-    seq = serializers.IntegerField(min_value=0, max_value=2**31 - 1, required=False, allow_null=True)
+    seq = serializers.IntegerField(min_value=0, max_value=LARGEST_SEQ, required=False, allow_null=True)
 
 
 def _provenance(help_text: str) -> serializers.CharField:
@@ -40,7 +40,7 @@ class SessionFields(serializers.Serializer):
         required=False,
         write_only=True,
         min_value=0,
-        max_value=2**31 - 1,
+        max_value=LARGEST_SEQ,
         help_text="Sent by an import. After a higher one, events replace the stored ones with their ids.",
     )
     imported = serializers.BooleanField(

@@ -4,8 +4,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from events_app.api.reading import ReplayView
-from events_app.api.serializers import LARGEST_SEQ
 from events_app.insight import comments
+from runreel.schema.events import LARGEST_SEQ
 from sessions_app.access import access_session
 from sessions_app.api.base import ApiView
 

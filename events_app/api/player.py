@@ -6,7 +6,6 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from events_app.api.reading import ReplayView
-from events_app.api.serializers import LARGEST_SEQ
 from events_app.api.streaming import streamed_if_long
 from events_app.export.pieces import indented_list
 from events_app.reading.find import find
@@ -17,6 +16,7 @@ from events_app.rendering.rows import ROW_TEXT, render_row
 from events_app.rendering.surroundings import Surroundings
 from events_app.rendering.terminal import terminal_chunks
 from runreel.schema.event_types import EventType
+from runreel.schema.events import LARGEST_SEQ
 from runreel.schema.values import Record
 
 

@@ -18,6 +18,7 @@ from events_app.reading.paging import fitting, replay_page
 from events_app.reading.replay import Replay
 from events_app.reading.steps import describe_steps
 from runreel.analysis.step_filter import StepFilter, with_context
+from runreel.schema.events import LARGEST_SEQ
 from sessions_app.access import access_session
 from sessions_app.api.base import ApiView
 from sessions_app.api.paging import page_links
@@ -85,7 +86,7 @@ class Steps(ReplayView):
         replay = self.replay()
         query = self.valid_query(serializers.StepsQuery)
         wanted = StepFilter(query.get("failed"), query.get("tool"), query.get("minMs"), query.get("waiting"))
-        start = min(query["offset"], serializers.LARGEST_SEQ)
+        start = min(query["offset"], LARGEST_SEQ)
         end = start + query["limit"] + 1
         if wanted.takes_all:
             chosen = [(step, True) for step in enumerate(replay.steps(slice(start, end)), start + 1)]

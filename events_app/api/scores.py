@@ -6,11 +6,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from events_app.api.reading import ReplayView
-from events_app.api.serializers import LARGEST_SEQ
 from events_app.ingest.scores import add
 from events_app.reading import scores
 from events_app.reading.paging import fitting
-from runreel.schema.events import MAX_NAME_LENGTH
+from runreel.schema.events import LARGEST_SEQ, MAX_NAME_LENGTH
 from runreel.schema.scores import LONGEST_COMMENT, LONGEST_NAME
 from sessions_app.access import access_session_to_write
 from sessions_app.api.paging import Page, page_links

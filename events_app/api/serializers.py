@@ -2,13 +2,11 @@
 
 from rest_framework import serializers
 
-from runreel.schema.events import MAX_NAME_LENGTH
+from runreel.schema.events import LARGEST_SEQ, MAX_NAME_LENGTH
 from runreel.schema.statuses import CALL_STATUSES
 from sessions_app.api.errors import Problem
 from sessions_app.api.paging import Page
 from sessions_app.api.serializers import SessionReply
-
-LARGEST_SEQ = 2**31 - 1
 
 
 class EventShape(serializers.Serializer):
@@ -59,7 +57,7 @@ class ReplayQuery(serializers.Serializer):
     startEventId = serializers.CharField(required=False, trim_whitespace=False)
     endEventId = serializers.CharField(required=False, trim_whitespace=False)
     afterSeq = serializers.IntegerField(
-        min_value=0, max_value=2**31 - 1, required=False, help_text="Only what arrived after this `lastSeq`."
+        min_value=0, max_value=LARGEST_SEQ, required=False, help_text="Only what arrived after this `lastSeq`."
     )
     limit = serializers.IntegerField(min_value=1, max_value=5000, default=1000)
     type = serializers.CharField(required=False, max_length=2000, help_text="One type, or several with commas.")

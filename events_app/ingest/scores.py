@@ -15,14 +15,13 @@ from events_app.storage.log import standing
 from runreel.errors import InvalidInput
 from runreel.schema import scores
 from runreel.schema.event_types import EventType
-from runreel.schema.events import Position, plain
+from runreel.schema.events import LARGEST_SEQ, Position, plain
 from runreel.schema.hashes import event_id_hash
 from runreel.schema.values import Record, as_count, as_str, as_text, present
 from sessions_app.models import Session
 from sessions_app.writing import lock, write_transaction
 
 _CHANGED_FIELDS = ("client_seq_count", "client_seq_max", "gap_seq", "masks")
-_LARGEST_SEQ = 2**31 - 1
 
 
 def store_scores(session: Session, batch: Sequence[Prepared]) -> int:
@@ -65,7 +64,7 @@ def _row(session: Session, key: str, prepared: Prepared) -> Score:
         label=value if isinstance(value, str) else as_str(event.get("label"))[: scores.LONGEST_LABEL],
         timestamp=event["timestamp"],
         target=event_id_hash(target) if (target := as_text(event.get("targetEventId"))) else None,
-        seq=seq if seq and seq <= _LARGEST_SEQ else None,
+        seq=seq if seq and seq <= LARGEST_SEQ else None,
         span=as_str(event.get("targetSpan"))[: scores.LONGEST_SPAN_KEY],
         client_seq=as_count(event.get("clientSeq")),
         comment=comment if len(comment) <= scores.LONGEST_COMMENT else f"{comment[: scores.LONGEST_COMMENT - 1]}…",

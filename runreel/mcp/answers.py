@@ -8,6 +8,7 @@ from runreel.mcp.replies import ROOM, Answer
 from runreel.recording.client import session_path
 from runreel.runs.asking import Source, next_query, query_of, search_query_of
 from runreel.runs.reading import session_in_link
+from runreel.schema.events import LARGEST_SEQ
 from runreel.schema.values import Json, Record, present
 
 _OF_A_SESSION = (
@@ -62,7 +63,7 @@ def search(source: Source, arguments: Record) -> Answer:
 
 def summary(source: Source, arguments: Record) -> Answer:
     # A page of no events. The session's own route would mistake an id such as `nightly/steps` for another route.
-    session = source.get(_path(arguments, "replay"), {"afterSeq": 2**31 - 1})["session"]
+    session = source.get(_path(arguments, "replay"), {"afterSeq": LARGEST_SEQ})["session"]
     overview = source.get(session_path(session["id"], "summary"), {})
     # The rest of these is for drawing.
     overview["time"].pop("chart", None)

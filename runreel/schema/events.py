@@ -13,6 +13,7 @@ SENDERS, AGENT_STATUSES = get_args(Sender), get_args(AgentStatus)
 Position = tuple[int, int]
 
 MAX_NAME_LENGTH = 128
+LARGEST_SEQ = 2**31 - 1
 # Numbers that place and measure an event, and say nothing of their own.
 FIGURES: tuple[str, ...] = ("seq", "timestamp", "clientSeq", "sourceTimestamp", "durationMs", "cols", "rows")
 FIGURES += ("messageRanges", "settingRanges")
