@@ -1,8 +1,5 @@
 """Search, findings, costs, trends and comparison."""
 
-from bisect import bisect
-from itertools import islice, tee, zip_longest
-
 from django.db.models import QuerySet
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
@@ -11,18 +8,16 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from events_app.api.reading import LargeReplyView, ReplayView
-from events_app.db.prices import own_prices
 from events_app.insight import trends
 from events_app.insight.comparison import Comparison
 from events_app.insight.findings import describe_findings, findings_of
 from events_app.insight.versions import side_by_side
+from events_app.reading.model_calls import describe_model_calls
 from events_app.reading.paging import fitting
 from events_app.reading.replay import Replay
 from events_app.rendering import notes
 from events_app.search.query import search
-from runreel.analysis.calls import cost_of, inner_calls_of, usage_in
 from runreel.analysis.findings import KINDS
-from runreel.messages.usage import FIGURES
 from runreel.schema.values import Record
 from sessions_app.access import Caller, access_session, visible_projects
 from sessions_app.api.base import ApiView, base_url
@@ -149,26 +144,7 @@ class ModelCalls(ReplayView):
         replay, query = self.replay(), self.valid_query(Paging)
         end = query["offset"] + query["limit"]
         calls = replay.model_calls(slice(query["offset"], end + 1))
-        own = own_prices()
-        described = [
-            {
-                "seq": call.seq,
-                "model": call.name or None,
-                "status": call.status,
-                "durationMs": call.duration_ms,
-                "provider": call.provider or None,
-                **dict.fromkeys(FIGURES),
-                **usage_in(call),
-                "costUsd": call.cost,
-                "costPartial": call.cost_partial,
-                "costSource": cost_of(call, own).source,
-                "innerCalls": [
-                    {**inner, "costUsd": cost.dollars, "costPartial": bool(cost.lacks)}
-                    for inner, cost in inner_calls_of(call, own)
-                ],
-            }
-            for call in calls[: query["limit"]]
-        ]
+        described = describe_model_calls(calls[: query["limit"]])
         return Response({"modelCalls": described, **page_links(request, len(described) < len(calls), offset=end)})
 
 
@@ -203,12 +179,7 @@ class Compare(LargeReplyView):
         query = self.valid_query(CompareQuery)
         comparison = Comparison(*(Replay(access_session(self.caller, query[side])) for side in "ab"))
         steps, messages, first = comparison.step_places, comparison.message_places, comparison.first_step_difference
-        # The two lists are paged together.
-        asked = slice(query["offset"], query["offset"] + query["limit"])
-        said = zip(messages[asked], comparison.describe(messages[asked]), strict=True)
-        placed = (pair | {"before": bisect(steps, at)} for at, pair in said)
-        both, measured = tee(zip_longest(comparison.describe(steps[asked]), placed))
-        page = list(islice(both, len(fitting(measured))))
+        page = comparison.page(slice(query["offset"], query["offset"] + query["limit"]))
         end = query["offset"] + len(page)
         return Response(
             {

@@ -1,10 +1,13 @@
 """Two runs side by side."""
 
+from bisect import bisect
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
+from itertools import islice, tee, zip_longest
 from typing import NamedTuple
 
 from events_app.insight.compared_run import ComparedRun
+from events_app.reading.paging import fitting
 from events_app.reading.replay import Replay
 from events_app.reading.rows import output_of
 from events_app.reading.steps import describe_steps
@@ -131,6 +134,14 @@ class Comparison:
         a, b = (_described(run, _side(pairs, side)) for side, run in enumerate(self._runs))
         for pair, (difference, patch) in zip(pairs, self._judged(pairs), strict=True):
             yield {"difference": difference, "a": pair.a and next(a), "b": pair.b and next(b), "diff": patch or None}
+
+    def page(self, asked: slice) -> list[tuple[Record | None, Record | None]]:
+        """Pairs of steps beside pairs of messages, as many as fit a reply. The two lists are paged together."""
+        steps, messages = self.step_places, self.message_places[asked]
+        said = zip(messages, self.describe(messages), strict=True)
+        placed = (pair | {"before": bisect(steps, at)} for at, pair in said)
+        both, measured = tee(zip_longest(self.describe(steps[asked]), placed))
+        return list(islice(both, len(fitting(measured))))
 
     def _judged(self, pairs: Sequence[Pair]) -> Iterator[tuple[str, str]]:
         """How each pair differs, and a diff of it."""
