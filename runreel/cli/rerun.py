@@ -14,6 +14,8 @@ from runreel.cli.terminal import printable, warn
 from runreel.errors import InvalidInput
 
 if TYPE_CHECKING:
+    from runreel.recording.recorder import EventRecorder
+    from runreel.rerun.answering import Answerer
     from runreel.rerun.recorded import Recording
 
 
@@ -61,7 +63,7 @@ def rerun(
     is contacted, and any difference from the recording gives exit code 1.
     """
     # Listing the commands loads this file, and should not load a server.
-    from runreel.proxy.command import ending, exit_like, record_outcome, run_command
+    from runreel.proxy.command import exit_like, record_outcome, run_command
     from runreel.proxy.hints import no_calls_hint
     from runreel.proxy.server import Proxy
     from runreel.recording.recorder import RERUN_AS, RERUN_OF
@@ -93,15 +95,21 @@ def rerun(
         warn(no_calls_hint(command, proxy, code))
         if code > 0 and upto is not None and missing_keys:
             warn(f"With --upto the command needs its real key, and {' or '.join(missing_keys)} is not set.")
+    _tell_outcome(answerer, recorder, found, code, is_offline=upto is None)
+    # Ctrl-C is no verdict on the run.
+    exit_like(1 if found and upto is None and code != -signal.SIGINT else code)
+
+
+def _tell_outcome(answerer: "Answerer", recorder: "EventRecorder", found: str, code: int, is_offline: bool) -> None:
+    from runreel.proxy.command import ending
+
     if found:
         say(found)
-    elif upto is None:
+    elif is_offline:
         say(f"The model calls were as recorded. {ending(code)}" if code else "The run went as it was recorded.")
     say(answerer.report.savings())
     if recorder.path:
         say(f"The new run is {whereabouts(recorder)}")
-    # Ctrl-C is no verdict on the run.
-    exit_like(1 if found and upto is None and code != -signal.SIGINT else code)
 
 
 def _check_and_ask(recording: "Recording", run: str, url: str | None, session_id: str | None, yes: bool) -> None:
