@@ -120,8 +120,9 @@ def test_a_failed_steps_result_is_flagged_though_its_input_could_not(resume, upt
 def test_a_prompt_and_tools_that_the_sender_cut_short_are_warned_of(resume):
     resumed = resume(RUN[0], model("1", OPENING, "Yes.", tools=[json.dumps(TOOLS[0])[:60]], inputCut=True))
     assert resumed.tools is None
-    assert len(resumed.warnings) == 2
-    assert "the sender cut short" in resumed.warnings[1]
+    _, cut_short, left_out = resumed.warnings
+    assert "the sender cut short" in cut_short
+    assert left_out.endswith("left out: weather.")
 
 
 def test_after_a_handoff_the_prompt_and_tools_are_the_new_agents(resume):
