@@ -52,7 +52,11 @@ class SessionFields(serializers.Serializer):
 def validated(serializer: type[serializers.Serializer], data: Mapping[str, Any]) -> dict[str, Any]:
     form = serializer(data=data)
     if not form.is_valid():
-        raise InvalidInput(" ".join(_field_errors(form.errors)))
+        errors = dict(form.errors)
+        for name, field in form.fields.items():
+            if name in errors and isinstance(field, serializers.ChoiceField):
+                errors[name] = f"{errors[name][0]} Use one of: {', '.join(map(str, field.choices))}."
+        raise InvalidInput(" ".join(_field_errors(errors)))
     return dict(form.validated_data)
 
 

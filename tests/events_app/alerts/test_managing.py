@@ -40,7 +40,7 @@ def test_bad_input_names_its_cause(creator):
     hook = {"on": "run_failed", "webhook": "https://hook.example/"}
     for cause, body in [
         ("`on`", {"webhook": hook["webhook"]}),
-        ("`on`", hook | {"on": "run_exploded"}),
+        ("is not a valid choice. Use one of: run_failed, run_stale", hook | {"on": "run_exploded"}),
         ("`webhook`", {"on": "run_failed"}),
         ("`webhook`: Give a whole URL", hook | {"webhook": "hook.example"}),
         ("only one", hook | {"slack": hook["webhook"]}),
