@@ -20,7 +20,7 @@ def parallel(run):
 def test_a_reload_and_back_keep_the_view(page, run):
     page.goto(parallel(run).url + "?seq=8")
     expect(page.locator("#panel")).to_contain_text("gpt-4o")
-    page.locator("[popovertarget]").click()
+    page.locator("[popovertarget]:not([popovertargetaction])").click()
     page.locator("#show-folded").click()
     page.keyboard.press(">")
     expect(page).to_have_url(re.compile(r"\?seq=8&folded=0&speed=2$"))

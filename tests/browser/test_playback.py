@@ -239,7 +239,7 @@ def test_it_speaks_chinese(open_page, run):
     at(page, LAST)
     expect(page.locator("#next-failure")).to_have_text("下一个失败")
     expect(page.locator("#timeline")).to_contain_text("思考")
-    page.locator("[popovertarget]").click()
+    page.locator("[popovertarget]:not([popovertargetaction])").click()
     page.get_by_text("English").click()
     expect(page.locator("#next-failure")).to_have_text("Next failure")
 

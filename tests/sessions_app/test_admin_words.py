@@ -67,7 +67,7 @@ def recorded(creator, teammate):
 
 
 def test_deleting_sessions_says_what_goes(creator, recorded):
-    one = {"Sessions": 1, "Pinned sessions": 1, "Events": 2, "Comments": 1, "Links in force": 1}
+    one = {"Sessions": 1, "Pinned sessions": 1, "Events": 2, "Comments": 1, "Scores": 0, "Links in force": 1}
     assert counts(creator.browser.get(f"{SESSIONS}{recorded[0]}/delete/")) == one
     costs = []
     for chosen in (recorded[:1], recorded):
@@ -88,7 +88,7 @@ def test_a_bulk_delete_names_the_sessions_that_are_not_ones_own(creator, teammat
 def test_deleting_a_project_says_what_goes_and_takes_a_session_at_a_time(creator, outsider, recorded, monkeypatch):
     outsider.record(chat("elsewhere"))
     url = f"{PROJECTS}{creator.project.pk}/delete/"
-    of_sessions = {"Sessions": 3, "Pinned sessions": 1, "Events": 6, "Comments": 1, "Links in force": 1}
+    of_sessions = {"Sessions": 3, "Pinned sessions": 1, "Events": 6, "Comments": 1, "Scores": 0, "Links in force": 1}
     assert counts(creator.browser.get(url)) == of_sessions | {"API keys in force": 2, "Members": 2}
     deleted, delete = [], sessions.delete
     monkeypatch.setattr(sessions, "delete", lambda session, by: (deleted.append(str(session.pk)), delete(session, by)))

@@ -99,7 +99,8 @@ class Resumer:
         elif self._gaps["unseen"]:
             warnings.append("The model's last input has no tool calls, so the earlier steps are not here as calls.")
         warnings += [f"{words}: {self._gaps[gap]}." for gap, words in _GAPS.items() if self._gaps[gap]]
-        for kind, names in (("Tools", self._tools[1]), ("Parameters", self._parameters[1])):
+        left_out = {"Tools that were not recorded whole, or": self._tools[1], "Parameters": self._parameters[1]}
+        for kind, names in left_out.items():
             if names:
                 warnings.append(f"{kind} that this form has no place for, left out: {', '.join(names)}.")
         if masks := self._masks + _masks_among([self._tools[0], self._parameters[0]]):
@@ -121,8 +122,7 @@ class Resumer:
         for tool in read_definitions(self._history.setting(TOOLS)):
             if each := self._form.write_tool(tool._replace(name=_acceptable(tool.name))):
                 written.append(each)
-            # What is left of a definition that the sender cut short is no tool's name.
-            elif not (self._gaps["input cut"] and tool.name.lstrip().startswith("{")):
+            else:
                 left_out.append(tool.name)
         return declared_together(written), left_out
 

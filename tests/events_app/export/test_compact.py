@@ -1,6 +1,7 @@
 import json
 import os
 import pty
+import re
 import subprocess
 import sys
 
@@ -72,10 +73,8 @@ def test_the_panel_shows_a_recorded_calls_whole_input_and_says_what_it_lacks(cre
     lines = recorder.path.read_bytes().splitlines(keepends=True)
     creator.send("POST", "/api/import", b"".join(lines))
     html = creator.read("/api/session/run/player/panel", at=10)["html"]
-    assert [word for word in html.replace(">", " ").replace("<", " ").split() if word[:5] in ("clock", "turn-")] == [
-        "clock-5",
-        *(f"turn-{number}" for number in range(5)),
-    ]
+    # A message's first words are in its heading too.
+    assert list(dict.fromkeys(re.findall(r"(?:clock|turn)-\d", html))) == ["clock-5", *(f"turn-{n}" for n in range(5))]
     other = Person("other", "elsewhere")
     other.send("POST", "/api/import", b"".join(lines[2:]))
     assert "were not recorded: 1" in other.read("/api/session/run/player/panel", at=8)["html"]
