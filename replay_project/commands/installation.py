@@ -49,6 +49,7 @@ def prepare() -> None:
     from django.db import OperationalError, connection
     from django.db.migrations.executor import MigrationExecutor
 
+    from events_app.db import first_schema
     from events_app.db.connection import check_reachable, migration_lock
 
     try:
@@ -61,6 +62,7 @@ def prepare() -> None:
         if executor.loader.applied_migrations:
             click.echo(f"Upgrading the database for Runreel {__version__}.", err=True)
         with migration_lock():
+            first_schema.create_if_empty()
             call_command("migrate", verbosity=0, skip_checks=True)
 
 
