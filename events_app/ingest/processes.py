@@ -25,8 +25,10 @@ from sessions_app.writing import share_turns_with_other_processes
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
-# A smaller body takes less work than handing it over. A larger one counts against the server's own bounds on memory.
-_SIZES = range(16 * 2**10, 4 * 2**20)
+# A larger body counts against the server's own bounds on memory.
+_MOST_BYTES = 4 * 2**20
+# A smaller one is handed over only while this many requests are under way, which means that others are waiting.
+_LEAST_BYTES, _CROWD = 16 * 2**10, 3
 # Starting a process costs about this much, so a shorter rush is better served without.
 _CROWDED_SECONDS = 1.0
 _IDLE_SECONDS = 30
@@ -71,6 +73,7 @@ class Processes:
     def __init__(self) -> None:
         self._command: list[str] = []
         self._most = self._at_work_here = 0
+        self._under_way: set[object] = set()
         self._are_started = False
         self._ready: set[_Process] = set()
         self._free: list[_Process] = []
@@ -86,8 +89,14 @@ class Processes:
 
     def run(self, work: Callable[[], T], size: int) -> T:
         """`work` takes in a body of this size. It and its result must pickle."""
-        if not self._most or size not in _SIZES:
-            return work()
+        self._under_way.add(request := object())
+        try:
+            is_worthwhile = size >= _LEAST_BYTES or len(self._under_way) >= _CROWD
+            return self._hand_over(work) if self._most and is_worthwhile and size < _MOST_BYTES else work()
+        finally:
+            self._under_way.remove(request)
+
+    def _hand_over(self, work: Callable[[], T]) -> T:
         with self._a_free_one() as process:
             if process is None:
                 with self._noting_a_crowd():
