@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from enum import IntEnum
 from pathlib import Path
 from typing import TypeVar
 
@@ -21,6 +22,14 @@ _PIECE_SECONDS = 0.05
 # SQLite has one writer, and makes the others sleep and retry. Queueing here instead keeps their waits short and fair.
 _sqlite_writer = threading.Lock()
 _is_turn_shared = threading.Event()
+
+
+class Round(IntEnum):
+    """What a round of upkeep found to do. Only a full one leaves a backlog, and only an empty one is false."""
+
+    EMPTY = 0
+    PARTIAL = 1
+    FULL = 2
 
 
 def share_turns_with_other_processes() -> None:

@@ -18,9 +18,9 @@ from runreel.analysis.calls import ERROR, Call
 from runreel.analysis.findings import Finding
 from runreel.schema.timestamps import DAY_MS
 from sessions_app.models import Session
-from sessions_app.writing import not_being_scrubbed, write_each
+from sessions_app.writing import Round, not_being_scrubbed, write_each
 
-_SESSIONS_A_ROUND = 50
+_SESSIONS_A_ROUND = 100
 # Durations are counted in buckets this far apart, so a percentile is right to within 5%.
 _BUCKET_RATIO = 1.1
 NO_DURATION = -1
@@ -46,8 +46,8 @@ def duration_in(bucket: int) -> int:
     return round(_BUCKET_RATIO**bucket - 1)
 
 
-def catch_up(everything: bool = False) -> bool:
-    """Review some sessions that are due or, with `everything`, that have changed. Says whether there were any."""
+def catch_up(everything: bool = False) -> Round:
+    """Review some sessions that are due or, with `everything`, that have changed."""
     due = (
         Session.objects.exclude(review_due=None)
         if everything
@@ -61,7 +61,9 @@ def catch_up(everything: bool = False) -> bool:
         reviews.append((session, findings, _tally(steps), failed_steps(replay, steps)))
     reviewed.send(Session, reviews=seen)
     write_each(reviews, lambda review: _save(*review))
-    return bool(reviews)
+    if len(reviews) == _SESSIONS_A_ROUND:
+        return Round.FULL
+    return Round.PARTIAL if reviews else Round.EMPTY
 
 
 def _save(session: Session, findings: Counter[str], tally: Tally, failures: list[FailedStep]) -> None:

@@ -11,7 +11,7 @@ from events_app.storage.log import stored_page
 from runreel.analysis.passages import event_text
 from runreel.errors import Unavailable
 from sessions_app.models import Session
-from sessions_app.writing import not_being_scrubbed, short_transaction, write_each
+from sessions_app.writing import Round, not_being_scrubbed, short_transaction, write_each
 
 logger = logging.getLogger(__name__)
 
@@ -19,8 +19,8 @@ _EVENTS_A_ROUND = 1000
 _SESSIONS_A_ROUND = 100
 
 
-def catch_up(sessions: QuerySet[Session] | None = None) -> bool:
-    """Index some of what is waiting, and say whether there was any."""
+def catch_up(sessions: QuerySet[Session] | None = None) -> Round:
+    """Index some of what is waiting."""
     waiting = (Session.objects.all() if sessions is None else sessions).filter(indexed_seq__lt=F("last_seq"))
     oldest = waiting.filter(not_being_scrubbed()).only("indexed_seq", "last_seq", "rewrites").order_by("updated_at")
     work, room = [], _EVENTS_A_ROUND
@@ -33,10 +33,12 @@ def catch_up(sessions: QuerySet[Session] | None = None) -> bool:
             logger.warning("Session %s waits for its files before it is indexed. The others go on.", session.pk)
             continue
         work.append((session, session.indexed_seq + len(page), changes))
-        if is_full or not (room := room - len(page)):
+        if not (room := 0 if is_full else room - len(page)):
             break
     write_each(work, lambda each: _add(*each))
-    return bool(work)
+    if not room or len(work) == _SESSIONS_A_ROUND:
+        return Round.FULL
+    return Round.PARTIAL if work else Round.EMPTY
 
 
 def _between(session: Session, after: int, last: int) -> QuerySet[Event]:

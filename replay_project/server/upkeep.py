@@ -15,6 +15,7 @@ from events_app.reading import packed_index
 from events_app.search import index
 from replay_project.server.middleware import requests_in_progress
 from sessions_app import retention, sessions
+from sessions_app.writing import Round
 from sharing_app import gallery
 
 logger = logging.getLogger(__name__)
@@ -25,8 +26,8 @@ _LONGEST_DELAY_SECONDS = 5
 
 # Each chore, and the seconds until it is next due. One that returns something true has more to do, and runs again.
 _CHORES: dict[Callable[[], object], float] = {
-    index.catch_up: 0.5,
-    review.catch_up: 1,
+    lambda: index.catch_up() is Round.FULL: 0.5,
+    lambda: review.catch_up() is Round.FULL: 1,
     figures.catch_up: 3,
     outbox.tidy: 60,
     gallery.catch_up: 2,
