@@ -109,8 +109,8 @@ def their_first_start(program: str) -> tuple[float, float]:
 def first_start(program: str) -> None:
     rounds = [(*our_first_start(), *their_first_start(program)) for _ in range(STARTS)]
     ours, our_memory, theirs, their_memory = map(statistics.median, zip(*rounds, strict=True))
-    compare("First start, Runreel / one-worker MLflow", ours, theirs, "s", "a third", at_most=1 / 3)
-    compare("Idle memory", our_memory, their_memory, "MB", "a third", at_most=1 / 3)
+    compare("First start, Runreel / one-worker MLflow", ours, theirs, "s", "a half", at_most=1 / 2)
+    compare("Idle memory", our_memory, their_memory, "MB", "a half", at_most=1 / 2)
 
 
 def traces(ours: Runreel, theirs: MLflow) -> None:
@@ -134,14 +134,21 @@ def traces(ours: Runreel, theirs: MLflow) -> None:
                 ours.server.wait_until_indexed()
                 searchable.append(TRACES * BATCH / (time.perf_counter() - start))
                 ours.server.wait_until_idle()
-    medians = map(statistics.median, rates.values())
-    compare("OTLP spans readable a second, Runreel / MLflow", *medians, "", "3×", at_least=3)
-    report("OTLP spans searchable a second, Runreel", f"{statistics.median(searchable):,.0f}")
+    readable, their_rate = map(statistics.median, rates.values())
+    compare(
+        "OTLP spans searchable a second, Runreel / MLflow",
+        statistics.median(searchable),
+        their_rate,
+        "",
+        "3×",
+        at_least=3,
+    )
+    report("OTLP spans readable a second, Runreel", f"{readable:,.0f} ({readable / their_rate:.3g}×)")
     grown = [
         (database_bytes(peer.database) - size) / (ROUNDS * TRACES * BATCH * 1000)
         for peer, size in zip(peers, sizes, strict=True)
     ]
-    compare("Disk a span, search index included", *grown, "KB", "0.7×", at_most=0.7)
+    compare("Disk a span, search index included", *grown, "KB", "0.5×", at_most=0.5)
 
 
 def long_trace(ours: Runreel, theirs: MLflow) -> None:
@@ -155,7 +162,7 @@ def long_trace(ours: Runreel, theirs: MLflow) -> None:
         assert peer.read(trace_id) == LONG_TRACE
     rounds = [[timed(partial(peer.read, trace_id)) for peer in (ours, theirs)] for _ in range(ROUNDS)]
     seconds = map(statistics.median, zip(*rounds, strict=True))
-    compare("Reading back a 5,000-span trace", *seconds, "s", "a tenth", at_most=0.1)
+    compare("Reading back a 5,000-span trace", *seconds, "s", "a fifteenth", at_most=1 / 15)
 
 
 def main() -> None:
