@@ -3,17 +3,20 @@ BIN := .venv/bin
 ASSET_SOURCES := build.js $(wildcard static/replay/* static/css/* replay_project/locale/*/*/*.po)
 INTEROP := tests/interop/checks.py tests/interop/coding/checks.py
 
-.PHONY: demo test test-slow interop lint format bench wheel constraints assets
+.PHONY: demo test test-slow test-exhaustive interop lint format bench wheel constraints assets
 
 demo: assets  ## Serve from ./.data, record sample runs, and print a tour of them
 	RUNREEL_DATA_DIR=$${RUNREEL_DATA_DIR:-.data} $(BIN)/runreel demo $(ARGS)
 
 test: assets
 	npm test --silent
-	$(BIN)/pytest -n 2 --dist loadfile -m "not slow" $(ARGS)
+	$(BIN)/pytest -n 2 --dist loadfile -m "not slow and not exhaustive" $(ARGS)
 
-test-slow: assets  ## Drills with real faults and limits, and long property tests
+test-slow: assets  ## Drills with real faults and limits, and the longer journeys
 	$(BIN)/pytest -n 2 --dist loadfile -m slow $(ARGS)
+
+test-exhaustive: assets  ## More seeds, combinations and real logs. Run it before a release.
+	$(BIN)/pytest -n 2 -m exhaustive $(ARGS)
 
 interop: assets $(BIN)/uv  ## Real frameworks and coding agents against a scripted model. ARGS="-k agno" runs one.
 	$(BIN)/pytest $(INTEROP) --quiet --install $(ARGS)

@@ -29,8 +29,8 @@ def missing_service(reason):
 
 
 def seeds(quick, in_all):
-    """Those after the first few are left to `make test-slow`."""
-    return [pytest.param(seed, marks=[pytest.mark.slow] * (seed >= quick)) for seed in range(in_all)]
+    """Those after the first few are left to `make test-exhaustive`."""
+    return [pytest.param(seed, marks=[pytest.mark.exhaustive] * (seed >= quick)) for seed in range(in_all)]
 
 
 def free_port():

@@ -2,10 +2,13 @@
 
 import uuid
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.watching import say, tool
 from tests.running import PASSWORD
+
+pytestmark = pytest.mark.slow
 
 
 def save(page):

@@ -10,6 +10,8 @@ from tests.browser.conftest import Run
 from tests.browser.watching import at, say, tool
 from tests.running import eventually
 
+pytestmark = pytest.mark.slow
+
 SESSIONS = "/admin/sessions_app/session/"
 LOOP, FAILURE = 3, 6
 

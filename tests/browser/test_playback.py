@@ -244,7 +244,8 @@ def test_it_speaks_chinese(open_page, run):
     expect(page.locator("#next-failure")).to_have_text("Next failure")
 
 
-@pytest.mark.parametrize(("scheme", "width"), [("light", 1280), pytest.param("dark", 375, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 375)])
+@pytest.mark.slow
 def test_it_fits_and_is_accessible(open_page, run, scheme, width):
     page = open_page(color_scheme=scheme, viewport={"width": width, "height": 740}, reduced_motion="reduce")
     page.goto(run.post(*tour().values()).url)

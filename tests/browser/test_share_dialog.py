@@ -5,6 +5,8 @@ from playwright.sync_api import expect
 
 from tests.browser.watching import log_in, say, tour
 
+pytestmark = pytest.mark.slow
+
 AXE = Path(__file__).parents[2] / "node_modules/axe-core/axe.min.js"
 TERMINAL = "Terminal commands and output"
 

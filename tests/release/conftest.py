@@ -10,7 +10,11 @@ from tests.running import Server
 
 RELEASES = sorted(Path(__file__).parent.glob("version_*"))
 # A data folder holds an SQLite database. On PostgreSQL, restoring runs the same migrations over the old rows.
-WAYS = ["restored"] if os.environ.get("TEST_DATABASE_URL") else ["restored", "upgraded"]
+WAYS = (
+    ["restored"]
+    if os.environ.get("TEST_DATABASE_URL")
+    else ["upgraded", pytest.param("restored", marks=pytest.mark.slow)]
+)
 
 
 class Release:
@@ -68,8 +72,13 @@ def owner(installation, release):
 
 
 @pytest.fixture
-def empty_project(restored, release):
-    with restored.client(release.keys["empty"]) as client:
+def any_installation(request, release):
+    return request.getfixturevalue(WAYS[0])
+
+
+@pytest.fixture
+def empty_project(any_installation, release):
+    with any_installation.client(release.keys["empty"]) as client:
         yield client
         for session in client.get("/api/sessions").json()["sessions"]:
             client.delete(f"/api/session/{session['id']}").raise_for_status()

@@ -48,8 +48,8 @@ def test_an_event_log_carries_on_from_it(log):
 
 
 @pytest.mark.parametrize("command", ["import", "push"])
-def test_it_becomes_the_session_that_it_became(release, restored, empty_project, log, command):
-    restored.run(command, log, RUNREEL_URL=restored.url, RUNREEL_API_KEY=release.keys["empty"])
+def test_it_becomes_the_session_that_it_became(release, any_installation, empty_project, log, command):
+    any_installation.run(command, log, RUNREEL_URL=any_installation.url, RUNREEL_API_KEY=release.keys["empty"])
     assert changed_answers(empty_project, as_in_a_copy(release.expected["sessions"]["v1-log"])) == []
 
 

@@ -17,6 +17,8 @@ from tests.runreel.otlp import runs
 from tests.runreel.otlp.spans import document
 from tests.services.traffic import socket_to
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def other(cluster):

@@ -41,7 +41,7 @@ def everything_behind(link, digests):
 
 def combinations():
     for count in range(len(FLAGS) + 1):
-        marks = [pytest.mark.slow] if 1 < count < len(FLAGS) else []
+        marks = [] if count in (0, len(FLAGS)) else [pytest.mark.slow if count == 1 else pytest.mark.exhaustive]
         yield from (pytest.param("".join(flags), marks=marks) for flags in itertools.combinations(FLAGS, count))
 
 

@@ -142,7 +142,7 @@ def everything_reached(chooser, link, digests, rows, last_seq):
     return texts, statuses
 
 
-@pytest.mark.parametrize("seed", seeds(4, 12))
+@pytest.mark.parametrize("seed", seeds(3, 12))
 def test_nothing_hidden_is_on_any_route(creator, seed):
     chooser, marked = random.Random(seed), Marked(creator)
     about = {"tags": ["mark999z"], "metadata": {"cwd": "/mark999z"}}

@@ -178,6 +178,7 @@ def test_a_list_makes_as_many_queries_however_long_it_is(creator, committed, url
     assert (Session.objects.count(), counts[1]) == (8, counts[0])
 
 
+@pytest.mark.slow
 def test_the_weekly_report_is_markdown_in_which_names_stay_text(own_server, tmp_path):
     log = tmp_path / "run.jsonl"
     log.write_text(json.dumps({"run": "r", "seq": 1, "type": "tool_result", "tool": "a|<b>", "ok": False, "ms": 0}))

@@ -11,6 +11,8 @@ from PIL import Image
 from replay_project.demo import sample_data
 from tests.running import Server, eventually
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):

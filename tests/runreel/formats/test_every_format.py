@@ -67,6 +67,7 @@ def test_users_get_plain_strings_and_no_enums(tmp_path, name):
 
 
 @pytest.mark.parametrize("name", LOGS)
+@pytest.mark.slow
 def test_records_of_any_shape_give_usable_events(name):
     for seed in range(300):
         log = LogFile()
@@ -80,6 +81,7 @@ def test_records_of_any_shape_give_usable_events(name):
 
 
 @pytest.mark.parametrize("name", LOGS)
+@pytest.mark.slow
 def test_the_server_takes_records_of_any_shape(creator, name):
     for seed in range(8):
         reply = creator.send("POST", "/api/import", encoded(mutated(LOGS[name], seed))).json()

@@ -72,12 +72,13 @@ def check_every_order(spans, shuffles):
 
 
 @pytest.mark.parametrize("run", runs.ALL, ids=lambda run: run.__name__)
+@pytest.mark.slow
 def test_our_own_runs(db, run):
     check_every_order(spans_in(document(*run())), shuffles=2)
 
 
 @pytest.mark.skipif(not TRACED, reason="TEST_SAMPLES_DIR does not name a folder with real frameworks' traces")
 @pytest.mark.parametrize("name", TRACED or [None])
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_real_frameworks_and_reported_traces(db, name):
     check_every_order(spans_of_case(TRACED[name]), shuffles=1)

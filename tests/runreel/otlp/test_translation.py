@@ -152,6 +152,7 @@ def test_lines_of_documents_import_once(creator):
 @needs_corpus
 @pytest.mark.parametrize("seed", [None, 1])
 @pytest.mark.parametrize("name", ["genai-adk-tempo-export", "openinference-langchain-rag", "openinference-smolagents"])
+@pytest.mark.slow
 def test_real_traces_as_files_and_shuffled(creator, name, seed):
     data = (CORPUS / f"otlp/{name}.json").read_bytes()
     expected = json.loads((CORPUS / "expected.json").read_bytes())[f"otlp/{name}.json"]

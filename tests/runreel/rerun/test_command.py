@@ -124,6 +124,7 @@ def test_a_run_from_a_server_is_asked_about_and_its_rerun_is_free(server):
     assert figures == [3, 2, 0, 0, False]
 
 
+@pytest.mark.slow
 def test_a_marked_test_needs_its_recording():
     Path("test_new.py").write_text("import pytest\n@pytest.mark.runreel('runs/new.jsonl')\ndef test_new(): pass")
     done = run_pytest("--strict-markers")
@@ -131,6 +132,7 @@ def test_a_marked_test_needs_its_recording():
     assert "runs/new.jsonl. Make it with --runreel-record." in done.stdout
 
 
+@pytest.mark.slow
 def test_a_marked_test_is_recorded_and_then_needs_no_model(script, tmp_path):
     Path("test_own.py").write_text(OWN_TESTS)
     script.replies[:] = (says("chat", f"{tmp_path}/one/test_asks_{name}_0/{name}") for name in "ab")

@@ -108,6 +108,7 @@ def test_prune_deletes_only_old_run_logs(log):
     assert sorted(log.parent.iterdir()) == [foreign, log]
 
 
+@pytest.mark.slow
 def test_prune_applies_retention(own_server, log):
     server = own_server()
     server.run("import", log)

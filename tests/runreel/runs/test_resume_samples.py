@@ -37,7 +37,7 @@ def is_readable(log):
 @pytest.mark.parametrize(
     "path", sorted(set(CORPUS.glob("*/*")) - set(CORPUS.glob("asciicast/*"))), ids=lambda path: path.name
 )
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_every_cut_of_a_real_run_is_acceptable(path):
     check_every_cut(path)
 
@@ -49,7 +49,7 @@ def test_every_cut_of_a_traced_case_is_acceptable(case, tmp_path):
     check_every_cut(traces)
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_every_cut_of_each_other_case_in_a_known_format_is_acceptable():
     logs = [log for case in CASES for log in files_of(case, "import", "events") if is_readable(log)]
     assert logs
