@@ -15,7 +15,7 @@ from benchmarks.load import AGENTS, BATCH, post_all, single_events
 from runreel.schema.values import encode
 from tests.running import Server
 
-ROUNDS = 5
+ROUNDS = 3
 POSTS = 2000
 
 
