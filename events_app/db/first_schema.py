@@ -8,11 +8,10 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
 
-def create_if_empty() -> None:
+def create_if_empty(executor: MigrationExecutor) -> None:
     """Run `migrate` afterwards, for what follows a migration. A test holds the result to that of the migrations."""
     if connection.vendor != "sqlite" or connection.introspection.table_names():
         return
-    executor = MigrationExecutor(connection)
     models: list[Any] = [executor.recorder.Migration, *apps.get_models()]
     with connection.schema_editor() as editor:
         if connection.introspection.table_names():

@@ -39,7 +39,7 @@ def store(session: Session, batch: Sequence[Prepared], masker: ChunkMasker | Non
 
     An event that was retracted is a duplicate if it is sent again, unless the sender knows that it `revives` it.
     """
-    scores = [each for each in batch if each.event["type"] == EventType.SCORE and is_score(each.event)]
+    scores = [each for each in batch if is_score(each.event)]
     if not scores:
         return _store_in_log(session, batch, masker, revives)
     rest = [each for each in batch if not is_score(each.event)]

@@ -13,14 +13,14 @@ from django.db.models.functions import Coalesce
 
 from events_app.db.json_columns import json_rows
 from events_app.models import PackedStretch
-from events_app.storage.log import REPLAY_ORDER, standing
+from events_app.reading.index import COLUMNS
+from events_app.storage.log import standing
 from runreel.schema.values import encode
 from sessions_app.models import Session
 from sessions_app.writing import not_being_scrubbed, write_transaction
 
 SEQS_A_STRETCH = 10_000
 _STRETCHES_A_ROUND = 10
-_COLUMNS = (*REPLAY_ORDER, "row", "lane", "kind", "phase", "folded")
 
 
 def packed_start(session: Session) -> tuple[list[str], int]:
@@ -54,7 +54,7 @@ def _save(session: Session, number: int, entries: str) -> None:
 
 def _pack(session: Session, number: int) -> str:
     events = standing(session).filter(seq__gt=number * SEQS_A_STRETCH, seq__lte=(number + 1) * SEQS_A_STRETCH)
-    entries = sorted(json_rows(events.order_by("seq"), _COLUMNS))
+    entries = sorted(json_rows(events.order_by("seq"), COLUMNS))
     timestamps, seqs, rows, lanes = ([entry[column] for entry in entries] for column in range(4))
     ids: dict[Hashable, int] = {}
     traits: dict[Hashable, int] = {}

@@ -62,7 +62,7 @@ def prepare() -> None:
         if executor.loader.applied_migrations:
             click.echo(f"Upgrading the database for Runreel {__version__}.", err=True)
         with migration_lock():
-            first_schema.create_if_empty()
+            first_schema.create_if_empty(executor)
             call_command("migrate", verbosity=0, skip_checks=True)
 
 
