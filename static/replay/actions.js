@@ -16,16 +16,17 @@ import { showNotice } from "./problems.js";
 /** @param {Player} player */
 function namedActions(player) {
   const { engine, timeline } = player;
+  const { recording } = engine;
   /** @param {Row} row */
   const isTurn = (row) =>
-    row.kind === "user" &&
+    recording.rows.kind[row] === "user" &&
     timeline.includes(row) &&
-    (engine.recording.agentLaneOf(row) === timeline.lane || !engine.recording.rowsById.has(row.lane));
+    (recording.ids.idOf(recording.agentLaneOf(row)) === timeline.lane || !recording.callerOf(row));
   /** @param {1 | -1} direction */
   const toFailure = (direction) => {
-    const failures = engine.recording.rows
-      .filter((row) => row.status === "error")
-      .map((row) => row.last)
+    const failures = recording.order
+      .filter((row) => recording.rows.status[row] === "error")
+      .map((row) => recording.rows.last[row])
       .sort((a, b) => (a - b) * direction);
     const next = failures.find((at) => (at - engine.position) * direction > 0) ?? failures[0];
     if (next !== undefined) player.jumpTo(next);
@@ -45,7 +46,7 @@ function namedActions(player) {
     nextFailure: () => toFailure(1),
     slower: () => changeSpeed(-1),
     faster: () => changeSpeed(1),
-    start: () => player.jumpTo(engine.recording.rows.find(timeline.includes)?.first ?? 0),
+    start: () => player.jumpTo(recording.rows.first[recording.order.find(timeline.includes) ?? 0] ?? 0),
     end: () => engine.follow(),
     overview: () => player.overview.toggle(),
     find: () => player.find.open(),
@@ -79,7 +80,7 @@ function copyLink(player, button) {
   const excuse = document.querySelector("#no-link");
   if (excuse) return showDialog(excuse.innerHTML);
   // A row's own button names its event; the panel's stands for the playhead.
-  const position = player.engine.recording.positionsBySeq[Number(button.dataset.of)];
+  const position = player.engine.recording.positionOf(Number(button.dataset.of));
   copy(player.address.linkTo(element("#stage").dataset.shareUrl, position).href, button);
 }
 

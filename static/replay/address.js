@@ -74,10 +74,11 @@ export class Address {
     const { engine, timeline, steps, overview } = this.#player;
     const { recording, showFolded, speed, realTime } = engine;
     const isImplied = showFolded === (position !== undefined && unfoldsAt(recording, position));
+    const lane = recording.rowWithId(timeline.lane);
     const opensOnOverview = position === undefined && !engine.live && !overview.isEmpty;
     return {
       seq: recording.events.seq[position ?? -1],
-      lane: recording.events.seq[recording.rowsById.get(timeline.lane)?.first ?? -1],
+      lane: lane ? recording.events.seq[recording.rows.first[lane]] : undefined,
       showFolded: isImplied ? undefined : showFolded,
       overview: overview.isOpen === opensOnOverview ? undefined : overview.isOpen,
       speed,
@@ -111,11 +112,11 @@ export class Address {
     /** @type {Details} */
     const details = history.state ?? {};
     /** @param {number | undefined} named */
-    const positionOf = (named = -1) => recording.positionsBySeq[this.moved[named] ?? named];
+    const positionOf = (named = -1) => recording.positionOf(this.moved[named] ?? named);
     const position = seq === undefined ? undefined : (positionOf(seq) ?? recording.positionNear(seq));
     if (seq && recording.length && positionOf(seq) === undefined) showNotice("moved");
 
-    timeline.lane = recording.rowAt(positionOf(lane) ?? -1)?.id ?? 0;
+    timeline.lane = recording.ids.idOf(recording.rowAt(positionOf(lane) ?? -1));
     steps.filters = filters;
     engine.configure({ speed, realTime, showFolded: showFolded ?? unfoldsAt(recording, position ?? -1) });
     if (position === undefined || (details.following && position === engine.end)) engine.follow();

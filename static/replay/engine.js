@@ -67,7 +67,8 @@ export class ReplayEngine {
    * @param {number} at
    */
   isOver(row, at = this.position) {
-    return !this.live && (at >= row.last || at < row.first);
+    const { first, last } = this.recording.rows;
+    return !this.live && (at >= last[row] || at < first[row]);
   }
 
   /** @param {(change: Change) => void} listener */
@@ -76,7 +77,7 @@ export class ReplayEngine {
   }
 
   /** @param {Row} row */
-  shows = (row) => this.showFolded || !row.folded;
+  shows = (row) => this.showFolded || !this.recording.rows.folded[row];
 
   /**
    * Take in the index, or more of it.
@@ -85,7 +86,7 @@ export class ReplayEngine {
   load(columns) {
     const seq = this.recording.events.seq[this.position];
     const isReordered = this.recording.add(columns);
-    this.position = this.following ? this.end : (this.recording.positionsBySeq[seq] ?? Math.min(0, this.end));
+    this.position = this.following ? this.end : (this.recording.positionOf(seq) ?? Math.min(0, this.end));
     if (this.playing && isReordered) this.#restart();
     this.#emit(isReordered ? "reorder" : "load");
   }
@@ -100,7 +101,7 @@ export class ReplayEngine {
     recording.clear();
     recording.add(columns);
     const before = countWhile(recording.events.timestamp, (each) => each <= time) - 1;
-    const kept = recording.positionsBySeq[seq] ?? Math.min(Math.max(before, 0), this.end);
+    const kept = recording.positionOf(seq) ?? Math.min(Math.max(before, 0), this.end);
     this.position = this.following ? this.end : kept;
     if (this.playing) this.#restart();
     this.#emit("reorder");
@@ -160,7 +161,7 @@ export class ReplayEngine {
     const current = this.recording.latestRow(this.position, this.shows);
     for (let at = this.position + direction; at >= 0 && at <= this.end; at += direction) {
       const row = this.recording.rowAt(at);
-      if (row?.last === at && passes(row) && (direction > 0 || row !== current)) {
+      if (row && this.recording.rows.last[row] === at && passes(row) && (direction > 0 || row !== current)) {
         this.pause();
         this.seekTo(at);
         return true;

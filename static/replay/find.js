@@ -3,7 +3,6 @@
 import { element } from "./dom.js";
 import { rangesOf, revealIn } from "./matches.js";
 import { fold } from "./matching.js";
-import { hasPanel } from "./recording.js";
 
 export class Find {
   /** @type {HTMLFormElement} */
@@ -73,9 +72,7 @@ export class Find {
   /** @param {string} text */
   async #search(text) {
     const eventCount = this.#recording.length;
-    const hits = (await this.#player.source.find(text)).filter(
-      (seq) => this.#recording.positionsBySeq[seq] !== undefined,
-    );
+    const hits = (await this.#player.source.find(text)).filter((seq) => this.#recording.positionOf(seq) !== undefined);
     // A step's start, output and result can all match, and are one place to go.
     const landings = hits.map((seq) => this.#landingOf(seq));
     const seqs = hits.filter((_, at) => landings.indexOf(landings[at]) === at);
@@ -101,7 +98,7 @@ export class Find {
       const isShown = await this.#reveal(position, fold(this.#found.text));
       const { engine } = this.#player;
       // As with a progress bar's frame, which only the output of that time shows.
-      const hit = this.#recording.positionsBySeq[sought.seq] ?? position;
+      const hit = this.#recording.positionOf(sought.seq) ?? position;
       const wasOverwritten = !isShown && hit !== position && this.#recording.events.phase[hit] === "chunk";
       if (wasOverwritten && engine.position === position) this.#jump(sought.seq, hit);
     }
@@ -122,12 +119,14 @@ export class Find {
    * @param {number} seq
    */
   #landingOf(seq) {
-    const at = this.#recording.positionsBySeq[seq] ?? 0;
+    const at = this.#recording.positionOf(seq) ?? 0;
     const row = this.#recording.rowAt(at);
     if (!row) return at;
-    const { phase } = this.#recording.events;
-    const isUnderWay = row.status ? ["running", "waiting", "chunk"].includes(phase[at]) : !hasPanel(row);
-    return isUnderWay ? row.last : at;
+    const { events, rows } = this.#recording;
+    const isUnderWay = rows.status[row]
+      ? ["running", "waiting", "chunk"].includes(events.phase[at])
+      : !this.#recording.hasPanel(row);
+    return isUnderWay ? rows.last[row] : at;
   }
 
   /**
@@ -138,7 +137,7 @@ export class Find {
     const { panel, source } = this.#player;
     const row = this.#recording.rowAt(position);
     const item = document.querySelector("#timeline [aria-current]");
-    const hasOwnPanel = Boolean(row && hasPanel(row));
+    const hasOwnPanel = Boolean(row && this.#recording.hasPanel(row));
     // Where there is room for only one of the two, the panel covers the timeline.
     const bringForward = (isPanel = true) => element("#stage").classList.toggle("step-in-front", isPanel);
     const isInRow = revealIn(phrase, item);

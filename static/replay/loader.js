@@ -1,7 +1,5 @@
 /** Fetches rendered rows and panels, remembers the latest, and looks ahead of the playhead. */
 
-import { hasPanel } from "./recording.js";
-
 /** @typedef {import("./source.js").Wanted} Wanted */
 
 const KEPT = { rows: 2000, panels: 60 };
@@ -48,7 +46,7 @@ export class Loader {
     if (ahead.slice(0, ROWS_AHEAD / 2).some(({ seq }) => !this.#caches.rows.has(seq))) {
       for (const { seq } of ahead) this.#piece("rows", seq);
     }
-    for (const { seq } of ahead.filter(({ row }) => hasPanel(row)).slice(0, PANELS_AHEAD)) this.panel(seq);
+    for (const { seq } of ahead.filter(({ row }) => recording.hasPanel(row)).slice(0, PANELS_AHEAD)) this.panel(seq);
   }
 
   /**

@@ -212,11 +212,11 @@ export class Overview {
   /** @param {number} seq */
   #goTo(seq) {
     const { recording } = this.#player.engine;
-    const position = recording.positionsBySeq[seq];
+    const position = recording.positionOf(seq);
     this.#wanted = position === undefined ? seq : undefined;
     if (position === undefined) return;
     this.#player.address.remember();
     this.#player.jumpTo(position);
-    if (recording.rowAt(position)?.kind === "user") this.#player.timeline.readOn();
+    if (recording.rows.kind[recording.rowAt(position)] === "user") this.#player.timeline.readOn();
   }
 }

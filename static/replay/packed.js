@@ -1,9 +1,9 @@
-/** Unpacks the start of a long session's index, which events_app/reading/packed_index.py packs. No DOM. */
-
-import { COLUMNS } from "./recording.js";
+/** Reads the index as the server sends it. events_app/reading/packed_index.py packs the start of a long one. No DOM. */
 
 /**
  * @typedef {import("./recording.js").IndexColumns} IndexColumns
+ * @typedef {import("./recording.js").Events} Events
+ * @typedef {import("./row-ids.js").RowIds} RowIds
  *
  * @typedef {object} Stretch
  * @property {number[]} timestamp Each as its difference from the one before, as are `seq` and `row`.
@@ -32,35 +32,49 @@ function inflate(text) {
  * @returns {Promise<IndexColumns>}
  */
 export async function unpack(packed, rest) {
-  const stretches = await Promise.all(packed.map(inflate));
-  const length = stretches.reduce((sum, { seq }) => sum + seq.length, rest.seq.length);
-  // Made at their full length, since growing them would take twice the memory.
-  const whole = { ...rest, ...Object.fromEntries(COLUMNS.map((name) => [name, new Array(length)])) };
-  let start = 0;
-  for (const stretch of stretches) {
-    fill(whole, start, stretch);
-    start += stretch.seq.length;
-  }
-  for (const name of COLUMNS) rest[name].forEach((value, at) => (whole[name][start + at] = value));
-  return whole;
+  return { ...rest, stretches: await Promise.all(packed.map(inflate)) };
 }
 
 /**
- * @param {IndexColumns} whole
+ * @param {IndexColumns} columns
+ * @param {Events} events With room for them, from `start` on.
  * @param {number} start
- * @param {Stretch} stretch
+ * @param {RowIds} ids
  */
-function fill(whole, start, stretch) {
+export function writeEntries(columns, events, start, ids) {
+  let to = start;
+  for (const stretch of columns.stretches ?? []) {
+    writeStretch(stretch, events, to, ids);
+    to += stretch.seq.length;
+  }
+  for (let at = 0; at < columns.seq.length; at++, to++) {
+    events.timestamp[to] = columns.timestamp[at];
+    events.seq[to] = columns.seq[at];
+    events.row[to] = ids.add(columns.row[at]);
+    events.lane[to] = ids.add(columns.lane[at]);
+    events.kind[to] = columns.kind[at];
+    events.phase[to] = columns.phase[at];
+    events.folded[to] = Number(columns.folded[at]);
+  }
+}
+
+/**
+ * @param {Stretch} stretch
+ * @param {Events} events
+ * @param {number} start
+ * @param {RowIds} ids
+ */
+function writeStretch(stretch, events, start, ids) {
+  const rows = stretch.ids.map((id) => ids.add(id));
   let [timestamp, seq, row] = [0, 0, 0];
-  for (let at = 0; at < stretch.seq.length; at++) {
-    const to = start + at;
+  for (let at = 0, to = start; at < stretch.seq.length; at++, to++) {
     const trait = stretch.traits[stretch.trait[at]];
-    whole.timestamp[to] = timestamp += stretch.timestamp[at];
-    whole.seq[to] = seq += stretch.seq[at];
-    whole.row[to] = stretch.ids[(row += stretch.row[at])];
-    whole.lane[to] = stretch.ids[stretch.lane[at]];
-    whole.kind[to] = trait[0];
-    whole.phase[to] = trait[1];
-    whole.folded[to] = trait[2];
+    events.timestamp[to] = timestamp += stretch.timestamp[at];
+    events.seq[to] = seq += stretch.seq[at];
+    events.row[to] = rows[(row += stretch.row[at])];
+    events.lane[to] = rows[stretch.lane[at]];
+    events.kind[to] = trait[0];
+    events.phase[to] = trait[1];
+    events.folded[to] = Number(trait[2]);
   }
 }

@@ -2,7 +2,6 @@
 
 import { element } from "./dom.js";
 import { EmulatorScript } from "./emulator.js";
-import { hasPanel } from "./recording.js";
 import { keepTrying } from "./requests.js";
 
 export class Panel {
@@ -85,18 +84,19 @@ export class Panel {
   /** @param {(row: import("./recording.js").Row) => boolean} isOnTimeline */
   async prepare(isOnTimeline) {
     const { recording, position } = this.#engine;
-    const row = recording.latestRow(position, (each) => isOnTimeline(each) && hasPanel(each));
+    const { kind } = recording.rows;
+    const row = recording.latestRow(position, (each) => isOnTimeline(each) && recording.hasPanel(each));
     const seq = row ? recording.stateOf(row, position) : 0;
     const { isPlayedOut } = this.#engine;
     const isOver = Boolean(row && this.#engine.isOver(row));
     const hasStopped =
       isPlayedOut ||
-      recording.latestRow(position, (each) => isOnTimeline(each) && each.kind !== "warning")?.kind === "status";
+      kind[recording.latestRow(position, (each) => isOnTimeline(each) && kind[each] !== "warning")] === "status";
     const statusSeq = hasStopped ? undefined : recording.liveStatusAt(position);
     const [html, [status = ""], terminal] = await Promise.all([
       seq === this.#whole.seq ? this.#whole.html : this.#loader.panel(seq),
       this.#loader.rows(statusSeq ? [statusSeq] : []),
-      row?.kind === "terminal" ? this.#terminalFor(row, position) : undefined,
+      kind[row] === "terminal" ? this.#terminalFor(row, position) : undefined,
     ]);
     return async () => {
       this.#seq = seq;

@@ -100,7 +100,7 @@ export class Player {
 
   /** @param {number} seq */
   jumpToSeq = (seq) => {
-    const position = this.engine.recording.positionsBySeq[seq];
+    const position = this.engine.recording.positionOf(seq);
     if (position !== undefined) this.jumpTo(position);
   };
 
@@ -233,12 +233,10 @@ export class Player {
       this.steps.reindex();
       // Left until the rows are on their way, since it takes a while for a long session.
       setTimeout(() => this.#scrubber.drawMarks());
-      const [first, second] = engine.recording.rows;
-      element("#stage").classList.toggle(
-        "terminal-only",
-        Boolean(first) && !first.status && first.kind === "terminal" && !second,
-      );
-      element("#next-failure").hidden = !engine.recording.rows.some((row) => row.status === "error");
+      const { rows, order } = engine.recording;
+      const isTerminalOnly = order.length === 1 && rows.kind[order[0]] === "terminal" && !rows.status[order[0]];
+      element("#stage").classList.toggle("terminal-only", isTerminalOnly);
+      element("#next-failure").hidden = !rows.status.includes("error");
     }
     const { position } = engine;
     const parts = await Promise.all([
@@ -250,7 +248,7 @@ export class Player {
     await Promise.all(parts.map((show) => show()));
     if (this.#isOutdated) return;
     const note = element("#timeline-note");
-    Object.assign(note, { hidden: engine.recording.rows.length > 0, textContent: note.dataset.empty });
+    Object.assign(note, { hidden: engine.recording.order.length > 0, textContent: note.dataset.empty });
     element("#stage").dataset.seq = String(engine.recording.events.seq[position] ?? 0);
     showTimers(engine);
     await this.find.drawn(position).catch(this.report);

@@ -1,5 +1,9 @@
 /** The session's index, arranged for the clock: events in replay order, and the rows that they form. No DOM. */
 
+import { lengthen, lengthened, rearrange } from "./columns.js";
+import { writeEntries } from "./packed.js";
+import { RowIds } from "./row-ids.js";
+
 /**
  * @typedef {object} IndexColumns
  * @property {number[]} timestamp
@@ -11,21 +15,14 @@
  * @property {(boolean | number)[]} folded
  * @property {number[]} [headings] The rows among these that only group other steps.
  * @property {[row: number, server: string][]} [servers] Those that an MCP server ran.
+ * @property {import("./packed.js").Stretch[]} [stretches] The entries that come before these.
  *
- * @typedef {object} Row
- * @property {number} id
- * @property {number} lane The id of the row that started this row's subagent, or 0.
- * @property {string} kind
- * @property {string} status
- * @property {boolean} folded
- * @property {number} first The position of its first event.
- * @property {number} last
- * @property {number} firstChunk The position of its first terminal output, or Infinity.
- * @property {number} number Its number among the steps, or 0.
+ * @typedef {number} Row A place in the columns of `rows`, or 0 for none. A late event does not change it.
+ * @typedef {ReturnType<typeof noEvents>} Events
+ * @typedef {ReturnType<typeof noRows>} Rows
  */
 
 export const LONGEST_WAIT = 3000;
-export const COLUMNS = /** @type {const} */ (["timestamp", "seq", "row", "lane", "kind", "phase", "folded"]);
 const WITHOUT_PANEL = new Set(["user", "assistant", "system", "thinking", "status", "live", "warning", "branch"]);
 
 /**
@@ -45,23 +42,50 @@ export function countWhile(items, passes) {
   return low;
 }
 
+/** Each column is indexed by position. */
+const noEvents = () => ({
+  timestamp: new Float64Array(),
+  seq: new Uint32Array(),
+  row: new Uint32Array(),
+  lane: new Uint32Array(),
+  kind: /** @type {string[]} */ ([]),
+  phase: /** @type {string[]} */ ([]),
+  folded: new Uint8Array(),
+});
+
+/** Each column is indexed by row. */
+const noRows = () => ({
+  /** The row that started this row's subagent, or 0. */
+  lane: new Uint32Array(),
+  kind: /** @type {string[]} */ ([]),
+  status: /** @type {string[]} */ ([]),
+  folded: new Uint8Array(),
+  /** The position of its first event. */
+  first: new Uint32Array(),
+  last: new Uint32Array(),
+  /** The position of its first terminal output, or Infinity. */
+  firstChunk: new Float64Array(),
+  /** Its number among the steps, or 0. */
+  number: new Uint32Array(),
+});
+
 export class Recording {
-  /** @type {IndexColumns} */
-  events = { timestamp: [], seq: [], row: [], lane: [], kind: [], phase: [], folded: [] };
-  /** @type {Map<number, Row>} */
-  rowsById = new Map();
-  /** @type {Row[]} */
-  rows = [];
-  /** @type {number[]} Where each event lies on the scrubber, on which idle time is squeezed. */
-  offsets = [];
+  ids = new RowIds();
+  events = noEvents();
+  /** Another table takes its place whenever positions move. */
+  rows = noRows();
+  /** @type {Row[]} In the order that they began. */
+  order = [];
+  /** Where each event lies on the scrubber, on which idle time is squeezed. */
+  offsets = new Float64Array();
   /** @type {number[]} The positions of `liveStatus` events. */
   liveStatuses = [];
-  /** @type {(number | undefined)[]} */
-  positionsBySeq = [];
+  /** Holds 0 for a seq that is not here, too; `positionOf` tells them apart. */
+  positionsBySeq = new Uint32Array();
   stepCount = 0;
-  /** @type {Set<number>} */
+  /** @type {Set<Row>} */
   headings = new Set();
-  /** @type {Map<number, string>} The MCP server of each step that has one, by its row's id. */
+  /** @type {Map<Row, string>} The MCP server of each step that has one. */
   servers = new Map();
 
   get length() {
@@ -73,84 +97,137 @@ export class Recording {
   }
 
   /**
-   * @param {IndexColumns} columns The first that are added become the recording's own.
+   * @param {IndexColumns} columns
    * @returns {boolean} Whether an event arrived late, which moves those after it.
    */
   add(columns) {
-    const { events } = this;
-    const known = this.length;
-    for (const [row, server] of columns.servers ?? []) this.servers.set(row, server);
-    for (const name of COLUMNS) {
-      // Neither way copies what is there, which may be a million entries.
-      if (known) for (const value of columns[name]) /** @type {unknown[]} */ (events[name]).push(value);
-      else Object.assign(events, { [name]: columns[name] });
-    }
-    /** @type {(a: number, b: number) => number} */
-    const compare = (a, b) => events.timestamp[a] - events.timestamp[b] || events.seq[a] - events.seq[b];
-    let isReordered = false;
-    for (let at = Math.max(1, known); at < this.length; at++) isReordered ||= compare(at - 1, at) > 0;
-    isReordered = this.#noteHeadings(columns) || isReordered;
-    if (isReordered) {
-      const order = events.seq.map((_, at) => at).sort(compare);
-      for (const name of COLUMNS) Object.assign(events, { [name]: order.map((at) => events[name][at]) });
-      Object.assign(this, { rowsById: new Map(), rows: [], offsets: [], liveStatuses: [], stepCount: 0 });
-    }
+    const { events, ids, length: known } = this;
+    const count = (columns.stretches ?? []).reduce((sum, { seq }) => sum + seq.length, columns.seq.length);
+    lengthen(events, known + count);
+    writeEntries(columns, events, known, ids);
+    for (const [id, server] of columns.servers ?? []) this.servers.set(ids.add(id), server);
+    const isRenumbered = this.#noteHeadings(columns.headings ?? [], known);
+    const isReordered = this.#sort(known) || isRenumbered;
+    if (isReordered) Object.assign(this, { rows: noRows(), order: [], liveStatuses: [], stepCount: 0 });
+    this.#makeRoom();
     for (let at = isReordered ? 0 : known; at < this.length; at++) this.#place(at);
     return isReordered;
   }
 
   /**
-   * @param {IndexColumns} columns
+   * @param {number} known The events before this position are in order.
+   * @returns {boolean} Whether any had to move.
+   */
+  #sort(known) {
+    const { timestamp, seq } = this.events;
+    /** @type {(a: number, b: number) => number} */
+    const compare = (a, b) => timestamp[a] - timestamp[b] || seq[a] - seq[b];
+    let at = Math.max(1, known);
+    while (at < seq.length && compare(at - 1, at) <= 0) at++;
+    if (at >= seq.length) return false;
+    // A plain array, whose sort is quick when little is out of place.
+    const positions = new Array(seq.length).fill(0).map((_, position) => position);
+    rearrange(this.events, positions.sort(compare));
+    return true;
+  }
+
+  /**
+   * @param {number[]} headings Their ids.
+   * @param {number} known The position of the first new event.
    * @returns {boolean} Whether a row that was placed has become a heading or a step, which renumbers those after it.
    */
-  #noteHeadings({ row: ids, phase, headings }) {
-    const now = new Set(headings);
+  #noteHeadings(headings, known) {
+    const { row, phase } = this.events;
+    const now = new Set(headings.map((id) => this.ids.find(id)));
     let hasChanged = false;
     if (!now.size && !this.headings.size) return false;
-    ids.forEach((id, at) => {
-      if (!phase[at] || now.has(id) === this.headings.has(id)) return;
-      if (!this.headings.delete(id)) this.headings.add(id);
-      hasChanged ||= this.rowsById.has(id);
-    });
+    for (let at = known; at < this.length; at++) {
+      if (!phase[at] || now.has(row[at]) === this.headings.has(row[at])) continue;
+      if (!this.headings.delete(row[at])) this.headings.add(row[at]);
+      hasChanged ||= this.has(row[at]);
+    }
     return hasChanged;
+  }
+
+  #makeRoom() {
+    const { seq } = this.events;
+    let highest = 0;
+    for (let at = 0; at < seq.length; at++) highest = Math.max(highest, seq[at]);
+    this.positionsBySeq = lengthened(this.positionsBySeq, highest + 1);
+    this.offsets = lengthened(this.offsets, this.length);
+    lengthen(this.rows, this.ids.count);
   }
 
   /** @param {number} at */
   #place(at) {
-    const { seq, row: ids, lane, kind, phase, folded } = this.events;
-    this.positionsBySeq[seq[at]] = at;
-    const width = Math.min(Math.max(this.gapBefore(at), phase[at] === "chunk" || folded[at] ? 1 : 100), LONGEST_WAIT);
-    this.offsets.push(at ? this.offsets[at - 1] + width : 0);
-    if (kind[at] === "live") {
-      this.liveStatuses.push(at);
-      return;
-    }
-    const latest = this.rows.at(-1);
-    let row = latest?.id === ids[at] ? latest : this.rowsById.get(ids[at]);
-    if (!row) {
-      row = {
-        id: ids[at],
-        lane: 0,
-        kind: kind[at],
-        status: "",
-        folded: true,
-        first: at,
-        last: at,
-        firstChunk: Infinity,
-        number: 0,
-      };
-      this.rowsById.set(row.id, row);
-      this.rows.push(row);
-    }
-    row.last = at;
-    row.lane ||= lane[at];
-    row.folded &&= Boolean(folded[at]);
-    if (phase[at] === "chunk") row.firstChunk = Math.min(row.firstChunk, at);
-    if (phase[at] === "chunk") return;
-    if (kind[at] !== "other") row.kind = kind[at];
-    if (phase[at] !== "running" || !row.status || row.status === "waiting") row.status = phase[at];
-    if (this.headings.has(row.id)) row.status = "";
-    else if (phase[at] && !row.number && row.kind !== "model" && row.kind !== "status") row.number = ++this.stepCount;
+    const { events, rows } = this;
+    const [row, kind, phase, folded] = [events.row[at], events.kind[at], events.phase[at], events.folded[at]];
+    this.positionsBySeq[events.seq[at]] = at;
+    const width = Math.min(Math.max(this.gapBefore(at), phase === "chunk" || folded ? 1 : 100), LONGEST_WAIT);
+    this.offsets[at] = at ? this.offsets[at - 1] + width : 0;
+    if (kind === "live") return void this.liveStatuses.push(at);
+    if (!this.has(row)) this.#begin(row, at);
+    rows.last[row] = at;
+    rows.lane[row] ||= events.lane[at];
+    rows.folded[row] &&= folded;
+    if (phase === "chunk") rows.firstChunk[row] = Math.min(rows.firstChunk[row], at);
+    if (phase === "chunk") return;
+    if (kind !== "other") rows.kind[row] = kind;
+    if (phase !== "running" || !rows.status[row] || rows.status[row] === "waiting") rows.status[row] = phase;
+    if (this.headings.has(row)) rows.status[row] = "";
+    else if (phase && rows.kind[row] !== "model" && rows.kind[row] !== "status") rows.number[row] ||= ++this.stepCount;
+  }
+
+  /**
+   * @param {Row} row
+   * @param {number} at
+   */
+  #begin(row, at) {
+    const { rows } = this;
+    rows.kind[row] = this.events.kind[at];
+    rows.status[row] = "";
+    rows.folded[row] = 1;
+    rows.first[row] = at;
+    rows.firstChunk[row] = Infinity;
+    this.order.push(row);
+  }
+
+  /**
+   * Whether any of a row's events is here. A lane can name a row of which none is.
+   * @param {Row} row
+   */
+  has(row) {
+    return this.rows.kind[row] !== undefined;
+  }
+
+  /**
+   * The call that started a row's subagent, if it is here.
+   * @param {Row} row
+   * @returns {Row}
+   */
+  callerOf(row) {
+    const lane = this.rows.lane[row];
+    return this.has(lane) ? lane : 0;
+  }
+
+  /** @param {Row} row */
+  hasPanel(row) {
+    return !WITHOUT_PANEL.has(this.rows.kind[row]);
+  }
+
+  /**
+   * @param {number} id
+   * @returns {Row}
+   */
+  rowWithId(id) {
+    const row = this.ids.find(id);
+    return this.has(row) ? row : 0;
+  }
+
+  /** @param {number} seq */
+  positionOf(seq) {
+    const position = this.positionsBySeq[seq];
+    return position !== undefined && this.events.seq[position] === seq ? position : undefined;
   }
 
   /** @param {number} at */
@@ -174,8 +251,9 @@ export class Recording {
    * The lane of the agent whose work a row is, which for a step under a heading is the heading's.
    * @param {Row} row
    */
-  agentLaneOf({ lane }) {
-    return this.headings.has(lane) ? (this.rowsById.get(lane)?.lane ?? 0) : lane;
+  agentLaneOf(row) {
+    const lane = this.rows.lane[row];
+    return this.headings.has(lane) ? this.rows.lane[lane] : lane;
   }
 
   /**
@@ -184,12 +262,15 @@ export class Recording {
    */
   positionNear(seq) {
     const before = this.events.seq.reduce((best, each) => (each <= seq && each > best ? each : best), -1);
-    return this.positionsBySeq[before] ?? (this.length ? 0 : undefined);
+    return this.positionOf(before) ?? (this.length ? 0 : undefined);
   }
 
-  /** @param {number} at */
+  /**
+   * @param {number} at
+   * @returns {Row}
+   */
   rowAt(at) {
-    return this.rowsById.get(this.events.row[at]);
+    return this.has(this.events.row[at]) ? this.events.row[at] : 0;
   }
 
   /**
@@ -198,24 +279,26 @@ export class Recording {
    * @param {number} at
    */
   stateOf(row, at) {
-    const { seq, row: ids, phase } = this.events;
-    let change = at < row.first ? row.last : Math.min(at, row.last);
+    const { events } = this;
+    const [first, last] = [this.rows.first[row], this.rows.last[row]];
+    let change = at < first ? last : Math.min(at, last);
     // Terminal output is drawn apart from its row.
-    while (change > row.first && (ids[change] !== row.id || phase[change] === "chunk")) change--;
-    return seq[change];
+    while (change > first && (events.row[change] !== row || events.phase[change] === "chunk")) change--;
+    return events.seq[change];
   }
 
   /**
    * The row that was last active at a position, among those that pass a test.
    * @param {number} at
    * @param {(row: Row) => boolean} passes
+   * @returns {Row}
    */
   latestRow(at, passes) {
     for (let earlier = at; earlier >= 0; earlier--) {
       const row = this.rowAt(earlier);
       if (row && passes(row)) return row;
     }
-    return undefined;
+    return 0;
   }
 
   /** @param {number} at */
@@ -223,9 +306,4 @@ export class Recording {
     const position = this.liveStatuses[countWhile(this.liveStatuses, (status) => status <= at) - 1];
     return position === undefined ? undefined : this.events.seq[position];
   }
-}
-
-/** @param {Row} row */
-export function hasPanel(row) {
-  return !WITHOUT_PANEL.has(row.kind);
 }

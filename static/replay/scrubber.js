@@ -46,6 +46,7 @@ export class Scrubber {
   /** The colours read well on both themes, so a change of theme needs no redraw. */
   drawMarks() {
     const { recording } = this.#engine;
+    const { kind, lane, folded, status, last } = recording.rows;
     const { clientWidth: width, clientHeight: height } = this.#canvas;
     Object.assign(this.#canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
     const pen = /** @type {CanvasRenderingContext2D} */ (this.#canvas.getContext("2d"));
@@ -60,20 +61,20 @@ export class Scrubber {
     const afterIdle = [];
     for (let at = 0; at < recording.length; at++) if (recording.gapBefore(at) > IDLE_MS) afterIdle.push(at);
     /** @param {(row: import("./recording.js").Row) => boolean} passes */
-    const ends = (passes) => recording.rows.filter(passes).map((row) => row.last);
+    const ends = (passes) => recording.order.filter(passes).map((row) => last[row]);
     mark("#8b8fa333", afterIdle, (at) => pen.fillRect(x(at - 1), 6, Math.max(2, x(at) - x(at - 1)), height - 12));
     mark(
       "#6d72f6",
-      ends((row) => row.kind === "user" && !row.lane && !row.folded),
+      ends((row) => kind[row] === "user" && !lane[row] && !folded[row]),
       (at) => pen.fillRect(x(at) - 1, 2, 2, 8),
     );
     /** @param {number[]} seqs */
-    const positions = (seqs) => seqs.flatMap((seq) => recording.positionsBySeq[seq] ?? []);
+    const positions = (seqs) => seqs.flatMap((seq) => recording.positionOf(seq) ?? []);
     mark("#12a37f", positions(this.notes.comments), (at) => pen.fillRect(x(at) - 3, 3, 6, 6));
     mark("#e8a013", positions(this.notes.warnings), (at) => pen.fillRect(x(at) - 3, height - 9, 6, 6));
     mark(
       "#ef4452",
-      ends((row) => row.status === "error"),
+      ends((row) => status[row] === "error"),
       (at) => pen.fillRect(x(at) - 1.5, height - 10, 3, 8),
     );
   }

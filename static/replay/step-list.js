@@ -18,7 +18,7 @@ const SIGNS = /** @type {Record<string, string>} */ ({
 export class StepList {
   /** @type {Row[]} */
   #steps = [];
-  /** @type {Set<number>} */
+  /** @type {Set<number>} Their ids. */
   #slowRows = new Set();
   #box = element("#steps");
   #filters = element("#step-filters");
@@ -40,7 +40,10 @@ export class StepList {
     this.#loader = loader;
     /** @param {Row} row */
     const create = (row) =>
-      Object.assign(document.createElement("button"), { type: "button", onclick: () => jumpTo(row.last) });
+      Object.assign(document.createElement("button"), {
+        type: "button",
+        onclick: () => jumpTo(engine.recording.rows.last[row]),
+      });
     this.#list = new WindowedList({ box: this.#box, size: 14, isHorizontal: true, create, onSlide: redraw });
     this.#filters.addEventListener("change", () => engine.configure({}));
     this.#box.addEventListener("wheel", ({ deltaY }) => (this.#box.scrollLeft += deltaY), { passive: true });
@@ -66,9 +69,10 @@ export class StepList {
 
   #offerTools() {
     const offered = new Set([...this.#tool.options].map((option) => option.value));
-    for (const row of this.#engine.recording.rows) {
+    const { order, rows } = this.#engine.recording;
+    for (const row of order) {
       const tool = this.#toolOf(row);
-      if (!row.number || offered.has(tool)) continue;
+      if (!rows.number[row] || offered.has(tool)) continue;
       offered.add(tool);
       this.#tool.add(new Option(this.#toolNames[tool] ?? tool.replace(/^mcp:/, "MCP: "), tool));
     }
@@ -78,9 +82,10 @@ export class StepList {
    * Its kind, or its MCP server.
    * @param {Row} row
    */
-  #toolOf({ id, kind }) {
-    const server = kind === "other" && this.#engine.recording.servers.get(id);
-    return server ? `mcp:${server}` : kind;
+  #toolOf(row) {
+    const { rows, servers } = this.#engine.recording;
+    const server = rows.kind[row] === "other" && servers.get(row);
+    return server ? `mcp:${server}` : rows.kind[row];
   }
 
   /** @param {number[]} rows */
@@ -95,35 +100,39 @@ export class StepList {
   }
 
   reindex() {
-    const { rows } = this.#engine.recording;
+    const { order, rows, ids } = this.#engine.recording;
     const { tool } = this.filters;
-    let steps = rows.filter((row) => row.number);
+    let steps = order.filter((row) => rows.number[row]);
     this.#offerTools();
-    const isWaiting = (/** @type {Row} */ row) => row.status === "waiting";
+    const isWaiting = (/** @type {Row} */ row) => rows.status[row] === "waiting";
     element("label:has([name=waiting])", this.#filters).hidden = !this.#isOn("waiting") && !steps.some(isWaiting);
     if (this.#isOn("waiting")) steps = steps.filter(isWaiting);
-    if (this.#isOn("slow")) steps = steps.filter((row) => this.#slowRows.has(row.id));
-    if (this.#isOn("failed")) steps = steps.filter((row) => row.status === "error");
+    if (this.#isOn("slow")) steps = steps.filter((row) => this.#slowRows.has(ids.idOf(row)));
+    if (this.#isOn("failed")) steps = steps.filter((row) => rows.status[row] === "error");
     this.#steps = tool ? steps.filter((row) => this.#toolOf(row) === tool) : steps;
   }
 
   /** @param {boolean} recentre */
   async prepare(recentre) {
     const { recording, position, end } = this.#engine;
-    const current = recording.latestRow(position, (row) => row.number > 0);
-    const index = Math.max(0, countWhile(this.#steps, (row) => row.first <= (current?.first ?? 0)) - 1);
+    const { rows } = recording;
+    const current = recording.latestRow(position, (row) => rows.number[row] > 0);
+    const index = Math.max(
+      0,
+      countWhile(this.#steps, (row) => rows.first[row] <= (current ? rows.first[current] : 0)) - 1,
+    );
     this.#list.frame(this.#steps.length, recentre ? index : undefined);
     const steps = this.#steps.slice(this.#list.start, this.#list.end);
     const html = await this.#loader.rows(steps.map((row) => recording.stateOf(row, end)));
     return () => {
       this.#list.show(steps, (button, row, at) => {
-        const state = `${row.last} ${row.number}`;
+        const state = `${rows.last[row]} ${rows.number[row]}`;
         if (button.dataset.state !== state) {
           const label = labelOf(html[at]);
-          Object.assign(button, { textContent: `${row.number}  ${label}`, title: label });
-          Object.assign(button.dataset, { state, sign: SIGNS[row.status] });
+          Object.assign(button, { textContent: `${rows.number[row]}  ${label}`, title: label });
+          Object.assign(button.dataset, { state, sign: SIGNS[rows.status[row]] });
         }
-        button.className = `chip ${row.status}${row.first > position ? " future" : ""}`;
+        button.className = `chip ${rows.status[row]}${rows.first[row] > position ? " future" : ""}`;
         button.classList.toggle("over", !this.#engine.live);
         button.ariaCurrent = row === current ? "step" : null;
       });

@@ -54,7 +54,7 @@ export class TerminalView {
   #fit = new FitAddon();
   #host = document.createElement("div");
   #stopGliding = scrollByTouch(this.#host, this.#terminal);
-  /** @type {{row?: Row, pieces: Piece[], lastSeq: number, loadedUpTo: number}} */
+  /** @type {{table?: import("./recording.js").Rows, row?: Row, pieces: Piece[], lastSeq: number, loadedUpTo: number}} */
   #stream = { pieces: [], lastSeq: 0, loadedUpTo: -1 };
   /** @type {Piece[]} What is on the screen. */
   #written = [];
@@ -93,15 +93,18 @@ export class TerminalView {
    * @param {number} position
    */
   async load(row, position) {
-    if (this.#stream.row !== row) this.#stream = { row, pieces: [], lastSeq: 0, loadedUpTo: -1 };
+    const { rows: table, ids } = this.#recording;
+    // Pieces hold positions, which are those of one table of rows.
+    if (this.#stream.row !== row || this.#stream.table !== table)
+      this.#stream = { table, row, pieces: [], lastSeq: 0, loadedUpTo: -1 };
     const stream = this.#stream;
-    if (row.firstChunk > position || stream.loadedUpTo >= row.last) return;
-    const upTo = row.last;
+    const upTo = table.last[row];
+    if (table.firstChunk[row] > position || stream.loadedUpTo >= upTo) return;
     for (let more = true; more;) {
-      const { chunks, next } = await this.#source.terminal(row.id, stream.lastSeq);
+      const { chunks, next } = await this.#source.terminal(ids.idOf(row), stream.lastSeq);
       for (const [seq, id, text, cols, rows] of chunks) {
         // The server may be ahead of our index; such a chunk is fetched again once the index has it.
-        const at = this.#recording.positionsBySeq[seq];
+        const at = this.#recording.positionOf(seq);
         if (at === undefined) continue;
         stream.pieces.push({ at, id, text, cols, rows });
         stream.lastSeq = Math.max(stream.lastSeq, seq);
@@ -125,7 +128,8 @@ export class TerminalView {
       this.#cursorTop = 0;
       if (!this.#terminal.element) this.#terminal.open(this.#host);
     }
-    const wanted = row.firstChunk > position ? (this.#results.get(screen) ?? []) : this.#streamedUpTo(position);
+    const hasStreamed = this.#recording.rows.firstChunk[row] <= position;
+    const wanted = hasStreamed ? this.#streamedUpTo(position) : (this.#results.get(screen) ?? []);
     const continues = this.#written.length > 0 && this.#written.every((piece, index) => wanted[index] === piece);
     const fresh = continues ? wanted.slice(this.#written.length) : wanted;
     let [start, length] = [fresh.length, 0];

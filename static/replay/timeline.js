@@ -2,7 +2,7 @@
 
 import { element } from "./dom.js";
 import { callersOf, nested } from "./lanes.js";
-import { countWhile, hasPanel } from "./recording.js";
+import { countWhile } from "./recording.js";
 import { TurnFolds } from "./turn-folds.js";
 import { WindowedList } from "./windowed-list.js";
 
@@ -14,7 +14,7 @@ const DEEPEST = 4;
 export class Timeline {
   /** After a click on an earlier row, later rows stay on show, dimmed, up to this position. */
   horizon = -1;
-  /** The subagent call whose rows alone are shown, or 0. */
+  /** The id of the subagent call whose rows alone are shown, or 0. */
   lane = 0;
   /** @type {Row[]} In the order that they are shown in. */
   #rows = [];
@@ -25,11 +25,12 @@ export class Timeline {
   #drawn = [];
   /** @type {WeakMap<HTMLElement, string>} */
   #htmlOf = new WeakMap();
-  /** @type {Set<number>} The rows that were unfolded when the timeline was blanked. */
+  /** @type {Set<number>} The ids of the rows that were unfolded when the timeline was blanked. */
   #toReopen = new Set();
   #box = element("#timeline");
   #list;
   #engine;
+  #recording;
   #loader;
 
   /**
@@ -39,6 +40,7 @@ export class Timeline {
    */
   constructor(engine, loader, redraw) {
     this.#engine = engine;
+    this.#recording = engine.recording;
     this.#loader = loader;
     /** @type {WindowedList<Row>} */
     const list = new WindowedList({ box: this.#box, size: 24, create: (row) => this.#create(row), onSlide: redraw });
@@ -52,28 +54,28 @@ export class Timeline {
 
   /** @param {Row} row */
   isInLane(row) {
-    if (!this.lane || row.id === this.lane) return true;
-    return Boolean(row.lane) && callersOf(row, this.#engine.recording.rowsById).some((call) => call.id === this.lane);
+    if (!this.lane) return true;
+    const call = this.#recording.rowWithId(this.lane);
+    return row === call || (this.#recording.callerOf(row) > 0 && callersOf(row, this.#recording).includes(call));
   }
 
   blank() {
     for (const row of this.#drawn) {
-      if (this.#list.elementOf(row)?.querySelector("details")?.open) this.#toReopen.add(row.id);
+      if (this.#list.elementOf(row)?.querySelector("details")?.open) this.#toReopen.add(this.#recording.ids.idOf(row));
     }
     this.#list.blank();
   }
 
   reindex() {
-    const { rows, rowsById } = this.#engine.recording;
-    if (!rowsById.has(this.lane)) this.lane = 0;
-    const ordered = nested(rows, rowsById);
-    this.#isNested = ordered !== rows;
+    if (!this.#recording.rowWithId(this.lane)) this.lane = 0;
+    const ordered = nested(this.#recording);
+    this.#isNested = ordered !== this.#recording.order;
     this.#rows = this.folds.apply(ordered.filter(this.includes));
   }
 
   /** After a seek: put the playhead's row at the top, with all that follows it on show. */
   readOn() {
-    this.horizon = this.#engine.recording.length - 1;
+    this.horizon = this.#recording.length - 1;
     this.#revealsAtTop = true;
   }
 
@@ -83,24 +85,26 @@ export class Timeline {
    */
   async prepare(recentre) {
     const { recording, position } = this.#engine;
+    const { first } = recording.rows;
     const latest = recording.latestRow(position, this.includes);
     if (this.folds.reveal(latest)) this.reindex();
     const current = latest && this.folds.standIn(latest);
     const limit = Math.max(position, this.horizon);
-    const begun = this.#isNested ? this.#rows.filter((row) => row.first <= limit) : this.#rows;
-    const count = countWhile(begun, (row) => row.first <= limit);
+    const begun = this.#isNested ? this.#rows.filter((row) => first[row] <= limit) : this.#rows;
+    const count = countWhile(begun, (row) => first[row] <= limit);
     this.#list.frame(count, recentre ? Math.max(0, current ? begun.lastIndexOf(current) : 0) : undefined);
     const rows = begun.slice(this.#list.start, this.#list.end);
     const html = await this.#loader.rows(rows.map((row) => recording.stateOf(row, position)));
     return () => {
       this.#drawn = rows;
       this.#list.show(rows, (item, row, index) => {
-        if (this.#htmlOf.get(item) !== html[index]) this.#fill(item, html[index], this.#toReopen.delete(row.id));
+        if (this.#htmlOf.get(item) !== html[index])
+          this.#fill(item, html[index], this.#toReopen.delete(this.#recording.ids.idOf(row)));
         const depth = this.#depthOf(row, limit);
         item.classList.toggle("child", depth > 0);
         item.style.setProperty("--depth", String(depth));
         this.folds.decorate(item, row);
-        item.classList.toggle("future", row.first > position);
+        item.classList.toggle("future", first[row] > position);
         item.classList.toggle("over", this.#engine.isOver(row, position));
         item.ariaCurrent = row === current ? "true" : null;
       });
@@ -115,8 +119,9 @@ export class Timeline {
    * @param {number} limit
    */
   #depthOf(row, limit) {
-    const callers = callersOf(row, this.#engine.recording.rowsById);
-    const shown = callers.filter((call) => call.id !== this.lane && call.first <= limit && this.includes(call));
+    const { rows, ids } = this.#recording;
+    const callers = callersOf(row, this.#recording).filter((call) => ids.idOf(call) !== this.lane);
+    const shown = callers.filter((call) => rows.first[call] <= limit && this.includes(call));
     return Math.min(shown.length, DEEPEST);
   }
 
@@ -152,13 +157,13 @@ export class Timeline {
     const select = () => {
       this.horizon = Math.max(this.horizon, this.#engine.position);
       this.#engine.pause();
-      this.#engine.seekTo(row.last);
+      this.#engine.seekTo(this.#recording.rows.last[row]);
       // Where there is room for only one of the two, the panel now covers the timeline.
       element("#stage").classList.add("step-in-front");
       element("#leave-step").focus({ preventScroll: true });
     };
     item.addEventListener("click", ({ target }) => {
-      if (hasPanel(row) && target instanceof Element && target.closest("[data-select]")) select();
+      if (this.#recording.hasPanel(row) && target instanceof Element && target.closest("[data-select]")) select();
     });
     item.addEventListener("keydown", (event) => {
       if (event.key !== "Enter" || !(event.target instanceof Element && event.target.matches("[data-select]"))) return;

@@ -7,17 +7,19 @@ import { countWhile } from "./recording.js";
 /** @typedef {import("./recording.js").Row} Row */
 
 export class TurnFolds {
-  /** @type {Set<number>} The prompts whose turns are folded. */
+  /** @type {Set<number>} The ids of the prompts whose turns are folded. */
   #folded = new Set();
   /** @type {Row[]} */
   #prompts = [];
   /** The playhead's position when it was last looked at. */
   #position = -1;
   #engine;
+  #recording;
 
   /** @param {import("./engine.js").ReplayEngine} engine */
   constructor(engine) {
     this.#engine = engine;
+    this.#recording = engine.recording;
   }
 
   get folded() {
@@ -35,8 +37,8 @@ export class TurnFolds {
    * @param {Row[]} rows
    */
   apply(rows) {
-    const { rowsById } = this.#engine.recording;
-    this.#prompts = rows.filter((row) => row.kind === "user" && !row.folded && !rowsById.has(row.lane));
+    const { kind, folded } = this.#recording.rows;
+    this.#prompts = rows.filter((row) => kind[row] === "user" && !folded[row] && !this.#recording.callerOf(row));
     return this.#folded.size ? rows.filter((row) => this.standIn(row) === row) : rows;
   }
 
@@ -46,12 +48,12 @@ export class TurnFolds {
    */
   standIn(row) {
     const prompt = this.#promptOf(row);
-    return prompt && this.#folded.has(prompt.id) ? prompt : row;
+    return prompt && this.#folded.has(this.#recording.ids.idOf(prompt)) ? prompt : row;
   }
 
   /**
    * Seeking to a row unfolds its turn. Playing through it does not.
-   * @param {Row | undefined} current
+   * @param {Row} current
    * @returns {boolean} Whether it did.
    */
   reveal(current) {
@@ -59,7 +61,7 @@ export class TurnFolds {
     const isSeek = position !== this.#position && !playing && !following;
     this.#position = position;
     const shown = current && this.standIn(current);
-    return Boolean(isSeek && shown && shown !== current && this.#folded.delete(shown.id));
+    return Boolean(isSeek && shown && shown !== current && this.#folded.delete(this.#recording.ids.idOf(shown)));
   }
 
   /**
@@ -68,23 +70,25 @@ export class TurnFolds {
    * @param {Row} row
    */
   decorate(item, row) {
-    if (row.kind !== "user" || this.#promptOf(row) !== row) return;
+    if (this.#recording.rows.kind[row] !== "user" || this.#promptOf(row) !== row) return;
     if (!item.querySelector(".fold-turn")) {
       item.append(/** @type {HTMLTemplateElement} */ (element("#fold-turn")).content.cloneNode(true));
       element(".fold-turn", item).addEventListener("click", () => this.#toggle(row));
     }
-    element(".fold-turn", item).ariaExpanded = String(!this.#folded.has(row.id));
+    element(".fold-turn", item).ariaExpanded = String(!this.#folded.has(this.#recording.ids.idOf(row)));
   }
 
   /** @param {Row} prompt */
-  #toggle({ id }) {
+  #toggle(prompt) {
+    const id = this.#recording.ids.idOf(prompt);
     if (!this.#folded.delete(id)) this.#folded.add(id);
     this.#engine.configure({});
   }
 
   /** @param {Row} row A subagent's belongs to the turn that started it, however long it goes on. */
   #promptOf(row) {
-    const { first } = (row.lane && callersOf(row, this.#engine.recording.rowsById).at(-1)) || row;
-    return this.#prompts[countWhile(this.#prompts, (prompt) => prompt.first <= first) - 1];
+    const { first, lane } = this.#recording.rows;
+    const outermost = (lane[row] && callersOf(row, this.#recording).at(-1)) || row;
+    return this.#prompts[countWhile(this.#prompts, (prompt) => first[prompt] <= first[outermost]) - 1];
   }
 }

@@ -80,5 +80,5 @@ export function opensOnOverview(query, isLive) {
  */
 export function unfoldsAt(recording, position) {
   const row = recording.rowAt(position);
-  return Boolean(row?.folded && row.kind !== "status");
+  return Boolean(recording.rows.folded[row]) && recording.rows.kind[row] !== "status";
 }

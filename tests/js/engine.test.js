@@ -104,7 +104,7 @@ test("a late event moves the order but not the viewer", () => {
   const { engine } = loaded([0, 20, 30]);
   engine.seekTo(1);
   engine.load(columns([10], 4));
-  assert.deepEqual(engine.recording.events.seq, [1, 4, 2, 3]);
+  assert.deepEqual([...engine.recording.events.seq], [1, 4, 2, 3]);
   assert.equal(engine.position, 2);
 });
 
@@ -143,7 +143,7 @@ test("another index keeps the playhead on its event, or on the nearest before it
   assert.equal(seq(), 3);
   engine.replace(columns([0, 100]));
   assert.equal(seq(), 2);
-  assert.equal(engine.recording.positionsBySeq[3], undefined);
+  assert.equal(engine.recording.positionOf(3), undefined);
   engine.replace(columns([200, 300], 3));
   assert.equal(seq(), 3);
   engine.follow();
@@ -154,12 +154,12 @@ test("another index keeps the playhead on its event, or on the nearest before it
 test("a step that becomes a heading gives up its number, and gets it back", () => {
   const recording = new Recording();
   const step = (timestamp, row, phase) => ({ timestamp, row, phase, kind: "terminal" });
-  const numbers = () => recording.rows.map((row) => row.number);
+  const numbers = () => recording.order.map((row) => recording.rows.number[row]);
   recording.add(columns([step(1, 10, "running")]));
   assert.deepEqual(numbers(), [1]);
   recording.add({ ...columns([step(1, 10, "running"), { ...step(2, 11, "success"), lane: 10 }], 2), headings: [10] });
   assert.deepEqual(numbers(), [0, 1]);
-  assert.equal(recording.agentLaneOf(recording.rows[1]), 0);
+  assert.equal(recording.agentLaneOf(recording.order[1]), 0);
   recording.add(columns([step(3, 10, "error")], 4));
   assert.deepEqual(numbers(), [1, 2]);
 });

@@ -12,9 +12,9 @@ function recorded(lanes) {
 }
 
 test("the rows of parallel subagents come under their own calls", () => {
-  const { rows, rowsById } = recorded([0, 0, 1, 2, 1, 5, 2, 0, 5]);
+  const recording = recorded([0, 0, 1, 2, 1, 5, 2, 0, 5]);
   assert.deepEqual(
-    nested(rows, rowsById).map((row) => row.id),
+    nested(recording).map((row) => recording.ids.idOf(row)),
     [1, 3, 5, 6, 9, 2, 4, 7, 8],
   );
 });
@@ -23,16 +23,16 @@ test("whatever the parents are, each row is shown once, and the nearest shallowe
   let seed = 1;
   const random = (limit) => (seed = (seed * 48271) % 2147483647) % limit;
   for (let round = 0; round < 500; round++) {
-    const { rows, rowsById } = recorded(Array.from({ length: 12 }, () => random(2) * random(15)));
-    const ordered = nested(rows, rowsById);
+    const recording = recorded(Array.from({ length: 12 }, () => random(2) * random(15)));
+    const ordered = nested(recording);
     assert.deepEqual(
-      ordered.toSorted((a, b) => a.id - b.id),
-      rows,
+      ordered.toSorted((a, b) => recording.rows.first[a] - recording.rows.first[b]),
+      recording.order,
     );
-    const depth = (row) => callersOf(row, rowsById).length;
+    const depth = (row) => callersOf(row, recording).length;
     ordered.forEach((row, at) => {
       const above = ordered.slice(0, at).findLast((each) => depth(each) < depth(row));
-      assert.equal(above, callersOf(row, rowsById)[0]);
+      assert.equal(above, callersOf(row, recording)[0]);
     });
   }
 });

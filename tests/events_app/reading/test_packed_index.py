@@ -21,7 +21,15 @@ const arranged = [];
 for (const { packed, index } of JSON.parse(readFileSync(0, "utf8"))) {
   const recording = new Recording();
   recording.add(packed ? await unpack(packed, index) : index);
-  arranged.push([recording.events, recording.rows, [...recording.servers]]);
+  const { events, rows, order, ids, servers } = recording;
+  // Rows are numbered as they are met, so only their ids can be compared.
+  const entry = (table, at) => Object.fromEntries(Object.entries(table).map(([name, column]) => [
+    name, name === "row" || name === "lane" ? ids.idOf(column[at]) : column[at],
+  ]));
+  arranged.push([
+    Array.from(events.seq, (_, at) => entry(events, at)),
+    order.map((row) => [ids.idOf(row), entry(rows, row), servers.get(row)]),
+  ]);
 }
 console.log(JSON.stringify(arranged));
 """
@@ -59,7 +67,7 @@ def test_the_player_gets_the_same_from_either_also_after_a_retraction(creator):
     assert [len(reply.get("packed", ())) for reply in replies] == [0, 5, 0, 5]
     before, before_packed, after, after_packed = as_the_player_has_them(*replies)
     assert (before_packed, after_packed) == (before, after)
-    assert (len(before[0]["seq"]), len(after[0]["seq"])) == (110, 80)
+    assert (len(before[0]), len(after[0])) == (110, 80)
 
 
 def test_a_clip_gets_none_of_it_and_a_deleted_session_leaves_none(creator, committed):
