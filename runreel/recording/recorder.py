@@ -12,6 +12,7 @@ from runreel.recording.faults import never_raises, warn_once
 from runreel.recording.jsonable import jsonable
 from runreel.recording.log import EventLog, default_folder, new_run_id
 from runreel.recording.passwords import Passwords
+from runreel.recording.uploader import Uploader
 from runreel.redaction import Policy
 from runreel.schema.event_types import EventType
 from runreel.schema.events import MAX_NAME_LENGTH
@@ -21,7 +22,6 @@ from runreel.schema.values import Record, clean_text
 if TYPE_CHECKING:
     from runreel.recording.browser import Watcher
     from runreel.recording.providers import Traffic
-    from runreel.recording.uploader import Uploader
 
 ModelClient = TypeVar("ModelClient")
 Page = TypeVar("Page")
@@ -59,10 +59,7 @@ class EventRecorder(BaseRecorder):
         self._uploader: Uploader | None = None
         url, key = api_url or os.environ.get("RUNREEL_URL"), api_key or os.environ.get("RUNREEL_API_KEY")
         if self._log and (url or key):
-            # Only a recorder that uploads pays for loading the HTTP client.
-            from runreel.recording import uploader
-
-            self._uploader = uploader.Uploader(self._log.path, url, key, exit_timeout)
+            self._uploader = Uploader(self._log.path, url, key, exit_timeout)
         # A run that is opened again goes on with its next event, and not if it is only scored.
         self._is_dormant = self._log is not None and self._log.path.stat().st_size > 0
         self._has_scored, self._has_run = False, session_id is None

@@ -6,14 +6,16 @@ import threading
 import time
 from contextlib import closing, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 from weakref import WeakSet
 
 from runreel.errors import RunreelError
 from runreel.recording import forks
-from runreel.recording.client import Client
 from runreel.recording.faults import warn_once
 from runreel.recording.jsonable import describe_error
-from runreel.recording.log_sender import LogSender
+
+if TYPE_CHECKING:
+    from runreel.recording.log_sender import LogSender
 
 _GATHER_SECONDS = 0.1
 _IDLE_SECONDS = 5.0
@@ -78,7 +80,12 @@ class Uploader:
 
     def _run(self) -> None:
         try:
-            client = Client(self._url, self._key, attempts=1, timeout=_REQUEST_SECONDS)
+            # The HTTP client takes a tenth of a second to load, which the agent need not wait for.
+            with forks.held_off:
+                from runreel.recording.client import Client
+                from runreel.recording.log_sender import LogSender
+
+                client = Client(self._url, self._key, attempts=1, timeout=_REQUEST_SECONDS)
         except Exception as error:
             self._warn(f"Uploading could not start. {describe_error(error)}")
             with self._changed:
@@ -102,7 +109,7 @@ class Uploader:
             self._is_hurried = False
             return self._written
 
-    def _attempt(self, sender: LogSender, written: int, last_pause: float) -> float:
+    def _attempt(self, sender: "LogSender", written: int, last_pause: float) -> float:
         """Send all that the log holds, and return how long to wait before the next attempt."""
         try:
             end = self._path.stat().st_size

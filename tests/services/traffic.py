@@ -56,7 +56,7 @@ class Traffic:
         self.last_acknowledged = {}
         self.pictures = {}
         self._is_over = threading.Event()
-        monkeypatch.setattr("runreel.recording.uploader.Client", self._observed_client)
+        monkeypatch.setattr("runreel.recording.client.Client", self._observed_client)
         self.recorders = [
             EventRecorder(str(uuid.uuid4()), server.url, cluster.key, folder=folder, exit_timeout=0)
             for server in cluster.servers

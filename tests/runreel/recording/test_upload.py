@@ -83,6 +83,25 @@ def test_exit_sends_what_the_agent_and_its_forked_child_recorded(server):
     assert [event["content"] for event in stored(server, "upload-fork")] == ["before", "child", "after"]
 
 
+def test_the_http_client_loads_behind_the_agent_and_a_child_forked_meanwhile_can_upload(server):
+    program = """
+        import os, sys, time
+        from runreel import EventRecorder
+
+        recorder = EventRecorder("upload-loading", exit_timeout=60)
+        assert "httpx" not in sys.modules
+        recorder.message("parent")
+        while "httpx" not in sys.modules:
+            time.sleep(0.001)
+        if os.fork() == 0:
+            recorder.message("child")
+            os._exit(0 if recorder.flush(20) else 1)
+        sys.exit(os.waitstatus_to_exitcode(os.wait()[1]))
+    """
+    assert run_python(program, RUNREEL_URL=server.url, RUNREEL_API_KEY=server.key).returncode == 0
+    assert [event["content"] for event in stored(server, "upload-loading")] == ["parent", "child"]
+
+
 def test_a_server_that_never_answers_does_not_hold_up_exit():
     with socket.create_server(("127.0.0.1", 0)) as silent:
         program = "from runreel import EventRecorder; EventRecorder('run', exit_timeout=0.2).message('Hello')"
