@@ -1,7 +1,7 @@
 """Plain SQL for the rows that ingestion handles by the hundred. Through the ORM, it would run at half the rate."""
 
 import uuid
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import chain
 from typing import Any
 
@@ -55,13 +55,31 @@ def insert_in_sqlite(target: str, rows: Sequence[Sequence[Any]], ending: str = "
 
 
 def select(
-    model: type[models.Model], session_id: uuid.UUID, fields: Sequence[str], condition: str, values: Sequence[str] = ()
+    model: type[models.Model],
+    session_id: uuid.UUID,
+    fields: Sequence[str],
+    condition: str,
+    values: Sequence[str | int] = (),
 ) -> list[tuple]:
     """The rows of one session that meet a condition. Recorded text must go in `values`."""
     query = f"SELECT {', '.join(_quoted(model, fields))} FROM {model._meta.db_table} WHERE session_id = %s"
     with connection.cursor() as cursor:
         cursor.execute(f"{query} AND {condition}", [session_id.hex, *values])
         return cursor.fetchall()
+
+
+def select_among(
+    model: type[models.Model],
+    session_id: uuid.UUID,
+    fields: Sequence[str],
+    column: str,
+    numbers: Collection[int],
+    ending: str = "",
+) -> list[tuple]:
+    """A lone number goes as a parameter, so that the database can use its last plan again."""
+    if len(numbers) == 1:
+        return select(model, session_id, fields, f'"{column}" = %s {ending}', list(numbers))
+    return select(model, session_id, fields, f"{among(column, numbers)} {ending}")
 
 
 def among(column: str, numbers: Iterable[int]) -> str:

@@ -19,17 +19,18 @@ _COLUMNS = {table: [name for name in Call.__struct_fields__ if hasattr(table, na
 
 def load(table: Table, session: Session) -> list[Call]:
     """In replay order."""
-    return sorted(_select(table, session), key=attrgetter("started", "seq"))
+    rows = bulk.select(table, session.pk, _COLUMNS[table], "TRUE")
+    return sorted(_as_calls(table, rows), key=attrgetter("started", "seq"))
 
 
 def load_by_id(table: Table, session: Session, id_hashes: Collection[int]) -> tuple[list[Call], dict[int, int]]:
     """The calls that events with these ids can join; and how many calls there are of each id that has more."""
     usual = len(id_hashes) + CALLS_AN_ID
-    if len(calls := _select(table, session, f"{bulk.among('key', id_hashes)} LIMIT {usual:d}")) < usual:
+    if len(calls := _among(table, session, "key", id_hashes, f"LIMIT {usual:d}")) < usual:
         return calls, {}
     stored = table.objects.filter(session=session, id_hash__in=id_hashes)
     uses = dict(stored.values_list("id_hash").annotate(count=Count("*")).filter(count__gt=CALLS_AN_ID).order_by())
-    calls = _select(table, session, bulk.among("key", others)) if (others := set(id_hashes) - uses.keys()) else []
+    calls = _among(table, session, "key", others) if (others := set(id_hashes) - uses.keys()) else []
     for id_hash in uses:
         calls += _limited(table, session, f"key = {id_hash:d}", CALLS_AN_ID, latest=True)
         # The sum keeps the planner to the index of open calls, which is the shorter.
@@ -38,7 +39,7 @@ def load_by_id(table: Table, session: Session, id_hashes: Collection[int]) -> tu
 
 
 def load_by_row(table: Table, session: Session, rows: Collection[int]) -> list[Call]:
-    return _select(table, session, bulk.among("row", rows))
+    return _among(table, session, "row", rows)
 
 
 def load_open(table: Table, session: Session, field: str, value: str, count: int, latest: bool = False) -> list[Call]:
@@ -59,8 +60,8 @@ def _limited(
     return _as_calls(table, bulk.select(table, session.pk, _COLUMNS[table], f"{condition} {ending}", values))
 
 
-def _select(table: Table, session: Session, condition: str = "TRUE") -> list[Call]:
-    return _as_calls(table, bulk.select(table, session.pk, _COLUMNS[table], condition))
+def _among(table: Table, session: Session, column: str, numbers: Collection[int], ending: str = "") -> list[Call]:
+    return _as_calls(table, bulk.select_among(table, session.pk, _COLUMNS[table], column, numbers, ending))
 
 
 def _as_calls(table: Table, rows: list[tuple]) -> list[Call]:

@@ -24,16 +24,16 @@ class StoredVersion(NamedTuple):
 
 def stored_versions(session: Session, id_hashes: Collection[int]) -> list[StoredVersion]:
     """Every stored event that has one of these ids."""
-    rows = bulk.select(Event, session.pk, StoredVersion._fields, bulk.among("key", id_hashes))
+    rows = bulk.select_among(Event, session.pk, StoredVersion._fields, "key", id_hashes)
     return list(map(StoredVersion._make, rows))
 
 
 def event_columns(session: Session, fields: Sequence[str], seqs: Collection[int]) -> list[tuple]:
-    return bulk.select(Event, session.pk, fields, bulk.among("seq", seqs))
+    return bulk.select_among(Event, session.pk, fields, "seq", seqs)
 
 
 def retracted_among(session: Session, seqs: Collection[int]) -> set[int]:
-    return {seq for (seq,) in bulk.select(Retracted, session.pk, ("seq",), bulk.among("seq", seqs))}
+    return {seq for (seq,) in bulk.select_among(Retracted, session.pk, ("seq",), "seq", seqs)}
 
 
 def message_numbers(session: Session, digests: Collection[int]) -> dict[int, int]:
@@ -41,8 +41,19 @@ def message_numbers(session: Session, digests: Collection[int]) -> dict[int, int
     numbers: dict[int, int] = {}
     remaining = iter(digests)
     while some := list(islice(remaining, _NUMBERS_A_QUERY)):
-        numbers.update(bulk.select(ModelMessage, session.pk, ("digest", "number"), bulk.among("digest", some)))
+        numbers.update(bulk.select_among(ModelMessage, session.pk, ("digest", "number"), "digest", some))
     return numbers
+
+
+def message_sizes(session: Session, first: int, last: int) -> list[tuple[int, int, str | None]]:
+    """Each pooled message's number and length, and as JSON its `longValues`, if it has any."""
+    # Looking for the name is much quicker than parsing the JSON.
+    on_sqlite = "length(body), CASE WHEN instr(body, 'longValues') THEN json_extract(body, '$.longValues') END"
+    figures = on_sqlite if connection.vendor == "sqlite" else "length(body::text), (body -> 'longValues')::text"
+    query = f"SELECT number, {figures} FROM {ModelMessage._meta.db_table}"
+    with connection.cursor() as cursor:
+        cursor.execute(f"{query} WHERE session_id = %s AND number BETWEEN %s AND %s", [session.pk.hex, first, last])
+        return cursor.fetchall()
 
 
 def sessions_with_status(id_hashes: Collection[int]) -> list[tuple[int, uuid.UUID]]:

@@ -10,8 +10,7 @@ from typing import Final
 
 import msgspec
 from django.db.models import Q, TextField
-from django.db.models.fields.json import KeyTransform
-from django.db.models.functions import Cast, Length
+from django.db.models.functions import Cast
 
 from events_app.db import bulk, lookups
 from events_app.models import ModelMessage
@@ -21,7 +20,7 @@ from runreel.analysis.model_inputs import PARAMETERS, SETTINGS, setting_from
 from runreel.schema.event_types import EventType
 from runreel.schema.events import EventData, EventFields, plain
 from runreel.schema.hashes import short_hash
-from runreel.schema.values import Json, Record, as_dict, encode
+from runreel.schema.values import Json, Record, as_dict, as_list, encode
 from sessions_app.models import Session
 
 FIELD: Final = "messageRanges"
@@ -76,10 +75,12 @@ def _taken(call: Record, name: str) -> list[Json] | None:
 def ranges_of(session: Session, event: EventFields, name: str = _MESSAGES) -> list[range]:
     """The numbers of a stored call's `messages`, `tools` or `parameters`."""
     ranges: Json = event.get(FIELD) if name == _MESSAGES else as_dict(event.get(SETTINGS_FIELD)).get(name)
-    return [range(first, last + 1) for first, last in ranges] if _are_ranges(ranges, session.message_count) else []
+    return _ranges_in(ranges, session.message_count)
 
 
 def all_ranges_of(session: Session, event: EventFields) -> list[range]:
+    if SETTINGS_FIELD not in event:
+        return ranges_of(session, event)
     return [numbers for name in _POOLED for numbers in ranges_of(session, event, name)]
 
 
@@ -108,10 +109,11 @@ def unpool(
     messages = {number: mask(body.get("message")) for number, body in bodies.items()}
     cut = {number for number, body in bodies.items() if long_values.FIELD in body}
     for call, ranges in calls:
-        if (own := ranges_of(session, call)) or call.get(FIELD) == []:
+        settings = as_dict(call.get(SETTINGS_FIELD))
+        if (own := ranges_of(session, call) if settings else ranges) or call.get(FIELD) == []:
             del call[FIELD]
             call["messages"] = [messages[number] for number in chain(*own)]
-        for name in as_dict(call.get(SETTINGS_FIELD)).keys() & SETTINGS:
+        for name in settings.keys() & SETTINGS:
             values = [messages[number] for number in chain(*ranges_of(session, call, name))]
             plain(call)[name] = setting_from(name, values)
         call.pop(SETTINGS_FIELD, None)
@@ -123,7 +125,6 @@ class Sizes:
     """How many bytes messages will take once read. The database measures them, a block at a time."""
 
     def __init__(self, session: Session, whole: bool) -> None:
-        self._messages = ModelMessage.objects.filter(session=session)
         self._session, self._whole = session, whole
         self._blocks: dict[int, list[int]] = {}
 
@@ -140,20 +141,22 @@ class Sizes:
     def _block(self, first: int) -> list[int]:
         if first not in self._blocks:
             sizes = self._blocks[first] = [0] * _SIZES_A_QUERY
-            stored = self._messages.filter(number__range=(first, first + _SIZES_A_QUERY - 1))
-            # As `body__longValues`, Django would keep an exception, and through it each caller's page of events.
-            figures = (Length(Cast("body", TextField())), KeyTransform(long_values.FIELD, "body"))
-            for number, length, moved in stored.values_list("number", *figures):
-                sizes[number - first] = length + self._whole * long_values.length_of({long_values.FIELD: moved})
+            for number, length, moved in lookups.message_sizes(self._session, first, first + _SIZES_A_QUERY - 1):
+                if moved and self._whole:
+                    length += long_values.length_of({long_values.FIELD: msgspec.json.decode(moved)})
+                sizes[number - first] = length
         return self._blocks[first]
 
 
-def _are_ranges(value: Json, count: int) -> bool:
+def _ranges_in(value: Json, count: int) -> list[range]:
     """A client can slip this field in through a long value of its own making."""
-    return isinstance(value, list) and all(
-        isinstance(numbers, list) and list(map(type, numbers)) == [int, int] and 1 <= numbers[0] <= numbers[1] <= count
-        for numbers in value
-    )
+    ranges = []
+    for pair in as_list(value):
+        first, last = pair if type(pair) is list and len(pair) == 2 else (0, 0)
+        if not (type(first) is type(last) is int and 1 <= first <= last <= count):
+            return []
+        ranges.append(range(first, last + 1))
+    return ranges
 
 
 def _covering(numbers: list[int]) -> Q:
