@@ -14,6 +14,7 @@ from events_app.ingest.destination import import_upload
 from events_app.ingest.parsing import events_in
 from events_app.ingest.processes import PROCESSES
 from events_app.ingest.service import Receipt, ingest
+from events_app.ingest.small_posts import SMALL_POSTS, Post
 from events_app.maintenance.scrub import scrub
 from events_app.storage import blobs
 from runreel.errors import InvalidInput, LimitExceeded
@@ -45,6 +46,8 @@ class Events(ApiView):
         project = access_project(self.caller, request.GET.get("project"))
         take = ingest if request.GET.get("direct") == "true" else record
         body = read_body(request)
+        if reply := SMALL_POSTS.store(Post(project, self.caller.user, body, base_url(request))):
+            return Response(reply)
         receipt = PROCESSES.run(partial(_take_in, body, partial(take, project, self.caller.user)), len(body))
         reply = receipt.as_json(base_url(request))
         if receipt.sessions or receipt.queued:

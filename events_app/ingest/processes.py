@@ -28,7 +28,7 @@ T = TypeVar("T")
 # A larger body counts against the server's own bounds on memory.
 _MOST_BYTES = 4 * 2**20
 # A smaller one is handed over only while this many requests are under way, which means that others are waiting.
-_LEAST_BYTES, _CROWD = 16 * 2**10, 3
+SMALL_POST_BYTES, _CROWD = 16 * 2**10, 3
 # Starting a process costs about this much, so a shorter rush is better served without.
 _CROWDED_SECONDS = 1.0
 _IDLE_SECONDS = 30
@@ -73,7 +73,7 @@ class Processes:
     def __init__(self) -> None:
         self._command: list[str] = []
         self._most = self._at_work_here = 0
-        self._under_way: set[object] = set()
+        self._under_way: dict[object, int] = {}
         self._are_started = False
         self._ready: set[_Process] = set()
         self._free: list[_Process] = []
@@ -87,19 +87,31 @@ class Processes:
         """`command` sets Django up and calls `work_for_the_server`."""
         self._most, self._command = most, command
 
-    def run(self, work: Callable[[], T], size: int) -> T:
-        """`work` takes in a body of this size. It and its result must pickle."""
-        self._under_way.add(request := object())
+    def run(self, work: Callable[[], T], size: int, requests: int = 1) -> T:
+        """`work` takes in so many requests, of this size in all. It and its result must pickle."""
+        self._under_way[work] = requests
         try:
-            is_worthwhile = size >= _LEAST_BYTES or len(self._under_way) >= _CROWD
-            return self._hand_over(work) if self._most and is_worthwhile and size < _MOST_BYTES else work()
+            is_worthwhile = size >= SMALL_POST_BYTES or sum(self._under_way.copy().values()) >= _CROWD
+            return self._hand_over(work, requests) if self._most and is_worthwhile and size < _MOST_BYTES else work()
         finally:
-            self._under_way.remove(request)
+            del self._under_way[work]
 
-    def _hand_over(self, work: Callable[[], T]) -> T:
+    def run_aside(self, chore: Callable[[], T]) -> T:
+        """In a process, if any is running. A chore neither starts them nor keeps them."""
+        with self._a_free_one() as process:
+            outcome = process.ask(chore) if process else _Outcome(chore(), None, set(), {})
+        if outcome.error:
+            raise outcome.error
+        return outcome.result
+
+    def _hand_over(self, work: Callable[[], T], requests: int) -> T:
+        with self._changed:
+            if self._is_idle:
+                self._crowded = 0
+            self._last_used = time.monotonic()
         with self._a_free_one() as process:
             if process is None:
-                with self._noting_a_crowd():
+                with self._noting_a_crowd(requests):
                     return work()
             outcome = process.ask(work)
         for session_id in outcome.changed:
@@ -119,9 +131,7 @@ class Processes:
                 self._free.remove(lost)
                 self._ready.remove(lost)
             self._changed.wait_for(lambda: self._free or not self._ready)
-            if self._is_idle:
-                self._crowded = 0
-            self._last_used, process = time.monotonic(), self._free.pop() if self._free else None
+            process = self._free.pop() if self._free else None
         try:
             yield process
         finally:
@@ -142,9 +152,9 @@ class Processes:
         return time.monotonic() - self._last_used > _IDLE_SECONDS
 
     @contextmanager
-    def _noting_a_crowd(self) -> Iterator[None]:
+    def _noting_a_crowd(self, requests: int) -> Iterator[None]:
         with self._changed:
-            others, began = self._at_work_here, time.monotonic()
+            others, began = self._at_work_here or requests > 1, time.monotonic()
             self._at_work_here += 1
         try:
             yield

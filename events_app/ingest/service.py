@@ -85,6 +85,10 @@ def ingest(project: Project, user: User | None, sent: Iterable[Json]) -> Receipt
 def prepare_all(preparer: Preparer, sent: Iterable[Json], receipt: Receipt) -> Batches:
     usable, receipt.rejected = preparer(sent)
     EVENTS.labels("rejected").inc(len(receipt.rejected))
+    return by_session(usable)
+
+
+def by_session(usable: Iterable[Prepared]) -> Batches:
     batches: Batches = defaultdict(list)
     for prepared in usable:
         batches[prepared.event["sessionId"]].append(prepared)
@@ -99,17 +103,24 @@ def commit(project: Project, user: User | None, batches: Batches, redactor: Reda
     for piece in pieces:
         work_ahead(project, piece, masker)
         with noting_the_outcome(), short_transaction() if len(pieces) > 1 else write_transaction():
-            for name, batch in piece.items():
-                stored[name] = locked_or_new(project, user, name)
-                receipt.count(
-                    batch, 0 if strays.has_absorbed(stored[name], name) else store(stored[name], batch, masker)
-                )
+            stored |= store_piece(project, user, piece, masker, receipt)
     for name, batch in batches.items():
         for event in (each.event for each in batch if each.event["type"] == EventType.RETRACTION):
             if isinstance(stray := event.get("absorbs"), str):
                 strays.absorb(project, name, stray)
     receipt.sessions = [stored[name] for name in batches]
     receipt.report()
+
+
+def store_piece(
+    project: Project, user: User | None, piece: Batches, masker: ChunkMasker | None, receipt: Receipt
+) -> dict[str, Session]:
+    """Within a write transaction. Gives each session as it then stands."""
+    stored = {}
+    for name, batch in piece.items():
+        session = stored[name] = locked_or_new(project, user, name)
+        receipt.count(batch, 0 if strays.has_absorbed(session, name) else store(session, batch, masker))
+    return stored
 
 
 def locked_or_new(project: Project, user: User | None, name: str) -> Session:

@@ -41,6 +41,12 @@ def catch_up(sessions: QuerySet[Session] | None = None) -> Round:
     return Round.PARTIAL if work else Round.EMPTY
 
 
+def has_a_full_round() -> bool:
+    waiting = Session.objects.filter(not_being_scrubbed(), indexed_seq__lt=F("last_seq"))
+    behind = waiting.values_list(F("last_seq") - F("indexed_seq"), flat=True)[:_SESSIONS_A_ROUND]
+    return sum(behind) >= _EVENTS_A_ROUND
+
+
 def _between(session: Session, after: int, last: int) -> QuerySet[Event]:
     return Event.objects.filter(session=session, seq__gt=after, seq__lte=last)
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from django.conf import settings
 
 from events_app.api.socket import IN_THREAD
+from events_app.ingest import small_posts
 from replay_project.server.workers import Parties, WorkerPool
 
 _RECORDING = re.compile(r"/(api/events|v1/traces|v1/logs|api/sessions)/?")
@@ -37,7 +38,7 @@ def pools() -> Pools:
     readers = max(1, connections - recorders - 2)
     permit = threading.Semaphore(readers)
     return Pools(
-        WorkerPool("recording", recorders, requests, size),
+        WorkerPool("recording", recorders, requests, size, light_threads=connections * small_posts.are_gathered()),
         WorkerPool("uploads", 2, max(2, requests // 4), 2 * size, permit),
         WorkerPool("members", max(2, readers // 2), max(2, requests // 2), size, permit),
         WorkerPool("outsiders", max(2, readers // 3), max(2, requests // 2), size // 8, permit),

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from django.db import close_old_connections, connection
 
 from events_app.alerts import figures, outbox, sender
+from events_app.ingest.processes import PROCESSES
 from events_app.insight import review
 from events_app.insight.failures import grouping
 from events_app.maintenance import repricing
@@ -24,9 +25,20 @@ _PRUNED_AT_ONCE = 20
 _IDLE_SECONDS = 0.25
 _LONGEST_DELAY_SECONDS = 5
 
+
+def _index() -> bool:
+    """In an ingest process if there are any, so that the server's own interpreter is left to requests."""
+    return PROCESSES.run_aside(index.catch_up) is Round.FULL
+
+
+def _index_a_full_round() -> bool:
+    """Ingest processes wait at SQLite's one lock for much of a rush, and the index can use that time."""
+    return bool(PROCESSES) and index.has_a_full_round() and _index()
+
+
 # Each chore, and the seconds until it is next due. One that returns something true has more to do, and runs again.
 _CHORES: dict[Callable[[], object], float] = {
-    lambda: index.catch_up() is Round.FULL: 0.5,
+    _index: 0.5,
     lambda: review.catch_up() is Round.FULL: 1,
     figures.catch_up: 3,
     outbox.tidy: 60,
@@ -56,7 +68,8 @@ def _wait_for_a_lull(stop: threading.Event) -> None:
     stop.wait(_IDLE_SECONDS)
     deadline = time.monotonic() + _LONGEST_DELAY_SECONDS
     while requests_in_progress and time.monotonic() < deadline:
-        stop.wait(_IDLE_SECONDS / 5)
+        if not _has_more_after(_index_a_full_round):
+            stop.wait(_IDLE_SECONDS / 5)
 
 
 def _has_more_after(chore: Callable[[], object]) -> bool:

@@ -8,12 +8,14 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import TypeVar
 
 from django.db import close_old_connections
 from prometheus_client import Counter as Tally
 from prometheus_client import Gauge
 
+from events_app.ingest.processes import SMALL_POST_BYTES
 from runreel.errors import Unavailable
 
 T = TypeVar("T")
@@ -39,17 +41,29 @@ class Overloaded(Unavailable):
 class _Job:
     parties: Parties
     size: int
+    is_light: bool
     turn: asyncio.Future[None] = field(default_factory=asyncio.Future)
 
 
 class WorkerPool:
     def __init__(
-        self, name: str, threads: int, most_requests: int, most_bytes: int, permit: threading.Semaphore | None = None
+        self,
+        name: str,
+        threads: int,
+        most_requests: int,
+        most_bytes: int,
+        permit: threading.Semaphore | None = None,
+        light_threads: int = 0,
     ) -> None:
-        """A job holds `permit` while it runs, so that pools which share one use only so many connections in all."""
+        """A job holds `permit` while it runs, so that pools which share one use only so many connections in all.
+
+        With `light_threads`, small posts have so many of their own. They mostly wait there for a shared commit.
+        """
         self.name, self._threads, self._most_requests, self._most_bytes = name, threads, most_requests, most_bytes
         self._permit: AbstractContextManager[object] = permit or nullcontext()
+        self._light_threads = light_threads
         self._executor = ThreadPoolExecutor(threads, f"runreel-{name}")
+        self._light_executor = ThreadPoolExecutor(light_threads or 1, f"runreel-{name}-light")
         self._waiting: list[_Job] = []
         self._running: list[_Job] = []
         self._admitted: Counter[str] = Counter()
@@ -93,7 +107,10 @@ class WorkerPool:
 
     async def run(self, work: Callable[[], T], parties: Parties = (), size: int = 0, may_refuse: bool = False) -> T:
         """With `may_refuse`, work that has waited too long raises Overloaded, and is never begun."""
-        loop, job = asyncio.get_running_loop(), _Job(parties, size)
+        loop, job = (
+            asyncio.get_running_loop(),
+            _Job(parties, size, bool(self._light_threads) and 0 < size < SMALL_POST_BYTES),
+        )
         self._waiting.append(job)
         self._give_turns()
         timer = may_refuse and not job.turn.done() and loop.call_later(LONGEST_WAIT_SECONDS, self._give_up, job)
@@ -105,7 +122,8 @@ class WorkerPool:
         finally:
             if timer:
                 timer.cancel()
-        done = loop.run_in_executor(self._executor, contextvars.Context().run, self._in_thread, work)
+        executor = self._light_executor if job.is_light else self._executor
+        done = loop.run_in_executor(executor, contextvars.Context().run, self._in_thread, work)
         # The thread's place is free when it has finished, even if whoever waited for it has been cancelled.
         done.add_done_callback(lambda _: self._leave(job))
         return await asyncio.shield(done)
@@ -126,10 +144,13 @@ class WorkerPool:
         self._give_turns()
 
     def _give_turns(self) -> None:
-        while len(self._running) < self._threads and (job := next(filter(self._may_start, self._waiting), None)):
-            self._waiting.remove(job)
-            self._running.append(job)
-            job.turn.set_result(None)
+        for is_light, threads in ((False, self._threads), (True, self._light_threads)):
+            free = threads - sum(each.is_light is is_light for each in self._running)
+            waiting = [each for each in self._waiting if each.is_light is is_light] if free else []
+            for job in islice(filter(self._may_start, waiting), free):
+                self._waiting.remove(job)
+                self._running.append(job)
+                job.turn.set_result(None)
 
     def _may_start(self, job: _Job) -> bool:
         """One thread is always left for other parties, and large bodies take turns while small ones pass them."""

@@ -79,6 +79,9 @@ def test_a_rush_starts_processes_which_lose_nothing_and_end_with_the_server(own_
         assert (receipt["accepted"], receipt["rejected"][0]["index"]) == (1, 1)
         assert api.post("/api/events", content=b"{" + b" " * 20_000).json()["error"]["code"] == "invalid"
 
+        server.wait_until_indexed()
+        assert api.get("/api/search", params={"q": "word"}).json()["results"]
+
         _, lost, other = processes_of(server.process.pid)
         os.kill(lost, signal.SIGKILL)
         eventually(lambda: has_ended(lost))

@@ -46,6 +46,12 @@ def test_large_bodies_take_turns_and_small_ones_pass_them(pool):
     assert started_of(pool, jobs) == ({"large", "small"}, set(jobs))
 
 
+def test_small_posts_and_larger_ones_never_take_each_others_threads(transactional_db):
+    pool = WorkerPool("test", threads=1, most_requests=9, most_bytes=MIB, light_threads=2)
+    jobs = {f"{name}{n}": {"size": size} for name, size in (("small", 100), ("batch", 50_000)) for n in range(3)}
+    assert started_of(pool, jobs) == ({"small0", "small1", "batch0"}, set(jobs))
+
+
 def test_work_that_has_waited_too_long_is_never_begun(pool, monkeypatch):
     monkeypatch.setattr(workers, "LONGEST_WAIT_SECONDS", 0.01)
     assert started_of(pool, {n: {"may_refuse": True} for n in range(5)}) == ({0, 1, 2}, {0, 1, 2})
