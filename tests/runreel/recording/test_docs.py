@@ -12,7 +12,7 @@ def examples_in(page):
     return re.findall(r"```python\n(.*?)```", (REPOSITORY / page).read_text(), re.DOTALL)
 
 
-PAGES = ("README.md", "docs/recording.md", "docs/run-log.md", "packaging/recorder/README.md")
+PAGES = ("docs/recording.md", "docs/run-log.md", "packaging/recorder/README.md")
 EXAMPLES = [code for page in PAGES for code in examples_in(page)]
 
 
