@@ -3,12 +3,12 @@
 /** @typedef {Float64Array | Uint32Array | Uint8Array | string[]} Column */
 
 /**
- * Lengthen every column of a table. New numbers are 0.
+ * Give every column of a table this length. New numbers are 0.
  * @param {Record<string, Column>} table
  * @param {number} length
  */
-export function lengthen(table, length) {
-  for (const [name, column] of Object.entries(table)) table[name] = lengthened(column, length);
+export function resize(table, length) {
+  for (const [name, column] of Object.entries(table)) table[name] = resized(column, length);
 }
 
 /**
@@ -18,14 +18,14 @@ export function lengthen(table, length) {
  * @param {number} length
  * @returns {T}
  */
-export function lengthened(column, length) {
+export function resized(column, length) {
   if (Array.isArray(column)) return Object.assign(column, { length });
   const Type = /** @type {new (buffer: ArrayBufferLike, start: 0, length: number) => T & Uint8Array} */ (
     column.constructor
   );
   const size = column.BYTES_PER_ELEMENT;
   if (length * size <= column.buffer.byteLength) return new Type(column.buffer, 0, length);
-  const longer = new Type(new ArrayBuffer(Math.ceil(length * 1.125) * size), 0, length);
+  const longer = new Type(new ArrayBuffer((length + (length >> 5) + 64) * size), 0, length);
   longer.set(column);
   return longer;
 }

@@ -1,10 +1,10 @@
-/** Reads the index as the server sends it. events_app/reading/packed_index.py packs the start of a long one. No DOM. */
+/** Unpacks the start of a long session's index, which events_app/reading/packed_index.py packs. No DOM. */
+
+import { resize } from "./columns.js";
+import { noEvents } from "./events.js";
+import { RowIds } from "./row-ids.js";
 
 /**
- * @typedef {import("./recording.js").IndexColumns} IndexColumns
- * @typedef {import("./recording.js").Events} Events
- * @typedef {import("./row-ids.js").RowIds} RowIds
- *
  * @typedef {object} Stretch
  * @property {number[]} timestamp Each as its difference from the one before, as are `seq` and `row`.
  * @property {number[]} seq
@@ -27,40 +27,26 @@ function inflate(text) {
 }
 
 /**
+ * One stretch at a time, so that each is garbage before the next is read.
  * @param {string[]} packed
- * @param {IndexColumns} rest The entries that follow.
- * @returns {Promise<IndexColumns>}
+ * @param {number} room No fewer than the entries of the whole index, since growing the columns would copy them.
  */
-export async function unpack(packed, rest) {
-  return { ...rest, stretches: await Promise.all(packed.map(inflate)) };
-}
-
-/**
- * @param {IndexColumns} columns
- * @param {Events} events With room for them, from `start` on.
- * @param {number} start
- * @param {RowIds} ids
- */
-export function writeEntries(columns, events, start, ids) {
-  let to = start;
-  for (const stretch of columns.stretches ?? []) {
-    writeStretch(stretch, events, to, ids);
-    to += stretch.seq.length;
+export async function unpack(packed, room) {
+  const [events, ids] = [noEvents(), new RowIds()];
+  let length = 0;
+  resize(events, room);
+  for (const text of packed) {
+    const stretch = await inflate(text);
+    writeStretch(stretch, events, length, ids);
+    length += stretch.seq.length;
   }
-  for (let at = 0; at < columns.seq.length; at++, to++) {
-    events.timestamp[to] = columns.timestamp[at];
-    events.seq[to] = columns.seq[at];
-    events.row[to] = ids.add(columns.row[at]);
-    events.lane[to] = ids.add(columns.lane[at]);
-    events.kind[to] = columns.kind[at];
-    events.phase[to] = columns.phase[at];
-    events.folded[to] = Number(columns.folded[at]);
-  }
+  resize(events, length);
+  return { events, ids };
 }
 
 /**
  * @param {Stretch} stretch
- * @param {Events} events
+ * @param {import("./events.js").Events} events
  * @param {number} start
  * @param {RowIds} ids
  */

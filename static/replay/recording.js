@@ -1,7 +1,7 @@
 /** The session's index, arranged for the clock: events in replay order, and the rows that they form. No DOM. */
 
-import { lengthen, lengthened, rearrange } from "./columns.js";
-import { writeEntries } from "./packed.js";
+import { rearrange, resize, resized } from "./columns.js";
+import { append, noEvents } from "./events.js";
 import { RowIds } from "./row-ids.js";
 
 /**
@@ -15,10 +15,10 @@ import { RowIds } from "./row-ids.js";
  * @property {(boolean | number)[]} folded
  * @property {number[]} [headings] The rows among these that only group other steps.
  * @property {[row: number, server: string][]} [servers] Those that an MCP server ran.
- * @property {import("./packed.js").Stretch[]} [stretches] The entries that come before these.
+ * @property {{events: Events, ids: RowIds}} [unpacked] The entries before these, which an empty recording takes over.
  *
  * @typedef {number} Row A place in the columns of `rows`, or 0 for none. A late event does not change it.
- * @typedef {ReturnType<typeof noEvents>} Events
+ * @typedef {import("./events.js").Events} Events
  * @typedef {ReturnType<typeof noRows>} Rows
  */
 
@@ -41,17 +41,6 @@ export function countWhile(items, passes) {
   }
   return low;
 }
-
-/** Each column is indexed by position. */
-const noEvents = () => ({
-  timestamp: new Float64Array(),
-  seq: new Uint32Array(),
-  row: new Uint32Array(),
-  lane: new Uint32Array(),
-  kind: /** @type {string[]} */ ([]),
-  phase: /** @type {string[]} */ ([]),
-  folded: new Uint8Array(),
-});
 
 /** Each column is indexed by row. */
 const noRows = () => ({
@@ -101,11 +90,10 @@ export class Recording {
    * @returns {boolean} Whether an event arrived late, which moves those after it.
    */
   add(columns) {
-    const { events, ids, length: known } = this;
-    const count = (columns.stretches ?? []).reduce((sum, { seq }) => sum + seq.length, columns.seq.length);
-    lengthen(events, known + count);
-    writeEntries(columns, events, known, ids);
-    for (const [id, server] of columns.servers ?? []) this.servers.set(ids.add(id), server);
+    const known = this.length;
+    Object.assign(this, columns.unpacked);
+    append(this.events, columns, this.ids);
+    for (const [id, server] of columns.servers ?? []) this.servers.set(this.ids.add(id), server);
     const isRenumbered = this.#noteHeadings(columns.headings ?? [], known);
     const isReordered = this.#sort(known) || isRenumbered;
     if (isReordered) Object.assign(this, { rows: noRows(), order: [], liveStatuses: [], stepCount: 0 });
@@ -153,9 +141,9 @@ export class Recording {
     const { seq } = this.events;
     let highest = 0;
     for (let at = 0; at < seq.length; at++) highest = Math.max(highest, seq[at]);
-    this.positionsBySeq = lengthened(this.positionsBySeq, highest + 1);
-    this.offsets = lengthened(this.offsets, this.length);
-    lengthen(this.rows, this.ids.count);
+    this.positionsBySeq = resized(this.positionsBySeq, highest + 1);
+    this.offsets = resized(this.offsets, this.length);
+    resize(this.rows, this.ids.count);
   }
 
   /** @param {number} at */

@@ -1,6 +1,6 @@
 /** Gives each row's id, a hash of 53 bits, a small number to index columns by. No DOM. */
 
-import { lengthened } from "./columns.js";
+import { resized } from "./columns.js";
 
 /** @typedef {import("./recording.js").Row} Row */
 
@@ -49,7 +49,7 @@ export class RowIds {
   }
 
   #grow() {
-    this.#ids = lengthened(this.#ids, this.#ids.length * 2);
+    this.#ids = resized(this.#ids, this.#ids.length * 2);
     this.#slots = new Uint32Array(this.#slots.length * 2);
     for (let row = 1; row < this.count; row++) this.#slots[this.#slotOf(this.#ids[row])] = row;
   }

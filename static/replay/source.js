@@ -61,7 +61,8 @@ export function serverSource(config) {
   return {
     async index() {
       const { packed, ...loaded } = await json("index");
-      return packed ? { ...loaded, index: await unpack(packed, loaded.index) } : loaded;
+      if (packed) loaded.index.unpacked = await unpack(packed, loaded.lastSeq);
+      return loaded;
     },
     pieces: (wanted) => json("pieces", wanted),
     panel: async (at, whole = false) => (await json("panel", { at, whole })).html,

@@ -18,9 +18,9 @@ import { unpack } from "./static/replay/packed.js";
 import { Recording } from "./static/replay/recording.js";
 
 const arranged = [];
-for (const { packed, index } of JSON.parse(readFileSync(0, "utf8"))) {
+for (const { packed, index, lastSeq } of JSON.parse(readFileSync(0, "utf8"))) {
   const recording = new Recording();
-  recording.add(packed ? await unpack(packed, index) : index);
+  recording.add({ ...index, unpacked: packed && (await unpack(packed, lastSeq)) });
   const { events, rows, order, ids, servers } = recording;
   // Rows are numbered as they are met, so only their ids can be compared.
   const entry = (table, at) => Object.fromEntries(Object.entries(table).map(([name, column]) => [
