@@ -232,7 +232,7 @@ export class Player {
       timeline.reindex();
       this.steps.reindex();
       // Left until the rows are on their way, since it takes a while for a long session.
-      setTimeout(() => this.#scrubber.drawMarks());
+      setTimeout(() => this.#scrubber.reindex());
       const { rows, order } = engine.recording;
       const isTerminalOnly = order.length === 1 && rows.kind[order[0]] === "terminal" && !rows.status[order[0]];
       element("#stage").classList.toggle("terminal-only", isTerminalOnly);

@@ -9,6 +9,8 @@ const THUMB = 14;
 export class Scrubber {
   /** @type {{warnings: number[], comments: number[]}} */
   notes = { warnings: [], comments: [] };
+  /** @type {Record<string, number[]>} Positions. They are kept, since a seek that widens the clock resizes the slider. */
+  #marked = { afterIdle: [], prompts: [], failures: [] };
   #root = element("#scrubber");
   /** @type {HTMLInputElement} */
   #slider = element("input", this.#root);
@@ -43,10 +45,21 @@ export class Scrubber {
     this.#slider.ariaValueText = element("#time").textContent = text;
   }
 
+  reindex() {
+    const { recording } = this.#engine;
+    const { kind, lane, folded, status, last } = recording.rows;
+    const afterIdle = [];
+    for (let at = 0; at < recording.length; at++) if (recording.gapBefore(at) > IDLE_MS) afterIdle.push(at);
+    /** @param {(row: import("./recording.js").Row) => boolean} passes */
+    const ends = (passes) => recording.order.filter(passes).map((row) => last[row]);
+    const prompts = ends((row) => kind[row] === "user" && !lane[row] && !folded[row]);
+    this.#marked = { afterIdle, prompts, failures: ends((row) => status[row] === "error") };
+    this.drawMarks();
+  }
+
   /** The colours read well on both themes, so a change of theme needs no redraw. */
   drawMarks() {
     const { recording } = this.#engine;
-    const { kind, lane, folded, status, last } = recording.rows;
     const { clientWidth: width, clientHeight: height } = this.#canvas;
     Object.assign(this.#canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
     const pen = /** @type {CanvasRenderingContext2D} */ (this.#canvas.getContext("2d"));
@@ -58,25 +71,14 @@ export class Scrubber {
       pen.fillStyle = colour;
       new Map(positions.map((at) => [Math.round(x(at)), at])).forEach(draw);
     };
-    const afterIdle = [];
-    for (let at = 0; at < recording.length; at++) if (recording.gapBefore(at) > IDLE_MS) afterIdle.push(at);
-    /** @param {(row: import("./recording.js").Row) => boolean} passes */
-    const ends = (passes) => recording.order.filter(passes).map((row) => last[row]);
+    const { afterIdle, prompts, failures } = this.#marked;
     mark("#8b8fa333", afterIdle, (at) => pen.fillRect(x(at - 1), 6, Math.max(2, x(at) - x(at - 1)), height - 12));
-    mark(
-      "#6d72f6",
-      ends((row) => kind[row] === "user" && !lane[row] && !folded[row]),
-      (at) => pen.fillRect(x(at) - 1, 2, 2, 8),
-    );
+    mark("#6d72f6", prompts, (at) => pen.fillRect(x(at) - 1, 2, 2, 8));
     /** @param {number[]} seqs */
     const positions = (seqs) => seqs.flatMap((seq) => recording.positionOf(seq) ?? []);
     mark("#12a37f", positions(this.notes.comments), (at) => pen.fillRect(x(at) - 3, 3, 6, 6));
     mark("#e8a013", positions(this.notes.warnings), (at) => pen.fillRect(x(at) - 3, height - 9, 6, 6));
-    mark(
-      "#ef4452",
-      ends((row) => status[row] === "error"),
-      (at) => pen.fillRect(x(at) - 1.5, height - 10, 3, 8),
-    );
+    mark("#ef4452", failures, (at) => pen.fillRect(x(at) - 1.5, height - 10, 3, 8));
   }
 
   get #length() {
