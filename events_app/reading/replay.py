@@ -1,9 +1,9 @@
 """The one way out: a session as one audience sees it. Nothing else reads an event's payload for a viewer."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from copy import deepcopy
 from functools import cache, cached_property
-from itertools import chain, islice, pairwise
+from itertools import chain, islice, pairwise, starmap
 from urllib.parse import urlencode
 
 import msgspec
@@ -66,6 +66,13 @@ _OUTSIDERS_NEVER_SEE = (
 )
 
 
+def _as_calls(names: list[str], rows: Iterable[tuple]) -> Iterator[Call]:
+    """By position where the columns allow, as a step's do, which is several times as fast."""
+    if tuple(names) == Call.__struct_fields__[: len(names)]:
+        return starmap(Call, rows)
+    return (Call(**dict(zip(names, row, strict=True))) for row in rows)
+
+
 class Replay:
     def __init__(self, session: Session, audience: Audience = MEMBER, route: str = "session", **query: str) -> None:
         """`route` and `query` say where this audience's API is: `/api/ROUTE/ID/…?QUERY`. Offline, there is no route."""
@@ -101,6 +108,11 @@ class Replay:
             view += tuple(self._provenance)
         # Keyed, or it would let an outsider confirm a guess at a hidden string.
         return salted_hmac("replay", repr((self.session.created_at, self.session.rewrites, view))).hexdigest()[:20]
+
+    @cached_property
+    def state(self) -> Hashable:
+        """A key for what is worked out from the whole run. Its status and totals can change with no new event."""
+        return self.session.id, self.version, self.session.last_seq, repr(self.summary())
 
     def mask(self, text: str) -> str:
         return self.redactor.text(text) if self.redactor else text
@@ -282,7 +294,7 @@ class Replay:
             counted = Q(heading=False) if table is models.Step else Q()
             stored = table.objects.filter(counted, session=self.session).order_by("started", "seq").values_list(*names)
             with streamed(stored[part], _EVENTS_A_PAGE) as rows:
-                found = [Call(**dict(zip(names, row, strict=True))) for row in rows]
+                found = list(_as_calls(names, rows))
         if self.redactor is None:
             return found
         masked = {name: self.mask(name) for name in {name for call in found for name in (call.name, call.provider)}}

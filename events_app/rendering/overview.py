@@ -10,6 +10,7 @@ from django.utils.translation import gettext_lazy as _
 from events_app.insight.overview import changes_in, run_of
 from events_app.reading.clip_totals import Recent
 from events_app.reading.replay import Replay
+from events_app.rendering import notes
 from events_app.rendering import overview_charts as charts
 from events_app.rendering.code import patch_listing
 from events_app.rendering.fragments import render_fragment
@@ -42,9 +43,7 @@ _MAINS = Recent[str](4 * 2**20, len)
 def render_part(replay: Replay, part: str) -> str:
     name, _, number = part.partition("-")
     if name == "main":
-        # A session's status and totals can change with no new event.
-        state = (replay.session.id, replay.version, replay.session.last_seq, repr(replay.summary()))
-        return _MAINS.get((*state, get_language()), lambda: _main(run_of(replay)))
+        return _MAINS.get((replay.state, get_language()), lambda: _main_for_player(replay))
     if name == "turns":
         run = run_of(replay)
         return _turns(Outline(run, Timing(run)), int(number))
@@ -62,6 +61,13 @@ def every_part(replay: Replay) -> Iterator[tuple[str, str]]:
     yield from ((f"turns-{at}", _turns(outline, at)) for at in range(_FIRST_TURNS, len(outline), _MORE_TURNS))
     yield from ((f"files-{at}", _files(files, at)) for at in range(_FIRST_FILES, len(files), _MORE_FILES))
     yield from ((f"diff-{_key(changed)}", _diff(changed)) for changed in files)
+
+
+def _main_for_player(replay: Replay) -> str:
+    run = run_of(replay)
+    # The player asks for these next, and they would read every step again while the changes are worked out.
+    notes.marks_of_findings(replay, run)
+    return _main(run)
 
 
 def _main(run: Run) -> str:

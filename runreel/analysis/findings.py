@@ -3,7 +3,7 @@
 import heapq
 import re
 import statistics
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from operator import itemgetter
@@ -91,9 +91,10 @@ def _loops(steps: Sequence[Call], headings: Headings) -> Iterator[_Found]:
             lanes[agent_lane(step.lane, headings)].append(step)
     for calls in lanes.values():
         marks = [(call.name, call.input_digest, call.output_digest, call.streamed_sum) for call in calls]
+        counts = Counter(marks)
         at = 0
         while at < len(calls):
-            period, repeats = _cycle_at(marks, at)
+            period, repeats = _cycle_at(marks, at) if counts[marks[at]] >= _REPEATS else (1, 1)
             if repeats >= _REPEATS:
                 names = " → ".join(call.name for call in calls[at : at + period])
                 wording = _("%(tools)s repeated %(repeats)s times with the same result")
@@ -114,10 +115,10 @@ def _cycle_at(marks: Sequence[tuple], start: int) -> tuple[int, int]:
 
 def _slow(steps: Sequence[Call]) -> Iterator[_Found]:
     by_tool = defaultdict(list)
+    # Noting a plan takes no time, but its result can be held back until the calls beside it have ended.
+    exempt = {kind for kind in {step.kind for step in steps} if kind_of(kind).traits.waits or kind == ToolKind.PLAN}
     for step in steps:
-        # Noting a plan takes no time, but its result can be held back until the calls beside it have ended.
-        is_exempt = kind_of(step.kind).traits.waits or step.kind == ToolKind.PLAN or waited_for_approval(step)
-        if step.duration_ms is not None and not is_exempt:
+        if step.duration_ms is not None and step.kind not in exempt and not waited_for_approval(step):
             by_tool[step.name].append((step.duration_ms, step))
     for timed in by_tool.values():
         usual = statistics.median(ms for ms, _ in timed) if len(timed) >= 3 else None

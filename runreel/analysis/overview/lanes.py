@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
-from operator import itemgetter
+from operator import attrgetter
 
 from runreel.analysis.overview.run import Run
 from runreel.analysis.overview.timing import MODEL, PERSON, TOOLS, Span, Timing
@@ -15,6 +15,7 @@ _MOST_BARS = 150
 _TICKS = 4
 # No pause takes more of the axis than this share of the time at work, nor all of them more than the whole of it.
 _LONGEST_PAUSE = 0.04
+_START = attrgetter("start")
 
 
 class _Axis:
@@ -50,9 +51,9 @@ def _between(value: float, given: list[float], wanted: list[float]) -> float:
 
 def lane_chart(run: Run, timing: Timing) -> Record:
     axis = _Axis(run, timing)
-    main = sorted(timing.spans[run.main_lane], key=itemgetter(0))
+    main = sorted(timing.spans[run.main_lane], key=_START)
     lanes = [
-        (use, _packed(([span] for span in main if span[2] == use), 1 if use == PERSON else _MOST_TRACKS))
+        (use, _packed(([span] for span in main if span.use == use), 1 if use == PERSON else _MOST_TRACKS))
         for use in (MODEL, TOOLS, PERSON)
     ]
     whole = sorted(sorted(timing.spans[lane]) for lane in run.subagents if timing.spans[lane])
@@ -72,13 +73,13 @@ def _packed(groups: Iterable[list[Span]], most: int, are_apart: bool = False) ->
     ends: list[int] = []
     for group in groups:
         number = 0
-        while number < len(ends) and number < most - 1 and (are_apart or ends[number] > group[0][0]):
+        while number < len(ends) and number < most - 1 and (are_apart or ends[number] > group[0].start):
             number += 1
         if number == len(tracks):
             tracks.append([])
             ends.append(0)
         tracks[number] += group
-        ends[number] = max(ends[number], group[-1][1])
+        ends[number] = max(ends[number], group[-1].end)
     return tracks
 
 
@@ -87,20 +88,20 @@ def _bars(track: list[Span], axis: _Axis) -> Iterator[Record]:
     if len(track) <= _MOST_BARS:
         yield from (_bar([span], axis) for span in track)
         return
-    track = sorted(track, key=itemgetter(0))
+    track = sorted(track, key=_START)
     first, origin = 0, track[0].start - axis.elapsed(axis.place(track[0].start))
     while first < len(track):
         until = origin + axis.elapsed(axis.place(track[first].start) + WIDTH / _MOST_BARS)
-        end = max(first + 1, bisect_right(track, until, first, key=itemgetter(0)))
+        end = max(first + 1, bisect_right(track, until, first, key=_START))
         yield _bar(track[first:end], axis)
         first = end
 
 
 def _bar(spans: list[Span], axis: _Axis) -> Record:
     """It stands for the longest of them, and is as wide as they are together."""
-    longest = max(spans, key=lambda span: span[1] - span[0])
-    ms, start = sum(span[1] - span[0] for span in spans), spans[0].start
-    return _extent(axis, start, min(start + ms, max(map(itemgetter(1), spans)))) | {
+    longest = max(spans, key=lambda span: span.end - span.start)
+    ms, start = sum(span.end - span.start for span in spans), spans[0].start
+    return _extent(axis, start, min(start + ms, max(span.end for span in spans))) | {
         "use": longest.use,
         "seq": longest.seq,
         "name": longest.name,

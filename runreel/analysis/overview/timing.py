@@ -5,8 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from heapq import nlargest
 from itertools import accumulate
-from operator import itemgetter
-from typing import NamedTuple
+from operator import attrgetter
+
+import msgspec
 
 from runreel.analysis.calls import ERROR, WAITING, Call, tokens_of
 from runreel.analysis.findings import waited_for_approval
@@ -28,7 +29,7 @@ _BY_THE_MODEL = (RowKind.ASSISTANT.value, RowKind.THINKING.value)
 Interval = tuple[int, int]
 
 
-class Span(NamedTuple):
+class Span(msgspec.Struct, frozen=True, order=True):
     start: int
     end: int
     use: str
@@ -45,9 +46,9 @@ class Timing:
         # Where a log gives its model calls no length, the silence before what the model says is taken for one.
         self._infers_model = not any(call.duration_ms for call in run.model_calls)
         self.spans = {lane: self._spans_of(lane, agent) for lane, agent in run.agents.items()}
-        every = sorted((span for spans in self.spans.values() for span in spans), key=itemgetter(0))
+        every = sorted((span for spans in self.spans.values() for span in spans), key=attrgetter("start"))
         self._model, self.work, self._busy = (
-            self._union(span for span in every if span[2] in uses)
+            self._union(span for span in every if span.use in uses)
             for uses in ((MODEL,), (MODEL, TOOLS), (MODEL, TOOLS, PERSON))
         )
         self._starts = [start for start, _ in self.work]
@@ -75,8 +76,8 @@ class Timing:
     def _by_name(self) -> Record:
         spent: Counter[tuple[str, str]] = Counter()
         for spans in self.spans.values():
-            for start, end, use, _, name, _ in spans:
-                spent[use, name] += end - start
+            for span in spans:
+                spent[span.use, span.name] += span.end - span.start
         tools = [
             {
                 "tool": name,
@@ -108,11 +109,11 @@ class Timing:
         first, last = self._run.start, self._run.end
         low = high = first
         for span in spans:
-            if span[0] > high:
+            if span.start > high:
                 joined.append((low, high))
-                low = high = min(span[0], last)
-            if span[1] > high:
-                high = min(span[1], last)
+                low = high = min(span.start, last)
+            if span.end > high:
+                high = min(span.end, last)
         return [each for each in [*joined, (low, high)] if each[0] < each[1]]
 
     def _spans_of(self, lane: int, agent: Agent) -> list[Span]:
@@ -150,7 +151,7 @@ class Timing:
     def _silences(self, agent: Agent, is_main: bool) -> Iterator[Span]:
         """What ends a silence says what it was."""
         # When something began, its seq, when it ended, and its kind.
-        things = [(time, seq, time, kind) for time, seq, _, _, kind, _, _ in agent.marks]
+        things = [(mark.timestamp, mark.seq, mark.timestamp, mark.kind) for mark in agent.marks]
         for calls, kind in ((agent.steps, TOOLS), (agent.model_calls, MODEL)):
             for call in calls:
                 began = call.started if call.has_start else call.started - (call.duration_ms or 0)
@@ -182,7 +183,7 @@ class Timing:
         said = {event["seq"]: run_status_of(event) for event in self._run.events(span.seq for span in longest)}
         for span in silences:
             if (status := said.get(span.seq)) == "waiting":
-                yield span._replace(use=PERSON, name="")
+                yield msgspec.structs.replace(span, use=PERSON, name="")
             elif span.use == MODEL and status in (None, "running"):
                 self.is_inferred = True
                 yield span

@@ -70,6 +70,21 @@ def test_findings_are_translated_on_pages_and_stay_english_in_the_api(creator):
     assert [wording for wording in wordings.values() if wording not in listed] == []
 
 
+def test_the_players_marks_are_kept_until_the_run_changes(creator):
+    def marks():
+        with CaptureQueriesContext(connection) as queries:
+            count = creator.read("/api/session/run/player/notes")["count"]
+        return count, any("events_app_step" in query["sql"] for query in queries)
+
+    creator.record(step("build", status="error"), tool("start", name="wait"))
+    assert [marks(), marks()] == [(1, True), (1, False)]
+    Session.objects.update(status="stopped")
+    assert marks() == (2, True)
+    creator.record(step("test", status="error"), STOP)
+    creator.read("/api/session/run/player/overview")
+    assert marks() == (3, False)
+
+
 def test_a_silent_run_goes_stale_until_it_speaks(creator, outsider, settings):
     session = creator.record(chat("go"), tool("start"))
     settings.RUNREEL_STALE_AFTER_SECONDS = 0
