@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO
 
 from runreel.errors import InvalidInput, LimitExceeded
-from runreel.formats.packing import COMPRESSED_SUFFIXES, decompressed
+from runreel.formats.packing import COMPRESSED_SUFFIXES, as_utf8, decompressed
 from runreel.formats.reader import Item, Origin, Reader
 from runreel.formats.registry import PACKINGS, READERS
 from runreel.formats.side_files import is_side_file
@@ -163,6 +163,8 @@ class LogFile:
         return self._json_records(stream, growing)
 
     def _json_records(self, stream: IO[bytes], growing: bool) -> Iterator[Json]:
+        if recoded := as_utf8(stream, MAX_DOCUMENT_BYTES):
+            stream, growing, self.is_document = recoded, False, True
         try:
             document = _as_document(_rewound(stream), self._check)
         except _BrokenDocument as error:

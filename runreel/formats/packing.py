@@ -1,7 +1,9 @@
 """Logs that are not JSON text: compressed files, databases, archives and prose."""
 
+import codecs
 import gzip
 import io
+import json
 import sys
 import zlib
 from abc import ABC, abstractmethod
@@ -65,3 +67,18 @@ def decompressed(stream: IO[bytes], limit: int) -> IO[bytes] | None:
     except DAMAGE as error:
         raise InvalidInput(f"The compressed file cannot be read: {error}") from None
     return cast(IO[bytes], io.BufferedReader(cast(io.RawIOBase, unpacked), _PIECE_BYTES))
+
+
+def as_utf8(stream: IO[bytes], limit: int) -> IO[bytes] | None:
+    """None unless it is JSON in UTF-16, as PowerShell redirects output. Split as bytes, only some lines would parse."""
+    stream.seek(0)
+    encoding = json.detect_encoding(start := stream.read(256))
+    if not (encoding.startswith("utf-16") and start.decode(encoding, "replace").lstrip().startswith(("{", "["))):
+        return None
+    stream.seek(0)
+    recoded = io.BytesIO()
+    for text in codecs.iterdecode(iter(lambda: stream.read(_PIECE_BYTES), b""), encoding, "replace"):
+        if stream.tell() > limit:
+            raise LimitExceeded(f"A log in UTF-16 may be {limit // 2**20:,} MiB at most. Convert it to UTF-8.")
+        recoded.write(text.encode())
+    return recoded

@@ -139,8 +139,10 @@ def test_a_longer_copy_adds_only_what_is_new(creator):
         b"\xef\xbb\xbf" + jsonl(RUN).replace(b"\n", b"\r\n\r\n"),
         jsonl(RUN).strip(),
         json.dumps(RUN, indent=2).encode(),
+        jsonl(RUN).decode().replace("\n", "\r\n").encode("utf-16"),
+        jsonl(RUN).decode().encode("utf-16-be"),
     ],
-    ids=["plain", "windows", "no last newline", "array"],
+    ids=["plain", "windows", "no last newline", "array", "powershell", "utf-16 with no mark"],
 )
 def test_a_run_log_is_read_in_file_order(creator, data):
     assert upload(creator, data)["warnings"] == []
