@@ -14,8 +14,6 @@ from runreel.errors import InvalidInput
 from runreel.formats.reader import Item
 from runreel.schema import timestamps
 
-_AGE = re.compile(r"([0-9]{1,6}(?:\.[0-9]+)?) *([a-z]+)")
-_UNITS = {"seconds": 1, "minutes": 60, "hours": 3600, "days": 86_400, "weeks": 604_800}
 _ID_IN_NAME = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}(?=\.)")
 
 
@@ -107,10 +105,8 @@ def _flattened(name: str) -> str:
 
 
 def _time_of(since: str) -> int:
-    if age := _AGE.fullmatch(since.strip().lower()):
-        for unit, seconds in _UNITS.items():
-            if unit.startswith(age[2]):
-                return timestamps.now_ms() - int(float(age[1]) * seconds * 1000)
+    if (time := timestamps.time_ago(since)) is not None:
+        return time
     try:
         # With no zone it is the user's own time.
         return int(datetime.fromisoformat(since.strip().replace("/", "-")).timestamp() * 1000)

@@ -6,11 +6,10 @@ from typing import NamedTuple, Protocol
 from urllib.parse import parse_qsl, urlsplit
 
 from runreel.errors import InvalidInput
-from runreel.schema.timestamps import DAY_MS, now_ms, to_iso
+from runreel.schema.timestamps import time_ago, to_iso
 from runreel.schema.values import Record, present
 
-_AGO = re.compile(r"([0-9]{1,4})([mhdw])")
-_UNIT_MS = {"m": 60_000, "h": 3_600_000, "d": DAY_MS, "w": 7 * DAY_MS}
+_YEAR = re.compile(r"\s*[0-9]{4}")
 _WHEN = "a date, an ISO 8601 time, or an age such as 30m, 12h, 7d or 2w"
 _PERIOD = "as in 2026-03-01T00:00Z/2026-04-01T00:00Z"
 
@@ -83,8 +82,11 @@ def query_of(filters: Record) -> Record:
     """Those that were given, with ages turned into times."""
     query = present(**filters)
     for name in query.keys() & {"since", "until"}:
-        if ago := _AGO.fullmatch(query[name]):
-            query[name] = to_iso(max(now_ms() - int(ago[1]) * _UNIT_MS[ago[2]], 0))
+        if (time := time_ago(query[name])) is not None:
+            query[name] = to_iso(time)
+        elif query[name] and not _YEAR.match(query[name]):
+            # The server, which checks dates, knows nothing of ages.
+            raise InvalidInput(f"`{name}` takes {_WHEN}, and not {query[name]!r}.")
     return query
 
 

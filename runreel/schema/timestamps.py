@@ -14,6 +14,8 @@ LATEST_MS = 253_370_764_800_000
 # Epoch seconds from 1973 to 5138. Smaller numbers are milliseconds from a clock that starts at zero.
 SECONDS = (10**8, 10**11)
 _TIME_OF_DAY = re.compile(r"([01]?[0-9]|2[0-3]):([0-5][0-9]):([0-5][0-9](?:\.[0-9]+)?)")
+_AGE = re.compile(r"([0-9]{1,6}(?:\.[0-9]+)?) *([a-z]+)")
+_UNIT_MS = {"seconds": 1000, "minutes": 60_000, "hours": 3_600_000, "days": DAY_MS, "weeks": 7 * DAY_MS}
 _MILLISECOND = timedelta(milliseconds=1)
 _ISO_START = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}")
 _YEAR_FIRST = re.compile(r"([0-9]{4})[-/.]([0-9]{1,2})[-/.]([0-9]{1,2})(?:[T ]+([0-9]{1,2})(?=:))?")
@@ -46,6 +48,13 @@ def _date_to_ms(text: str) -> int | None:
     except ValueError:
         return None
     return ((moment if moment.tzinfo else moment.replace(tzinfo=UTC)) - _EPOCH) // _MILLISECOND
+
+
+def time_ago(age: str) -> int | None:
+    """The time that lies an age such as `7d` or `1 week` back; None for anything else."""
+    match = _AGE.fullmatch(age.strip().lower())
+    unit = match and next((ms for name, ms in _UNIT_MS.items() if name.startswith(match[2])), None)
+    return max(now_ms() - int(float(match[1]) * unit), 0) if match and unit else None
 
 
 def time_of_day_ms(value: Json) -> int | None:

@@ -73,6 +73,8 @@ def test_list_and_search_print_what_the_api_answers(creator):
     assert [(hit["externalId"], hit["seq"]) for hit in found] == [("run-1", 2)]
     listed = json.loads(runreel("list", "--failed", "--since", "1h", "--json").stdout)
     assert listed == creator.read("/api/sessions", failed="true")
+    assert listed == json.loads(runreel("list", "--failed", "--since", "2 days", "--json").stdout)
+    assert "an age such as 30m, 12h, 7d" in runreel("list", "--since", "yesterday", exit_code=1).output
     assert [session["findings"] for session in listed["sessions"]] == [{"failure": 1}] * 2
 
     [group] = every("list_failure_groups", "groups", days=1)
