@@ -21,7 +21,7 @@ from runreel.messages.message import ASSISTANT, USER, Message, Part, Text, Think
 from runreel.messages.telemetry import read_messages
 from runreel.otlp.conventions import EXPORT_MARK
 from runreel.otlp.evaluations import EVALUATION, attributes_of
-from runreel.otlp.provenance import NAMES
+from runreel.otlp.provenance import NAMES, TAGS
 from runreel.otlp.spans import STATUS_ERROR
 from runreel.otlp.usage import usage_attributes
 from runreel.schema.event_types import RowKind
@@ -43,6 +43,7 @@ def _pieces(replay: Replay) -> Iterator[bytes]:
     spans = _SpanWriter(replay)
     summary = replay.summary()
     described = {NAMES[column][0]: summary.get(field) for field, column in COLUMNS.items()}
+    described[TAGS[0]] = summary.get("tags") or None
     resource = {"attributes": _attributes({"service.name": "runreel", EXPORT_MARK: True, **described})}
     scope = {"name": "runreel", "version": __version__}
     yield b'{"resourceSpans":[{"resource":%b,"scopeSpans":[{"scope":%b,"spans":[' % (encode(resource), encode(scope))

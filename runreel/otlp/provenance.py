@@ -18,8 +18,8 @@ NAMES = {
     "environment": ("deployment.environment.name", "deployment.environment", "langfuse.environment"),
 }
 _COLUMNS = [(name, column) for column, names in NAMES.items() for name in names]
-_TAGS = ("tag.tags", "langfuse.trace.tags", "langfuse.tags", "ai.telemetry.metadata.tags")
-_ALL_NAMES = frozenset((*_TAGS, *dict(_COLUMNS)))
+TAGS = ("tag.tags", "langfuse.trace.tags", "langfuse.tags", "ai.telemetry.metadata.tags")
+_ALL_NAMES = frozenset((*TAGS, *dict(_COLUMNS)))
 # Besides those, what else describes the user, and the same things under a framework's or a team's own prefix.
 _PRIVATE_NAME = re.compile(
     r"(?:end)?user\.(?:id|email|name|full_name|hash|roles?|pseudo|account|scope).*|.+\.(?:user_?id|environment|tags)",
@@ -52,7 +52,7 @@ def values_in(holders: list[Record]) -> dict[str, str]:
 
 def tags_in(holders: list[Record]) -> Iterator[str]:
     """They come as a list, as its JSON, or one alone."""
-    for given in [holder[name] for holder in holders for name in _TAGS if name in holder]:
+    for given in [holder[name] for holder in holders for name in TAGS if name in holder]:
         listed = unpacked(given)
         yield from filter(None, map(_text, as_list(listed) or [listed]))
 

@@ -83,7 +83,7 @@ def test_redaction_scrub_and_deletion_cover_scores(creator, run, committed):
 def test_scores_and_provenance_export_and_import(creator, outsider, form):
     creator.record(chat("Dropped", id="gone"), chat("Go"), tool("success", id="step"))
     creator.record({"type": "retraction", "ids": ["gone"]})
-    whose = {"userId": "u-1", "version": "1.2", "environment": "test"}
+    whose = {"userId": "u-1", "version": "1.2", "environment": "test", "tags": ["a, b", "7", "夜间"]}
     creator.send("PATCH", "/api/session/run", whose)
     for score in ({"value": True, "seq": 3}, {"value": 0.5, "comment": "Half"}, {"value": "C"}):
         give(creator, name="n", **score)
