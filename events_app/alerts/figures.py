@@ -42,7 +42,7 @@ def _runs_since(alert: Alert, since: datetime) -> QuerySet[Session]:
 
 
 def _latest_news(alert: Alert, runs: QuerySet[Session]) -> Session | None:
-    some = runs.filter(not_imported("last_time")).only("import_time", "times_estimated", "last_time", "updated_at")
+    some = runs.filter(not_imported("last_time")).only("import_time", "last_time", "updated_at")
     return next((run for run in some[:20] if is_news(alert, run, run.last_time, run.updated_at)), None)
 
 

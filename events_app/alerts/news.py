@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db.models import F, Q
+from django.db.models import BigIntegerField, F, Q, Value
 from django.utils import timezone
 
 from events_app.models.alerts import Alert, Notice
@@ -25,16 +25,17 @@ def is_news(alert: Alert, session: Session, time: int | None, arrived: datetime,
     """Of something that happened at `time`, by its sender's clock, and that could be told after a `wait`."""
     if time is None or arrived + wait < max(alert.watching_since, timezone.now() - LONGEST_BACKLOG):
         return False
-    if session.import_time is not None:
-        # Only a log that is being followed gains what happened after its import began.
-        is_followed = session.import_time < time <= epoch_ms(arrived) + _CLOCKS_DIFFER_MS
-        if session.times_estimated or not is_followed:
-            return False
-    return time > epoch_ms(arrived) - _LATEST_ARRIVAL_MS
+    if time <= epoch_ms(arrived) - _LATEST_ARRIVAL_MS:
+        return False
+    if session.import_time is None:
+        return True
+    at_that_time = Session.objects.filter(pk=session.pk).alias(time=Value(time, BigIntegerField()))
+    return time <= epoch_ms(arrived) + _CLOCKS_DIFFER_MS and at_that_time.filter(not_imported("time")).exists()
 
 
 def not_imported(time: str, session: str = "") -> Q:
-    """For rows that are counted together. `time` is their column, and `session` the way to their session."""
+    """Of rows whose `time` is that column, and whose session is reached through `session`."""
+    # Only a log that is being followed gains what happened after its import began.
     is_followed = Q(**{f"{time}__gt": F(f"{session}import_time"), f"{session}times_estimated": False})
     return Q(**{f"{session}import_time": None}) | is_followed
 
