@@ -7,26 +7,24 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.translation import gettext
-from django.utils.translation import gettext_lazy as _
 
 from events_app.insight import trends
 from events_app.insight.score_trends import MOST_SCORES, Group
 from events_app.insight.tool_trends import MOST_TOOLS, weeks_up_to
 from events_app.insight.versions import side_by_side
 from events_app.pages.failures import top_failures
+from events_app.pages.filter_choices import filter_choices
 from events_app.pages.judging import score_chart, version_rows
 from runreel.schema.values import Record, clean_text
 from sessions_app.access import caller_of, visible_projects, visible_sessions, writable_projects
-from sessions_app.admin.session_filters import MOST_CHOICES
 from sessions_app.admin.zones import viewers_zone
 from sessions_app.api.base import base_url
-from sessions_app.filtering import FACETS, filter_sessions
+from sessions_app.filtering import filter_sessions
 from sessions_app.models import Session, Status
 from sessions_app.periods import Period
 
 _PERIODS = (7, 30, 90, 365)
 _LISTED = 6
-_ANY = {"version": _("All versions"), "environment": _("All environments")}
 
 
 class _Links:
@@ -60,7 +58,7 @@ def dashboard(request: HttpRequest, context: Record) -> Record:
     days = next((period for period in _PERIODS if str(period) == request.GET.get("days")), 30)
     filters = {each: clean_text(value) for each in trends.FILTERS if (value := request.GET.get(each, "").strip())}
     (report, scored), links = trends.report_with_scores(projects, days, zone, filters), _Links(name, filters)
-    choices, sessions = _filter_choices(sessions, filters), filter_sessions(sessions, filters)
+    choices, sessions = filter_choices(sessions, filters), filter_sessions(sessions, filters)
     dates = [date.fromisoformat(day["date"]) for day in report["days"]]
     period, weeks = Period.of_days(dates[0], dates[-1], zone), weeks_up_to(dates[-1], zone)
     daily = [links.of_totals(Period.of_days(day, day, zone)) for day in dates]
@@ -91,21 +89,6 @@ def dashboard(request: HttpRequest, context: Record) -> Record:
         "most_scores": MOST_SCORES,
         **_versions(request, of_any_version, None if "version" in filters else scored, links, period),
     }
-
-
-def _filter_choices(sessions: QuerySet[Session], filters: Record) -> list[Record]:
-    """A list where there are few values, a field where there are many, and neither where there is none."""
-    pairs = list(sessions.values_list("version", "environment").distinct()[: MOST_CHOICES + 1])
-    values = {name: {pair[at] for pair in pairs} for at, name in enumerate(_ANY)}
-    shown = []
-    for facet in (facet for facet in FACETS if facet.name in trends.FILTERS):
-        value = filters.get(facet.name, "")
-        listed = sorted({*values.get(facet.name, ()), value} - {""}, key=str.casefold)
-        if listed or (facet.name == "userId" and sessions.exclude(user_id="").exists()):
-            choices = listed if facet.name in _ANY and len(pairs) <= MOST_CHOICES else []
-            named = {"name": facet.name, "label": facet.label, "any": _ANY.get(facet.name)}
-            shown.append(named | {"value": value, "choices": choices})
-    return shown
 
 
 def _versions(

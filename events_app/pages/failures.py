@@ -15,6 +15,7 @@ from events_app.api.failures import EXAMPLES_OF_A_GROUP, GroupsQuery
 from events_app.insight.failures import grouping
 from events_app.insight.failures.report import RETURNED, Report, access_group
 from events_app.models import GroupState
+from events_app.pages.filter_choices import filter_choices
 from runreel.analysis.error_lines import NO_MESSAGE
 from runreel.errors import Conflict
 from runreel.schema.values import Record
@@ -24,7 +25,7 @@ from sessions_app.admin.zones import viewers_zone
 from sessions_app.filtering import FACETS
 
 _PERIODS = (1, 7, 30, 90, 365)
-_GROUPS_A_PAGE, _ON_THE_DASHBOARD, _MOST_VALUES, _MOST_CHOICES = 50, 5, 5, 200
+_GROUPS_A_PAGE, _ON_THE_DASHBOARD, _MOST_VALUES = 50, 5, 5
 _TABS = {**dict(GroupState.choices), RETURNED: _("Returned")}
 _ORDERS = {"count": _("Most failures"), "sessions": _("Most sessions"), "lastSeen": _("Last seen")}
 _DONE = {
@@ -33,7 +34,6 @@ _DONE = {
     GroupState.IGNORED.value: _("Ignored. Its failures are still counted."),
 }
 _FACETS = {facet.name: facet for facet in FACETS}
-_CHOSEN_FROM_A_LIST = {"version": _("All versions"), "environment": _("All environments")}
 _SPREAD_OVER = ("version", "environment", "userId")
 # They go along from the dashboard to the list, and from the list to a group.
 _SCOPE = ("days", "tz", *_FACETS)
@@ -115,20 +115,16 @@ def _query_of(request: HttpRequest) -> Record:
 
 
 def _filters(request: HttpRequest, query: Record, zone: tzinfo) -> Record:
-    sessions = visible_sessions(caller_of(request)).order_by()
+    sessions = visible_sessions(caller_of(request))
     if "project" in query:
         sessions = sessions.filter(project__name=query["project"])
-    choices = []
-    for name, any_value in _CHOSEN_FROM_A_LIST.items():
-        values = sorted(filter(None, _FACETS[name].values_in(sessions)), reverse=True)[:_MOST_CHOICES]
-        if values := list(dict.fromkeys(filter(None, [*values, query.get(name)]))):
-            choices.append((_FACETS[name], any_value, values, query.get(name)))
     others = {**{name: facet.label for name, facet in _FACETS.items()}, "tool": gettext("Tool")}
     return {
         "query": query,
         "zone": str(zone),
+        "days": query["days"],
         "periods": sorted({*_PERIODS, query["days"]}),
-        "choices": choices,
+        "provenance_filters": filter_choices(sessions, {name: query.get(name, "") for name in _SPREAD_OVER}),
         "linked": [(name, others[name], query[name]) for name in others if name in query and name not in _SPREAD_OVER],
         "scope": urlencode({name: request.GET[name] for name in _SCOPE if name in query and request.GET.get(name)}),
     }
