@@ -10,6 +10,7 @@ from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext_lazy as _
 
 from events_app.rendering.code import highlight_block
+from events_app.rendering.labels import source_name
 from events_app.rendering.markdown import render_markdown, web_url
 from runreel.analysis.mcp_names import readable_name
 from runreel.messages.usage_sources import usage_of
@@ -30,6 +31,7 @@ register = template.Library()
 register.filter("web_url", web_url)
 register.filter("amount", figures.format_count)
 register.filter("tool_name", readable_name)
+register.filter("source_name", source_name)
 register.filter("usage", usage_of)
 register.filter("dollars", cost_html)
 register.filter("partial_mark", partial_mark)

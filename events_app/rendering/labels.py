@@ -8,10 +8,10 @@ from django.utils.translation import gettext_lazy as _
 from runreel.analysis.mcp_names import mcp_name
 from runreel.analysis.tool_details import ToolDetails
 from runreel.messages.reading import read_message
-from runreel.schema.event_types import traits_of
+from runreel.schema.event_types import EventType, traits_of
 from runreel.schema.statuses import CALL_WORDS, word_of
 from runreel.schema.tool_kinds import TOOL_KINDS, ToolKind
-from runreel.schema.values import Json
+from runreel.schema.values import Json, Record, as_text, first_of
 
 _BETWEEN_WORDS = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|[\s_.:/-]+")
 _ACRONYMS = {"ai", "api", "ci", "cli", "http", "id", "ide", "json", "llm", "mcp", "pr", "sdk", "sql", "ui", "url"}
@@ -58,6 +58,15 @@ def as_words(identifier: str) -> str:
 def type_name(event_type: str) -> str:
     label = traits_of(event_type).label
     return gettext(label) if label else str(_RECORD_NAMES.get(event_type) or as_words(event_type))
+
+
+def source_name(event: Record) -> str:
+    """Of an event on its own, as in a search hit: its tool, its sender, its model or its type."""
+    sender = as_text(event.get("sender")) if event["type"] in (EventType.CHAT, EventType.CHAT_DELTA) else ""
+    if event["type"] == EventType.TERMINAL_UPDATE:
+        return gettext(ToolKind.TERMINAL.traits.label)
+    named = as_text(first_of(event, "toolName", "tool")) or _ROLE_NAMES.get(sender) or as_text(event.get("model"))
+    return str(named or type_name(event["type"]))
 
 
 def state_name(state: str) -> str:

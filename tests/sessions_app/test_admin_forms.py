@@ -9,6 +9,7 @@ from django.contrib.auth.models import User
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
+from events_app.search import index
 from sessions_app.admin.tag_text import join_tags, split_tags
 from sessions_app.models import ApiKey, Session
 from tests.people import Person, chat
@@ -158,6 +159,15 @@ def test_the_ends_of_the_calendar_break_nothing(creator, settings, zone):
     for time in ("0001-01-01", "9999-12-31T23:59:59"):
         for url in (f"{SEARCH}?until=", "/api/search?since=", "/api/sessions?until=", f"{SESSIONS}?created_at__gte="):
             assert creator.browser.get(url + time).status_code < 500
+
+
+def test_a_hit_says_in_words_where_it_is_from(creator):
+    others = [{"type": kind, "sender": "assistant", "content": "heron"} for kind in ("explanation", "terminalUpdate")]
+    creator.record(chat("heron", sender="user"), *others)
+    while index.catch_up():
+        pass
+    page = creator.browser.get(SEARCH, {"q": "heron"}).text
+    assert re.findall(r'"rr-badge">(.*?)<', page) == ["Terminal", "Thinking", "User"]
 
 
 def test_a_choice_of_project_sends_its_exact_name(db):
