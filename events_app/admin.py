@@ -26,6 +26,7 @@ from events_app.reading.replay import Replay
 from events_app.storage.log import REPLAY_ORDER
 from runreel.analysis.passages import event_text
 from runreel.errors import RunreelError
+from runreel.formats.logfile import UnknownFormat
 from runreel.formats.registry import READERS
 from runreel.schema.ansi import on_screen
 from runreel.schema.timestamps import to_datetime
@@ -89,11 +90,17 @@ class RecordedSessionAdmin(SessionAdmin):
                 project = access_project(caller, clean_text(request.POST.get("project", "")))
                 file = cast(IO[bytes], upload.file)
                 outcomes.append((upload.name, import_upload(project, caller.user, file, base_url(request))))
+            except UnknownFormat as error:
+                outcomes.append((upload.name, {"error": clean_text(error.cause), "is_unknown": True}))
             except RunreelError as error:
                 outcomes.append((upload.name, {"error": clean_text(str(error))}))
             except Http404:
                 outcomes.append((upload.name, {"error": gettext("That project was renamed or deleted. Choose again.")}))
-        context = {"projects": writable_projects(caller), "formats": dict.fromkeys(reader.name for reader in READERS)}
+        context = {
+            "projects": writable_projects(caller),
+            "formats": dict.fromkeys(reader.name for reader in READERS),
+            "most_bytes": settings.RUNREEL_MAX_FILE_BYTES,
+        }
         return admin_page(request, "upload", title=gettext("Import logs"), outcomes=outcomes, **context)
 
     def events_view(self, request: HttpRequest, id: str) -> HttpResponse:

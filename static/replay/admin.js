@@ -1,4 +1,6 @@
-/** Gives the admin's theme what screen readers and keyboards need, without copying its templates. */
+/** The admin's script. It gives the theme what screen readers and keyboards need, without copying its templates. */
+
+import { enableUpload } from "./upload.js";
 
 const ATTRIBUTES = {
   "#main": { role: "main" },
@@ -8,6 +10,8 @@ const ATTRIBUTES = {
   ".simplebar-content-wrapper": { role: null, "aria-label": null },
   "a[x-on\\:click]:not([href])": { role: "button", tabindex: "0" },
 };
+
+addEventListener("DOMContentLoaded", enableUpload);
 
 addEventListener("load", () => {
   for (const [selector, attributes] of Object.entries(ATTRIBUTES)) {

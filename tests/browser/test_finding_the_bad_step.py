@@ -105,18 +105,26 @@ def test_resuming_from_a_message_offers_to_continue_after_the_assistants_turn(pa
     assert [content["parts"][0]["text"] for content in contents] == ["Rain?", "Yes.", "Continue from here."]
 
 
-def test_uploading_a_log(page, run):
+def test_uploading_logs_through_a_lost_connection(page, run, tmp_path):
     page.goto(f"{SESSIONS}upload/")
-    log = json.dumps({"run": run.id, "seq": 1, "type": "run_started", "task": "Uploaded"}).encode()
-    files = [
-        {"name": "a.jsonl", "mimeType": "text/plain", "buffer": log},
-        {"name": "b.txt", "mimeType": "text/plain", "buffer": b"hi"},
-    ]
-    page.get_by_label("Log files").set_input_files(files)
+    (tmp_path / "a.jsonl").write_text(json.dumps({"run": run.id, "seq": 1, "type": "run_started", "task": "Uploaded"}))
+    (tmp_path / "b.txt").write_text("hi")
+    with (tmp_path / "c.jsonl").open("wb") as sparse:
+        sparse.truncate(2**28 + 1)
+    page.get_by_label("Log files").set_input_files(sorted(tmp_path.iterdir()))
+    page.route("**/upload/", lambda route: route.abort(), times=1)
+    page.get_by_role("button", name="Import").dblclick()
+    refusals = ["formats that are listed above", "256.0\xa0MB at most"]
+    expect(page.get_by_role("alert")).to_contain_text(["could not be reached", *refusals])
+    expect(page.get_by_label("Log files")).to_be_enabled()
+    page.problems.remove("Failed to load resource: net::ERR_FAILED")
+
     page.get_by_role("button", name="Import").click()
-    expect(page.get_by_role("alert")).to_contain_text("Claude Code")
+    expect(page.locator("#outcomes h2")).to_have_text(["a.jsonl", "b.txt", "c.jsonl"])
     page.get_by_role("link", name="▶ Replay").click()
     expect(page.locator("#timeline")).to_contain_text("Uploaded")
+    page.go_back()
+    expect(page.get_by_role("alert")).to_contain_text(refusals)
 
 
 def test_the_dashboard_turns_to_the_browsers_zone(open_page, run):
