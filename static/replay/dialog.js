@@ -19,6 +19,8 @@ function fill(content) {
   if (typeof content === "string") body.innerHTML = content;
   else body.replaceChildren(content);
   restoreDrafts(body);
+  const plainName = (theDialog().dataset.plainName ??= theDialog().ariaLabel ?? "");
+  theDialog().ariaLabel = body.querySelector("h2")?.textContent ?? plainName;
   return body;
 }
 
@@ -29,7 +31,9 @@ export function showDialog(content) {
   fill(content);
   if (!dialog.open) dialog.showModal();
   // Not on a click, which also comes when a selection is dragged out of a field.
-  dialog.onpointerdown = ({ target, clientX, clientY }) => {
+  dialog.onmousedown = ({ target, clientX, clientY }) => {
+    // A click that misses must not cost what was typed.
+    if (dialog.querySelector("[data-edits][data-unsaved]")) return;
     const { left, right, top, bottom } = dialog.getBoundingClientRect();
     if (target === dialog && (clientX < left || clientX > right || clientY < top || clientY > bottom)) dialog.close();
   };

@@ -57,15 +57,15 @@ function reopenAround(content) {
 }
 
 /**
- * @param {HTMLFormElement} form
+ * @param {Element} place A form, or another part of a fragment.
  * @param {string} name One of the fragment's `[data-failure]` messages.
  */
-function showFailure(form, name) {
+function showFailure(place, name) {
   /** @type {HTMLTemplateElement} */
-  const messages = element("#failures", form.closest("[data-fragment]") ?? document);
+  const messages = element("#failures", place.closest("[data-fragment]") ?? document);
   const message = element(`[data-failure=${name}]`, document.importNode(messages.content, true));
-  form.append(message);
-  reopenAround(form);
+  place.append(message);
+  reopenAround(place);
   message.scrollIntoView({ block: "nearest" });
   return message;
 }
@@ -150,6 +150,7 @@ async function copyAddress(id) {
   } else if (form) await refreshIfStale(form, id).catch(() => {});
   const [field, pressed] = [document.getElementById(id), button()];
   if (field instanceof HTMLInputElement && pressed instanceof HTMLElement) await copy(field.value, pressed);
+  else showFailure(element(".sharing > :first-child"), "ended");
 }
 
 export function enableForms() {
@@ -157,11 +158,6 @@ export function enableForms() {
     if (!(event.target instanceof HTMLFormElement && event.target.closest("[data-fragment]"))) return;
     event.preventDefault();
     send(event.target, event.submitter);
-  });
-  // The reply can come between the clicks of a double click, and put another button under the second.
-  document.addEventListener("click", (event) => {
-    const isButton = event.target instanceof Element && event.target.closest("[data-fragment] form button");
-    if (isButton && event.detail > 1) event.preventDefault();
   });
   document.addEventListener("input", ({ target }) => {
     if (!(target instanceof Element)) return;

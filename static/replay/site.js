@@ -4,7 +4,7 @@ import { retryFailedAssets } from "./assets.js";
 import { copy } from "./clipboard.js";
 import { element, onClick } from "./dom.js";
 import { enableForms } from "./forms.js";
-import { sendFormsOnce } from "./once.js";
+import { ignoreSecondClicks, sendFormsOnce } from "./once.js";
 import { withStorage } from "./storage.js";
 
 const root = document.documentElement;
@@ -25,6 +25,7 @@ root.classList.toggle("framed", self !== top);
 retryFailedAssets();
 enableForms();
 sendFormsOnce();
+ignoreSecondClicks();
 withStorage("localStorage", (storage) => root.style.setProperty("--scheme", storage.getItem("runreel-theme")));
 onClick("theme-toggle", () => {
   const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";

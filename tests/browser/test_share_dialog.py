@@ -42,6 +42,31 @@ def test_a_stale_dialog_copies_the_present_address(page, run):
     assert page.evaluate("navigator.clipboard.readText()") == page.locator("#share-url").input_value() == present
 
 
+def test_a_stale_dialog_says_that_the_link_has_ended(page, run):
+    run.post(say("Hello")).share()
+    open_dialog(page, run)
+    run.share(mode="private")
+    press(page.locator("dialog"), "Copy link")
+    expect(page.locator("dialog").get_by_role("alert")).to_contain_text("Nothing was copied")
+
+
+def test_a_stray_click_neither_closes_the_dialog_nor_loses_an_edit(page, run):
+    page.goto(run.post(say("Hello")).url)
+    press(page, "Share")
+    dialog = page.get_by_role("dialog", name="Share this session")
+    expect(dialog).to_be_visible()
+    # The second click of a double click, which by now meets the backdrop.
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    page.get_by_label("Also hide these strings").first.fill("Falcon")
+    page.mouse.click(5, 400)
+    press(dialog, "Save")
+    expect(page.locator(".outcome")).to_contain_text("Saved")
+    assert main_link(run)["hiddenStrings"] == ["Falcon"]
+    page.mouse.click(5, 400)
+    expect(dialog).to_be_hidden()
+
+
 def test_every_button_applies_the_form_and_enter_is_harmless(page, run):
     first = run.post(say("Hello")).share()
     open_dialog(page, run)
