@@ -1,11 +1,10 @@
 from django.apps import AppConfig
 from django.db.models.signals import post_migrate, pre_delete
-from django.utils.translation import gettext_lazy as _
 
 
 class EventsConfig(AppConfig):
     name = "events_app"
-    verbose_name = _("Recordings")
+    verbose_name = "Runreel"
 
     def ready(self) -> None:
         from events_app.alerts import signals as alert_signals

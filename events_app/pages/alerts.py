@@ -75,15 +75,22 @@ class AlertAdmin(OwnersAdmin):
 
     def _edit(self, request: HttpRequest, alert: Alert | None) -> HttpResponse:
         form = AlertForm(caller_of(request), alert, request.POST if request.method == "POST" else None)
-        if form.is_valid():
-            try:
-                saved = form.save()
-                messages.success(request, gettext("The alert is saved."))
-                return redirect(saved)
-            except ValidationError as error:
-                form.add_error(None, error)
-            except InvalidInput as error:
-                form.add_error(None, str(error))
+        saved = self._save(request, form)
+        return redirect(saved) if saved else self._page(request, form)
+
+    def _save(self, request: HttpRequest, form: AlertForm) -> Alert | None:
+        if not form.is_valid():
+            return None
+        try:
+            saved = form.save()
+        except (ValidationError, InvalidInput) as error:
+            form.add_error(None, error if isinstance(error, ValidationError) else str(error))
+            return None
+        messages.success(request, gettext("The alert is saved."))
+        return saved
+
+    def _page(self, request: HttpRequest, form: AlertForm) -> HttpResponse:
+        alert = form.alert
         recent = alert.deliveries.order_by("-created_at")[:10] if alert else ()
         used_by = {name: [str(on) for on, each in CONDITIONS.items() if name in each.settings] for name in SETTINGS}
         context = {
@@ -94,7 +101,11 @@ class AlertAdmin(OwnersAdmin):
         return admin_page(request, "alert", title=title, opts=self.opts, alert=alert, form=form, **context)
 
     def button_view(self, request: HttpRequest, object_id: str) -> HttpResponse:
+        """What was typed is saved first, or a test would go to the old address, and resuming would send there."""
         alert, button = self.owned(request, object_id), request.POST.get("button")
+        form = AlertForm(caller_of(request), alert, request.POST)
+        if "on" in request.POST and form.has_changed() and not (alert := self._save(request, form)):
+            return self._page(request, form)
         if button == "test":
             delivery = send_test(alert)
             tell = messages.success if delivery.state == State.DELIVERED else messages.error

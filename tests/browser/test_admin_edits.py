@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.watching import say, tool
+from tests.events_app.alerts.receiver import Receiver
 from tests.running import PASSWORD
 
 pytestmark = pytest.mark.slow
@@ -65,9 +66,28 @@ def test_a_member_is_added_by_name_and_deleting_says_what_goes(page):
     page.select_option("[name=memberships-1-role]", "member")
     save(page)
     expect(page.get_by_text("last active owner")).to_be_visible()
+    page.locator("#id_memberships-0-DELETE").press("Space")
+    expect(page.locator("#id_memberships-0-DELETE")).to_be_checked()
 
     for url, count in ((project_page, "Members: 2"), (user_page, "Memberships: 0")):
         page.goto(url.replace("/change/", "/delete/"))
         expect(page.locator("#what-goes")).to_contain_text(count)
         page.get_by_role("button", name="Yes").click()
         expect(page.get_by_text("was deleted successfully")).to_be_visible()
+
+
+def test_an_alerts_buttons_save_what_was_typed_first(page, server):
+    with Receiver() as receiver:
+        alert = server.api.post("/api/alerts", json={"on": "run_cost", "threshold": 1e6, "webhook": receiver.url})
+        page.goto(f"/admin/events_app/alert/{alert.json()['id']}/change/")
+        page.get_by_label("Goes to").fill("nowhere")
+        page.get_by_role("button", name="Send a test").click()
+        expect(page.get_by_text("Give a whole URL")).to_be_visible()
+        page.get_by_label("Goes to").fill(f"{receiver.url}/entered")
+        page.get_by_label("Goes to").press("Enter")
+        expect(page.get_by_text("The alert is saved.")).to_be_visible()
+        page.get_by_label("Goes to").fill(f"{receiver.url}/typed")
+        page.get_by_role("button", name="Send a test").click()
+        expect(page.get_by_text("Test message: The receiver accepted it.")).to_be_visible()
+        assert [each.path for each in receiver.got] == ["/typed"]
+        server.api.delete(f"/api/alerts/{alert.json()['id']}")
