@@ -4,9 +4,11 @@ Each stretch of seqs is packed once it is full, and again after a rewrite. stati
 """
 
 import base64
+import struct
 import zlib
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise, takewhile
+from typing import TypeVar
 
 from django.db.models import Count, F, OuterRef, Subquery
 from django.db.models.functions import Coalesce
@@ -15,9 +17,11 @@ from events_app.db.json_columns import json_rows
 from events_app.models import PackedStretch
 from events_app.reading.index import COLUMNS
 from events_app.storage.log import standing
-from runreel.schema.values import encode
+from runreel.schema.values import Record, encode
 from sessions_app.models import Session
 from sessions_app.writing import not_being_scrubbed, write_transaction
+
+T = TypeVar("T")
 
 SEQS_A_STRETCH = 10_000
 _STRETCHES_A_ROUND = 10
@@ -56,8 +60,8 @@ def _pack(session: Session, number: int) -> str:
     events = standing(session).filter(seq__gt=number * SEQS_A_STRETCH, seq__lte=(number + 1) * SEQS_A_STRETCH)
     entries = sorted(json_rows(events.order_by("seq"), COLUMNS))
     timestamps, seqs, rows, lanes = ([entry[column] for entry in entries] for column in range(4))
-    ids: dict[Hashable, int] = {}
-    traits: dict[Hashable, int] = {}
+    ids: dict[int, int] = {}
+    traits: dict[tuple, int] = {}
     columns = {
         "timestamp": _differences(timestamps),
         "seq": _differences(seqs),
@@ -65,12 +69,28 @@ def _pack(session: Session, number: int) -> str:
         "lane": _numbered(lanes, ids),
         "trait": _numbered((entry[4:] for entry in entries), traits),
     }
-    return base64.b64encode(zlib.compress(encode(columns | {"ids": list(ids), "traits": list(traits)}))).decode()
+    columns["ids"] = list(ids)
+    header = {"start": entries[0][:2] if entries else (0, 0), "traits": list(traits)}
+    return base64.b64encode(zlib.compress(_as_bytes(header, columns))).decode()
+
+
+def _as_bytes(header: Record, columns: Mapping[str, Sequence[int]]) -> bytes:
+    """A line of JSON, then columns that a browser reads in place. Each begins at a multiple of eight bytes."""
+    layout = [(name, _narrowest_type(values), len(values)) for name, values in columns.items()]
+    parts = [encode(header | {"columns": layout}) + b"\n"]
+    parts += (struct.pack(f"<{count}{code}", *columns[name]) for name, code, count in layout)
+    return b"".join(part + bytes(-len(part) % 8) for part in parts)
+
+
+def _narrowest_type(values: Sequence[int]) -> str:
+    """As `struct` names it."""
+    largest = max(map(abs, values), default=0)
+    return next((code for code, bits in (("b", 7), ("h", 15), ("i", 31)) if largest < 2**bits), "d")
 
 
 def _differences(values: Sequence[int]) -> list[int]:
-    return [after - before for before, after in pairwise([0, *values])]
+    return [after - before for before, after in pairwise([*values[:1], *values])]
 
 
-def _numbered(values: Iterable[Hashable], numbers: dict[Hashable, int]) -> list[int]:
+def _numbered(values: Iterable[T], numbers: dict[T, int]) -> list[int]:
     return [numbers.setdefault(value, len(numbers)) for value in values]

@@ -1,6 +1,6 @@
 /** Tables that are held as one array for each field, since a million objects are slow to make and to collect. */
 
-/** @typedef {Float64Array | Uint32Array | Uint8Array | string[]} Column */
+/** @typedef {Float64Array | Uint32Array | Uint16Array | Uint8Array | string[]} Column */
 
 /**
  * Give every column of a table this length. New numbers are 0.

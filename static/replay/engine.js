@@ -176,7 +176,7 @@ export class ReplayEngine {
    */
   shownAt(position) {
     let at = position;
-    while (at > 0 && at < this.end && this.recording.events.folded[at] && !this.showFolded) at--;
+    while (at > 0 && at < this.end && this.recording.traitAt(at).folded && !this.showFolded) at--;
     return at;
   }
 
@@ -216,7 +216,7 @@ export class ReplayEngine {
   /** @param {number} from */
   #nextShown(from) {
     let at = from + 1;
-    while (at < this.end && this.recording.events.folded[at] && !this.showFolded) at++;
+    while (at < this.end && this.recording.traitAt(at).folded && !this.showFolded) at++;
     return at;
   }
 
@@ -225,10 +225,11 @@ export class ReplayEngine {
    * @param {number} to
    */
   #waitBetween(from, to) {
-    const { timestamp, phase, kind, row } = this.recording.events;
+    const { timestamp, row } = this.recording.events;
+    const { kind, phase } = this.recording.traitAt(to);
     const wait = (timestamp[to] - timestamp[from]) / this.speed;
     if (this.realTime) return wait;
-    const isStreamed = phase[to] === "chunk" || kind[to] === "live" || (row[to] === row[from] && !phase[to]);
+    const isStreamed = phase === "chunk" || kind === "live" || (row[to] === row[from] && !phase);
     return Math.min(Math.max(wait, isStreamed ? 0 : SHORTEST_WAIT), LONGEST_WAIT);
   }
 

@@ -99,7 +99,7 @@ export class Find {
       const { engine } = this.#player;
       // As with a progress bar's frame, which only the output of that time shows.
       const hit = this.#recording.positionOf(sought.seq) ?? position;
-      const wasOverwritten = !isShown && hit !== position && this.#recording.events.phase[hit] === "chunk";
+      const wasOverwritten = !isShown && hit !== position && this.#recording.traitAt(hit).phase === "chunk";
       if (wasOverwritten && engine.position === position) this.#jump(sought.seq, hit);
     }
     this.highlight();
@@ -122,9 +122,9 @@ export class Find {
     const at = this.#recording.positionOf(seq) ?? 0;
     const row = this.#recording.rowAt(at);
     if (!row) return at;
-    const { events, rows } = this.#recording;
+    const { rows } = this.#recording;
     const isUnderWay = rows.status[row]
-      ? ["running", "waiting", "chunk"].includes(events.phase[at])
+      ? ["running", "waiting", "chunk"].includes(this.#recording.traitAt(at).phase)
       : !this.#recording.hasPanel(row);
     return isUnderWay ? rows.last[row] : at;
   }

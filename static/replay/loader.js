@@ -39,7 +39,7 @@ export class Loader {
     const ahead = [];
     for (let at = position + 1; at <= Math.min(end, position + 1000) && ahead.length < ROWS_AHEAD; at++) {
       const row = recording.rowAt(at);
-      if (row && shows(row) && recording.events.phase[at] !== "chunk")
+      if (row && shows(row) && recording.traitAt(at).phase !== "chunk")
         ahead.push({ row, seq: recording.events.seq[at] });
     }
     // Wait until half of what was fetched is used up, so that playing makes few requests.

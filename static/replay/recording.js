@@ -1,7 +1,7 @@
 /** The session's index, arranged for the clock: events in replay order, and the rows that they form. No DOM. */
 
 import { rearrange, resize, resized } from "./columns.js";
-import { append, noEvents } from "./events.js";
+import { append, noEvents, TRAITS } from "./events.js";
 import { RowIds } from "./row-ids.js";
 
 /**
@@ -125,12 +125,12 @@ export class Recording {
    * @returns {boolean} Whether a row that was placed has become a heading or a step, which renumbers those after it.
    */
   #noteHeadings(headings, known) {
-    const { row, phase } = this.events;
+    const { row } = this.events;
     const now = new Set(headings.map((id) => this.ids.find(id)));
     let hasChanged = false;
     if (!now.size && !this.headings.size) return false;
     for (let at = known; at < this.length; at++) {
-      if (!phase[at] || now.has(row[at]) === this.headings.has(row[at])) continue;
+      if (!this.traitAt(at).phase || now.has(row[at]) === this.headings.has(row[at])) continue;
       if (!this.headings.delete(row[at])) this.headings.add(row[at]);
       hasChanged ||= this.has(row[at]);
     }
@@ -149,7 +149,8 @@ export class Recording {
   /** @param {number} at */
   #place(at) {
     const { events, rows } = this;
-    const [row, kind, phase, folded] = [events.row[at], events.kind[at], events.phase[at], events.folded[at]];
+    const row = events.row[at];
+    const { kind, phase, folded } = this.traitAt(at);
     this.positionsBySeq[events.seq[at]] = at;
     const width = Math.min(Math.max(this.gapBefore(at), phase === "chunk" || folded ? 1 : 100), LONGEST_WAIT);
     this.offsets[at] = at ? this.offsets[at - 1] + width : 0;
@@ -172,7 +173,7 @@ export class Recording {
    */
   #begin(row, at) {
     const { rows } = this;
-    rows.kind[row] = this.events.kind[at];
+    rows.kind[row] = this.traitAt(at).kind;
     rows.status[row] = "";
     rows.folded[row] = 1;
     rows.first[row] = at;
@@ -219,6 +220,11 @@ export class Recording {
   }
 
   /** @param {number} at */
+  traitAt(at) {
+    return TRAITS[this.events.trait[at]];
+  }
+
+  /** @param {number} at */
   gapBefore(at) {
     return at > 0 ? this.events.timestamp[at] - this.events.timestamp[at - 1] : 0;
   }
@@ -228,10 +234,10 @@ export class Recording {
    * @param {number} at
    */
   elapsedAt(at) {
-    const { timestamp, kind } = this.events;
+    const { timestamp } = this.events;
     let [first, last] = [0, at];
-    while (first < at && kind[first] === "warning") first++;
-    while (last > first && kind[last] === "warning") last--;
+    while (first < at && this.traitAt(first).kind === "warning") first++;
+    while (last > first && this.traitAt(last).kind === "warning") last--;
     return timestamp[last] - timestamp[first] || 0;
   }
 
@@ -271,7 +277,7 @@ export class Recording {
     const [first, last] = [this.rows.first[row], this.rows.last[row]];
     let change = at < first ? last : Math.min(at, last);
     // Terminal output is drawn apart from its row.
-    while (change > first && (events.row[change] !== row || events.phase[change] === "chunk")) change--;
+    while (change > first && (events.row[change] !== row || this.traitAt(change).phase === "chunk")) change--;
     return events.seq[change];
   }
 

@@ -3,6 +3,7 @@
 import json
 import random
 import subprocess
+from itertools import accumulate
 from pathlib import Path
 
 import pytest
@@ -68,6 +69,19 @@ def test_the_player_gets_the_same_from_either_also_after_a_retraction(creator):
     before, before_packed, after, after_packed = as_the_player_has_them(*replies)
     assert (before_packed, after_packed) == (before, after)
     assert (len(before[0]), len(after[0])) == (110, 80)
+
+
+def test_gaps_of_any_length_and_a_stretch_with_nothing_left_are_packed(creator):
+    gaps = [gap for gap in (127, 128, 2**15 - 1, 2**15, 2**31 - 1, 2**31, 1) for _ in range(20)]
+    times = accumulate(gaps, initial=10**12)
+    creator.record(*(chat("Go on", id=f"e{number}", timestamp=time) for number, time in enumerate(times)))
+    creator.record({"type": "retraction", "ids": [f"e{number}" for number in range(120, 140)]})
+    plain = creator.read(INDEX)
+    packed_index.catch_up()
+    packed = creator.read(INDEX)
+
+    expected, unpacked = as_the_player_has_them(plain, packed)
+    assert (len(packed["packed"]), len(unpacked[0]), unpacked) == (7, 121, expected)
 
 
 def test_a_clip_gets_none_of_it_and_a_deleted_session_leaves_none(creator, committed):
