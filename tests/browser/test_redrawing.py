@@ -111,3 +111,18 @@ def test_a_changed_clip_is_redrawn_and_a_dialog_on_a_lost_step_closes(open_page,
     expect(guest.locator("#problem")).to_be_hidden()
     assert "gears" not in guest.content()
     assert "404" in guest.problems.pop()
+
+
+def test_late_events_leave_a_terminal_with_the_output_of_its_moment(page, run):
+    began = run.time
+    run.post(
+        tool("Bash", "start", actionId="a"), output("one\n", "a"), output("two\n", "a"), tool("Bash", actionId="a")
+    )
+    page.goto(f"{run.url}?seq=2")
+    at(page, 2)
+
+    run.post(say("Early", timestamp=began), output("zero\n", "a", timestamp=began + 150))
+
+    expect(page.locator("#timeline")).to_contain_text("Early")
+    at(page, 2)
+    eventually(lambda: terminal_lines(page)[:3] == ["zero", "one", ""])
