@@ -67,13 +67,14 @@ def measure(page: Page, chooser: random.Random, most_seconds: float) -> None:
     for _ in range(SEEKS):
         seeks.append(page.evaluate(_SEEK, chooser.randrange(10_000)))
         nodes.append(page.evaluate("document.querySelectorAll('*').length"))
-    heap = page.context.new_cdp_session(page).send("Runtime.getHeapUsage")["totalSize"] / 2**20
+    usage = page.context.new_cdp_session(page).send("Runtime.getHeapUsage")
+    heap = (usage["totalSize"] + usage["backingStorageSize"]) / 2**20
     load, seek = statistics.median(loads), percentile(seeks, 95)
     usable = f"{load:.0f} ms ({loads[0]:.0f} ms)"
     report("Player usable, median of 5 (first visit)", usable, f"under {most_seconds} s", load < most_seconds * 1000)
     report("Seek, p95 (median)", f"{seek:.0f} ms ({statistics.median(seeks):.0f} ms)", "under 150 ms", seek < 150)
     report("DOM elements, most", str(max(nodes)), "under 3,000", max(nodes) < 3000)
-    report("Browser heap", f"{heap:.0f} MB", "under 200 MB", heap < 200)
+    report("Browser heap, typed arrays included", f"{heap:.0f} MB", "under 200 MB", heap < 200)
 
 
 def measure_overview(page: Page) -> None:
