@@ -2,7 +2,8 @@ import logging
 import time
 from collections.abc import Callable
 
-from csp.constants import SELF, UNSAFE_EVAL, UNSAFE_INLINE
+from csp.constants import HEADER, SELF, UNSAFE_EVAL, UNSAFE_INLINE
+from csp.middleware import CSPMiddleware
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, QueryDict
 from django.template.loader import render_to_string
@@ -44,6 +45,16 @@ def replace_nul(get_response: View) -> View:
         return get_response(request)
 
     return middleware
+
+
+class ContentSecurityPolicy(CSPMiddleware):
+    """JSON may load nothing. Building the pages' policy for it would be a tenth of a small request's work."""
+
+    def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
+        if response.get("Content-Type") != "application/json":
+            return super().process_response(request, response)
+        response.setdefault(HEADER, "default-src 'none'; frame-ancestors 'none'")
+        return response
 
 
 def allow_admin_scripts(get_response: View) -> View:

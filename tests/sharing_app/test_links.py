@@ -124,6 +124,7 @@ def test_only_a_share_page_can_be_framed(creator):
     assert "no-store" in page["Cache-Control"]
     for url in ("/session/run", "/session/run/sharing", "/explore", "/admin/login/", "/share/run?preview=main"):
         assert creator.browser.get(url)["X-Frame-Options"] == "DENY"
+    assert creator.browser.get("/api/session/run")["Content-Security-Policy"].startswith("default-src 'none';")
     policy = creator.browser.get("/session/run")["Content-Security-Policy"]
     assert {"default-src 'self'", "frame-ancestors 'none'"} <= set(policy.split("; "))
     assert "script-src" not in policy
