@@ -57,7 +57,13 @@ def resident_mb(root: int) -> float:
 
 def cpu_seconds(root: int) -> float:
     """The CPU time of a process and its descendants, those that have ended too, on Linux."""
-    stats = (Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split() for pid in processes_of(root))
+    try:
+        stats = [Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split() for pid in processes_of(root)]
+    except (FileNotFoundError, ProcessLookupError):
+        if not Path(f"/proc/{root}").exists():
+            raise
+        # One ended while it was being counted, as PostgreSQL's do. Its time has gone to its parent.
+        return cpu_seconds(root)
     return sum(int(ticks) for stat in stats for ticks in stat[11:15]) / os.sysconf("SC_CLK_TCK")
 
 
