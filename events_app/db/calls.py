@@ -1,6 +1,7 @@
 """Loads and saves a session's tool calls and model calls."""
 
 from collections.abc import Collection, Iterable, Sequence
+from itertools import starmap
 from operator import attrgetter
 
 from django.db.models import Count
@@ -20,7 +21,7 @@ _COLUMNS = {table: [name for name in Call.__struct_fields__ if hasattr(table, na
 def load(table: Table, session: Session) -> list[Call]:
     """In replay order."""
     rows = bulk.select(table, session.pk, _COLUMNS[table], "TRUE")
-    return sorted(_as_calls(table, rows), key=attrgetter("started", "seq"))
+    return sorted(as_calls(_COLUMNS[table], rows), key=attrgetter("started", "seq"))
 
 
 def load_by_id(table: Table, session: Session, id_hashes: Collection[int]) -> tuple[list[Call], dict[int, int]]:
@@ -57,15 +58,18 @@ def _limited(
     table: Table, session: Session, condition: str, count: int, latest: bool = False, values: Sequence[str] = ()
 ) -> list[Call]:
     ending = f"ORDER BY id {'DESC' * latest} LIMIT {count:d}"
-    return _as_calls(table, bulk.select(table, session.pk, _COLUMNS[table], f"{condition} {ending}", values))
+    return as_calls(_COLUMNS[table], bulk.select(table, session.pk, _COLUMNS[table], f"{condition} {ending}", values))
 
 
 def _among(table: Table, session: Session, column: str, numbers: Collection[int], ending: str = "") -> list[Call]:
-    return _as_calls(table, bulk.select_among(table, session.pk, _COLUMNS[table], column, numbers, ending))
+    return as_calls(_COLUMNS[table], bulk.select_among(table, session.pk, _COLUMNS[table], column, numbers, ending))
 
 
-def _as_calls(table: Table, rows: list[tuple]) -> list[Call]:
-    return [Call(**dict(zip(_COLUMNS[table], row, strict=True))) for row in rows]
+def as_calls(names: Sequence[str], rows: Iterable[tuple]) -> list[Call]:
+    """By position where the columns allow, as a step's do, which is several times as fast."""
+    if tuple(names) == Call.__struct_fields__[: len(names)]:
+        return list(starmap(Call, rows))
+    return [Call(**dict(zip(names, row, strict=True))) for row in rows]
 
 
 def by_table(calls: Iterable[Call]) -> dict[Table, list[Call]]:

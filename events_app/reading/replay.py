@@ -3,7 +3,7 @@
 from collections.abc import Collection, Hashable, Iterable, Iterator
 from copy import deepcopy
 from functools import cache, cached_property
-from itertools import chain, islice, pairwise, starmap
+from itertools import chain, islice, pairwise
 from urllib.parse import urlencode
 
 import msgspec
@@ -13,7 +13,7 @@ from django.http import Http404
 from django.utils.crypto import salted_hmac
 
 from events_app import models
-from events_app.db.calls import Table
+from events_app.db.calls import Table, as_calls
 from events_app.db.conditions import seq_among, seq_in_runs
 from events_app.db.streaming import streamed
 from events_app.reading import clip_totals
@@ -64,13 +64,6 @@ _OUTSIDERS_NEVER_SEE = (
     "findings",
     *provenance.COLUMNS,
 )
-
-
-def _as_calls(names: list[str], rows: Iterable[tuple]) -> Iterator[Call]:
-    """By position where the columns allow, as a step's do, which is several times as fast."""
-    if tuple(names) == Call.__struct_fields__[: len(names)]:
-        return starmap(Call, rows)
-    return (Call(**dict(zip(names, row, strict=True))) for row in rows)
 
 
 class Replay:
@@ -294,7 +287,7 @@ class Replay:
             counted = Q(heading=False) if table is models.Step else Q()
             stored = table.objects.filter(counted, session=self.session).order_by("started", "seq").values_list(*names)
             with streamed(stored[part], _EVENTS_A_PAGE) as rows:
-                found = list(_as_calls(names, rows))
+                found = as_calls(names, rows)
         if self.redactor is None:
             return found
         masked = {name: self.mask(name) for name in {name for call in found for name in (call.name, call.provider)}}

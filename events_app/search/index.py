@@ -21,8 +21,7 @@ _SESSIONS_A_ROUND = 100
 
 def catch_up(sessions: QuerySet[Session] | None = None) -> Round:
     """Index some of what is waiting."""
-    waiting = (Session.objects.all() if sessions is None else sessions).filter(indexed_seq__lt=F("last_seq"))
-    oldest = waiting.filter(not_being_scrubbed()).only("indexed_seq", "last_seq", "rewrites").order_by("updated_at")
+    oldest = _waiting(sessions).only("indexed_seq", "last_seq", "rewrites").order_by("updated_at")
     work, room = [], _EVENTS_A_ROUND
     for session in oldest[:_SESSIONS_A_ROUND]:
         events = _between(session, session.indexed_seq, min(session.last_seq, session.indexed_seq + room))
@@ -42,9 +41,13 @@ def catch_up(sessions: QuerySet[Session] | None = None) -> Round:
 
 
 def has_a_full_round() -> bool:
-    waiting = Session.objects.filter(not_being_scrubbed(), indexed_seq__lt=F("last_seq"))
-    behind = waiting.values_list(F("last_seq") - F("indexed_seq"), flat=True)[:_SESSIONS_A_ROUND]
+    behind = _waiting().values_list(F("last_seq") - F("indexed_seq"), flat=True)[:_SESSIONS_A_ROUND]
     return sum(behind) >= _EVENTS_A_ROUND
+
+
+def _waiting(among: QuerySet[Session] | None = None) -> QuerySet[Session]:
+    sessions = Session.objects.all() if among is None else among
+    return sessions.filter(not_being_scrubbed(), indexed_seq__lt=F("last_seq"))
 
 
 def _between(session: Session, after: int, last: int) -> QuerySet[Event]:
